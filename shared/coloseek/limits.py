@@ -1,0 +1,23 @@
+"""The limits on input, shared by the client and the services. docs/files.md states them for users."""
+
+from coloseek.errors import LimitExceededError
+
+MIB = 2**20
+
+MAX_IMAGE_BYTES = 512 * MIB  # an uncompressed 100-megapixel scan is 286 MiB
+MAX_MESSAGE_BYTES = MAX_IMAGE_BYTES + 16 * MIB
+MAX_PIXELS = 210_000_000  # above the 200 megapixels of the largest phone sensors
+MAX_SIDE = 100_000
+MAX_PAGES = 10_000
+MAX_BATCH_ITEMS = 1_000
+MAX_ID_BYTES = 1_024
+MAX_METADATA_KEYS = 64
+MAX_METADATA_BYTES = 16_384
+MAX_EXAMPLES = 32
+MAX_TOP = 10_000
+
+
+def check_limit(amount: int, limit: int, unit: str) -> None:
+    """Refuse an amount past its limit, naming both."""
+    if amount > limit:
+        raise LimitExceededError(f"{amount:,} {unit} is over the limit of {limit:,}")
