@@ -1,0 +1,48 @@
+PYTHON ?= python3
+VENV ?= .venv
+DATA ?= data
+BIN := $(VENV)/bin
+BUF := .tools/node_modules/.bin/buf
+BUF_VERSION := 1.75.0
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+PROTOS := $(wildcard protos/coloseek/v1/*.proto)
+PROTOC = PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m grpc_tools.protoc -I protos $(PROTOS) \
+	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet,only_sync:$(1)
+
+.PHONY: demo test lint protos stack redis
+
+test: $(VENV)/.test redis
+	$(BIN)/pytest
+
+lint: $(VENV)/.test $(VENV)/.lint $(BUF)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BUF) lint
+	$(BUF) format --diff --exit-code
+	rm -rf build/protos && mkdir -p build/protos
+	$(call PROTOC,build/protos)
+	diff -r -x __init__.py -x __pycache__ build/protos/coloseek/v1 shared/coloseek/v1
+
+protos: $(VENV)/.lint
+	$(call PROTOC,shared)
+
+# Redis and the four services as processes of their own, on loopback, until Ctrl-C.
+stack: $(VENV)/.demo redis
+	$(BIN)/python deploy/stack.py $(DATA)
+
+redis:
+	@command -v redis-server >/dev/null || { \
+		$(SUDO) apt-get update && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y redis-server; }
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+# One stamp for each optional group of pyproject.toml.
+$(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable ".[$*]"
+	touch $@
+
+$(BUF):
+	npm install --silent --prefix .tools @bufbuild/buf@$(BUF_VERSION)
