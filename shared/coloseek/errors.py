@@ -65,6 +65,12 @@ class OverloadedError(ColoSeekError):
     code = reason = "RESOURCE_EXHAUSTED"
 
 
+class BacklogFullError(OverloadedError):
+    """Too many images wait to be indexed. This passes by itself."""
+
+    reason = "BACKLOG_FULL"
+
+
 class UnavailableError(ColoSeekError):
     """The server, or something that it needs, cannot be reached."""
 

@@ -21,3 +21,7 @@ def check_limit(amount: int, limit: int, unit: str) -> None:
     """Refuse an amount past its limit, naming both."""
     if amount > limit:
         raise LimitExceededError(f"{amount:,} {unit} is over the limit of {limit:,}")
+
+
+def check_image_bytes(size: int) -> None:
+    check_limit(size, MAX_IMAGE_BYTES, "bytes in one image")

@@ -11,7 +11,7 @@ import pillow_heif
 from PIL import ExifTags, Image, ImageSequence, UnidentifiedImageError
 
 from coloseek.errors import ColoSeekError, InvalidInputError, LimitExceededError, UnreadableImageError
-from coloseek.limits import MAX_IMAGE_BYTES, MAX_PAGES, MAX_PIXELS, MAX_SIDE, check_limit
+from coloseek.limits import MAX_PAGES, MAX_PIXELS, MAX_SIDE, check_image_bytes, check_limit
 
 # Pillow knows dozens more, and some of those run other programs.
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF")
@@ -36,7 +36,7 @@ def sniff_format(head: bytes) -> str | None:
 @contextmanager
 def open_image(data: bytes, page: int = 0) -> Iterator[Image.Image]:
     """Open one page, counted from 0. Whatever a decoder raises inside the block becomes an UnreadableImageError."""
-    check_limit(len(data), MAX_IMAGE_BYTES, "bytes in one image")
+    check_image_bytes(len(data))
     if not data:
         raise UnreadableImageError("the file is empty")
     try:

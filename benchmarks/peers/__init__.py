@@ -1,0 +1,1 @@
+"""The systems that ColoSeek is measured against. Their libraries are the optional `peers` group."""

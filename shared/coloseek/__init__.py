@@ -1,0 +1,34 @@
+"""ColoSeek: point at something in a picture and get every image that shows it, with a box around it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from coloseek.client import Client as Client
+    from coloseek.connection import Tls as Tls
+    from coloseek.errors import ColoSeekError as ColoSeekError
+    from coloseek.imaging.boxes import Box as Box
+    from coloseek.query.builders import example as example
+    from coloseek.query.builders import like as like
+    from coloseek.values import ImageUpdate as ImageUpdate
+    from coloseek.values import NewImage as NewImage
+
+# Loaded on first use, so that the numeric layers and `coloseek --help` do not pay for gRPC.
+_HOMES = {
+    "Box": "imaging.boxes",
+    "Client": "client",
+    "ColoSeekError": "errors",
+    "ImageUpdate": "values",
+    "NewImage": "values",
+    "Tls": "connection",
+    "example": "query.builders",
+    "like": "query.builders",
+}
+__all__ = ["Box", "Client", "ColoSeekError", "ImageUpdate", "NewImage", "Tls", "example", "like"]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'coloseek' has no attribute {name!r}")
+        return getattr(import_module(f"coloseek.{_HOMES[name]}"), name)

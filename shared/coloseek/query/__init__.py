@@ -1,0 +1,1 @@
+"""Queries as values, and the functions that build them."""

@@ -1,0 +1,24 @@
+"""Reading the image files that a caller names. Only clients do: a server opens no path from a request."""
+
+import os
+from pathlib import Path
+
+from coloseek.errors import InvalidInputError, UnreadableImageError
+from coloseek.limits import check_image_bytes
+
+ImageFile = bytes | str | os.PathLike[str]
+
+
+def read_image(file: ImageFile) -> bytes:
+    """The bytes of an image given as bytes or as a path. A file past the limit is refused unread."""
+    if isinstance(file, bytes):
+        check_image_bytes(len(file))
+        return file
+    path = Path(file)
+    try:
+        check_image_bytes(path.stat().st_size)
+        return path.read_bytes()
+    except OSError as error:
+        raise UnreadableImageError(f"cannot read {path}: {error.strerror}") from None
+    except ValueError:
+        raise InvalidInputError(f"{str(path)!r} is not a file name") from None

@@ -1,0 +1,128 @@
+"""What a Client takes and returns. protos/coloseek/v1 describes the same fields on the wire."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from coloseek.errors import ColoSeekError
+from coloseek.imaging.boxes import Box
+from coloseek.reading import ImageFile
+
+MetadataValue = str | int | float | bool | datetime | Sequence[str]  # a datetime without a zone counts as UTC
+Metadata = Mapping[str, MetadataValue]
+ImageState = Literal["pending", "searchable", "failed"]
+
+SURE_SCORE = 0.5  # from here on, a hit means "it is there"
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Where an import took an image from, and what the file was like then."""
+
+    source: str = ""
+    fingerprint: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class NewImage:
+    id: str
+    file: ImageFile = field(repr=False)
+    metadata: Metadata = field(default_factory=dict)
+    origin: Origin = Origin()
+
+
+@dataclass(frozen=True, slots=True)
+class ImageUpdate:
+    """A change that needs no extraction. A metadata value of None removes its key; keys not named stay."""
+
+    id: str
+    metadata: Mapping[str, MetadataValue | None] = field(default_factory=dict)
+    origin: Origin | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ItemResult:
+    id: str
+    error: ColoSeekError | None = None
+    version: int = 0
+    existed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class WriteResult:
+    items: list[ItemResult]
+    generation: int  # pass it to `search` as `min_generation` to be sure of seeing this write
+
+    @property
+    def failures(self) -> dict[str, ColoSeekError]:
+        return {item.id: item.error for item in self.items if item.error}
+
+
+@dataclass(frozen=True, slots=True)
+class StoredImage:
+    id: str
+    version: int
+    state: ImageState  # of the newest write under this id
+    error: ColoSeekError | None
+    searchable: bool  # stays true while a replacement is pending or has failed
+    width: int
+    height: int
+    metadata: Metadata
+    origin: Origin
+    added_at: datetime
+    working_copy: bytes = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class CollectionStatus:
+    images: int
+    pending: int
+    extracted: int
+    failed: int
+    index_bytes: int
+    segments: int
+    generation: int
+    version: int
+    model: int
+    model_images: int
+    rebuilding: bool
+    rebuilt: int
+    problems: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Collection:
+    name: str
+    detail: int
+    created_at: datetime
+    status: CollectionStatus
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    image_id: str
+    score: float
+    box: Box
+
+
+@dataclass(frozen=True, slots=True)
+class SearchResult:
+    hits: list[Hit]
+    complete: bool  # false if the search stopped early to meet its deadline
+    generation: int
+    model: int
+
+
+@dataclass(frozen=True, slots=True)
+class Damage:
+    file: str
+    cause: str
+    image_ids: list[str]  # the images to add again; none if a rebuild repairs it
+
+
+@dataclass(frozen=True, slots=True)
+class Verification:
+    files: int
+    bytes: int
+    damage: list[Damage]

@@ -1,0 +1,186 @@
+"""Every conversion between Python values and protobuf messages."""
+
+import math
+import numbers
+from collections.abc import Iterator, Mapping
+from dataclasses import fields
+from datetime import UTC, datetime
+
+from google.rpc import code_pb2, error_details_pb2, status_pb2
+
+from coloseek import values
+from coloseek.errors import ColoSeekError, InvalidInputError
+from coloseek.imaging.boxes import Box
+from coloseek.query.tree import Query
+from coloseek.v1 import collection_pb2, image_pb2, query_pb2, query_service_pb2
+
+ERROR_DOMAIN = "coloseek"
+IMAGE_STATES: dict[values.ImageState, image_pb2.ImageState.ValueType] = {
+    "pending": image_pb2.IMAGE_STATE_PENDING,
+    "searchable": image_pb2.IMAGE_STATE_SEARCHABLE,
+    "failed": image_pb2.IMAGE_STATE_FAILED,
+}
+_STATE_NAMES = {number: name for name, number in IMAGE_STATES.items()}
+
+
+def error_to_status(error: ColoSeekError) -> status_pb2.Status:
+    status = status_pb2.Status(code=code_pb2.Code.Value(error.code), message=str(error))
+    status.details.add().Pack(error_details_pb2.ErrorInfo(domain=ERROR_DOMAIN, reason=error.reason))
+    return status
+
+
+def error_from_status(status: status_pb2.Status) -> ColoSeekError:
+    """The error that the server raised or, for a status that gRPC itself made, the most general one with its code."""
+    info = error_details_pb2.ErrorInfo()
+    if any(detail.Unpack(info) for detail in status.details):
+        return _error(info.reason, status.message)
+    code = code_pb2.Code.Name(status.code)
+    return next((kind for kind in _family(ColoSeekError) if kind.code == code), ColoSeekError)(status.message)
+
+
+def _error(reason: str, message: str) -> ColoSeekError:
+    return next((kind for kind in _family(ColoSeekError) if kind.reason == reason), ColoSeekError)(message)
+
+
+def _family(kind: type[ColoSeekError]) -> Iterator[type[ColoSeekError]]:
+    yield kind
+    for child in kind.__subclasses__():
+        yield from _family(child)
+
+
+def _failure(message: image_pb2.Image | query_service_pb2.ItemResult) -> ColoSeekError | None:
+    return _error(message.failure.reason, message.failure.message) if message.HasField("failure") else None
+
+
+def box_to_wire(box: Box) -> image_pb2.Box:
+    return image_pb2.Box(x=box.x, y=box.y, width=box.width, height=box.height)
+
+
+def box_from_wire(box: image_pb2.Box) -> Box:
+    return Box(box.x, box.y, box.width, box.height)
+
+
+def text_to_wire(text: str, what: str) -> str:
+    """Refuse, by name, what protobuf would refuse with a bare TypeError or UnicodeError."""
+    try:
+        str.encode(text)
+    except (TypeError, UnicodeEncodeError):
+        raise InvalidInputError(f"{what} must be Unicode text, not {text!r}") from None
+    return text
+
+
+def metadata_to_wire(metadata: values.Metadata) -> dict[str, image_pb2.Value]:
+    return {text_to_wire(key, "a metadata key"): _value_to_wire(key, value) for key, value in metadata.items()}
+
+
+def metadata_from_wire(metadata: Mapping[str, image_pb2.Value]) -> dict[str, values.MetadataValue]:
+    return {key: _value_from_wire(metadata[key]) for key in sorted(metadata)}
+
+
+def _value_to_wire(key: str, value: object) -> image_pb2.Value:
+    what = f"the metadata value of {key!r}"
+    match value:
+        case bool():
+            return image_pb2.Value(flag=value)
+        case str():
+            return image_pb2.Value(text=text_to_wire(value, what))
+        case numbers.Integral():
+            if -(2**63) <= int(value) < 2**63:
+                return image_pb2.Value(integer=int(value))
+        case numbers.Real() if math.isfinite(value):
+            return image_pb2.Value(number=float(value))
+        case datetime():
+            message = image_pb2.Value()
+            message.time.FromDatetime(value)
+            return message
+        case list() | tuple():
+            return image_pb2.Value(texts=image_pb2.TextList(values=[text_to_wire(text, what) for text in value]))
+    raise InvalidInputError(
+        f"{what} must be text, a list of texts, a 64-bit integer, a finite number, a boolean or a time, not {value!r}"
+    )
+
+
+def _value_from_wire(value: image_pb2.Value) -> values.MetadataValue:
+    match value.WhichOneof("kind"):
+        case "integer":
+            return value.integer
+        case "number":
+            return value.number
+        case "flag":
+            return value.flag
+        case "time":
+            return value.time.ToDatetime(UTC)
+        case "texts":
+            return list(value.texts.values)
+    return value.text
+
+
+def _origin_to_wire(origin: values.Origin) -> image_pb2.Origin:
+    return image_pb2.Origin(source=origin.source, fingerprint=origin.fingerprint)
+
+
+def new_image_to_wire(image: values.NewImage, data: bytes) -> query_service_pb2.NewImage:
+    return query_service_pb2.NewImage(
+        id=text_to_wire(image.id, "an id"),
+        data=data,
+        metadata=metadata_to_wire(image.metadata),
+        origin=_origin_to_wire(image.origin),
+    )
+
+
+def update_to_wire(update: values.ImageUpdate) -> query_service_pb2.ImageUpdate:
+    changes = update.metadata.items()
+    return query_service_pb2.ImageUpdate(
+        id=text_to_wire(update.id, "an id"),
+        set_metadata=metadata_to_wire({key: value for key, value in changes if value is not None}),
+        remove_metadata=[text_to_wire(key, "a metadata key") for key, value in changes if value is None],
+        origin=update.origin and _origin_to_wire(update.origin),
+    )
+
+
+def item_from_wire(item: query_service_pb2.ItemResult) -> values.ItemResult:
+    return values.ItemResult(item.id, _failure(item), item.version, item.existed)
+
+
+def image_from_wire(image: image_pb2.Image) -> values.StoredImage:
+    return values.StoredImage(
+        id=image.id,
+        version=image.version,
+        state=_STATE_NAMES[image.state],
+        error=_failure(image),
+        searchable=image.searchable,
+        width=image.width,
+        height=image.height,
+        metadata=metadata_from_wire(image.metadata),
+        origin=values.Origin(image.origin.source, image.origin.fingerprint),
+        added_at=image.added_at.ToDatetime(UTC),
+        working_copy=image.working_copy,
+    )
+
+
+def status_from_wire(status: collection_pb2.CollectionStatus) -> values.CollectionStatus:
+    counts = {field.name: getattr(status, field.name) for field in fields(values.CollectionStatus)}
+    return values.CollectionStatus(**counts | {"problems": list(status.problems)})
+
+
+def collection_from_wire(collection: collection_pb2.Collection) -> values.Collection:
+    created_at = collection.created_at.ToDatetime(UTC)
+    return values.Collection(collection.name, collection.detail, created_at, status_from_wire(collection.status))
+
+
+def verification_from_wire(reply: query_service_pb2.VerifyResponse) -> values.Verification:
+    damage = [values.Damage(found.file, found.cause, list(found.image_ids)) for found in reply.damage]
+    return values.Verification(reply.files, reply.bytes, damage)
+
+
+def query_to_wire(query: Query) -> query_pb2.Query:
+    examples = [
+        query_pb2.Example(data=one.data, box=one.box and box_to_wire(one.box), weight=one.weight, page=one.page)
+        for one in query.examples
+    ]
+    return query_pb2.Query(like=query_pb2.Like(examples=examples))
+
+
+def search_result_from_wire(reply: query_service_pb2.SearchResponse) -> values.SearchResult:
+    hits = [values.Hit(hit.image_id, hit.score, box_from_wire(hit.box)) for hit in reply.hits]
+    return values.SearchResult(hits, reply.complete, reply.generation, reply.model)
