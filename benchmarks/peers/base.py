@@ -42,4 +42,4 @@ class VectorPeer:
 
 def normalized(vectors: Floats) -> Floats:
     lengths: Floats = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return vectors / np.maximum(lengths, np.float32(1e-9))
+    return np.asarray(vectors / lengths.clip(min=1e-9), np.float32)

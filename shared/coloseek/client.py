@@ -6,10 +6,11 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
-from datetime import timedelta
 from itertools import count, islice
 from pathlib import Path
 from typing import Self, TypeVar
+
+from google.protobuf.duration_pb2 import Duration
 
 from coloseek import wire
 from coloseek.connection import Connection, PathLike, Tls
@@ -35,7 +36,7 @@ from coloseek.values import (
 
 Item = TypeVar("Item")
 
-_WAIT_STEP = timedelta(seconds=0.5)
+_WAIT_STEP = Duration(nanos=500_000_000)
 _STUCK_SECONDS = 30.0  # how long background work may keep failing before `wait` gives up
 _WORKING_COPIES_PER_CALL = 32
 
@@ -182,7 +183,9 @@ class Client:
 
     def list_images(self, state: ImageState | None = None) -> Iterator[StoredImage]:
         """All images, or those in one state, in the order of their ids."""
-        request = calls.ListImagesRequest(collection=self.collection, state=wire.IMAGE_STATES[state] if state else None)
+        request = calls.ListImagesRequest(collection=self.collection)
+        if state:
+            request.state = wire.IMAGE_STATES[state]
         while True:
             reply = self._call(self._stub.ListImages, request, self._timeout)
             yield from map(wire.image_from_wire, reply.images)

@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Iterator, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import UTC, datetime
 
 from google.rpc import code_pb2, error_details_pb2, status_pb2
@@ -134,7 +134,7 @@ def update_to_wire(update: values.ImageUpdate) -> query_service_pb2.ImageUpdate:
         id=text_to_wire(update.id, "an id"),
         set_metadata=metadata_to_wire({key: value for key, value in changes if value is not None}),
         remove_metadata=[text_to_wire(key, "a metadata key") for key, value in changes if value is None],
-        origin=update.origin and _origin_to_wire(update.origin),
+        origin=_origin_to_wire(update.origin) if update.origin else None,
     )
 
 
@@ -160,7 +160,7 @@ def image_from_wire(image: image_pb2.Image) -> values.StoredImage:
 
 def status_from_wire(status: collection_pb2.CollectionStatus) -> values.CollectionStatus:
     counts = {field.name: getattr(status, field.name) for field in fields(values.CollectionStatus)}
-    return values.CollectionStatus(**counts | {"problems": list(status.problems)})
+    return replace(values.CollectionStatus(**counts), problems=list(status.problems))
 
 
 def collection_from_wire(collection: collection_pb2.Collection) -> values.Collection:
@@ -175,7 +175,9 @@ def verification_from_wire(reply: query_service_pb2.VerifyResponse) -> values.Ve
 
 def query_to_wire(query: Query) -> query_pb2.Query:
     examples = [
-        query_pb2.Example(data=one.data, box=one.box and box_to_wire(one.box), weight=one.weight, page=one.page)
+        query_pb2.Example(
+            data=one.data, box=box_to_wire(one.box) if one.box else None, weight=one.weight, page=one.page
+        )
         for one in query.examples
     ]
     return query_pb2.Query(like=query_pb2.Like(examples=examples))

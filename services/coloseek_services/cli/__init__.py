@@ -1,0 +1,1 @@
+"""The `coloseek` command. Modules import heavy libraries inside their functions, to keep `--help` quick."""

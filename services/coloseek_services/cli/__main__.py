@@ -1,0 +1,3 @@
+from coloseek_services.cli.main import main
+
+main()

@@ -1,0 +1,49 @@
+"""The entry point: the commands, and one clear line for every error."""
+
+import os
+import sys
+
+import typer
+from coloseek_services.cli.backup import backup
+from coloseek_services.cli.serve import serve
+
+from coloseek.errors import ColoSeekError
+from coloseek_services.cli import collection, images, maintenance
+from coloseek_services.cli.demo import demo
+from coloseek_services.cli.index import index
+from coloseek_services.cli.output import note
+from coloseek_services.cli.search import search
+
+app = typer.Typer(
+    name="coloseek",
+    help="Point at something in a picture and get every image that shows it, with a box around it.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (index, search, collection.status, images.get, images.metadata, images.delete):
+    app.command()(command)
+app.command("list")(images.list_images)
+for command in (maintenance.failed, maintenance.verify, maintenance.rebuild, backup, serve, demo):
+    app.command()(command)
+app.add_typer(collection.app, name="collection")
+
+
+def main() -> None:
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its own log lines would bury ours
+    try:
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="coloseek", standalone_mode=False))
+    except ColoSeekError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except typer.TyperException as error:
+        _fail(f"{error.format_message()} See --help.", status=2)
+    except typer.Abort:
+        _fail("stopped")
+
+
+def _fail(message: str, status: int = 1) -> None:
+    note(f"error: {message}")
+    sys.exit(status)

@@ -1,0 +1,91 @@
+"""A picture of a search: the example, then the hits with their boxes."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from PIL import ExifTags, Image, ImageDraw, ImageFont
+
+from coloseek.client import Client
+from coloseek.errors import InvalidInputError
+from coloseek.imaging.boxes import Box
+from coloseek.imaging.decode import make_working_copy, read_working_copy
+from coloseek.query.tree import Example
+from coloseek.values import SURE_SCORE, Hit
+from coloseek_services.cli.output import printable, score_text
+
+_SIDE, _GAP, _CAPTION, _COLUMNS = 280, 16, 26, 4
+_MOST_HITS = 99
+_EXAMPLE, _SURE, _UNSURE = "#38bdf8", "#4ade80", "#a1a1aa"
+_BACKGROUND = "#18181b"
+_MARK = "Made by coloseek search"
+
+
+@dataclass(frozen=True)
+class _Tile:
+    picture: Image.Image
+    box: Box | None  # in fractions of the picture
+    label: str
+    name: str
+    color: str
+
+
+def save_sheet(client: Client, example: Example, hits: Sequence[Hit], path: Path) -> None:
+    _check_destination(path)
+    tiles = [_example_tile(example), *_hit_tiles(client, hits[:_MOST_HITS])]
+    across, down = _SIDE + _GAP, _SIDE + _CAPTION + _GAP
+    size = min(len(tiles), _COLUMNS) * across + _GAP, math.ceil(len(tiles) / _COLUMNS) * down + _GAP
+    sheet = Image.new("RGB", size, _BACKGROUND)
+    for number, tile in enumerate(tiles):
+        sheet.paste(_draw(tile), (_GAP + number % _COLUMNS * across, _GAP + number // _COLUMNS * down))
+    exif = Image.Exif()
+    exif[ExifTags.Base.Software] = _MARK
+    sheet.save(path, exif=exif)
+
+
+def _check_destination(path: Path) -> None:
+    """`--sheet photos/*.png` is an easy slip, so only an earlier sheet is overwritten."""
+    if path.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+        raise InvalidInputError(f"--sheet writes a .png or .jpg file, not {path}")
+    if path.is_file() and path.stat().st_size and _MARK.encode() not in path.read_bytes():
+        raise InvalidInputError(f"{path} exists and is not an earlier sheet; remove it or choose another name")
+
+
+def _example_tile(example: Example) -> _Tile:
+    copy = make_working_copy(example.data, _SIDE, example.page)
+    box = example.box.scaled(1 / copy.original_width, 1 / copy.original_height) if example.box else None
+    return _Tile(Image.fromarray(copy.pixels), box, "Example", "", _EXAMPLE)
+
+
+def _hit_tiles(client: Client, hits: Sequence[Hit]) -> list[_Tile]:
+    stored = client.get((hit.image_id for hit in hits), working_copy=True)
+    tiles = []
+    for hit in hits:
+        image = stored.get(hit.image_id)
+        if image and image.working_copy:  # else it was deleted or replaced just now
+            picture = Image.fromarray(read_working_copy(image.working_copy))
+            picture.thumbnail((_SIDE, _SIDE))
+            box = hit.box.scaled(1 / image.width, 1 / image.height)
+            color = _SURE if hit.score >= SURE_SCORE else _UNSURE
+            tiles.append(_Tile(picture, box, score_text(hit.score), printable(hit.image_id), color))
+    return tiles
+
+
+def _draw(tile: _Tile) -> Image.Image:
+    zoom = _SIDE / max(tile.picture.size)
+    width, height = (max(1, round(side * zoom)) for side in tile.picture.size)
+    left, top = (_SIDE - width) // 2, (_SIDE - height) // 2
+    canvas = Image.new("RGB", (_SIDE, _SIDE + _CAPTION), "#27272a")
+    canvas.paste(tile.picture.resize((width, height)), (left, top))
+    pen = ImageDraw.Draw(canvas)
+    if tile.box:
+        box = tile.box.scaled(width, height)
+        corners = left + box.x, top + box.y, left + box.right, top + box.bottom
+        pen.rectangle(corners, outline="black", width=4)
+        pen.rectangle(corners, outline=tile.color, width=3)
+    font, name = ImageFont.load_default(14), tile.name[-60:]
+    while pen.textlength(f"{tile.label}  {name}", font) > _SIDE - 12:
+        name = "…" + name[2:]
+    pen.text((6, _SIDE + 4), f"{tile.label}  {name}", tile.color, font)
+    return canvas
