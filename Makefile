@@ -11,6 +11,9 @@ PROTOC = PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m grpc_tools.protoc -I p
 
 .PHONY: demo test lint protos stack redis
 
+demo: $(VENV)/.demo
+	$(BIN)/coloseek demo $(if $(PHOTOS),"$(PHOTOS)")
+
 test: $(VENV)/.test redis
 	$(BIN)/pytest
 
