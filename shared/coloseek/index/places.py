@@ -1,0 +1,25 @@
+"""A window's place in 32 bits: x and y in 2047ths of the image's long side, its pyramid level, and 64ths of a turn."""
+
+import numpy as np
+
+from coloseek.arrays import Array, Floats
+from coloseek.simd import kernel
+from coloseek.windows.extraction import MAX_LEVELS
+from coloseek.windows.pyramid import SIDE
+
+_SIDES = (SIDE * 2 ** (np.arange(MAX_LEVELS) / 2)).astype(np.float32)
+_TURNS = np.exp(2j * np.pi * np.arange(64) / 64).astype(np.complex64)
+
+
+def pack_places(places: Floats, long_side: int) -> Array:
+    x, y = np.clip(np.rint(places[:, :2].T * (2047 / long_side)), 0, 2047).astype(np.uint32)
+    level = np.rint(2 * np.log2(places[:, 2] / SIDE)).astype(np.uint32)
+    angle = (np.rint(places[:, 3] * (32 / np.pi)) % 64).astype(np.uint32)
+    return np.asarray(x | y << 11 | level << 22 | angle << 26)
+
+
+@kernel
+def unpack_place(place: int, long_side: int) -> tuple[complex, complex]:
+    """The center as x + iy, and the side and angle as one complex number."""
+    center = complex(place & 2047, place >> 11 & 2047) * (long_side / 2047)
+    return center, complex(_TURNS[place >> 26] * _SIDES[place >> 22 & 15])

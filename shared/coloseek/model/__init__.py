@@ -1,0 +1,1 @@
+"""What is learned from a collection: how descriptors become short codes."""

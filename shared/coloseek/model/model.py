@@ -1,0 +1,43 @@
+"""A collection's model: a codebook for each kind of window."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from coloseek.arrays import Array, Arrays, Floats, Pixels, frozen, group, nest
+from coloseek.model.codebook import Codebook
+from coloseek.windows.extraction import KINDS
+from coloseek.windows.shape import draw_shapes
+
+
+@dataclass(frozen=True)
+class Model:
+    codebooks: dict[str, Codebook]
+    loadings: Floats  # (common, descriptor): the shape descriptor that goes with each axis of the common space
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Model":
+        arrays = {name: frozen(array) for name, array in arrays.items()}
+        return cls({kind: Codebook(**group(kind, arrays)) for kind in KINDS}, arrays["loadings"])
+
+    def to_arrays(self) -> Arrays:
+        arrays: Arrays = {"loadings": self.loadings}
+        for kind, codebook in self.codebooks.items():
+            arrays |= nest(kind, vars(codebook))
+        return arrays
+
+    @property
+    def eigenvalues(self) -> Floats:
+        """(cells, components), of the shape windows."""
+        return self.codebooks["shape"].eigenvalues
+
+    def eigenwindows(self) -> Pixels:
+        """Each cell's principal components as sRGB pictures: (cells, components, side, side, 3)."""
+        changes = self.codebooks["shape"].bases[:, 1:] @ self.loadings
+        pictures = draw_shapes(changes.reshape(-1, changes.shape[2]))
+        return np.reshape(pictures, changes.shape[:2] + pictures.shape[1:])
+
+    def project(self, descriptors: Pixels) -> tuple[Pixels, Array]:
+        """The cell and the code of each shape descriptor."""
+        codebook = self.codebooks["shape"]
+        return codebook.encode(codebook.embed(descriptors))

@@ -1,0 +1,129 @@
+"""Learning a model from a collection's own pictures.
+
+The common space is a discriminant one: a second view of each picture shows which changes of a descriptor mean
+nothing, and those directions are shrunk before the principal components are taken.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from coloseek.arrays import Array, Floats, Pixels
+from coloseek.model.codebook import CHANCE_GROUP_SIZE, CHANCE_GROUPS, CODE_LENGTH, Codebook, unit
+from coloseek.model.model import Model
+from coloseek.model.pca import fit_local_pca, principal_axes
+from coloseek.model.views import dead_leaves, second_view
+from coloseek.simd import kernel
+from coloseek.windows import colors, shape
+from coloseek.windows.extraction import DIMENSIONS, KINDS, Windows, stored_windows
+
+FULL_SAMPLE = 200
+_LEAST_SAMPLE = 24  # made-up scenes fill a smaller sample, so that the model knows what chance looks like
+_VIEWED_EVERY = 3
+
+
+@dataclass(frozen=True)
+class _Design:
+    weights: tuple[tuple[slice, float], ...]  # of the descriptor's parts
+    trust: float  # 0 trusts the second views fully; a large value keeps the weights as they are
+    flatten: float  # axes are divided by this power of their variance
+    dimensions: int
+    cells: int
+
+
+_DESIGNS = {
+    "shape": _Design(
+        ((shape.GRADIENTS, 1), (shape.LUMA, 0.3), (shape.CHROMA, 0.5), (shape.TONE, 0.5)), 0.5, 0.15, 64, 16
+    ),
+    "color": _Design(((colors.COLORS, 1), (colors.GRAIN, 0.7), (colors.LAYOUT, 0.15)), 3, 0.15, 128, 32),
+}
+
+
+def train_model(pictures: Iterable[Pixels], seed: int = 0) -> Model:
+    """Learn from sRGB working copies. Any number of them is enough; the same pictures and seed give the same model."""
+    rng = np.random.default_rng(seed)
+    samples: dict[str, list[Pixels]] = {kind: [] for kind in KINDS}
+    changes: dict[str, list[Floats]] = {kind: [] for kind in KINDS}
+    for number, pixels in enumerate(_topped_up(pictures, rng)):
+        windows = stored_windows(pixels)
+        for kind in KINDS:
+            samples[kind].append(windows[kind].descriptors)
+        if number < _LEAST_SAMPLE or number % _VIEWED_EVERY == 0:
+            turn = rng.normal(0, 0.15)
+            view, matrix = second_view(pixels, turn, rng)
+            for kind, seen in stored_windows(view).items():
+                changes[kind].append(_changes(windows[kind], seen, matrix, turn, exact=kind == "shape"))
+    descriptors = {kind: np.concatenate(samples[kind]) for kind in KINDS}
+    codebooks = {kind: _fit(descriptors[kind], np.concatenate(changes[kind]), kind, rng) for kind in KINDS}
+    some = descriptors["shape"][::8]
+    loadings = codebooks["shape"].embed(some).T @ (some - codebooks["shape"].mean) / len(some)
+    return Model.from_arrays(Model(codebooks, loadings).to_arrays())
+
+
+def _topped_up(pictures: Iterable[Pixels], rng: np.random.Generator) -> Iterable[Pixels]:
+    rich = 0
+    for pixels in pictures:
+        rich += min(pixels.shape[:2]) >= 64 and pixels[::8, ::8].std(axis=(0, 1)).max() > 8
+        yield pixels
+    for _ in range(rich, _LEAST_SAMPLE):
+        yield dead_leaves(rng)
+
+
+def _changes(first: Windows, second: Windows, matrix: Array, turn: float, exact: bool) -> Floats:
+    """Differences between the descriptors of windows that show the same spot in two views."""
+    moved = first.places.copy()
+    moved[:, :2] = first.places[:, :2] @ matrix[:, :2].T + matrix[:, 2]
+    moved[:, 2] *= np.sqrt(np.linalg.det(matrix[:, :2]))
+    moved[:, 3] += turn
+    partners = _partners(moved, second.places, 0.16 if exact else 0.3, 0.2 if exact else 0.4)
+    found = partners >= 0
+    return first.descriptors[found].astype(np.float32) - second.descriptors[partners[found]]
+
+
+@kernel
+def _partners(places: Floats, others: Floats, shift: float, zoom: float) -> Array:
+    partners = np.full(len(places), -1)
+    for number, (x, y, side, angle) in enumerate(places):
+        least = (shift * side) ** 2
+        for other in range(len(others)):
+            distance = (others[other, 0] - x) ** 2 + (others[other, 1] - y) ** 2
+            if (
+                distance < least
+                and abs(np.log(others[other, 2] / side)) < zoom
+                and np.cos(others[other, 3] - angle) > 0.9
+            ):
+                partners[number], least = other, distance
+    return partners
+
+
+def _fit(descriptors: Pixels, changes: Floats, kind: str, rng: np.random.Generator) -> Codebook:
+    design = _DESIGNS[kind]
+    mean = descriptors.mean(axis=0, dtype=np.float32)
+    centered = descriptors - mean
+    projection = _common_space(centered, changes, kind)
+    vectors = unit(centered @ projection)
+    local = fit_local_pca(vectors, design.cells, CODE_LENGTH - 1, rng)
+    spans = np.concatenate([local.means[:, None], local.components], axis=1)
+    bases = np.linalg.qr(spans.transpose(0, 2, 1))[0].transpose(0, 2, 1)
+    # Wide enough for windows of images that the model has not seen.
+    reach = np.clip(6 * np.sqrt(local.eigenvalues), 0.4, 1)
+    steps = np.column_stack([np.ones(len(reach)), reach]).astype(np.float32) / 127
+    nothing = np.empty(0, np.uint8)
+    codebook = Codebook(
+        mean, projection, local.means, np.ascontiguousarray(bases), steps, local.eigenvalues, nothing, nothing
+    )
+    cells, codes = codebook.encode(vectors[rng.choice(len(vectors), CHANCE_GROUPS * CHANCE_GROUP_SIZE)])
+    order = np.lexsort((cells, np.arange(len(cells)) // CHANCE_GROUP_SIZE))
+    return replace(codebook, chance_cells=cells[order], chance_codes=codes[order])
+
+
+def _common_space(centered: Floats, changes: Floats, kind: str) -> Floats:
+    design, weights = _DESIGNS[kind], np.ones(DIMENSIONS[kind], np.float32)
+    for part, weight in design.weights:
+        weights[part] = weight
+    changes = changes * weights
+    values, axes = principal_axes(changes.T @ changes, len(weights))
+    whitening = weights[:, None] * axes.T / np.sqrt(values / (values.mean() + 1e-9) + design.trust)
+    variances, axes = principal_axes(whitening.T @ (centered.T @ centered) @ whitening, design.dimensions)
+    return np.asarray(whitening @ axes.T / (variances / variances[0] + 1e-4) ** design.flatten, np.float32)

@@ -1,0 +1,1 @@
+"""Proposing, scoring and ranking images for a query."""

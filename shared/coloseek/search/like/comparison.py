@@ -1,0 +1,127 @@
+"""How alike the example and a thumbnail are under a pose, pixel by pixel and by their colors."""
+
+import numpy as np
+
+from coloseek.arrays import Array, Floats
+from coloseek.color.histograms import BINS, add_color
+from coloseek.search.like.alignment import Mipmap, correlate, pitch_of, sample
+from coloseek.simd import kernel
+
+PIXEL_EVIDENCE = (
+    "visible",
+    "samples",
+    "luma correlation",
+    "luma mismatch",
+    "edge correlation",
+    "edge mismatch",
+    "edge direction",
+    "chroma correlation",
+    "contrast",
+    "contrast change",
+    "chroma contrast",
+    "chroma contrast change",
+    "roughness",
+    "roughness change",
+    "brightness change",
+    "tint change",
+    "chroma error",
+    "luma error",
+)
+COLOR_EVIDENCE = (
+    "colors",
+    "rare colors",
+    "foreground colors",
+    "flexible error",
+    "flexible error back",
+    "coarse correlation",
+)
+
+
+@kernel
+def compare_pixels(mipmap: Mipmap, template: Floats, size: complex, pose: Array, evidence: Floats) -> None:
+    """Fill in `PIXEL_EVIDENCE`."""
+    patch, inside = np.empty_like(template), np.empty(template.shape[1:], np.float32)
+    sample(mipmap, pose, pitch_of(template, size), patch, inside)
+    own, found, seen = template.reshape(3, -1), patch.reshape(3, -1), inside.reshape(-1)
+    luma, own_mean, mean, own_spread, spread = correlate(own[0], found[0], seen)
+    tint = chroma = own_chroma = found_chroma = 0.0
+    for plane in (1, 2):
+        correlation, own_tint, found_tint, own_range, found_range = correlate(own[plane], found[plane], seen)
+        tint, chroma = tint + (own_tint - found_tint) ** 2, chroma + correlation * own_range * found_range
+        own_chroma, found_chroma = own_chroma + own_range**2, found_chroma + found_range**2
+    edges, direction, own_edges, found_edges = _compare_edges(own[0], found[0], seen, template.shape[2])
+    evidence[0], evidence[1] = seen.mean(), np.log(seen.sum() + 1)
+    evidence[2], evidence[3] = luma, np.log(1.01 - abs(luma))
+    evidence[4], evidence[5], evidence[6] = edges, np.log(1.02 - abs(edges)), direction
+    evidence[7] = chroma / np.sqrt(own_chroma * found_chroma + 1)
+    evidence[8], evidence[9] = np.log(own_spread + 1), abs(np.log((spread + 1) / (own_spread + 1)))
+    evidence[10], evidence[11] = 0.5 * np.log(own_chroma + 1), 0.5 * abs(np.log((found_chroma + 2) / (own_chroma + 2)))
+    evidence[12] = np.log((own_edges + 0.5) / (own_spread + 1))
+    evidence[13] = abs(np.log((found_edges + 0.5) / (spread + 1)) - evidence[12])
+    evidence[14], evidence[15] = np.log(abs(mean - own_mean) + 2), 0.5 * np.log(tint + 1)
+    evidence[16] = 0.5 * np.log(max(own_chroma + found_chroma - 2 * chroma, 0) + 2)
+    evidence[17] = 0.5 * np.log(max(own_spread**2 + spread**2 - 2 * luma * own_spread * spread, 0) + 4)
+
+
+@kernel
+def _compare_edges(own: Floats, found: Floats, seen: Floats, width: int) -> tuple[float, float, float, float]:
+    """Correlation of the gradients, agreement of their directions whatever their sign, and their two mean sizes."""
+    aa = ab = bb = mass = directions = weights = np.float32(1e-3)
+    for row in range(len(own) // width - 1):
+        for at in range(row * width, (row + 1) * width - 1):
+            ax, ay = own[at + width + 1] - own[at], own[at + width] - own[at + 1]
+            bx, by = found[at + width + 1] - found[at], found[at + width] - found[at + 1]
+            a, b, both, weight = ax * ax + ay * ay, bx * bx + by * by, ax * bx + ay * by, seen[at]
+            aa, ab, bb, mass = aa + weight * a, ab + weight * both, bb + weight * b, mass + weight
+            weight *= np.sqrt(a)
+            directions += weight * (np.float32(2) * both * both - a * b) / ((a + np.float32(1)) * (b + np.float32(4)))
+            weights += weight
+    return ab / np.sqrt(aa * bb + mass * mass), directions / weights, np.sqrt(aa / mass), np.sqrt(bb / mass)
+
+
+@kernel
+def focused_histogram(patch: Floats, inside: Floats, focus: float) -> Floats:
+    """A color histogram that sums to 1. A positive `focus` favors the middle, a negative one the rim."""
+    _, height, width = patch.shape
+    histogram = np.zeros(BINS, np.float32)
+    for row in range(height):
+        for column in range(width):
+            rim = max(abs(2 * row + 1 - height) / height, abs(2 * column + 1 - width) / width) ** 2
+            weight = inside[row, column] * (1 - focus * rim if focus > 0 else rim**3)
+            luma, red, blue = patch[0, row, column], patch[1, row, column], patch[2, row, column]
+            add_color(histogram, np.uint8(luma + 0.5), np.uint8(red + 0.5), np.uint8(blue + 0.5), weight)
+    return histogram / (histogram.sum() + np.float32(1e-6))
+
+
+@kernel
+def compare_colors(
+    mipmap: Mipmap, template: Floats, palettes: Floats, size: complex, pose: Array, evidence: Floats
+) -> None:
+    """Fill in `COLOR_EVIDENCE`. Each row of `palettes` is a weighting of the example's square-rooted histogram."""
+    patch, inside = np.empty_like(template), np.empty(template.shape[1:], np.float32)
+    sample(mipmap, pose, pitch_of(template, size), patch, inside)
+    roots = np.sqrt(focused_histogram(patch, inside, 0.9))
+    for number in range(3):
+        shared = np.float32(0)
+        for at in range(BINS):
+            shared += palettes[number, at] * roots[at]
+        evidence[number] = np.log(max(1.02 - shared, 0.02))
+    evidence[3], evidence[4] = _flexible_error(template, patch), _flexible_error(patch, template)
+    evidence[5] = correlate(template[0].reshape(-1), patch[0].reshape(-1), inside.reshape(-1))[0]
+
+
+@kernel
+def _flexible_error(first: Floats, second: Floats) -> float:
+    """How far each inner pixel's color is from the nearest one within a step of its place."""
+    _, height, width = first.shape
+    error = 0.0
+    for row in range(1, height - 1):
+        for column in range(1, width - 1):
+            least = np.float32(np.inf)
+            for y in range(row - 1, row + 2):
+                for x in range(column - 1, column + 2):
+                    luma = first[0, row, column] - second[0, y, x]
+                    red, blue = first[1, row, column] - second[1, y, x], first[2, row, column] - second[2, y, x]
+                    least = min(least, luma * luma + np.float32(8) * (red * red + blue * blue))
+            error += np.sqrt(np.sqrt(least + np.float32(9)))
+    return 2 * np.log(error / ((height - 2) * (width - 2)))

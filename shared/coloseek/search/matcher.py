@@ -1,0 +1,34 @@
+"""What every kind of query provides."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from coloseek.arrays import Array, Floats
+from coloseek.index.segment import RowMask
+from coloseek.search.snapshot import Snapshot
+
+Candidates = Array  # rows of a snapshot, the most promising first
+
+
+@dataclass(frozen=True)
+class Matches:
+    """One entry for each candidate."""
+
+    scores: Array  # in [0, 1]; 0.5 or more means that it is there
+    boxes: Floats  # (n, 4): left, top, right and bottom, as shares of the image's width and height
+
+
+class Matcher(Protocol):
+    def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates | None:
+        """The `limit` most promising allowed rows, or all of them if there are fewer. None if it cannot tell."""
+
+    def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:
+        """A score reads only the query, the model and that one image."""
+
+
+def best_rows(promise: Floats, allowed: RowMask, limit: int) -> Candidates:
+    """The allowed rows of highest promise, highest first."""
+    (rows,) = allowed.nonzero()
+    if len(rows) > limit:
+        rows = rows[(-promise[rows]).argpartition(limit)[:limit]]
+    return rows[(-promise[rows]).argsort(kind="stable")]

@@ -1,0 +1,1 @@
+"""From a picture to its windows and their descriptors. Needs no model."""
