@@ -44,8 +44,8 @@ def vertex(left: float, middle: float, right: float) -> float:
 @kernel
 def spread(peaks: Floats, count: int, tile: float, crowding: float) -> Floats:
     """The best `count` peaks, where each peak's height is multiplied by `crowding` for every higher one in its tile."""
-    if len(peaks) <= count:
-        return peaks
+    if len(peaks) <= count or not count:
+        return peaks[:count]
     columns = int(peaks[:, 0].max() / tile) + 1
     tiles = (int(peaks[:, 1].max() / tile) + 1) * columns
     depth = min(count, 4 + 4 * count // tiles)
