@@ -1,6 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
-DATA ?= data
+DATA ?= coloseek-data
 BIN := $(VENV)/bin
 BUF := .tools/node_modules/.bin/buf
 BUF_VERSION := 1.75.0

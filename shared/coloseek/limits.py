@@ -15,6 +15,9 @@ MAX_METADATA_KEYS = 64
 MAX_METADATA_BYTES = 16_384
 MAX_EXAMPLES = 32
 MAX_TOP = 10_000
+MAX_EXCLUDED_IDS = 100_000
+MAX_SOURCE_BYTES = 8_192
+MAX_DETAIL = 4
 
 
 def check_limit(amount: int, limit: int, unit: str) -> None:

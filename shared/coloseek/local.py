@@ -28,16 +28,16 @@ def local_server(data: Path, create: bool = True) -> Iterator[str]:
     if not create and not (data / SERVER_LOCK).exists():
         raise NotFoundError(f"{data} holds no ColoSeek data")
     try:
-        data.mkdir(parents=True, exist_ok=True)
+        data.mkdir(0o700, parents=True, exist_ok=True)
         users = (data / USERS_LOCK).open("a")
     except OSError as error:
         raise PreconditionError(f"cannot use {data} as a data folder: {error.strerror}") from None
     process = None
     try:
         fcntl.flock(users, fcntl.LOCK_SH)
-        with starting(data):
+        with starting(data) as start_lock:
             if not _is_served(data):
-                process = _start(data)
+                process = _start(data, start_lock)
                 _await_ready(process)
             address = (data / ADDRESS_FILE).read_text()
         yield address
@@ -50,11 +50,11 @@ def local_server(data: Path, create: bool = True) -> Iterator[str]:
 
 
 @contextmanager
-def starting(data: Path) -> Iterator[None]:
+def starting(data: Path) -> Iterator[int]:
     """Keeps others from looking for a server while it holds its lock but has no address yet."""
     with (data / START_LOCK).open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
+        yield lock.fileno()
 
 
 def try_lock(file: IO[str]) -> bool:
@@ -71,10 +71,12 @@ def _is_served(data: Path) -> bool:
         return not try_lock(lock)
 
 
-def _start(data: Path) -> "subprocess.Popen[str]":
+def _start(data: Path, start_lock: int) -> "subprocess.Popen[str]":
+    """The server shares the start lock until it is ready, in case this process is interrupted first."""
     with (data / LOG_FILE).open("w") as log:
         return subprocess.Popen(
-            [sys.executable, "-P", "-m", "coloseek_services.cli.private_server", str(data.resolve())],
+            [sys.executable, "-P", "-m", "coloseek_services.cli.private_server", data.resolve(), str(start_lock)],
+            pass_fds=[start_lock],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=log,

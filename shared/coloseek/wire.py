@@ -15,6 +15,7 @@ from coloseek.query.tree import Query
 from coloseek.v1 import collection_pb2, image_pb2, query_pb2, query_service_pb2
 
 ERROR_DOMAIN = "coloseek"
+DEFAULT_COLLECTION = "default"  # what an empty name in a request means
 IMAGE_STATES: dict[values.ImageState, image_pb2.ImageState.ValueType] = {
     "pending": image_pb2.IMAGE_STATE_PENDING,
     "searchable": image_pb2.IMAGE_STATE_SEARCHABLE,

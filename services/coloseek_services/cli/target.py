@@ -42,22 +42,22 @@ class Target:
         return Client(self.server, self.collection, token=self.token, tls=tls)
 
 
-def _option(name: str, metavar: str | None, text: str) -> Any:
+def option(name: str, metavar: str | None, text: str) -> Any:
     variable = "COLOSEEK_" + name.partition("/")[0].removeprefix("--").replace("-", "_").upper()
     return typer.Option(name, metavar=metavar, help=text, envvar=variable, show_default=False)
 
 
 def _read_options(
     context: typer.Context,
-    data: Annotated[Path | None, _option("--data", "DIR", f"Data folder; ./{DEFAULT_DATA} by default.")] = None,
-    server: Annotated[str | None, _option("--server", "HOST:PORT", "Call a server instead.")] = None,
-    collection: Annotated[str, _option("--collection", "NAME", 'Collection; "default" by default.')] = "default",
-    json: Annotated[bool, _option("--json", None, "Print JSON lines.")] = False,
-    token_file: Annotated[Path | None, _option("--token-file", "FILE", "Token; or set COLOSEEK_TOKEN.")] = None,
-    tls: Annotated[bool | None, _option("--tls/--no-tls", None, "On if a token leaves this machine.")] = None,
-    ca: Annotated[Path | None, _option("--ca", "PEM", "Use TLS and trust this authority.")] = None,
-    client_cert: Annotated[Path | None, _option("--client-cert", "PEM", "Certificate for mutual TLS.")] = None,
-    client_key: Annotated[Path | None, _option("--client-key", "PEM", "Key for mutual TLS.")] = None,
+    data: Annotated[Path | None, option("--data", "DIR", f"Data folder; ./{DEFAULT_DATA} by default.")] = None,
+    server: Annotated[str | None, option("--server", "HOST:PORT", "Call a server instead.")] = None,
+    collection: Annotated[str, option("--collection", "NAME", 'Collection; "default" by default.')] = "default",
+    json: Annotated[bool, option("--json", None, "Print JSON lines.")] = False,
+    token_file: Annotated[Path | None, option("--token-file", "FILE", "Token; or set COLOSEEK_TOKEN.")] = None,
+    tls: Annotated[bool | None, option("--tls/--no-tls", None, "On if a token leaves this machine.")] = None,
+    ca: Annotated[Path | None, option("--ca", "PEM", "Use TLS and trust this authority.")] = None,
+    client_cert: Annotated[Path | None, option("--client-cert", "PEM", "Certificate for mutual TLS.")] = None,
+    client_key: Annotated[Path | None, option("--client-key", "PEM", "Key for mutual TLS.")] = None,
 ) -> Target:
     if data and server:
         typed = [name for name in ("data", "server") if _was_typed(context, name)]

@@ -63,22 +63,22 @@ class Job(_message.Message):
 
     KIND_FIELD_NUMBER: _builtins.int
     COLLECTION_ID_FIELD_NUMBER: _builtins.int
-    BLOCK_FIELD_NUMBER: _builtins.int
+    PART_FIELD_NUMBER: _builtins.int
     kind: Global___JobKind.ValueType
     collection_id: _builtins.int
     """The catalog's key, which unlike a name is never reused."""
-    block: _builtins.int
-    """For extraction: which run of consecutive versions."""
+    part: _builtins.int
+    """For extraction, which block of consecutive versions; for merging, small (0) or large (1) segments."""
     def __init__(
         self,
         *,
         kind: Global___JobKind.ValueType = ...,
         collection_id: _builtins.int = ...,
-        block: _builtins.int = ...,
+        part: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["block", b"block", "collection_id", b"collection_id", "kind", b"kind"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection_id", b"collection_id", "kind", b"kind", "part", b"part"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,0 +1,1 @@
+"""ColoSeek's services, and the command line that assembles them."""

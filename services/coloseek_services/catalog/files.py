@@ -1,0 +1,76 @@
+"""The life of a file: reserved, written, named, released, condemned, forgotten."""
+
+import time
+from collections.abc import Collection, Mapping
+
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+
+from coloseek.errors import UnavailableError
+from coloseek_services.catalog.tables import blobs as blob_table
+from coloseek_services.catalog.tables import files
+
+_RESERVE = insert(files)
+_NAMED = files.c.name.in_(bindparam("names"))
+_CHANGE = update(files).where(_NAMED, ~files.c.condemned).values(changed_at=bindparam("now"))
+_BLOB_BYTES = select(func.coalesce(func.sum(blob_table.c.length), 0)).where(blob_table.c.file == files.c.name)
+_CLAIM = _CHANGE.values(used=files.c.size)
+_RELEASE = _CHANGE.values(used=0)
+_RECOUNT = _CHANGE.values(used=_BLOB_BYTES.scalar_subquery())
+
+
+def reserve(db: Connection, collection_id: int, sizes: Mapping[str, int]) -> None:
+    """Enters files that are about to be written. Unless they are claimed, they are removed after the grace period."""
+    common = {"collection_id": collection_id, "changed_at": time.time()}
+    db.execute(_RESERVE, [{"name": name, "size": size, **common} for name, size in sizes.items()])
+
+
+def claim(db: Connection, names: Collection[str]) -> None:
+    """Must precede naming a file, which a slow writer may have lost to the clean-up."""
+    if db.execute(_CLAIM, {"names": list(names), "now": time.time()}).rowcount != len(names):
+        raise UnavailableError("writing a file took longer than the grace period")
+
+
+def release(db: Connection, names: Collection[str]) -> None:
+    """For models and segments, which have a file each."""
+    if names:
+        db.execute(_RELEASE, {"names": list(names), "now": time.time()})
+
+
+def recount(db: Connection, names: Collection[str]) -> None:
+    """For files of blobs, after some have been added or removed."""
+    if names:
+        db.execute(_RECOUNT, {"names": list(names), "now": time.time()})
+
+
+def sizes(db: Connection, collection_id: int | None = None) -> dict[str, int]:
+    """The files that something names."""
+    query = select(files.c.name, files.c.size).where(files.c.used > 0)
+    if collection_id is not None:
+        query = query.where(files.c.collection_id == collection_id)
+    return dict(db.execute(query).all())
+
+
+def unnamed(db: Connection, since: float, limit: int) -> list[str]:
+    query = select(files.c.name).where(files.c.used == 0, files.c.changed_at <= since).limit(limit)
+    return list(db.scalars(query))
+
+
+def condemn(db: Connection, since: float, limit: int) -> list[str]:
+    """Files that nothing has named since that time, and now nothing can."""
+    names = unnamed(db, since, limit)
+    still_unnamed = update(files).where(files.c.name.in_(names), files.c.used == 0)
+    return list(db.scalars(still_unnamed.values(condemned=True).returning(files.c.name)))
+
+
+def forget(db: Connection, names: Collection[str]) -> None:
+    db.execute(delete(files).where(_NAMED), {"names": list(names)})
+
+
+def sparse(db: Connection, since: float, share: float, collection_id: int | None = None) -> list[tuple[str, int]]:
+    """Files of which less than a share has been in use since that time, each with its collection."""
+    query = select(files.c.name, files.c.collection_id).where(
+        files.c.used > 0, files.c.used < files.c.size * share, files.c.changed_at <= since
+    )
+    if collection_id is not None:
+        query = query.where(files.c.collection_id == collection_id)
+    return [(name, owner) for name, owner in db.execute(query)]

@@ -1,0 +1,80 @@
+"""A write's way from upload to searchable. Each step passes over writes that have moved on or gone."""
+
+import time
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, bindparam, update
+
+from coloseek.errors import ColoSeekError
+from coloseek_services.catalog import blobs, collections, images, listing, models, segments, tables
+from coloseek_services.catalog.tables import Content, State
+from coloseek_services.runtime.records import Blob
+
+_UPDATE_ONE = update(tables.images).where(tables.images.c.version == bindparam("key"))
+_UPDATE_MANY = update(tables.images).where(tables.images.c.version.in_(bindparam("versions")))
+
+
+@dataclass(frozen=True, slots=True)
+class Extracted:
+    width: int
+    height: int
+    working_copy: Blob
+    windows: Blob
+
+
+def set_attempts(db: Connection, versions: Collection[int], attempts: int) -> None:
+    db.execute(_UPDATE_MANY, {"versions": list(versions), "attempts": attempts})
+
+
+def record_extracted(db: Connection, results: Mapping[int, Extracted]) -> int:
+    """Trades uploads for working copies and windows. Returns how many."""
+    fresh = {w.version: results[w.version] for w in listing.writes(db, results) if w.state == State.UPLOADED}
+    if fresh:
+        common = {"state": State.EXTRACTED, "changed_at": time.time()}
+        db.execute(
+            _UPDATE_ONE, [{"key": v, "width": it.width, "height": it.height, **common} for v, it in fresh.items()]
+        )
+        blobs.attach(db, Content.WORKING_COPY, {version: it.working_copy for version, it in fresh.items()})
+        blobs.attach(db, Content.WINDOWS, {version: it.windows for version, it in fresh.items()})
+        blobs.detach(db, fresh, Content.UPLOAD)
+    return len(fresh)
+
+
+def fail(db: Connection, collection_id: int, version: int, content: Content, blob: Blob, error: ColoSeekError) -> bool:
+    """Records that a blob could not be used, unless the write no longer relies on it. Older writes stay."""
+    if blobs.find(db, [version], content).get(version) != blob:
+        return False
+    [write] = listing.writes(db, [version])
+    if listing.histories(db, collection_id, [write.image_id])[write.image_id][-1].version > version:
+        images.remove(db, [version])
+    else:
+        segments.unplace(db, [version])
+        blobs.detach(db, [version], Content.WINDOWS)
+        failure = {"failure_reason": error.reason, "failure_message": str(error).replace("\0", "")}
+        db.execute(_UPDATE_ONE, {"key": version, "state": State.FAILED, **failure})
+    if write.state == State.LIVE:
+        collections.advance(db, collection_id)
+    return True
+
+
+def publish(db: Connection, collection_id: int, versions: Sequence[int], files_by_model: Mapping[int, str]) -> int:
+    """Makes extracted writes live and forgets what they replace. Returns how many.
+
+    Each file is a segment with these versions as its rows. One of them must be for the serving model.
+    """
+    current = [model for model in models.of(db, collection_id) if model.id in files_by_model]
+    if not any(model.serving for model in current):
+        return 0
+    newest = {w.image_id: w.version for w in listing.writes(db, versions) if w.state == State.EXTRACTED}
+    if not newest:
+        return 0
+    histories = listing.histories(db, collection_id, newest).items()
+    images.remove(db, [w.version for image_id, history in histories for w in history if w.version < newest[image_id]])
+    live = set(newest.values())
+    db.execute(_UPDATE_MANY, {"versions": list(live), "state": State.LIVE})
+    blobs.detach(db, live, Content.WINDOWS)
+    for model in current:
+        segments.add(db, model.id, files_by_model[model.id], versions, live)
+    collections.advance(db, collection_id)
+    return len(live)

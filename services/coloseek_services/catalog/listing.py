@@ -1,0 +1,89 @@
+"""Reading what is recorded about images."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, fields
+
+from sqlalchemy import Connection, bindparam, exists, func, select
+
+from coloseek_services.catalog.tables import Content, State, blobs, images
+
+
+@dataclass(frozen=True, slots=True)
+class Write:
+    version: int
+    image_id: str
+    state: State
+    page: int
+    width: int
+    height: int
+    metadata: bytes
+    source: str
+    fingerprint: str
+    attempts: int
+    failure_reason: str
+    failure_message: str
+    added_at: float
+
+
+_WRITES = select(*(images.c[field.name] for field in fields(Write)))
+_OWNED = images.c.collection_id == bindparam("collection_id")
+_BY_IDS = _WRITES.where(_OWNED, images.c.image_id.in_(bindparam("ids"))).order_by(images.c.image_id, images.c.version)
+_BY_VERSIONS = _WRITES.where(images.c.version.in_(bindparam("versions"))).order_by(images.c.version)
+_IN_STATE = (
+    select(images.c.version)
+    .where(_OWNED, images.c.state == bindparam("state"), images.c.version.between(bindparam("low"), bindparam("high")))
+    .order_by(images.c.version)
+    .limit(bindparam("limit"))
+)
+_LAST_VERSION = 2**63 - 1
+
+
+def histories(db: Connection, collection_id: int, image_ids: Collection[str]) -> dict[str, list[Write]]:
+    """The writes under each known id, oldest first."""
+    found = defaultdict(list)
+    for row in db.execute(_BY_IDS, {"collection_id": collection_id, "ids": list(image_ids)}):
+        found[row.image_id].append(Write(*row))
+    return dict(found)
+
+
+def writes(db: Connection, versions: Collection[int]) -> list[Write]:
+    """Those that are still there, oldest first."""
+    return [Write(*row) for row in db.execute(_BY_VERSIONS, {"versions": list(versions)})]
+
+
+def versions_in_state(
+    db: Connection, collection_id: int, state: State, limit: int, low: int = 0, high: int = _LAST_VERSION
+) -> list[int]:
+    """The oldest from `low` to `high`."""
+    values = {"collection_id": collection_id, "state": state, "low": low, "high": high, "limit": limit}
+    return list(db.scalars(_IN_STATE, values))
+
+
+def count_failed(db: Connection, collection_id: int) -> int:
+    query = select(func.count()).where(images.c.collection_id == collection_id, images.c.state == State.FAILED)
+    return db.execute(query).scalar_one()
+
+
+def page_of_ids(
+    db: Connection, collection_id: int, after: str, limit: int, states: Sequence[State], source: str | None
+) -> list[str]:
+    """Ids in order, of which the newest write is in one of the states and from the source."""
+    newer = images.alias()
+    same_id = newer.c.collection_id == collection_id, newer.c.image_id == images.c.image_id
+    query = select(images.c.image_id).where(
+        images.c.collection_id == collection_id,
+        images.c.image_id > after,
+        images.c.state.in_(states),
+        ~exists().where(*same_id, newer.c.version > images.c.version),
+    )
+    if source is not None:
+        query = query.where(images.c.source == source)
+    return list(db.scalars(query.order_by(images.c.image_id).limit(limit)))
+
+
+def owners(db: Connection, file: str) -> dict[int, str]:
+    """By offset, the ids of the images that cannot do without a blob in this file."""
+    query = select(blobs.c.offset, images.c.image_id).join_from(blobs, images)
+    rows = db.execute(query.where(blobs.c.file == file, blobs.c.content != Content.WINDOWS))
+    return dict(rows.all())

@@ -1,0 +1,48 @@
+"""Stored files as the library's objects."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from coloseek.arrays import Arrays, FormatError, Pixels, unpack
+from coloseek.errors import DataLossError, PreconditionError
+from coloseek.imaging.decode import read_working_copy
+from coloseek.index.segment import Segment
+from coloseek.model.model import Model
+from coloseek_services.catalog import blobs, collections, ingest
+from coloseek_services.catalog.storage import Storage
+from coloseek_services.catalog.tables import Content
+from coloseek_services.runtime import metrics
+
+
+@lru_cache(maxsize=8)
+def load_model(storage: Storage, file: str) -> Model:
+    return Model.from_arrays(_load_arrays(storage, file))
+
+
+def load_segment(storage: Storage, file: str) -> Segment:
+    return Segment(_load_arrays(storage, file))
+
+
+def load_pictures(storage: Storage, collection_id: int, versions: Sequence[int]) -> Iterator[tuple[int, Pixels]]:
+    """The working copies of the writes that are still there. A write whose copy is damaged is recorded as failed."""
+    with storage.catalog.read() as db:
+        copies = blobs.find(db, versions, Content.WORKING_COPY)
+    for version in filter(copies.__contains__, versions):
+        try:
+            data = storage.read(copies[version])
+        except DataLossError as error:
+            with storage.catalog.write() as db:
+                collections.lock(db, collection_id)
+                failed = ingest.fail(db, collection_id, version, Content.WORKING_COPY, copies[version], error)
+            metrics.IMAGES.labels("failed").inc(failed)
+        else:
+            yield version, read_working_copy(bytes(data))
+
+
+def _load_arrays(storage: Storage, file: str) -> Arrays:
+    try:
+        return unpack(storage.map(file))
+    except DataLossError as error:
+        raise DataLossError(f"{error}; `coloseek rebuild` makes the index anew") from error
+    except FormatError as error:
+        raise PreconditionError(f"stored file {file}: {error}") from error

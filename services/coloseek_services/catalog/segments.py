@@ -1,0 +1,80 @@
+"""Segments, and which of their rows count."""
+
+from collections import Counter
+from collections.abc import Collection, Container, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+
+from coloseek_services.catalog import files, tables
+from coloseek_services.catalog.tables import images, placements, segments
+
+_OF_MODEL = (
+    select(segments.c.id, segments.c.file, segments.c.rows, segments.c.live_rows, tables.files.c.size)
+    .join_from(segments, tables.files)
+    .where(segments.c.model_id == bindparam("key"))
+    .order_by(segments.c.id)
+)
+_IN_SEGMENT = placements.c.segment_id == bindparam("key")
+_PLACED = select(placements.c.row, placements.c.version).where(_IN_SEGMENT).order_by(placements.c.row)
+_PLACED_IMAGES = (
+    select(placements.c.row, images.c.image_id, images.c.width, images.c.height)
+    .join_from(placements, images)
+    .where(_IN_SEGMENT)
+)
+_INSERT = insert(segments).returning(segments.c.id)
+_PLACE = insert(placements)
+_UNPLACE = delete(placements).where(placements.c.version.in_(bindparam("versions"))).returning(placements.c.segment_id)
+_SHRINK = (
+    update(segments).where(segments.c.id == bindparam("key")).values(live_rows=segments.c.live_rows - bindparam("lost"))
+)
+_DELETE = delete(segments).where(segments.c.id.in_(bindparam("ids"))).returning(segments.c.file)
+_DELETE_EMPTY = _DELETE.where(segments.c.live_rows == 0)
+
+
+@dataclass(frozen=True, slots=True)
+class SegmentEntry:
+    id: int
+    file: str
+    rows: int
+    live_rows: int
+    size: int
+
+
+def of(db: Connection, model_id: int) -> list[SegmentEntry]:
+    """Oldest first."""
+    return [SegmentEntry(*row) for row in db.execute(_OF_MODEL, {"key": model_id})]
+
+
+def placed(db: Connection, segment_id: int) -> dict[int, int]:
+    """The version in each row that counts, in the order of the rows."""
+    return dict(db.execute(_PLACED, {"key": segment_id}).all())
+
+
+def placed_images(db: Connection, segment_id: int) -> Sequence[tuple[int, str, int, int]]:
+    """Row, id, width and height for each row that counts."""
+    return db.execute(_PLACED_IMAGES, {"key": segment_id}).all()
+
+
+def add(db: Connection, model_id: int, file: str, versions: Sequence[int], live: Container[int]) -> None:
+    """Enters a segment whose rows are `versions`, of which those in `live` count."""
+    rows = [{"version": version, "row": row} for row, version in enumerate(versions) if version in live]
+    if rows:
+        files.claim(db, [file])
+        values = {"model_id": model_id, "file": file, "rows": len(versions), "live_rows": len(rows)}
+        owner = {"model_id": model_id, "segment_id": db.execute(_INSERT, values).scalar_one()}
+        db.execute(_PLACE, [row | owner for row in rows])
+
+
+def replace(db: Connection, model_id: int, old_ids: Collection[int], file: str, versions: Sequence[int]) -> None:
+    """Swaps segments for their merger. A row that died or was merged elsewhere in the meantime does not count in it."""
+    live = {version for old_id in old_ids for version in placed(db, old_id).values()}
+    files.release(db, db.scalars(_DELETE, {"ids": list(old_ids)}).all())
+    add(db, model_id, file, versions, live)
+
+
+def unplace(db: Connection, versions: Collection[int]) -> None:
+    """Makes these writes' rows dead, and drops the segments that have no others."""
+    if losses := Counter(db.scalars(_UNPLACE, {"versions": list(versions)})):
+        db.execute(_SHRINK, [{"key": segment_id, "lost": lost} for segment_id, lost in losses.items()])
+        files.release(db, db.scalars(_DELETE_EMPTY, {"ids": list(losses)}).all())

@@ -1,0 +1,176 @@
+"""The catalog's tables. A change here needs a migration. Times are seconds since 1970."""
+
+from enum import IntEnum
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+
+class State(IntEnum):
+    """Where a write stands."""
+
+    UPLOADED = 1
+    EXTRACTED = 2
+    LIVE = 3
+    FAILED = 4
+
+
+class Content(IntEnum):
+    """What a blob holds."""
+
+    UPLOAD = 1
+    WORKING_COPY = 2
+    WINDOWS = 3
+
+
+PENDING = (State.UPLOADED, State.EXTRACTED)
+schema = MetaData()
+
+
+def _key(name: str) -> Column[int]:
+    """A number that is never given out twice. SQLite does that only for a column of type INTEGER."""
+    return Column(name, BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
+
+
+def _owner(name: str, target: str, **options: Any) -> Column[int]:
+    return Column(name, BigInteger, ForeignKey(target, ondelete="CASCADE"), nullable=False, **options)
+
+
+def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, **options)
+
+
+collections = Table(
+    "collections",
+    schema,
+    _key("id"),
+    _required("name", Text, unique=True),
+    _required("detail", Integer),
+    _required("created_at", Double),
+    _required("generation", BigInteger, default=0),
+    _required("last_version", BigInteger, default=0),
+    _required("awaited_version", BigInteger, default=0),  # someone waits for the writes up to here
+    _required("written_at", Double, default=0),
+    _required("rebuilds", Integer, default=0),  # how many were asked for
+    sqlite_autoincrement=True,
+)
+
+# A file is entered here before it is written, so cleaning up never lists the store or removes a stranger's file.
+files = Table(
+    "files",
+    schema,
+    Column("name", Text, primary_key=True),
+    _required("collection_id", BigInteger, index=True),  # outlives the collection
+    _required("size", BigInteger),
+    _required("used", BigInteger, default=0),  # bytes that something names
+    _required("changed_at", Double),
+    _required("condemned", Boolean, default=False),  # being removed; nothing may name it any more
+    Index("ix_files_used", "used", "changed_at"),
+)
+
+# One row per write. An id has at most one live row, and any others are newer; a failed row is always the newest.
+images = Table(
+    "images",
+    schema,
+    _key("version"),
+    _owner("collection_id", "collections.id"),
+    _required("image_id", Text),
+    _required("id_hash", BigInteger),  # orders the training sample
+    _required("state", Integer),
+    _required("upload_bytes", BigInteger),
+    _required("page", BigInteger),
+    _required("width", Integer, default=0),
+    _required("height", Integer, default=0),
+    _required("metadata", LargeBinary),  # an Image message with only that field
+    _required("source", Text),
+    _required("fingerprint", Text),
+    _required("attempts", Integer, default=0),
+    _required("failure_reason", Text, default=""),
+    _required("failure_message", Text, default=""),
+    _required("added_at", Double),
+    _required("changed_at", Double),
+    Index("ix_images_id", "collection_id", "image_id", "version"),
+    Index("ix_images_state", "collection_id", "state", "version", "upload_bytes", "changed_at"),
+    sqlite_autoincrement=True,
+)
+
+blobs = Table(
+    "blobs",
+    schema,
+    _owner("version", "images.version", primary_key=True),
+    Column("content", Integer, primary_key=True),
+    Column("file", Text, ForeignKey("files.name"), nullable=False),
+    _required("offset", BigInteger),
+    _required("length", BigInteger),
+    Index("ix_blobs_file", "file", "length"),
+)
+
+# A collection has at most one serving model, and one more whose index is being filled in.
+models = Table(
+    "models",
+    schema,
+    _key("id"),
+    _owner("collection_id", "collections.id"),
+    Column("file", Text, ForeignKey("files.name"), nullable=False, index=True),
+    _required("serving", Boolean),
+    _required("images", Integer),  # in its sample
+    _required("wanted_images", Integer),  # in a full sample
+    _required("seen_version", BigInteger),  # the sample was drawn from the writes up to here
+    _required("rebuilds", Integer),  # the collection's count when the sample was drawn
+    UniqueConstraint("collection_id", "serving"),
+    sqlite_autoincrement=True,
+)
+
+segments = Table(
+    "segments",
+    schema,
+    _key("id"),
+    _owner("model_id", "models.id", index=True),
+    Column("file", Text, ForeignKey("files.name"), nullable=False, index=True),
+    _required("rows", Integer),
+    _required("live_rows", Integer),  # only ever falls, so a reader can tell whether anything changed
+    sqlite_autoincrement=True,
+)
+
+# The rows of segments that count: one for each live image and model.
+placements = Table(
+    "placements",
+    schema,
+    _owner("version", "images.version", primary_key=True),
+    Column("model_id", BigInteger, primary_key=True),
+    _owner("segment_id", "segments.id"),
+    _required("row", Integer),
+    Index("ix_placements_segment", "segment_id", "row", "version"),
+)
+
+receipts = Table(
+    "receipts",
+    schema,
+    _owner("collection_id", "collections.id", primary_key=True),
+    Column("request_id", Text, primary_key=True),
+    _required("digest", LargeBinary),
+    _required("reply", LargeBinary),
+    _required("created_at", Double, index=True),
+)
+
+# Why a job was last buried.
+problems = Table(
+    "problems",
+    schema,
+    _owner("collection_id", "collections.id", primary_key=True),
+    Column("job", LargeBinary, primary_key=True),
+    _required("cause", Text),
+)

@@ -1,0 +1,44 @@
+"""The server that `coloseek.local` starts: all four services on the owner's socket, until the last client leaves.
+
+Its arguments are the data folder and the descriptor of the start lock. It prints "ready", or why it is not.
+"""
+
+import fcntl
+import os
+import signal
+import sys
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from coloseek.errors import ColoSeekError, PreconditionError
+from coloseek.local import USERS_LOCK
+from coloseek_services.cli.assembly import SERVICES, running_node
+from coloseek_services.cli.ownership import owner_address
+from coloseek_services.runtime.access import Access
+from coloseek_services.runtime.settings import load_settings
+
+
+def main(data: Path, start_lock: int) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with ExitStack() as stack:
+        try:
+            users = (data / USERS_LOCK).open("a")  # locked until the process ends, so that newcomers wait for that
+            address = stack.enter_context(owner_address(data))
+            if address is None:
+                raise PreconditionError(f"another server is starting on {data}")
+            node = stack.enter_context(running_node(load_settings(data=data), SERVICES))
+            node.listen(address, Access())
+        except (ColoSeekError, OSError) as error:
+            print(error, flush=True)
+            return
+        node.start()
+        os.close(start_lock)
+        with suppress(BrokenPipeError):
+            print("ready", flush=True)
+        with suppress(KeyboardInterrupt):
+            fcntl.flock(users, fcntl.LOCK_EX)
+    os._exit(0)  # all is on disk, and the client should not wait while the interpreter takes itself apart
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), int(sys.argv[2]))

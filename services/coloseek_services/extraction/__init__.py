@@ -1,0 +1,1 @@
+"""The extraction service: decodes uploads, keeps working copies and describes their windows."""

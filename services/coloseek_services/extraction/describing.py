@@ -1,0 +1,27 @@
+"""What runs in a decoder process: from a user's file to a working copy and its windows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from coloseek.arrays import pack
+from coloseek.imaging.decode import LONG_SIDE, make_working_copy
+from coloseek.windows.extraction import extract
+
+
+@dataclass(frozen=True, slots=True)
+class Described:
+    width: int
+    height: int
+    working_copy: bytes
+    windows: bytes
+
+
+def describe(data: bytes, page: int, detail: int) -> Described:
+    copy = make_working_copy(data, LONG_SIDE * detail, page)
+    return Described(copy.original_width, copy.original_height, copy.data, pack(extract(copy.pixels, detail)))
+
+
+def prepare() -> None:
+    """Loads the kernels, so that a failure to do so is not blamed on the first image."""
+    extract(np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8))

@@ -1,0 +1,56 @@
+"""The extraction service's calls and jobs."""
+
+from functools import partial
+
+import grpc
+
+from coloseek.arrays import unpack
+from coloseek.errors import UnreadableImageError
+from coloseek.imaging.decode import read_working_copy
+from coloseek.v1 import extraction_service_pb2 as calls
+from coloseek.v1 import extraction_service_pb2_grpc as stubs
+from coloseek.windows.saliency import saliency_maps
+from coloseek.wire_arrays import array_to_wire
+from coloseek_services.catalog.collections import check_detail
+from coloseek_services.catalog.context import Context
+from coloseek_services.extraction.describing import describe, prepare
+from coloseek_services.extraction.job import extract_block
+from coloseek_services.runtime.access import Role
+from coloseek_services.runtime.sandbox import CrashError, Sandbox
+from coloseek_services.runtime.server import Consumer, Service
+
+
+def build(context: Context) -> Service:
+    workers = context.settings.workers
+    sandbox = Sandbox(workers + 1, context.settings.decode_seconds, prepare)  # one is left for the calls
+    return Service(
+        calls.DESCRIPTOR.services_by_name["ExtractionService"],
+        partial(stubs.add_ExtractionServiceServicer_to_server, _Servicer(sandbox)),
+        {"ExtractWindows": Role.READ},
+        [Consumer("extract", lambda job: extract_block(context, sandbox, job.collection_id, job.part), workers)],
+        sandbox.close,
+    )
+
+
+class _Servicer(stubs.ExtractionServiceServicer):
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
+
+    def ExtractWindows(
+        self, request: calls.ExtractWindowsRequest, _: grpc.ServicerContext
+    ) -> calls.ExtractWindowsResponse:
+        detail = request.detail or 1
+        check_detail(detail)
+        try:
+            with self._sandbox.child() as child:
+                described = child.call(describe, request.data, request.page, detail)
+        except CrashError as crash:
+            raise UnreadableImageError(f"the image's decoder {crash}") from None
+        arrays = unpack(described.windows)
+        maps = saliency_maps(read_working_copy(described.working_copy)) if request.include_saliency else {}
+        return calls.ExtractWindowsResponse(
+            windows=array_to_wire(arrays["windows"]),
+            descriptors=array_to_wire(arrays["descriptors"]),
+            saliency={name: array_to_wire(values) for name, values in maps.items()},
+            working_copy=described.working_copy,
+        )

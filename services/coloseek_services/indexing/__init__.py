@@ -1,0 +1,1 @@
+"""The indexing service: writes and merges segments, and cleans up."""

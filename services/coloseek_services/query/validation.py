@@ -1,0 +1,55 @@
+"""Checks on what callers send. Each raises an InvalidInputError that names the cause."""
+
+import math
+from collections.abc import Mapping, Sized
+
+from coloseek import limits
+from coloseek.errors import InvalidInputError, UnreadableImageError
+from coloseek.limits import check_limit
+from coloseek.v1.image_pb2 import Image, Origin, Value
+from coloseek.v1.query_service_pb2 import NewImage
+
+_TIME_RANGE = range(-62_135_596_800, 253_402_300_800)  # the years 1 to 9999
+
+
+def check_batch(items: Sized) -> None:
+    check_limit(len(items), limits.MAX_BATCH_ITEMS, "items in one batch")
+
+
+def check_text(text: str, what: str, limit: int = limits.MAX_ID_BYTES) -> None:
+    check_limit(len(text.encode()), limit, f"bytes in {what}")
+    if "\0" in text:  # which not every database can store
+        raise InvalidInputError(f"{what} must not contain a NUL character")
+
+
+def check_id(image_id: str) -> None:
+    if not image_id:
+        raise InvalidInputError("an id must not be empty")
+    check_text(image_id, "an id")
+
+
+def check_origin(origin: Origin) -> None:
+    check_text(origin.source, "a source", limits.MAX_SOURCE_BYTES)
+    check_text(origin.fingerprint, "a fingerprint")
+
+
+def check_new_image(image: NewImage, size: int) -> None:
+    check_id(image.id)
+    check_origin(image.origin)
+    if not size:
+        raise UnreadableImageError("the file is empty")
+    limits.check_image_bytes(size)
+
+
+def checked_metadata(metadata: Mapping[str, Value]) -> bytes:
+    """As the catalog stores it."""
+    check_limit(len(metadata), limits.MAX_METADATA_KEYS, "metadata keys")
+    stored = Image(metadata=metadata).SerializeToString(deterministic=True)
+    check_limit(len(stored), limits.MAX_METADATA_BYTES, "bytes of metadata")
+    for key, value in metadata.items():
+        if not key:
+            raise InvalidInputError("a metadata key must not be empty")
+        is_time = value.time.seconds in _TIME_RANGE and 0 <= value.time.nanos < 10**9
+        if not (value.WhichOneof("kind") and math.isfinite(value.number) and is_time):
+            raise InvalidInputError(f"the metadata value of {key!r} is missing, not finite, or not a valid time")
+    return stored

@@ -1,0 +1,1 @@
+"""What every service stands on: queues, files, the gRPC server, metrics and settings. Knows nothing of images."""

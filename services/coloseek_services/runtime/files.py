@@ -1,0 +1,98 @@
+"""The file store: immutable files under unique names."""
+
+import errno
+import mmap
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Protocol
+
+from coloseek.errors import DataLossError, OverloadedError, UnavailableError
+from coloseek.limits import MIB
+
+Bytes = bytes | memoryview
+
+
+class FileStore(Protocol):
+    """A missing file raises DataLossError, a full disk OverloadedError, and any other fault UnavailableError."""
+
+    def write(self, name: str, chunks: Iterable[Bytes]) -> None:
+        """Returns once the file would survive a power cut."""
+
+    def read(self, name: str, offset: int, length: int) -> bytes: ...
+
+    def map(self, name: str) -> memoryview:
+        """The whole file. It stays readable after the file is deleted."""
+
+    def delete(self, name: str) -> None:
+        """Does nothing if there is no such file."""
+
+    def require_room(self, size: int) -> None:
+        """Raises OverloadedError unless this many bytes are free."""
+
+
+class FolderStore:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def write(self, name: str, chunks: Iterable[Bytes]) -> None:
+        path = self._path(name)
+        with self._errors(name):
+            if not path.parent.exists():
+                path.parent.mkdir(exist_ok=True)
+                sync_folder(self.root)
+            try:
+                with path.open("xb") as file:
+                    file.writelines(chunks)
+                    file.flush()
+                    os.fsync(file.fileno())
+            except OSError:
+                path.unlink(missing_ok=True)  # on a full disk, the catalog needs the room back at once
+                raise
+            sync_folder(path.parent)
+
+    def read(self, name: str, offset: int, length: int) -> bytes:
+        with self._errors(name), self._path(name).open("rb") as file:
+            file.seek(offset)
+            return file.read(length)
+
+    def map(self, name: str) -> memoryview:
+        with self._errors(name), self._path(name).open("rb") as file:
+            if os.fstat(file.fileno()).st_size == 0:  # which mmap refuses
+                return memoryview(b"")
+            return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+
+    def delete(self, name: str) -> None:
+        with self._errors(name):
+            self._path(name).unlink(missing_ok=True)
+
+    def require_room(self, size: int) -> None:
+        with self._errors("the folder"):
+            free = shutil.disk_usage(self.root).free
+        if free < size:
+            raise OverloadedError(f"the disk is nearly full: {free // MIB:,} MiB free, {size // MIB:,} MiB needed")
+
+    def _path(self, name: str) -> Path:
+        return self.root / name[:2] / name
+
+    @contextmanager
+    def _errors(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise OverloadedError("the disk is full") from error
+            if error.errno == errno.ENOENT and self.root.is_dir():  # without the root, the volume is away
+                raise DataLossError(f"stored file {name} is missing") from error
+            raise UnavailableError(f"the file store cannot reach {name}: {error.strerror}") from error
+
+
+def sync_folder(folder: Path) -> None:
+    """Makes the names in a folder survive a power cut."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,119 @@
+"""Calls in child processes, so that native code that crashes or hangs takes nothing else with it."""
+
+import os
+import queue
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar
+
+from coloseek.errors import ColoSeekError, UnavailableError
+
+T = TypeVar("T")
+# Work is spread over threads and processes, so libraries must not start pools of their own.
+SINGLE_THREADED = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
+
+
+class CrashError(Exception):
+    """The child died, hung or raised something unforeseen."""
+
+
+class Child:
+    """One child process. Functions travel by name, so it imports only what they need."""
+
+    def __init__(self, timeout: float) -> None:
+        self._timeout = timeout
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", f"from {__name__} import main; main()", str(theirs.fileno())],
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                env=os.environ | SINGLE_THREADED,
+                start_new_session=True,  # Ctrl-C must not look like a crash
+            )
+            self._connection = Connection(ours.detach())
+
+    def call(self, function: Callable[..., T], *arguments: Any, patient: bool = False) -> T:
+        try:
+            self._connection.send((function, arguments))
+            if not self._connection.poll(None if patient else self._timeout):
+                self.close()
+                raise CrashError(f"took more than {self._timeout:g} s")
+            result: T | ColoSeekError | CrashError = self._connection.recv()
+        except (EOFError, OSError):
+            self.close()
+            code = self._process.returncode
+            raise CrashError(f"died ({signal.strsignal(-code) if code < 0 else f'exit code {code}'})") from None
+        if isinstance(result, ColoSeekError | CrashError):
+            raise result
+        return result
+
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        self._connection.close()
+
+
+class Sandbox:
+    """Up to `size` children, started when first needed. Each runs `prepare` first, to load what it will use."""
+
+    def __init__(self, size: int, timeout: float, prepare: Callable[[], object]) -> None:
+        self._timeout, self._prepare = timeout, prepare
+        self._idle: queue.LifoQueue[Child | None] = queue.LifoQueue()
+        for _ in range(size):
+            self._idle.put(None)
+
+    @contextmanager
+    def child(self) -> Iterator[Child]:
+        """A child that is up, so that a crash inside the block is the call's doing."""
+        child = self._idle.get()
+        try:
+            if child is None or not child.is_alive():
+                child = self._start()
+            yield child
+        finally:
+            self._idle.put(child)
+
+    def close(self) -> None:
+        """Ends the idle children. A busy one ends by itself when this process has gone."""
+        for child in list(self._idle.queue):
+            if child:
+                child.close()
+
+    def _start(self) -> Child:
+        child = Child(self._timeout)
+        try:
+            child.call(self._prepare, patient=True)  # it may have kernels to compile
+        except CrashError as error:
+            child.close()
+            raise UnavailableError(f"a decoder process did not start: it {error}") from None
+        return child
+
+
+def _serve(connection: Connection) -> None:
+    while True:
+        function, arguments = connection.recv()
+        try:
+            result = function(*arguments)
+        except ColoSeekError as error:
+            result = error
+        except Exception as error:
+            result = CrashError(f"raised {error!r}")
+        connection.send(result)
+        del arguments, result  # an idle child should not hold on to a large image
+
+
+def main() -> None:
+    try:
+        _serve(Connection(int(sys.argv[1])))
+    except (EOFError, OSError):  # the parent has gone
+        return

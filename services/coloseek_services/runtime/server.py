@@ -1,0 +1,91 @@
+"""A gRPC server with health and reflection, and what a service gives it."""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import grpc
+from google.protobuf.descriptor import ServiceDescriptor
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from coloseek.errors import PreconditionError
+from coloseek.limits import MAX_MESSAGE_BYTES
+from coloseek.v1.job_pb2 import Job
+from coloseek_services.runtime.access import Access, Role
+from coloseek_services.runtime.interceptor import Interceptor
+
+MAX_CONCURRENT_CALLS = 256  # more are refused with RESOURCE_EXHAUSTED; threads start only when needed
+_OPTIONS = [
+    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+    ("grpc.so_reuseport", 0),  # or two servers would silently share a port
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Consumer:
+    """A service's share of one queue."""
+
+    queue: str
+    handle: Callable[[Job], None]
+    threads: int
+
+
+@dataclass(frozen=True, slots=True)
+class Service:
+    descriptor: ServiceDescriptor
+    register: Callable[[grpc.Server], None]
+    roles: Mapping[str, Role]  # for every method
+    consumers: Sequence[Consumer] = ()
+    close: Callable[[], None] = lambda: None
+
+
+class Server:
+    """Listens at once, and reports that it is not serving until `set_ready`."""
+
+    def __init__(
+        self,
+        services: Sequence[Service],
+        address: str,
+        access: Access,
+        credentials: grpc.ServerCredentials | None = None,
+    ) -> None:
+        roles = {
+            f"/{service.descriptor.full_name}/{method.name}": service.roles[method.name]
+            for service in services
+            for method in service.descriptor.methods
+        }
+        self._server = grpc.server(
+            ThreadPoolExecutor(MAX_CONCURRENT_CALLS, "call"),
+            interceptors=[Interceptor(access, roles)],
+            options=_OPTIONS,
+            maximum_concurrent_rpcs=MAX_CONCURRENT_CALLS,
+        )
+        for service in services:
+            service.register(self._server)
+        self._names = [service.descriptor.full_name for service in services]
+        self._health = health.HealthServicer()
+        self._report(health_pb2.HealthCheckResponse.NOT_SERVING)
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
+        reflection.enable_server_reflection([*self._names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server)
+        try:
+            if credentials:
+                self.port = self._server.add_secure_port(address, credentials)
+            else:
+                self.port = self._server.add_insecure_port(address)
+        except RuntimeError:
+            raise PreconditionError(f"cannot listen on {address}: it is in use, or not this machine's") from None
+        self._server.start()
+
+    def set_ready(self) -> None:
+        self._report(health_pb2.HealthCheckResponse.SERVING)
+
+    def drain(self, seconds: float) -> threading.Event:
+        """Refuses new calls. The event is set when the running ones have ended or been cut off."""
+        self._health.enter_graceful_shutdown()
+        return self._server.stop(seconds)
+
+    def _report(self, status: "health_pb2.HealthCheckResponse.ServingStatus") -> None:
+        for name in ["", *self._names]:
+            self._health.set(name, status)

@@ -1,0 +1,52 @@
+"""A server's settings. Each is also read from a COLOSEEK_* variable; docs/operations.md lists them."""
+
+import os
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ByteSize, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from coloseek.errors import InvalidInputError
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="COLOSEEK_", env_ignore_empty=True, frozen=True)
+
+    data: Path = Path("coloseek-data")
+    # URLs may hold passwords.
+    redis: SecretStr | None = None
+    catalog: SecretStr | None = None
+    files: SecretStr | None = None
+
+    host: str = "127.0.0.1"
+    port: int | None = Field(None, ge=0, le=65535)
+    metrics_port: int | None = Field(None, ge=0, le=65535)
+    tokens_file: Path | None = None
+    allow_anonymous: bool = False
+    tls_cert: Path | None = None
+    tls_key: Path | None = None
+    tls_client_ca: Path | None = None
+
+    workers: int = Field(default_factory=lambda: min(_usable_cores(), 16), ge=1)
+    max_backlog: int = Field(10_000, ge=1)
+    max_backlog_bytes: ByteSize = ByteSize(2 * 2**30)
+    min_free_bytes: ByteSize = ByteSize(512 * 2**20)
+    lease_seconds: float = Field(10, gt=0)
+    grace_seconds: float = Field(60, gt=0)
+    decode_seconds: float = Field(120, gt=0)
+    drain_seconds: float = Field(20, ge=0)
+    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+
+
+def load_settings(**options: Any) -> Settings:
+    """The environment's settings, overridden by the options that are not None."""
+    try:
+        return Settings(**{name: value for name, value in options.items() if value is not None})
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InvalidInputError(f"COLOSEEK_{str(first['loc'][0]).upper()}: {first['msg']}") from None

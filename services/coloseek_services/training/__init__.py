@@ -1,0 +1,1 @@
+"""The training service: learns a model from a sample of each collection."""

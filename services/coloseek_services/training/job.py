@@ -1,0 +1,40 @@
+"""The training job."""
+
+from itertools import chain
+
+from coloseek.arrays import pack
+from coloseek.model.training import FULL_SAMPLE, train_model
+from coloseek_services.catalog import collections, models
+from coloseek_services.catalog.context import Context
+from coloseek_services.catalog.loading import load_pictures
+from coloseek_services.catalog.models import ModelEntry, Training
+from coloseek_services.catalog.plan import is_training_due
+from coloseek_services.catalog.state import read_state
+
+
+def train_if_due(context: Context, collection_id: int) -> None:
+    with context.storage.catalog.read() as db:
+        is_due = is_training_due(read_state(db, collection_id))
+    if is_due:
+        train(context, collection_id)
+
+
+def train(context: Context, collection_id: int) -> ModelEntry | None:
+    """Returns the newest model, which is another worker's if that one was quicker, or None without an image."""
+    storage = context.storage
+    with storage.catalog.read() as db:
+        collection = collections.get(db, collection_id)
+        newest_id = max((model.id for model in models.of(db, collection_id)), default=0)
+        sample = models.sample(db, collection_id, FULL_SAMPLE)
+        seen_version = models.seen_version(db, collection)
+    pictures = (pixels for _, pixels in load_pictures(storage, collection_id, sample))
+    if (first := next(pictures, None)) is None:
+        return None
+    model = train_model(context.stopping.checked(chain([first], pictures)))
+    file = storage.save_one(collection_id, "model", pack(model.to_arrays()))
+    with storage.catalog.write() as db:
+        collections.lock(db, collection_id)
+        if all(other.id <= newest_id for other in models.of(db, collection_id)):
+            training = Training(len(sample), FULL_SAMPLE, seen_version, collection.rebuilds)
+            models.install(db, collection_id, file, training)
+        return models.of(db, collection_id)[-1]

@@ -1,0 +1,45 @@
+"""Real servers for the tests."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+COMMAND = [sys.executable, "-m", "coloseek_services.cli"]
+
+
+@dataclass
+class Running:
+    process: subprocess.Popen
+    address: str
+    metrics: str
+
+
+def environment(**settings):
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("COLOSEEK_")}
+    return inherited | {f"COLOSEEK_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+@contextmanager
+def serving(data, *arguments, log=None, **settings):
+    command = [*COMMAND, "serve", *arguments, "--data", data, "--port", "0", "--json"]
+    with subprocess.Popen(command, env=environment(**settings), stdout=subprocess.PIPE, stderr=log) as process:
+        try:
+            yield Running(process, **json.loads(process.stdout.readline()))
+        finally:
+            process.terminate()
+
+
+def run(*arguments, **settings):
+    return subprocess.run([*COMMAND, *map(str, arguments)], env=environment(**settings), capture_output=True, text=True)
+
+
+def eventually(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.05)
+    return result
