@@ -31,7 +31,7 @@ def demo(
     photos: Annotated[Path | None, typer.Argument(metavar="FOLDER", help="Your photos, in place of samples.")] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the index and the picture go.")] = Path("demo"),
 ) -> None:
-    """Index sample photos or your own, search for a box, and draw the hits."""
+    """Index some photos, search for a box and draw the hits."""
     folder = photos.expanduser().resolve() if photos else _sample_folder(out / "samples")
     # Each folder gets a collection of its own, so that its ids cannot clash with those of an earlier demo.
     collection = f"photos-{hashlib.sha256(bytes(folder)).hexdigest()[:6]}" if photos else "default"

@@ -52,10 +52,11 @@ def metadata(
     """Change an image's metadata without indexing it again."""
     update = ImageUpdate(name_as_text(image_id), dict.fromkeys(remove or ()) | dict(map(_parse_change, changes or ())))
     with target.connect() as client:
-        if update.metadata and (failures := client.update([update]).failures):
-            raise failures[update.id]
+        failures = client.update([update] if update.metadata else []).failures
         found = client.get([update.id])
     _refuse_unknown([] if found else [update.id])
+    if failures:
+        raise failures[update.id]
     _say_image(found[update.id], target.json)
 
 

@@ -4,15 +4,15 @@ import os
 import sys
 
 import typer
-from coloseek_services.cli.backup import backup
-from coloseek_services.cli.serve import serve
 
 from coloseek.errors import ColoSeekError
 from coloseek_services.cli import collection, images, maintenance
+from coloseek_services.cli.backup import backup
 from coloseek_services.cli.demo import demo
 from coloseek_services.cli.index import index
 from coloseek_services.cli.output import note
 from coloseek_services.cli.search import search
+from coloseek_services.cli.serve import serve
 
 app = typer.Typer(
     name="coloseek",

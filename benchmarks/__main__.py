@@ -1,0 +1,71 @@
+"""python -m benchmarks SUITE [SYSTEM...]: score and time ColoSeek and its peers, one after the other."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from benchmarks.command_line import FORMS, run_coloseek
+from benchmarks.costs import Costs
+from benchmarks.peers.running import PEERS, run_peer
+from benchmarks.scoring import Quality, read_run, score_run
+from benchmarks.suite import read_suite
+from coloseek_services.cli.output import note, say, say_columns, say_json
+
+_SYSTEMS = (*FORMS, *PEERS)
+_DEFAULT_SYSTEMS = ("embedded", "sift", "histogram")
+_SYSTEMS_HELP = f"Any of {', '.join(_SYSTEMS)}; by default {', '.join(_DEFAULT_SYSTEMS)}."
+
+
+def compare(
+    folder: Annotated[Path, typer.Argument(metavar="SUITE", exists=True, help="Holds images/ and queries.jsonl.")],
+    systems: Annotated[list[str] | None, typer.Argument(metavar="SYSTEM...", help=_SYSTEMS_HELP)] = None,
+    runs: Annotated[Path, typer.Option(metavar="DIR", help="Where each system's hits are kept.")] = Path("build/runs"),
+    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON line for each system.")] = False,
+) -> None:
+    """Score and time ColoSeek, embedded or as four processes on Redis, beside its peers."""
+    if unknown := set(systems or ()) - set(_SYSTEMS):
+        raise typer.BadParameter(f"unknown system {min(unknown)}. {_SYSTEMS_HELP}")
+    suite = read_suite(folder)
+    runs.mkdir(parents=True, exist_ok=True)
+    qualities, costs = {}, {}
+    for name in systems or _DEFAULT_SYSTEMS:
+        note(f"Running {name} on {len(suite.images):,} images and {len(suite.queries):,} queries")
+        run_file = runs / f"{name}.jsonl"
+        costs[name] = (run_coloseek if name in FORMS else run_peer)(name, suite, run_file)
+        qualities[name] = score_run(suite.queries, read_run(run_file))
+        if as_json:
+            by_task = {task: asdict(quality) for task, quality in qualities[name].items()}
+            say_json({"system": name, **asdict(costs[name]), "quality": by_task})
+    if not as_json:
+        _say_qualities(qualities)
+        say()
+        _say_costs(costs)
+
+
+def _say_qualities(qualities: dict[str, dict[str, Quality]]) -> None:
+    header = ["mAP", *next(iter(qualities.values())), "boxed", "P@R"]
+    rows = []
+    for name, by_task in qualities.items():
+        figures = [quality.map for quality in by_task.values()] + [by_task["mean"].boxed_map, by_task["mean"].p_at_r]
+        rows.append([name, *(f"{figure:.3f}" if figure is not None else "-" for figure in figures)])
+    say_columns([header, *rows], right=range(1, len(header)))
+
+
+def _say_costs(costs: dict[str, Costs]) -> None:
+    header = ("CPU ms", "index/image", "search top 20", "search top 100", "start-up", "index bytes/image")
+    rows = [
+        (
+            name,
+            *(f"{ms:.1f}" for ms in (cost.index_ms_per_image, cost.search_ms_top_20, cost.search_ms_top_100)),
+            f"{cost.start_up_ms:,.0f}" if cost.start_up_ms else "-",
+            f"{cost.index_bytes_per_image:,.0f}",
+        )
+        for name, cost in costs.items()
+    ]
+    say_columns([header, *rows], right=range(1, len(header)))
+
+
+if __name__ == "__main__":
+    typer.run(compare)
