@@ -9,13 +9,16 @@ PROTOS := $(wildcard protos/coloseek/v1/*.proto)
 PROTOC = PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m grpc_tools.protoc -I protos $(PROTOS) \
 	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet,only_sync:$(1)
 
-.PHONY: demo test lint protos stack redis
+.PHONY: demo floor test lint protos stack redis
 
 demo: $(VENV)/.demo
 	$(BIN)/coloseek demo $(if $(PHOTOS),"$(PHOTOS)")
 
 test: $(VENV)/.test redis
 	$(BIN)/pytest
+
+floor: $(VENV)/.test
+	$(BIN)/python -m benchmarks.floor $(SUITE)
 
 lint: $(VENV)/.test $(VENV)/.lint $(BUF)
 	$(BIN)/ruff check .
