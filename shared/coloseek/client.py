@@ -62,6 +62,7 @@ class Client:
         connection = Connection(address, token, tls, retry_for)
         self._call, self._timeout = connection.call, timeout
         self._stub = QueryServiceStub(connection.channel)
+        self._owner: Client | None = None
         self._resources = ExitStack()
         self._resources.callback(connection.channel.close)
 
@@ -81,6 +82,7 @@ class Client:
         """A client for another collection on the same connection, which stays this client's to close."""
         other = copy.copy(self)
         other.collection, other._resources = wire.text_to_wire(collection, "a collection's name"), ExitStack()
+        other._owner = self  # were it collected, its local server would stop
         return other
 
     def close(self) -> None:

@@ -1,4 +1,5 @@
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -70,6 +71,7 @@ def test_every_mistake_gets_one_line(cli, photos):
             ("photos/text.jpg",): "text.jpg: ",
             ("nothing.jpg",): "No such file",
             ("--batch", "nothing.jsonl"): "No such file",
+            ("--batch", os.devnull): "no queries",
             (): "IMAGE",
         }.items():
             assert cause in cli.refusal("search", *arguments)

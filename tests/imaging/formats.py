@@ -5,6 +5,7 @@ import struct
 
 import numpy as np
 import pillow_heif
+import tifffile
 from PIL import ExifTags, Image, ImageCms
 
 pillow_heif.register_heif_opener()
@@ -44,6 +45,12 @@ def dated(pixels, text):
 def multi_page(*pictures):
     first, *others = (Image.fromarray(picture) for picture in pictures)
     return save(first, "TIFF", save_all=True, append_images=others, compression="tiff_lzw")
+
+
+def channel_by_channel(pixels):
+    buffer = io.BytesIO()
+    tifffile.imwrite(buffer, pixels.transpose(2, 0, 1), photometric="rgb", planarconfig="separate")
+    return buffer.getvalue()
 
 
 def srgb_profile():
@@ -96,6 +103,7 @@ def twins(photo):
         "lzw.tif": (save(photo, "TIFF", compression="tiff_lzw"), photo),
         "cmyk.tif": (save(image.convert("CMYK"), "TIFF"), photo),
         "16-bit.tif": (save(gray.astype(np.uint16) * 257, "TIFF"), gray_rgb),
+        "planar-16-bit.tif": (channel_by_channel(photo.astype(np.uint16) * 257), photo),
         "float.tif": (save(gray.astype(np.float32) / 255, "TIFF"), gray_rgb),
         "turned.tif": (oriented(photo, 6, "TIFF", compression="tiff_lzw"), photo),
         "turned-raw.tif": (oriented(photo, 7, "TIFF"), photo),

@@ -75,7 +75,7 @@ def test_a_png_color_key_is_laid_on_white():
 
 
 def test_a_damaged_profile_or_exif_block_does_not_hide_the_picture():
-    for options in ({"icc_profile": b"nonsense" * 30}, {"exif": b"Exif\0\0nonsense"}):
+    for options in ({"icc_profile": b"nonsense" * 30}, {"exif": b"Exif\0\0nonsense"}, {"exif": b"MM\0*\0"}):
         assert np.array_equal(decode_example(save(PHOTO, **options)), PHOTO)
 
 
@@ -91,6 +91,13 @@ def test_a_truncated_file_is_called_so(name):
     file = TWINS[name][0]
     with pytest.raises(UnreadableImageError, match="truncated or damaged"):
         make_working_copy(file[: len(file) // 4])
+
+
+def test_an_unfinished_download_is_truncated_but_padding_after_the_picture_is_harmless():
+    file = save(PHOTO, "JPEG")
+    with pytest.raises(UnreadableImageError, match="truncated"):
+        make_working_copy(file[:4000].ljust(len(file), b"\0"))
+    assert make_working_copy(file + bytes(4000)).data == make_working_copy(file).data
 
 
 @pytest.mark.parametrize(("file", "cause"), [(b"", "empty"), (b"<html>404</html>", "not an image")])

@@ -1,5 +1,6 @@
 """The entry point: the commands, and one clear line for every error."""
 
+import io
 import os
 import sys
 
@@ -32,6 +33,8 @@ app.add_typer(collection.app, name="collection")
 
 def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its own log lines would bury ours
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for ids that the terminal's encoding lacks
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="coloseek", standalone_mode=False))
     except ColoSeekError as error:

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 
+from coloseek.values import SURE_SCORE
+
 # Control codes, line separators, overrides of writing direction, and the stand-ins for undecodable bytes.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -78,4 +80,4 @@ def progress_bar(label: str, wanted: bool = True) -> Iterator[Progress]:
 
 
 def score_text(score: float) -> str:
-    return f"{int(score * 100) / 100:.2f}"  # rounded down, so that 0.499 does not read as 0.50
+    return f"{score if score >= SURE_SCORE else min(score, SURE_SCORE - 0.01):.2f}"  # 0.499 must not read as 0.50

@@ -75,6 +75,8 @@ def _search_batch(target: Target, batch: Path, top: int, exclude: list[str]) -> 
     from coloseek_services.cli.jsonl import read_lines
 
     lines, failures = read_lines(batch, BatchLine), 0
+    if not lines:
+        raise InvalidInputError(f"{batch} holds no queries")
     with target.connect() as client, progress_bar("Searching", wanted=not sys.stdout.isatty()) as show:
         for done, (number, line) in enumerate(lines.items()):
             show(done, len(lines))

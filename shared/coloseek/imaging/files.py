@@ -1,6 +1,7 @@
 """Opening users' files: formats, limits, pages and dates, all read from headers without decoding any pixels."""
 
 import io
+import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,9 +9,10 @@ from datetime import datetime
 from itertools import islice
 
 import pillow_heif
-from PIL import ExifTags, Image, ImageSequence, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageSequence, TiffImagePlugin, UnidentifiedImageError
 
 from coloseek.errors import ColoSeekError, InvalidInputError, LimitExceededError, UnreadableImageError
+from coloseek.imaging.jpeg import is_cut_and_padded
 from coloseek.limits import MAX_PAGES, MAX_PIXELS, MAX_SIDE, check_image_bytes, check_limit
 
 # Pillow knows dozens more, and some of those run other programs.
@@ -21,6 +23,7 @@ _NOT_A_PAGE = 0b101  # TIFF's NewSubfileType bits for a thumbnail and for a tran
 Image.init()
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False, decode_threads=1)
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+TiffImagePlugin.READ_LIBTIFF = True  # Pillow's own reader garbles 16-bit files stored channel by channel
 warnings.filterwarnings("ignore", module=r"PIL\.")  # remarks on odd tags, in files that decode well
 
 
@@ -44,6 +47,8 @@ def open_image(data: bytes, page: int = 0) -> Iterator[Image.Image]:
             if page and next(islice(pages(image), page, None), None) is None:
                 raise InvalidInputError(f"the file has no page {page + 1}")
             check_size(image)
+            if image.format == "JPEG" and is_cut_and_padded(data):
+                raise OSError("it ends in zeros, like an unfinished download")
             yield image
     except (ColoSeekError, MemoryError):
         raise
@@ -73,7 +78,7 @@ def read_exif(image: Image.Image) -> Image.Exif:
     """The EXIF tags. Damaged ones count as none, since viewers still show the picture."""
     try:
         return Image.Image.getexif(image)  # PNG's own method would decode the pixels to look behind them
-    except (SyntaxError, ValueError, OSError):
+    except (SyntaxError, ValueError, OSError, struct.error):
         return Image.Exif()
 
 
@@ -90,5 +95,6 @@ def _cause(data: bytes, error: Exception) -> str:
     name = sniff_format(data)
     if name is None:
         return f"not an image in a supported format ({', '.join(FORMATS)})"
-    detail = "its header cannot be read" if isinstance(error, UnidentifiedImageError) else " ".join(str(error).split())
-    return f"truncated or damaged {name} file: {detail}"
+    if isinstance(error, UnidentifiedImageError):
+        return f"the {name} header is truncated or damaged, or names a pixel layout that is not supported"
+    return f"truncated or damaged {name} file: {' '.join(str(error).split())}"

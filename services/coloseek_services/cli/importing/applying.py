@@ -114,11 +114,12 @@ def _lost_pages(plan: Plan, pages: dict[str, int]) -> list[str]:
     return sorted(lost)
 
 
-def _await_searchable(client: Client, sent: int) -> None:
+def _await_searchable(client: Client, total: int) -> None:
     with progress_bar("Indexing") as show:
 
         def show_status(status: CollectionStatus) -> None:
-            total = max(sent, status.pending)
+            nonlocal total
+            total = max(total, status.pending)  # an interrupted run leaves some
             show(total - status.pending + status.extracted, total)
 
         version = client.describe().status.version
