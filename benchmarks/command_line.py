@@ -3,11 +3,11 @@
 import json
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import astuple
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import NamedTemporaryFile, TemporaryDirectory
 
 import psutil
 
@@ -23,18 +23,33 @@ _COMMAND = (sys.executable, "-m", "coloseek_services.cli")
 def run_coloseek(form: str, suite: Suite, run_file: Path) -> Costs:
     _compile_kernels()
     with TemporaryDirectory() as scratch, _target(form, Path(scratch, "data")) as target:
-        batch, first = Path(scratch, "batch.jsonl"), Path(scratch, "first.jsonl")
-        _write_batch(suite.queries, batch)
-        _write_batch(suite.queries[:1], first)
-
-        indexing, _ = _timed("index", _write_list(suite, Path(scratch, "images.jsonl")), "--strict", *target)
-        top_100, run = _timed("search", "--batch", batch, "--top", DEPTH, *target)
-        top_20, _ = _timed("search", "--batch", batch, "--top", 20, *target)
-        start_up, _ = _timed("search", "--batch", first, *target)
+        indexing = _index(suite, target)
+        top_100, run = _search(suite.queries, DEPTH, target)
+        top_20, _ = _search(suite.queries, 20, target)
+        start_up, _ = _search(suite.queries[:1], 20, target)
         index_bytes = json.loads(_timed("status", *target)[1])["index_bytes"]
     run_file.write_text(run)
     images, queries = len(suite.images), len(suite.queries)
     return Costs(indexing / images, top_20 / queries, top_100 / queries, index_bytes / images, start_up)
+
+
+def find_hits(suite: Suite, run_file: Path) -> None:
+    """Only the run, in the embedded form."""
+    with TemporaryDirectory() as data, _target("embedded", Path(data)) as target:
+        _index(suite, target)
+        run_file.write_text(_search(suite.queries, DEPTH, target)[1])
+
+
+def _index(suite: Suite, target: Sequence[str]) -> float:
+    """From a list in place of the folder, because a suite may be a subset of it."""
+    lines = [{"id": image_id, "file": str(file.resolve())} for image_id, file in suite.images.items()]
+    with _jsonl(lines) as images:
+        return _timed("index", images, "--strict", *target)[0]
+
+
+def _search(queries: Sequence[Query], top: int, target: Sequence[str]) -> tuple[float, str]:
+    with _jsonl(map(_batch_line, queries)) as batch:
+        return _timed("search", "--batch", batch, "--top", top, *target)
 
 
 def _compile_kernels() -> None:
@@ -69,18 +84,13 @@ def _descendants_cpu_seconds() -> float:
     return total
 
 
-def _write_list(suite: Suite, path: Path) -> Path:
-    """A list in place of the folder, because a suite may be a subset of it."""
-    lines = ({"id": image_id, "file": str(file.resolve())} for image_id, file in suite.images.items())
-    path.write_text("".join(f"{json.dumps(line)}\n" for line in lines))
-    return path
+def _batch_line(query: Query) -> dict[str, object]:
+    examples = [{"file": str(one.file.resolve()), "box": one.box and astuple(one.box)} for one in query.examples]
+    return {"id": query.id, "examples": examples, "exclude": sorted(query.exclude)}
 
 
-def _write_batch(queries: Sequence[Query], path: Path) -> None:
-    with path.open("w") as batch:
-        for query in queries:
-            examples = [
-                {"file": str(one.file.resolve()), "box": astuple(one.box) if one.box else None}
-                for one in query.examples
-            ]
-            print(json.dumps({"id": query.id, "examples": examples, "exclude": sorted(query.exclude)}), file=batch)
+@contextmanager
+def _jsonl(lines: Iterable[object]) -> Iterator[str]:
+    with NamedTemporaryFile("w", suffix=".jsonl") as file:
+        print(*map(json.dumps, lines), sep="\n", file=file, flush=True)
+        yield file.name

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import typer
 
-from benchmarks.command_line import run_coloseek
+from benchmarks.command_line import find_hits
 from benchmarks.scoring import Quality, read_run, score_run
 from benchmarks.suite import Query, Suite, read_suite
 
@@ -45,7 +45,7 @@ def check(folder: Path) -> None:
     print(f"{len(suite.images)} images, {len(suite.queries)} queries")
     with TemporaryDirectory() as scratch:
         run_file = Path(scratch, "run.jsonl")
-        run_coloseek("embedded", suite, run_file)
+        find_hits(suite, run_file)
         if not reaches_floors(score_run(suite.queries, read_run(run_file))):
             raise typer.Exit(1)
 

@@ -12,7 +12,8 @@ _JFIF = b"\xff\xe0\x00\x10JFIF\x00\x01\x01\x00\x00\x01\x00\x01\x00\x00"
 
 def strip_metadata(data: bytes) -> bytes:
     """Drop EXIF, XMP, thumbnails, comments and whatever follows the picture, such as a phone's video clip."""
-    kept, copied = [], 0
+    kept: list[bytes] = []
+    copied = 0
     for kind, start, stop in _segments(data):
         if kind == _END:
             return b"".join([*kept, data[copied:stop]])
