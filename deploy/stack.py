@@ -66,9 +66,12 @@ class Stack:
         return status
 
     def close(self) -> None:
-        for name in PORTS:
-            if name in self.processes:
-                self.stop(name)
+        for names in (SERVICES, ["redis"]):
+            stopping = [self.processes.pop(name) for name in names if name in self.processes]
+            for process in stopping:
+                process.terminate()
+            for process in stopping:
+                process.wait()
 
 
 @contextmanager

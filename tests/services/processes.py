@@ -5,8 +5,11 @@ import os
 import subprocess
 import sys
 import time
+import urllib.request
 from contextlib import contextmanager
 from dataclasses import dataclass
+
+from prometheus_client.parser import text_string_to_metric_families
 
 COMMAND = [sys.executable, "-m", "coloseek_services.cli"]
 
@@ -43,3 +46,16 @@ def eventually(condition, seconds=120):
         assert time.monotonic() < deadline, "it did not happen in time"
         time.sleep(0.05)
     return result
+
+
+def fetch(url, tls=None, token=None):
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=tls))
+    with opener.open(
+        urllib.request.Request(url, headers={"Authorization": f"Bearer {token}"} if token else {})
+    ) as reply:
+        return reply.read().decode()
+
+
+def metric(address, name, **labels):
+    families = text_string_to_metric_families(fetch(f"http://{address}/metrics"))
+    return sum(s.value for it in families for s in it.samples if s.name == name and labels.items() <= s.labels.items())

@@ -18,7 +18,7 @@ _log = logging.getLogger(__name__)
 
 def is_cleaning_due(db: Connection, grace: float) -> bool:
     since = time.time() - grace
-    return bool(files.unnamed(db, since, 1) or files.sparse(db, since, MIN_USED_SHARE))
+    return bool(files.unnamed(db, since, 1) or files.sparse(db, since, MIN_USED_SHARE) or receipts.are_overdue(db))
 
 
 def clean(storage: Storage, grace: float, stopping: Stopping) -> None:

@@ -12,7 +12,9 @@ from coloseek_services.catalog.tables import files
 _RESERVE = insert(files)
 _NAMED = files.c.name.in_(bindparam("names"))
 _CHANGE = update(files).where(_NAMED, ~files.c.condemned).values(changed_at=bindparam("now"))
+_HAS_WASTE = files.c.used < files.c.size  # the condition of an index, which spares the sweeps a scan
 _BLOB_BYTES = select(func.coalesce(func.sum(blob_table.c.length), 0)).where(blob_table.c.file == files.c.name)
+_STANDING = select(files.c.name).where(_NAMED, ~files.c.condemned)
 _CLAIM = _CHANGE.values(used=files.c.size)
 _RELEASE = _CHANGE.values(used=0)
 _RECOUNT = _CHANGE.values(used=_BLOB_BYTES.scalar_subquery())
@@ -22,6 +24,11 @@ def reserve(db: Connection, collection_id: int, sizes: Mapping[str, int]) -> Non
     """Enters files that are about to be written. Unless they are claimed, they are removed after the grace period."""
     common = {"collection_id": collection_id, "changed_at": time.time()}
     db.execute(_RESERVE, [{"name": name, "size": size, **common} for name, size in sizes.items()])
+
+
+def lapsed(db: Connection, names: Collection[str]) -> set[str]:
+    """Those whose reservation the clean-up has ended."""
+    return set(names) - set(db.scalars(_STANDING, {"names": list(names)}))
 
 
 def claim(db: Connection, names: Collection[str]) -> None:
@@ -51,7 +58,7 @@ def sizes(db: Connection, collection_id: int | None = None) -> dict[str, int]:
 
 
 def unnamed(db: Connection, since: float, limit: int) -> list[str]:
-    query = select(files.c.name).where(files.c.used == 0, files.c.changed_at <= since).limit(limit)
+    query = select(files.c.name).where(_HAS_WASTE, files.c.used == 0, files.c.changed_at <= since).limit(limit)
     return list(db.scalars(query))
 
 
@@ -69,7 +76,7 @@ def forget(db: Connection, names: Collection[str]) -> None:
 def sparse(db: Connection, since: float, share: float, collection_id: int | None = None) -> list[tuple[str, int]]:
     """Files of which less than a share has been in use since that time, each with its collection."""
     query = select(files.c.name, files.c.collection_id).where(
-        files.c.used > 0, files.c.used < files.c.size * share, files.c.changed_at <= since
+        _HAS_WASTE, files.c.used > 0, files.c.used < files.c.size * share, files.c.changed_at <= since
     )
     if collection_id is not None:
         query = query.where(files.c.collection_id == collection_id)

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, bindparam, delete, insert, select
+from sqlalchemy import Connection, bindparam, delete, func, insert, select
 
 from coloseek.errors import InvalidInputError
 from coloseek_services.catalog.tables import receipts
@@ -31,6 +31,12 @@ def recall(db: Connection, collection_id: int, request: Request) -> bytes | None
 def remember(db: Connection, collection_id: int, request: Request, reply: bytes) -> None:
     key = {"collection_id": collection_id, "request_id": request.id}
     db.execute(_INSERT, {**key, "digest": request.digest, "reply": reply, "created_at": time.time()})
+
+
+def are_overdue(db: Connection) -> bool:
+    """Whether some should have expired a while ago, so that they are removed in bulk."""
+    oldest = db.scalar(select(func.min(receipts.c.created_at)))
+    return oldest is not None and oldest < time.time() - 1.1 * KEPT_SECONDS
 
 
 def expire(db: Connection) -> None:

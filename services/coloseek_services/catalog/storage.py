@@ -31,8 +31,12 @@ class Storage:
             self.store.require_room(sum(sizes.values()) + self.reserve)
             with self.catalog.write() as db:
                 files.reserve(db, collection_id, sizes)
-        for kind, name in names.items():
-            self.store.write(name, records.frame(payloads[kind]))
+            for kind, name in names.items():
+                self.store.write(name, records.frame(payloads[kind]))
+            with self.catalog.read() as db:
+                lapsed = files.lapsed(db, sizes)
+            for name in lapsed:  # the clean-up came before the file did, and will not come again
+                self.store.delete(name)
         return blobs
 
     def save_one(self, collection_id: int, kind: str, payload: Bytes) -> str:

@@ -16,6 +16,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    text,
 )
 
 
@@ -78,7 +79,7 @@ files = Table(
     _required("used", BigInteger, default=0),  # bytes that something names
     _required("changed_at", Double),
     _required("condemned", Boolean, default=False),  # being removed; nothing may name it any more
-    Index("ix_files_used", "used", "changed_at"),
+    Index("ix_files_waste", "changed_at", sqlite_where=text("used < size"), postgresql_where=text("used < size")),
 )
 
 # One row per write. An id has at most one live row, and any others are newer; a failed row is always the newest.

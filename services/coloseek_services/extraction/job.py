@@ -2,7 +2,7 @@
 
 A write's `attempts` is 0 when new, and 1 once its batch has begun. If the batch does not finish, its images are
 taken one at a time: the count is raised before each is decoded and set back to 1 as soon as the decoder returns.
-So only an image that keeps killing a process runs out of attempts, and no storage fault uses any up.
+So only an image that keeps killing a process runs out of attempts: files are read before and written after.
 """
 
 from collections.abc import Mapping, Sequence

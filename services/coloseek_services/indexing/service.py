@@ -22,7 +22,7 @@ from coloseek_services.runtime.server import Consumer, Service
 
 
 def build(context: Context) -> Service:
-    handle = partial(_handle, context)
+    handle = partial(handle_job, context)
     return Service(
         calls.DESCRIPTOR.services_by_name["IndexingService"],
         partial(stubs.add_IndexingServiceServicer_to_server, _Servicer(context)),
@@ -32,7 +32,7 @@ def build(context: Context) -> Service:
     )
 
 
-def _handle(context: Context, job: job_pb2.Job) -> None:
+def handle_job(context: Context, job: job_pb2.Job) -> None:
     match job.kind:
         case job_pb2.JOB_KIND_INDEX:
             index_extracted(context, job.collection_id)

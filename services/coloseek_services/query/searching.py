@@ -3,7 +3,6 @@
 import math
 import threading
 import time
-from functools import partial
 
 from coloseek.errors import InvalidInputError, PreconditionError, UnreadableImageError
 from coloseek.imaging.decode import LONG_SIDE, decode_example
@@ -22,12 +21,10 @@ _DEADLINE_SHARE = 0.8  # the rest is left for scoring what has been proposed, an
 
 
 class Searcher:
-    def __init__(self, context: Context) -> None:
-        settings = context.settings
+    def __init__(self, context: Context, sandbox: Sandbox) -> None:
         self.snapshots = Snapshots(context.storage)
-        import_decoder = partial(callable, decode_example)  # receiving a function imports its module
-        self.sandbox = Sandbox(settings.workers, settings.decode_seconds, import_decoder)
-        self._running = threading.Semaphore(2 * settings.workers)  # more at once would cost memory and gain nothing
+        self._sandbox = sandbox
+        self._running = threading.Semaphore(2 * context.settings.workers)  # more would cost memory and gain nothing
 
     def search(self, request: calls.SearchRequest, seconds_left: float) -> calls.SearchResponse:
         deadline = time.monotonic() + _DEADLINE_SHARE * seconds_left
@@ -66,7 +63,7 @@ class Searcher:
     def _decode(self, example: query_pb2.Example, weight: float) -> Example:
         box = box_from_wire(example.box) if example.HasField("box") else None
         try:
-            with self.sandbox.child() as child:
+            with self._sandbox.child() as child:
                 return Example(child.call(decode_example, example.data, box, LONG_SIDE, example.page), weight)
         except CrashError as crash:
             raise UnreadableImageError(f"the example's decoder {crash}") from None

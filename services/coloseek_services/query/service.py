@@ -8,6 +8,7 @@ from functools import partial
 from grpc import ServicerContext
 
 from coloseek.errors import ColoSeekError, InvalidInputError
+from coloseek.imaging.decode import decode_example
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1 import query_service_pb2_grpc as stubs
 from coloseek_services.catalog import collections, files, images, listing
@@ -17,6 +18,7 @@ from coloseek_services.catalog.tables import State
 from coloseek_services.query import progress, reads, validation, writes
 from coloseek_services.query.searching import Searcher
 from coloseek_services.runtime.access import Role, current_grant
+from coloseek_services.runtime.sandbox import Sandbox
 from coloseek_services.runtime.server import Service
 
 _ROLES = {
@@ -27,7 +29,9 @@ _ROLES = {
 
 
 def build(context: Context) -> Service:
-    searcher = Searcher(context)
+    import_decoder = partial(callable, decode_example)  # receiving a function imports its module
+    sandbox = Sandbox(context.settings.workers, context.settings.decode_seconds, import_decoder)
+    searcher = Searcher(context, sandbox)
 
     def keep_snapshots_fresh() -> None:
         while not context.stopping.wait(context.settings.lease_seconds):
@@ -39,7 +43,7 @@ def build(context: Context) -> Service:
         calls.DESCRIPTOR.services_by_name["QueryService"],
         partial(stubs.add_QueryServiceServicer_to_server, Servicer(context, searcher)),
         _ROLES,
-        close=searcher.sandbox.close,
+        close=sandbox.close,
     )
 
 

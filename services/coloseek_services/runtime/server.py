@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 import grpc
 from google.protobuf.descriptor import ServiceDescriptor
@@ -86,6 +87,6 @@ class Server:
         self._health.enter_graceful_shutdown()
         return self._server.stop(seconds)
 
-    def _report(self, status: "health_pb2.HealthCheckResponse.ServingStatus") -> None:
+    def _report(self, status: Any) -> None:
         for name in ["", *self._names]:
             self._health.set(name, status)

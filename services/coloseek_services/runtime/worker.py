@@ -59,7 +59,7 @@ class Worker:
     def join(self, deadline: float) -> None:
         """After `stopping` is set, waits for the running jobs until a time.monotonic() deadline."""
         self._queue.wake()
-        for thread in self._threads:
+        for thread in filter(threading.Thread.is_alive, self._threads):
             thread.join(max(0, deadline - time.monotonic()))
         self._stopped.set()
 
@@ -67,7 +67,7 @@ class Worker:
         reachable = True
         while not self._stopping.is_set():
             try:
-                if delivery := self._queue.take(timeout=1):
+                if delivery := self._queue.take(timeout=min(1, self._queue.lease)):
                     self._deliver(delivery)
                 reachable = True
             except Exception as error:  # whatever happens, a worker that silently ends is worse

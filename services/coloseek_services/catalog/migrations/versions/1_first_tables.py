@@ -34,7 +34,8 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_index(op.f("ix_files_collection_id"), "files", ["collection_id"], unique=False)
-    op.create_index("ix_files_used", "files", ["used", "changed_at"], unique=False)
+    waste = sa.text("used < size")
+    op.create_index("ix_files_waste", "files", ["changed_at"], sqlite_where=waste, postgresql_where=waste)
     op.create_table(
         "images",
         sa.Column("version", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),

@@ -1,0 +1,125 @@
+"""The fault run: kills, Redis lost, repeated jobs, a crashing decoder and a full disk, all under mixed load."""
+
+import os
+import random
+import signal
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+import redis
+
+from benchmarks.endurance.load import Load
+from benchmarks.endurance.pictures import crashing_python_path, shapes
+from coloseek import Client
+from coloseek.errors import OverloadedError
+from coloseek.v1 import job_pb2
+from coloseek_services.catalog.dispatcher import QUEUE_NAMES
+from coloseek_services.catalog.state import BLOCK
+from deploy.stack import SERVICES, Stack, running_stack
+
+# Short times, so that reclaiming and cleaning up happen often.
+_SETTINGS: dict[str, Any] = {"lease_seconds": 2, "grace_seconds": 5, "min_free_bytes": "16MiB"}
+_KILLS_PER_ROUND = 10  # of the other faults
+_SEARCHES_PER_OUTAGE = 20
+
+
+@dataclass(frozen=True)
+class Faults:
+    stack: Stack
+    load: Load
+    rng: random.Random
+
+    def kill(self, name: str) -> None:
+        self.stack.stop(name, signal.SIGKILL)
+        self.stack.start(name)
+        self.stack.await_ready(name)
+
+    def restart_redis(self) -> None:
+        self.stack.stop("redis", signal.SIGKILL)
+        self._search_without_retrying("searches with Redis down")
+        self.load.add([f"without-redis-{self.rng.random()}"])
+        self.stack.start("redis")
+
+    def wipe_redis(self) -> None:
+        with redis.Redis.from_url(self.stack.redis_url) as client:
+            client.flushall()
+
+    def repeat_jobs(self) -> None:
+        """Every kind twice, behind the back of the queue's own check for repeats."""
+        block = self.load.client.describe().status.version // BLOCK
+        with redis.Redis.from_url(self.stack.redis_url) as client:
+            for kind, queue in [*QUEUE_NAMES.items()] * 2:
+                for part in (max(0, block - 1), block) if kind == job_pb2.JOB_KIND_EXTRACT else (0, 1):
+                    job = job_pb2.Job(kind=kind, collection_id=1, part=part)
+                    client.xadd(f"coloseek:{{{queue}}}:jobs", {"job": job.SerializeToString()})
+
+    def kill_decoder(self) -> None:
+        self.load.add_decoder_killer()
+
+    def rebuild(self) -> None:
+        self.load.client.rebuild()
+
+    def fill_disk(self) -> None:
+        """To the last byte, while the workers have a backlog."""
+        self.load.add([f"before-full-disk-{self.rng.random()}" for _ in range(16)])
+        ballast = self.stack.data / "ballast"
+        with ballast.open("wb", buffering=0) as file:
+            for _ in range(20):  # again and again, since cleaning up makes room
+                with suppress(OSError):
+                    while True:
+                        file.write(bytes(2**20))
+                time.sleep(0.1)
+        try:
+            self.load.client.add({"on a full disk": shapes(0)})
+            self.load.violations.append("a write was accepted on a full disk")
+        except OverloadedError:
+            self.load.counts["writes refused"] += 1
+        self._search_without_retrying("searches on a full disk")
+        ballast.unlink()
+
+    def _search_without_retrying(self, counter: str) -> None:
+        with Client(self.stack.address, retry_for=0) as client:
+            for _ in range(_SEARCHES_PER_OUTAGE):
+                self.load.search(client, self.rng)
+                self.load.counts[counter] += 1
+
+
+def run_faults(data: Path, kills: int, seed: int, may_fill_disk: bool, log: IO[str]) -> dict[str, object]:
+    os.environ["PYTHONPATH"] = crashing_python_path()
+    with running_stack(data, log=log, **_SETTINGS) as stack, Client(stack.address, retry_for=120) as client:
+        load = Load(client)
+        load.add(["first"])
+        client.wait()
+        faults = Faults(stack, load, random.Random(seed))
+        with ThreadPoolExecutor() as pool:
+            running = [
+                pool.submit(load.write, seed + 1),
+                pool.submit(load.write, seed + 2),
+                pool.submit(load.read, seed),
+            ]
+            try:
+                for name, fault in _schedule(faults, kills, may_fill_disk):
+                    time.sleep(faults.rng.uniform(0, 1))
+                    fault()
+                    load.counts[name] += 1
+            finally:
+                load.stop.set()
+            for thread in running:
+                thread.result()
+        load.check()
+        load.violations += [f"{name} died by itself" for name, it in stack.processes.items() if it.poll() is not None]
+    return {**dict(sorted(load.counts.items())), "violations": load.violations}
+
+
+def _schedule(faults: Faults, kills: int, may_fill_disk: bool) -> list[tuple[str, Callable[[], None]]]:
+    others = [faults.restart_redis, faults.wipe_redis, faults.repeat_jobs, faults.kill_decoder, faults.rebuild]
+    others += [faults.fill_disk] if may_fill_disk else []
+    schedule = [(fault.__name__.replace("_", " "), fault) for fault in others] * max(1, kills // _KILLS_PER_ROUND)
+    schedule += [("kill -9", partial(faults.kill, SERVICES[number % len(SERVICES)])) for number in range(kills)]
+    return faults.rng.sample(schedule, len(schedule))

@@ -1,0 +1,116 @@
+"""Mixed load that remembers every acknowledged write, to check the collection against afterwards."""
+
+import random
+import threading
+import time
+import uuid
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from itertools import count
+
+from benchmarks.endurance.pictures import CRASH_MARK, shapes, shapes_width
+from coloseek import Client, ImageUpdate, NewImage, like
+from coloseek.errors import OverloadedError
+from coloseek.values import WriteResult
+
+_MAX_REFUSED_SECONDS = 120
+
+
+class Load:
+    """Any number of writers, each with ids of its own. A deleted id is never used again."""
+
+    def __init__(self, client: Client) -> None:
+        self.client, self.stop, self.counts = client, threading.Event(), Counter[str]()
+        self.expected: dict[str, tuple[int, int]] = {}  # picture number and revision, by id
+        self.deleted: dict[str, tuple[int, float]] = {}  # picture number and time of the acknowledgment
+        self.unreadable: set[str] = set()  # ids whose newest write must fail
+        self.violations: list[str] = []
+        self._numbers = count()
+
+    def write(self, seed: int) -> None:
+        rng, own = random.Random(seed), list[str]()
+        while not self.stop.wait(rng.uniform(0, 0.2)):
+            action = rng.choices(["add", "replace", "spoil", "update", "delete"], [4, 3, 1, 1, 4])[0] if own else "add"
+            if action == "add":
+                fresh = [f"image-{next(self._numbers)}" for _ in range(rng.choice([1, 1, 2, 8]))]
+                own += fresh
+                self.add(fresh)
+                continue
+            image_id = rng.choice(own)
+            number, revision = self.expected[image_id]
+            if action == "replace":
+                self.add([image_id])
+            elif action == "spoil":
+                self.add_unreadable(image_id, shapes(number)[:300])
+            elif action == "update":
+                self._acknowledged(partial(self.client.update, [ImageUpdate(image_id, {"revision": revision + 1})]))
+                self.expected[image_id] = number, revision + 1
+            else:
+                self._acknowledged(partial(self.client.delete, [image_id]))
+                own.remove(image_id)
+                del self.expected[image_id]
+                self.unreadable.discard(image_id)
+                self.deleted[image_id] = number, time.monotonic()
+
+    def add(self, image_ids: list[str]) -> None:
+        numbers = {image_id: next(self._numbers) for image_id in image_ids}
+        images = [NewImage(image_id, shapes(number), {"revision": 0}) for image_id, number in numbers.items()]
+        self._acknowledged(partial(self.client.add, images))
+        self.expected.update({image_id: (number, 0) for image_id, number in numbers.items()})
+        self.unreadable.difference_update(image_ids)
+
+    def add_unreadable(self, image_id: str, data: bytes) -> None:
+        self._acknowledged(partial(self.client.add, {image_id: data}))
+        self.unreadable.add(image_id)
+
+    def add_decoder_killer(self) -> None:
+        self.add_unreadable(f"killer-{next(self._numbers)}", shapes(0) + CRASH_MARK)
+
+    def read(self, seed: int) -> None:
+        rng = random.Random(seed)
+        while not self.stop.wait(0.1):
+            self.search(self.client, rng)
+
+    def search(self, client: Client, rng: random.Random) -> None:
+        """For the picture of a recently deleted id, which is the likeliest to come back."""
+        number, _ = rng.choice(list(self.deleted.values())[-20:] or [(0, 0.0)])
+        started = time.monotonic()
+        for hit in client.search(like(shapes(number))).hits:
+            if hit.image_id in self.deleted and self.deleted[hit.image_id][1] < started:
+                self.violations.append(f"{hit.image_id} was found after it was deleted")
+        self.counts["searches"] += 1
+
+    def check(self) -> None:
+        """Once the load has stopped."""
+        status = self.client.wait(settled=True, timeout=600)
+        stored = {image.id: image for image in self.client.list_images()}
+        searchable = {
+            image.id: (image.width, image.metadata["revision"]) for image in stored.values() if image.searchable
+        }
+        wanted = {image_id: (shapes_width(number), revision) for image_id, (number, revision) in self.expected.items()}
+        failed = {image.id for image in stored.values() if image.error}
+        self.violations += [f"{key} is not as written" for key in dict(searchable.items() ^ wanted.items())]
+        self.violations += [f"{key} is deleted, but listed" for key in stored.keys() & self.deleted.keys()]
+        self.violations += [f"{key} should have failed" for key in self.unreadable - failed]
+        self.violations += [f"{key} failed: {stored[key].error}" for key in failed - self.unreadable]
+        self.violations += [damage.cause for damage in self.client.verify().damage]
+        for image_id, (number, _) in self.expected.items():
+            if [hit.image_id for hit in self.client.search(like(shapes(number)), top=1).hits] != [image_id]:
+                self.violations.append(f"{image_id} does not find itself")
+        self.counts.update({"live images": status.images, "deleted ids": len(self.deleted), "failed": status.failed})
+
+    def _acknowledged(self, write: Callable[..., WriteResult]) -> None:
+        """The client itself repeats a call while the server is away; this also sits out a full disk."""
+        request_id, deadline = uuid.uuid4().hex, time.monotonic() + _MAX_REFUSED_SECONDS
+        while True:
+            try:
+                failures = write(request_id=request_id).failures
+                break
+            except OverloadedError:
+                self.counts["writes refused"] += 1
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.2)
+        self.violations += [f"{image_id} was refused: {error}" for image_id, error in failures.items()]
+        self.counts["writes acknowledged"] += 1

@@ -1,0 +1,41 @@
+import uuid
+from contextlib import closing
+from itertools import cycle
+
+import pytest
+
+from benchmarks.endurance.pictures import shapes
+from coloseek import Client
+from coloseek.imaging.decode import read_working_copy
+from coloseek.model.training import train_model
+from coloseek_services.extraction.describing import prepare
+from coloseek_services.runtime.sandbox import Sandbox
+from coloseek_services.training import job
+from tests.services.workbench import Workbench
+
+
+@pytest.fixture
+def client(server):
+    with Client(server, uuid.uuid4().hex) as connected:
+        yield connected
+
+
+@pytest.fixture(scope="session")
+def sandbox():
+    with closing(Sandbox(2, 120, prepare)) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def two_models():
+    return [train_model([read_working_copy(shapes(seed))], seed) for seed in range(2)]
+
+
+@pytest.fixture
+def bench(tmp_path, sandbox, two_models, monkeypatch):
+    """Training reads its sample, but to save time yields two ready models in turn, whose codes do not mix."""
+    turns = cycle(two_models)
+    monkeypatch.setattr(job, "train_model", lambda pictures: list(pictures) and next(turns))
+    workbench = Workbench(tmp_path, sandbox)
+    with closing(workbench.storage.catalog):
+        yield workbench

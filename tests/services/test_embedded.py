@@ -1,0 +1,91 @@
+"""One process on a data folder: finding it, killing it, backing it up, and decoders that die."""
+
+import shutil
+import stat
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from benchmarks.endurance.pictures import CRASH_MARK, HANG_MARK, crashing_python_path, shapes
+from coloseek import Client, errors, like
+from coloseek.imaging.decode import make_working_copy
+from coloseek.local import ADDRESS_FILE, SERVER_LOCK, try_lock
+from coloseek_services.runtime.sandbox import CrashError, Sandbox
+from tests.services.processes import eventually, run, serving
+
+
+def found(client, number):
+    return client.search(like(shapes(number))).hits[0].image_id
+
+
+def is_free(data):
+    with (data / SERVER_LOCK).open() as lock:
+        return try_lock(lock)
+
+
+def test_a_file_that_kills_its_decoder_fails_alone(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", crashing_python_path())
+    with Client.local(tmp_path) as client:
+        failures = client.add({"a": shapes(1), "killer": shapes(2) + CRASH_MARK, "c": shapes(3)}, wait=True).failures
+        assert {key: str(error) for key, error in failures.items()} == {
+            "killer": "its decoder died (Segmentation fault)"
+        }
+        with pytest.raises(errors.UnreadableImageError, match="decoder died"):
+            client.search(like(shapes(2) + CRASH_MARK))
+        assert (found(client, 1), found(client, 3)) == ("a", "c")
+
+
+def test_a_decoder_that_hangs_is_replaced(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", crashing_python_path())
+    with closing(Sandbox(1, 0.2, int)) as sandbox:
+        with sandbox.child() as child:
+            child.call(make_working_copy, shapes(1), patient=True)
+            with pytest.raises(CrashError, match="took more than"):
+                child.call(make_working_copy, shapes(1) + HANG_MARK)
+        with sandbox.child() as child:
+            assert child.call(abs, -1, patient=True) == 1
+
+
+def test_a_started_server_lasts_until_its_last_user_has_left_or_died(tmp_path):
+    holder = "import sys, coloseek; client = coloseek.Client.local(sys.argv[1]); print(flush=True); input()"
+    with subprocess.Popen(
+        [sys.executable, "-c", holder, tmp_path], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as starter:
+        starter.stdout.readline()
+        with Client.local(tmp_path) as joiner:
+            starter.kill()
+            starter.wait()
+            joiner.add({"a": shapes(1)}, wait=True)
+            socket_folder = Path((tmp_path / ADDRESS_FILE).read_text().removeprefix("unix:")).parent
+            assert stat.S_IMODE(socket_folder.stat().st_mode) == 0o700
+    eventually(lambda: is_free(tmp_path))
+    assert not socket_folder.exists()
+    assert sorted(path.suffix for path in tmp_path.glob("files/*/*")) == [".copies", ".model", ".segment"]
+
+
+def test_acknowledged_writes_outlive_a_kill_and_a_backup_restores_them(tmp_path):
+    data, backup = tmp_path / "data", tmp_path / "backup"
+    with serving(data) as running, Client.local(data) as client:
+        second = run("serve", "--data", data, "--port", 0)
+        assert (second.returncode, "already working" in second.stderr) == (1, True)
+        same_port = run("serve", "--data", tmp_path / "other", "--port", running.address.rpartition(":")[2])
+        assert (same_port.returncode, len(same_port.stderr.splitlines()), "in use" in same_port.stderr) == (1, 1, True)
+        client.add({str(number): shapes(number) for number in range(40)})
+        client.delete(["0"])
+        running.process.kill()
+    with Client.local(data) as client:
+        assert run("backup", backup, "--data", data).returncode == 0  # while the backlog is worked off
+        assert client.wait().images == 39
+    assert "not empty" in run("backup", backup, "--data", data).stderr
+    shutil.rmtree(data)
+    with Client.local(backup, create=False) as client:
+        assert (client.wait().images, found(client, 39), client.verify().damage) == (39, "39", [])
+
+
+def test_a_server_that_cannot_start_says_why(tmp_path, monkeypatch):
+    monkeypatch.setenv("COLOSEEK_WORKERS", "many")
+    with pytest.raises(errors.PreconditionError, match="COLOSEEK_WORKERS"):
+        Client.local(tmp_path)

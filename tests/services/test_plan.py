@@ -1,0 +1,82 @@
+import math
+import random
+from dataclasses import replace
+
+import pytest
+
+from coloseek_services.catalog.collections import Collection
+from coloseek_services.catalog.models import ModelEntry, Training
+from coloseek_services.catalog.plan import BATCH, LARGE_MERGES, MAX_SEGMENT, SMALL_MERGES, due_merge, plan
+from coloseek_services.catalog.segments import SegmentEntry
+from coloseek_services.catalog.state import Backlog, CollectionState, Index
+from coloseek_services.runtime.worker import kind_name
+
+
+def state(live=(), extracted=0, uploaded=0, trained_on=None, idle=0.0, awaited=False, rebuilds=0):
+    """Writes get their versions in the order live, extracted, uploaded."""
+    last = sum(live) + extracted + uploaded
+    segments = [SegmentEntry(number, "", rows, rows, 0) for number, rows in enumerate(live)]
+    model = trained_on and ModelEntry(1, "", 0, True, Training(trained_on, 200, trained_on, 0))
+    return CollectionState(
+        now=idle,
+        collection=Collection(1, "default", 1, 0, 0, last, last if awaited else 0, 0, rebuilds),
+        uploaded=Backlog(uploaded, 0, last - uploaded + 1, 0) if uploaded else Backlog(),
+        extracted=Backlog(extracted, 0, sum(live) + 1, 0) if extracted else Backlog(),
+        blocks=[0] if uploaded else [],
+        indexes=[Index(model, segments)] if model else [],
+    )
+
+
+@pytest.mark.parametrize(
+    ("given", "due"),
+    [
+        (state(idle=math.inf), ""),
+        (state(extracted=1, awaited=True), "train"),
+        (state(extracted=1, idle=0.5), "train"),
+        # An import is trained on once: not while it is decoded, nor in a short pause, unless it is very large.
+        (state(extracted=500, uploaded=500, idle=60, awaited=True), "extract"),
+        (state(extracted=500, idle=1), ""),
+        (state(extracted=500, idle=5), "train"),
+        (state(extracted=BATCH, uploaded=500), "extract train"),
+        # Nor is it indexed under a model that is about to be replaced, though a few images are.
+        (state([5], extracted=500, trained_on=5, awaited=True), "train"),
+        (state([5], extracted=5, trained_on=5, awaited=True), "train index"),
+        (state([150], extracted=20, trained_on=150, awaited=True), "index"),
+        (state([150], extracted=50, trained_on=150, awaited=True), "train"),
+        # After a full sample, only on request.
+        (state([200], extracted=900, trained_on=200, awaited=True), "index"),
+        (state([900], trained_on=200, rebuilds=1), "train"),
+        (state(trained_on=200, rebuilds=1), ""),
+        # A trickle is gathered briefly, and an import into large segments.
+        (state([900], extracted=3, trained_on=200), ""),
+        (state([900], extracted=3, uploaded=2, trained_on=200, idle=0.3), "extract index"),
+        (state([900], extracted=300, uploaded=900, trained_on=200, idle=5), "extract"),
+        (state([900, 900], trained_on=200), ""),
+        (state([900, 900], trained_on=200, idle=5), "merge"),
+        (state([900, 9], trained_on=200, idle=5), ""),
+        (state([MAX_SEGMENT, MAX_SEGMENT], trained_on=200, idle=5), ""),
+    ],
+)
+def test_what_is_due(given, due):
+    assert " ".join(map(kind_name, plan(given))) == due
+
+
+def test_a_segment_with_many_dead_rows_is_rewritten():
+    whole = state([1000], trained_on=200)
+    for live_rows, is_due in ((800, False), (600, True)):
+        segment = replace(whole.indexes[0].segments[0], live_rows=live_rows)
+        assert bool(plan(replace(whole, indexes=[replace(whole.indexes[0], segments=[segment])]))) == is_due
+
+
+@pytest.mark.parametrize(("largest_batch", "idle", "most_rewrites"), [(30, 0, 10), (3000, 0, 3), (30, 5, 20)])
+def test_merging_keeps_few_segments_and_rewrites_an_image_seldom(largest_batch, idle, most_rewrites):
+    rng, sizes, rewritten = random.Random(0), [], 0
+    while sum(sizes) < 30_000:
+        sizes.append(rng.randint(1, largest_batch))
+        for lane in (SMALL_MERGES, LARGE_MERGES) * 3:
+            if choice := due_merge(state(sizes, trained_on=200, idle=idle), lane):
+                merged = {segment.id: segment.rows for segment in choice[1]}
+                sizes = [rows for number, rows in enumerate(sizes) if number not in merged] + [sum(merged.values())]
+                rewritten += sizes[-1]
+        assert len(sizes) <= 18 and max(sizes) <= MAX_SEGMENT
+    assert rewritten <= most_rewrites * sum(sizes)
