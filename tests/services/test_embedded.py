@@ -1,12 +1,15 @@
 """One process on a data folder: finding it, killing it, backing it up, and decoders that die."""
 
+import os
 import shutil
+import signal
 import stat
 import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
 
+import psutil
 import pytest
 
 from benchmarks.endurance.pictures import CRASH_MARK, HANG_MARK, crashing_python_path, shapes
@@ -83,6 +86,17 @@ def test_acknowledged_writes_outlive_a_kill_and_a_backup_restores_them(tmp_path)
     shutil.rmtree(data)
     with Client.local(backup, create=False) as client:
         assert (client.wait().images, found(client, 39), client.verify().damage) == (39, "39", [])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="signals a single thread")
+def test_sigterm_stops_the_server_whichever_thread_receives_it(tmp_path):
+    with serving(tmp_path) as running:
+        threads = [thread.id for thread in psutil.Process(running.process.pid).threads()]
+        os.kill(next(it for it in threads if it != running.process.pid), signal.SIGTERM)  # Linux prefers that thread
+        try:
+            assert running.process.wait(60) == 0
+        finally:
+            running.process.kill()
 
 
 def test_a_server_that_cannot_start_says_why(tmp_path, monkeypatch):

@@ -75,6 +75,12 @@ def running_node(settings: Settings, names: Sequence[str]) -> Iterator[Node]:
             _clean_alone(storage, settings.drain_seconds)
 
 
+def sleep_until(event: threading.Event) -> None:
+    """Wakes twice a second, because a signal that the system hands to another thread does not end a wait."""
+    while not event.wait(0.5):
+        pass
+
+
 def _configure_process(settings: Settings) -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     logging.getLogger("coloseek_services").setLevel(settings.log_level)

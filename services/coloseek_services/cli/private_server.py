@@ -7,12 +7,14 @@ import fcntl
 import os
 import signal
 import sys
+import threading
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import IO
 
 from coloseek.errors import ColoSeekError, PreconditionError
 from coloseek.local import USERS_LOCK
-from coloseek_services.cli.assembly import SERVICES, running_node
+from coloseek_services.cli.assembly import SERVICES, running_node, sleep_until
 from coloseek_services.cli.ownership import owner_address
 from coloseek_services.runtime.access import Access
 from coloseek_services.runtime.settings import load_settings
@@ -35,9 +37,16 @@ def main(data: Path, start_lock: int) -> None:
         os.close(start_lock)
         with suppress(BrokenPipeError):
             print("ready", flush=True)
+        deserted = threading.Event()
+        threading.Thread(target=_await_last_user, args=[users, deserted], daemon=True).start()
         with suppress(KeyboardInterrupt):
-            fcntl.flock(users, fcntl.LOCK_EX)
+            sleep_until(deserted)
     os._exit(0)  # all is on disk, and the client should not wait while the interpreter takes itself apart
+
+
+def _await_last_user(users: IO[str], deserted: threading.Event) -> None:
+    fcntl.flock(users, fcntl.LOCK_EX)
+    deserted.set()
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 
 from coloseek.errors import InvalidInputError, PreconditionError
 from coloseek.local import starting
-from coloseek_services.cli.assembly import SERVICES, running_node
+from coloseek_services.cli.assembly import SERVICES, running_node, sleep_until
 from coloseek_services.cli.output import note, say_json
 from coloseek_services.cli.ownership import owner_address
 from coloseek_services.runtime.access import Access, load_access
@@ -44,7 +44,7 @@ def run(settings: Settings, only: str | None, folder: str | None, collection: st
         if folder:
             _index(owner, folder, collection)
         _announce(only, _address(settings.host, port), _address(settings.host, metrics_port), as_json)
-        threading.Event().wait()
+        sleep_until(threading.Event())
 
 
 def _ports(settings: Settings, name: str) -> tuple[int, int]:
