@@ -12,10 +12,13 @@ from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
 from coloseek.errors import ColoSeekError, UnavailableError
+from coloseek.limits import MIB
 
 T = TypeVar("T")
 # Work is spread over threads and processes, so libraries must not start pools of their own.
 SINGLE_THREADED = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
+# By default glibc returns each image's buffers to the system, and faulting them in again takes a tenth of the time.
+_KEEP_BUFFERS = {"MALLOC_MMAP_THRESHOLD_": str(32 * MIB), "MALLOC_TRIM_THRESHOLD_": str(64 * MIB)}
 
 
 class CrashError(Exception):
@@ -34,7 +37,7 @@ class Child:
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
-                env=os.environ | SINGLE_THREADED,
+                env=os.environ | SINGLE_THREADED | _KEEP_BUFFERS,
                 start_new_session=True,  # Ctrl-C must not look like a crash
             )
             self._connection = Connection(ours.detach())
