@@ -84,7 +84,8 @@ class Connection:
         code, details = failure.code(), " ".join((failure.details() or "").split())
         if code == grpc.StatusCode.UNAVAILABLE:
             way = "with TLS" if self._tls else "without TLS"
-            return UnavailableError(f"cannot reach {self._address} {way}: {details.rpartition('last error: ')[2]}")
+            cause = re.sub(r".*last error: (\w+: )?(\S+: )?", "", details)  # gRPC repeats the code and the address
+            return UnavailableError(f"cannot reach {self._address} {way}: {cause}")
         if code == grpc.StatusCode.DEADLINE_EXCEEDED:
             return DeadlineExceededError(f"{self._address} did not answer in time")
         return wire.error_from_status(status_pb2.Status(code=code.value[0], message=f"{self._address}: {details}"))

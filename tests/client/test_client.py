@@ -2,9 +2,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from coloseek import ImageUpdate, NewImage, errors, like
+from coloseek import Client, ImageUpdate, NewImage, errors, like
 from tests.imaging import formats
 from tests.imaging.gallery import PART, jpeg, photo
+from tests.services.processes import serving
 
 
 def test_one_image_is_enough_and_later_ones_are_found(client):
@@ -53,6 +54,16 @@ def test_more_items_than_one_request_takes(client):
     assert [image.id for image in client.list_images()] == list(client.get(ids)) == ids
     assert all(item.existed for item in client.delete(ids).items)
     assert list(client.list_images()) == []
+
+
+def test_a_full_backlog_is_waited_out(tmp_path):
+    images = dict.fromkeys(map(str, range(400)), jpeg(0))
+    with serving(tmp_path, max_backlog=130) as server:
+        with Client(server.address, retry_for=0) as impatient, pytest.raises(errors.BacklogFullError):
+            impatient.add(images)
+        with Client(server.address, retry_for=300) as patient:
+            assert not patient.add(images, wait=True).failures
+            assert patient.describe().status.images == 400
 
 
 def test_a_lone_id_is_not_taken_for_its_letters(client):
