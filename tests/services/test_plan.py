@@ -43,6 +43,7 @@ def state(live=(), extracted=0, uploaded=0, trained_on=None, idle=0.0, awaited=F
         (state([5], extracted=5, trained_on=5, awaited=True), "train index"),
         (state([150], extracted=20, trained_on=150, awaited=True), "index"),
         (state([150], extracted=50, trained_on=150, awaited=True), "train"),
+        (state([50], uploaded=1, trained_on=5), "extract train"),
         # After a full sample, only on request.
         (state([200], extracted=900, trained_on=200, awaited=True), "index"),
         (state([900], trained_on=200, rebuilds=1), "train"),

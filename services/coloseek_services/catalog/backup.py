@@ -27,7 +27,8 @@ def back_up(source: Storage, folder: Path) -> Backup:
     """The catalog gets its name last, so an unfinished backup cannot be mistaken for one."""
     if folder.exists() and any(folder.iterdir()):
         raise PreconditionError(f"{folder} is not empty")
-    (folder / FILES_FOLDER).mkdir(parents=True)
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    (folder / FILES_FOLDER).mkdir()
     draft, store = folder / "unfinished.sqlite", FolderStore(folder / FILES_FOLDER)
     copied: set[str] = set()
     for _ in range(_ROUNDS):

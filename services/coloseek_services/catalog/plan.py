@@ -62,6 +62,7 @@ def is_training_due(state: CollectionState) -> bool:
         _is_rebuild_wanted(state)
         or _is_awaited(state)
         or _has_full_batch(state)
+        or (bool(state.indexes) and state.pending <= FEW)  # a trickle, which may never pause
         or (not state.uploaded.count and state.now - state.collection.written_at >= pause)
         or (is_drained and state.now - state.extracted.since >= PATIENCE_SECONDS)
     )
