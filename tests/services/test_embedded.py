@@ -1,6 +1,7 @@
 """One process on a data folder: finding it, killing it, backing it up, and decoders that die."""
 
 import os
+import resource
 import shutil
 import signal
 import stat
@@ -9,6 +10,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 
@@ -16,7 +18,9 @@ from benchmarks.endurance.pictures import CRASH_MARK, HANG_MARK, crashing_python
 from coloseek import Client, errors, like
 from coloseek.imaging.decode import make_working_copy
 from coloseek.local import ADDRESS_FILE, SERVER_LOCK, try_lock
+from coloseek_services.extraction.describing import describe, prepare
 from coloseek_services.runtime.sandbox import CrashError, Sandbox
+from tests.imaging.formats import save
 from tests.services.processes import eventually, run, serving
 
 
@@ -50,6 +54,18 @@ def test_a_decoder_that_hangs_is_replaced(monkeypatch):
                 child.call(make_working_copy, shapes(1) + HANG_MARK)
         with sandbox.child() as child:
             assert child.call(abs, -1, patient=True) == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads another process's size")
+def test_an_image_past_the_pixel_limit_is_refused_under_a_memory_cap():
+    within, past = (save(np.zeros((side, side), bool), "PNG") for side in (14_000, 15_000))
+    with closing(Sandbox(1, 120, prepare)) as sandbox, sandbox.child() as child:
+        cap = psutil.Process(child.call(os.getpid)).memory_info().vms + 64 * 2**20
+        child.call(resource.setrlimit, resource.RLIMIT_AS, (cap, cap))
+        with pytest.raises(errors.LimitExceededError, match="limit of 210,000,000"):
+            child.call(describe, past, 0, 1)
+        with pytest.raises(CrashError, match="MemoryError"):  # so the cap does bite
+            child.call(describe, within, 0, 1)
 
 
 def test_a_started_server_lasts_until_its_last_user_has_left_or_died(tmp_path):

@@ -1,5 +1,6 @@
 """Threads that take jobs from a queue, keep their leases alive, and retry or bury the ones that fail."""
 
+import ctypes
 import logging
 import threading
 import time
@@ -15,6 +16,9 @@ from coloseek_services.runtime.queue import Delivery, Queue
 T = TypeVar("T")
 MAX_ATTEMPTS = 5
 _RETRY_SECONDS = 1.0
+_LONG_JOB_SECONDS = 0.5
+# glibc keeps what each thread has freed, so without this a worker would stay as large as all its threads' peaks.
+_malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
 _log = logging.getLogger(__name__)
 
 
@@ -94,7 +98,10 @@ class Worker:
                 self._bury(delivery, str(error) if isinstance(error, ColoSeekError) else repr(error))
         else:
             metrics.JOBS.labels(self._queue.name, "done").inc()
-            metrics.JOB_SECONDS.labels(kind_name(job)).observe(time.monotonic() - started)
+            seconds = time.monotonic() - started
+            metrics.JOB_SECONDS.labels(kind_name(job)).observe(seconds)
+            if seconds > _LONG_JOB_SECONDS and _malloc_trim:
+                _malloc_trim(0)
             self._queue.acknowledge(delivery)  # first, so that the same job can be queued again
             self._finished(job, None)
 
