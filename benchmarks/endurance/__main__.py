@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -86,4 +87,5 @@ def _fresh_stack() -> Iterator[tuple[Stack, Client]]:
         yield stack, client
 
 
+signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped too
 app()
