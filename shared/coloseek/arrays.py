@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Arrays = dict[str, Array]
 Pixels = NDArray[np.uint8]
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating[Any]]  # float32 wherever a kernel reads them
 
 FORMAT_VERSION = 1
 _MAGIC = b"COLOSEEK"

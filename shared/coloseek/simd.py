@@ -1,8 +1,8 @@
-"""The `kernel` decorator, and a vector of 16 floats for kernels whose inner loops LLVM does not vectorize well.
+"""The `kernel` decorator, and vectors of 16 numbers for kernels whose inner loops LLVM does not vectorize well.
 
-LLVM maps the vector to whatever registers the machine has. Indices count elements from the start of a C-contiguous
-array, whatever its shape, and are not checked. numba notices a change only in a kernel's own file: after editing a
-kernel that another file calls, delete the `__pycache__` folders.
+A vector holds float32 or int32, and LLVM maps it to whatever registers the machine has. Indices count elements from
+the start of a C-contiguous array, whatever its shape, and are not checked. numba notices a change only in a kernel's
+own file: after editing a kernel that another file calls, delete the `__pycache__` folders.
 """
 
 import operator
@@ -10,12 +10,17 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 LANES = 16
 Function = TypeVar("Function", bound=Callable[..., Any])
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.extending.intrinsic
+# Casts that keep a kernel's arithmetic narrow. To the type checker their results are plain numbers.
+f32 = cast(Callable[[Any], float], np.float32)
+c64 = cast(Callable[[Any], complex], np.complex64)
 
 
 def kernel(function: Function) -> Function:
@@ -28,56 +33,64 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(function, inline="always", fastmath=True, error_model="numpy"))
 
 
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+class Lanes(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        types.Type.__init__(self, f"Lanes({dtype})")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), LANES))
+
+
+_floats, _ints = Lanes(types.float32), Lanes(types.int32)
+_I32 = ir.IntType(32)
+_FLOATS, _INTS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_I32, LANES)
 _FAST = ("fast",)
 
 
-class _LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__("Lanes")
-
-
-@register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
-
-
-_lanes = _LanesType()
-
-
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    return builder.gep(data, [context.cast(builder, arguments[1], signature.args[1], types.intp)])
+    element = builder.gep(data, [context.cast(builder, arguments[1], signature.args[1], types.intp)])
+    return builder.bitcast(element, pointee.as_pointer())
 
 
-def _call(builder: Any, name: str, result: Any, *arguments: Any, flags: tuple[str, ...] = _FAST) -> Any:
+def _call(builder: Any, name: str, result: Any, *arguments: Any, flags: tuple[str, ...] = ()) -> Any:
     function_type = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, function_type, name), arguments, fastmath=flags)
 
 
+def _pick(builder: Any, vector: Any, lanes: Any) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_I32, len(lanes))([_I32(lane) for lane in lanes]))
+
+
+def _repeat(builder: Any, number: Any) -> Any:
+    vector = builder.insert_element(ir.VectorType(number.type, LANES)(ir.Undefined), number, _I32(0))
+    return _pick(builder, vector, [0] * LANES)
+
+
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
-    """16 elements of a float32 or int8 array, as floats."""
+    """16 elements of a float32 or int32 array; those of an int8 array become floats."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         stored = ir.VectorType(context.get_data_type(array.dtype), LANES)
-        pointer = builder.bitcast(_address(context, builder, signature, arguments), stored.as_pointer())
-        vector = builder.load(pointer, align=1)
-        return builder.sitofp(vector, _VECTOR) if array.dtype == types.int8 else vector
+        vector = builder.load(_address(context, builder, signature, arguments, stored), align=1)
+        return builder.sitofp(vector, _FLOATS) if array.dtype == types.int8 else vector
 
-    return (_lanes(array, index), generate) if array.dtype in (types.float32, types.int8) else None
+    return {types.float32: _floats, types.int8: _floats, types.int32: _ints}[array.dtype](array, index), generate
 
 
 @intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
-    """Write 16 elements of a float32 array."""
+    """Write 16 elements."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pointer = builder.bitcast(_address(context, builder, signature, arguments), _VECTOR.as_pointer())
-        builder.store(arguments[2], pointer, align=1)
+        builder.store(arguments[2], _address(context, builder, signature, arguments, arguments[2].type), align=1)
 
-    return (types.void(array, index, vector), generate) if array.dtype == types.float32 else None
+    return (types.void(array, index, vector), generate) if array.dtype == vector.dtype else None
 
 
 @intrinsic
@@ -85,49 +98,56 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Ask for an element to be brought into the cache."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pointer = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
-        read, keep, data = (ir.IntType(32)(value) for value in (0, 3, 1))
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, read, keep, data, flags=())
+        pointer = _address(context, builder, signature, arguments, ir.IntType(8))
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, _I32(0), _I32(3), _I32(1))  # read, keep, data
 
     return types.void(array, index), generate
 
 
-@intrinsic
-def splat(_: Any, value: Any) -> Any:
-    """One number in every lane."""
+def _filler(lanes: Lanes) -> Any:
+    @intrinsic
+    def fill(_: Any, value: Any) -> Any:
+        return lanes(value), lambda context, builder, _s, values: _repeat(
+            builder, context.cast(builder, values[0], value, lanes.dtype)
+        )
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        number = context.cast(builder, arguments[0], value, types.float32)
-        first = builder.insert_element(_VECTOR(ir.Undefined), number, ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+    return fill
 
-    return _lanes(value), generate
+
+splat, splat_int = _filler(_floats), _filler(_ints)  # one number in every lane
 
 
 @intrinsic
 def total(_: Any, vector: Any) -> Any:
-    """The sum of the lanes."""
+    """The sum of a float vector."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _call(builder, "llvm.vector.reduce.fadd.v16f32", ir.FloatType(), ir.FloatType()(0), arguments[0])
+        return _call(
+            builder, "llvm.vector.reduce.fadd.v16f32", ir.FloatType(), ir.FloatType()(0), *arguments, flags=_FAST
+        )
 
-    return types.float32(vector), generate
+    return types.float32(_floats), generate
 
 
-@intrinsic
-def root(_: Any, vector: Any) -> Any:
-    """The square root of each lane."""
-    return _lanes(vector), lambda _c, builder, _s, arguments: _call(builder, "llvm.sqrt.v16f32", _VECTOR, *arguments)
+def _elementwise(name: str) -> Any:
+    @intrinsic
+    def apply(_: Any, vector: Any) -> Any:
+        return _floats(_floats), lambda _c, builder, _s, values: _call(builder, f"llvm.{name}.v16f32", _FLOATS, *values)
+
+    return apply
+
+
+root, floor, magnitude = _elementwise("sqrt"), _elementwise("floor"), _elementwise("fabs")
 
 
 @intrinsic
 def above(_: Any, left: Any, right: Any) -> Any:
-    """A bit for each lane in which `left` is greater."""
+    """A bit for each lane in which the float `left` is greater."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.zext(builder.bitcast(builder.fcmp_ordered(">", *arguments), ir.IntType(LANES)), ir.IntType(64))
 
-    return types.int64(left, right), generate
+    return types.int64(_floats, _floats), generate
 
 
 @intrinsic
@@ -136,27 +156,74 @@ def lowest_bit(_: Any, bits: Any) -> Any:
     return bits(bits), lambda _c, builder, _s, arguments: builder.cttz(arguments[0], ir.IntType(1)(1))
 
 
-def _define(operation: Callable[..., Any], emit: Callable[[Any, Any, Any], Any]) -> None:
+@intrinsic
+def add_byte_products(_: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
+    """Add to each lane the dot product of its four bytes in `unsigned` and in `signed`. Exact on every machine."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if "+avx512vnni" in context.codegen().magic_tuple()[2]:
+            return _call(builder, "llvm.x86.avx512.vpdpbusd.512", _INTS, *arguments)
+        # Written as sums of adjacent 16-bit products, which most processors have one instruction for.
+        halves, wide = ir.VectorType(ir.IntType(16), 2 * LANES), ir.VectorType(_I32, 2 * LANES)
+        result, (left, right), eight = (
+            arguments[0],
+            (builder.bitcast(value, halves) for value in arguments[1:]),
+            halves([8] * 2 * LANES),
+        )
+        for a, b in ((builder.shl(left, eight), builder.shl(right, eight)), (left, right)):
+            products = builder.mul(
+                builder.sext(builder.lshr(a, eight), wide), builder.sext(builder.ashr(b, eight), wide)
+            )
+            pairs = (_pick(builder, products, range(first, 2 * LANES, 2)) for first in (0, 1))
+            result = builder.add(result, builder.add(*pairs))
+        return result
+
+    return _ints(_ints, _ints, _ints), generate
+
+
+@intrinsic
+def load_pairs(_: Any, array: Any, index: Any, offsets: Any) -> Any:
+    """The bytes of a uint8 array at `index` plus each of the float `offsets`, and the bytes after them, as floats."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        base, steps = (
+            _address(context, builder, signature, arguments, ir.IntType(8)),
+            builder.fptosi(arguments[2], _INTS),
+        )
+        words = ir.VectorType(ir.IntType(16), LANES)(ir.Undefined)
+        for lane in map(_I32, range(LANES)):
+            pointer = builder.gep(base, [builder.zext(builder.extract_element(steps, lane), ir.IntType(64))])
+            word = builder.load(builder.bitcast(pointer, ir.IntType(16).as_pointer()), align=1)
+            words = builder.insert_element(words, word, lane)
+        both = builder.zext(words, _INTS)
+        parts = builder.and_(both, _INTS([255] * LANES)), builder.lshr(both, _INTS([8] * LANES))
+        return context.make_tuple(builder, signature.return_type, [builder.sitofp(part, _FLOATS) for part in parts])
+
+    return (types.UniTuple(_floats, 2)(array, index, _floats), generate) if array.dtype == types.uint8 else None
+
+
+def _define(operation: Callable[..., Any], lanes: Lanes, emit: Callable[[Any, Any, Any], Any]) -> None:
     @intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
-        return _lanes(left, right), lambda _c, builder, _s, arguments: emit(builder, *arguments)
+        return lanes(left, right), lambda _c, builder, _s, arguments: emit(builder, *arguments)
 
     @overload(operation)
     def choose(left: Any, right: Any) -> Any:
         def implementation(left: Any, right: Any) -> Any:
             return apply(left, right)
 
-        return implementation if left == right == _lanes else None
+        return implementation if left == right == lanes else None
 
 
-def larger(left: Any, right: Any) -> Any:
-    """The greater value in each lane; exists in kernels only."""
-    raise NotImplementedError
-
-
-_define(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=_FAST))
-_define(operator.iadd, lambda builder, a, b: builder.fadd(a, b, flags=_FAST))
-_define(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=_FAST))
-_define(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=_FAST))
-_define(operator.truediv, lambda builder, a, b: builder.fdiv(a, b, flags=_FAST))
-_define(larger, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b, flags=_FAST), a, b))
+# The built-in `max` and `min` work lane by lane, too.
+_define(operator.add, _floats, lambda builder, a, b: builder.fadd(a, b, flags=_FAST))
+_define(operator.iadd, _floats, lambda builder, a, b: builder.fadd(a, b, flags=_FAST))
+_define(operator.sub, _floats, lambda builder, a, b: builder.fsub(a, b, flags=_FAST))
+_define(operator.mul, _floats, lambda builder, a, b: builder.fmul(a, b, flags=_FAST))
+_define(operator.truediv, _floats, lambda builder, a, b: builder.fdiv(a, b, flags=_FAST))
+_define(max, _floats, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+_define(min, _floats, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+_define(operator.add, _ints, lambda builder, a, b: builder.add(a, b))
+_define(operator.lshift, _ints, lambda builder, a, b: builder.shl(a, b))
+_define(max, _ints, lambda builder, a, b: builder.select(builder.icmp_signed(">", a, b), a, b))
+_define(min, _ints, lambda builder, a, b: builder.select(builder.icmp_signed("<", a, b), a, b))

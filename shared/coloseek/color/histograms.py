@@ -3,7 +3,7 @@
 import numpy as np
 
 from coloseek.arrays import Floats
-from coloseek.simd import kernel
+from coloseek.simd import f32, kernel
 
 LUMA_BINS, CHROMA_BINS = 5, 9
 BINS = LUMA_BINS * CHROMA_BINS * CHROMA_BINS
@@ -26,11 +26,11 @@ def add_color(histogram: Floats, luma: int, red: int, blue: int, weight: float) 
     """Add one luma-chroma pixel to a histogram of `BINS` values."""
     y, r, b = _LUMA_AXIS[luma], _CHROMA_AXIS[luma, red], _CHROMA_AXIS[luma, blue]
     low_y, low_r, low_b = np.int32(y), np.int32(r), np.int32(b)
-    share_y, share_r, share_b = y - np.float32(low_y), r - np.float32(low_r), b - np.float32(low_b)
-    first, one = (low_y * CHROMA_BINS + low_r) * CHROMA_BINS + low_b, np.float32(1)
+    share_y, share_r, share_b = y - f32(low_y), r - f32(low_r), b - f32(low_b)
+    first, one = (low_y * CHROMA_BINS + low_r) * CHROMA_BINS + low_b, f32(1)
     for step_y in range(2):
         for step_r in range(2):
-            part = np.float32(weight) * (share_y if step_y else one - share_y) * (share_r if step_r else one - share_r)
+            part = f32(weight) * (share_y if step_y else one - share_y) * (share_r if step_r else one - share_r)
             at = first + (step_y * CHROMA_BINS + step_r) * CHROMA_BINS
             histogram[np.uint32(at)] += part - part * share_b
             histogram[np.uint32(at + 1)] += part * share_b

@@ -9,31 +9,38 @@ from coloseek.index.graph import Graph, build_graph
 from coloseek.model.clustering import means, nearest, quantize
 from coloseek.model.codebook import Codebook, unit
 
-LIST_SIZE = 160
+LIST_SIZE = 128
+LEAST_FOR_GRAPH = 30_000  # fewer centers are compared with a probe more quickly than a graph is walked
 _MOST_BRANCHES = 384  # more lists than this are made in two steps, which keeps the cost per window nearly flat
 _SAMPLE_PER_LIST = 20
 
 
 class Lists:
-    """List l holds the windows `members[starts[l]:starts[l + 1]]`, all of the cell `cells[l]`."""
+    """List l holds the slots from `starts[l]` to `starts[l + 1]`, all of the cell `cells[l]`, around `centers[l]`."""
 
     def __init__(self, arrays: Arrays) -> None:
-        self.starts, self.members, self.cells = arrays["starts"], arrays["members"], arrays["cells"]
-        self.graph = Graph(group("graph", arrays))
+        self.starts, self.cells, self.centers = arrays["starts"], arrays["cells"], arrays["centers"]
+        graph = group("graph", arrays)
+        self.graph = Graph(graph) if graph else None
 
 
-def build_lists(codebook: Codebook, cells: Pixels, codes: Array) -> Arrays:
+def build_lists(codebook: Codebook, cells: Pixels, codes: Array) -> tuple[Array, Arrays]:
+    """The window that goes in each slot, and the arrays of `Lists`."""
     rng = np.random.default_rng(0)
-    members, sizes, owners, centers = [], [], [], []
+    members, sizes, owners, centers, nodes = [], [], [], [], []
     for cell in np.flatnonzero(np.bincount(cells)):
-        windows = np.flatnonzero(cells == cell).astype(np.uint32)
-        for chosen, counts, middles in _split(windows, codes, codebook.steps[cell], rng):
+        windows, steps = np.flatnonzero(cells == cell).astype(np.uint32), codebook.steps[cell]
+        for chosen, counts, middles in _split(windows, codes, steps, rng):
             members.append(chosen)
             sizes.append(counts)
             owners.append(np.full(len(counts), cell, np.uint8))
-            centers.append(unit(middles @ codebook.bases[cell]))
-    arrays = {"starts": np.cumsum(np.concatenate([[0], *sizes])), "members": np.concatenate(members)}
-    return arrays | {"cells": np.concatenate(owners)} | nest("graph", build_graph(np.concatenate(centers)))
+            centers.append(np.clip(np.rint(unit(middles) / steps), -127, 127).astype(np.int8))
+            nodes.append(unit(middles) @ codebook.bases[cell])
+    arrays = {"starts": np.cumsum(np.concatenate([[0], *sizes]))}
+    arrays |= {"cells": np.concatenate(owners), "centers": np.concatenate(centers)}
+    if len(arrays["cells"]) >= LEAST_FOR_GRAPH:
+        arrays |= nest("graph", build_graph(np.concatenate(nodes)))
+    return np.concatenate(members), arrays
 
 
 def _split(

@@ -1,35 +1,72 @@
-"""Finding the stored windows that are most similar to an example's windows."""
+"""Finding the stored windows that are most similar to an example's windows, the probes."""
 
 import numpy as np
 
-from coloseek.arrays import Array, Floats, Pixels
-from coloseek.index.segment import RowMask, WindowTable
-from coloseek.model.codebook import CODE_LENGTH, PROBE_BLOCK, similarities
-from coloseek.simd import LANES, above, inlined, kernel, load, lowest_bit, prefetch, total
+from coloseek.arrays import Array, Floats, Pixels, frozen
+from coloseek.index.lists import Lists
+from coloseek.index.segment import RowMask, Segment, WindowTable, windows_of
+from coloseek.model.codes import CODE_LENGTH, best_matches, closest_codes, cosine_of, number_of, unpack_probe
+from coloseek.simd import LANES, inlined, kernel, load, prefetch, total
 
-# A neighbor of an example's window (the probe): its row, its packed place there, and their cosine.
 NEIGHBOR = np.dtype([("probe", np.int32), ("row", np.int32), ("place", np.uint32), ("cosine", np.float32)])
-_ROWS_PER_LIST = 4  # scanning this many rows directly costs as much as one more list for each probe
-_AHEAD = 12
+_ROWS_PER_LIST = 5  # scanning this many rows directly costs as much as one more list for each probe
 
 
-def find_neighbors(
-    table: WindowTable, vectors: Floats, probes: Floats, floors: Floats, allowed: RowMask, lists: int, most: int
-) -> Array:
-    """Windows of allowed rows whose cosine with a probe is above its floor: the best `most` of those seen.
+class Neighbors:
+    """Collects, over any number of segments, each probe's best `most` neighbors above its floor."""
 
-    `lists` lists are read for each probe, and more as fewer rows are allowed. Few rows are scanned directly.
-    """
-    rows = np.flatnonzero(allowed)
-    if not len(rows) or not len(vectors):
-        return np.empty(0, NEIGHBOR)
-    lists = round(lists * len(allowed) / len(rows))
-    if table.lists and len(rows) > _ROWS_PER_LIST * lists and lists < len(table.lists.cells) // 2:
-        routes = table.lists.graph.nearest(vectors, lists)
-        if routes is not None:
-            members = table.lists.starts, table.lists.members, table.lists.cells
-            return _scan_lists(routes, *members, table.starts, table.codes, table.places, probes, floors, allowed, most)
-    return scan_rows(rows, table.starts, table.cells, table.codes, table.places, probes, floors, most)
+    def __init__(self, kind: str, vectors: Floats, blocks: Array, floors: Floats, most: int) -> None:
+        self._kind, self._vectors, self._blocks = kind, vectors, blocks
+        self._heaps = np.empty((len(vectors), most), NEIGHBOR), np.zeros(len(vectors), np.int64), floors.copy()
+
+    def scan(self, segment: Segment, first_row: int, allowed: RowMask, reads: int) -> None:
+        """Read `reads` lists for each probe, and more as fewer rows are allowed. Few rows are scanned directly."""
+        rows, table, lists = np.flatnonzero(allowed), segment.tables[self._kind], segment.lists.get(self._kind)
+        if not len(rows) or not len(self._vectors):
+            return
+        reads = round(reads * len(allowed) / len(rows))
+        if (
+            lists is None
+            or len(rows) <= _ROWS_PER_LIST * reads
+            or 4 * reads > len(lists.cells)
+            or (routes := self._route(lists, reads)) is None
+        ):
+            _scan_rows(table, rows, first_row, self._blocks, *self._heaps)
+        else:
+            _scan_lists(
+                table, routes, lists.starts, lists.cells, frozen(allowed), first_row, self._blocks, *self._heaps
+            )
+
+    def by_row(self, rows: int) -> tuple[Array, Array]:
+        """The neighbors sorted by row and then by probe, and where each of `rows` rows starts among them."""
+        return _sort_by_row(*self._heaps[:2], rows)
+
+    def _route(self, lists: Lists, count: int) -> Array | None:
+        if lists.graph:
+            return lists.graph.nearest(self._vectors, count)
+        return closest_codes(lists.cells, lists.centers, self._blocks, count)
+
+
+@kernel
+def image_neighbors(table: WindowTable, row: int, blocks: Array, floors: Floats) -> tuple[Array, Floats]:
+    """Up to three neighbors above the floor for each probe in one image, in their order; and each one's best cosine."""
+    cells, codes, slots = windows_of(table, row)
+    matches = best_matches(cells, codes, blocks)
+    neighbors, best, count = np.empty(3 * len(floors), NEIGHBOR), np.empty(len(floors), np.float32), 0
+    for probe in range(len(floors)):
+        best[probe] = cosine_of(matches[0, probe])
+        for rank in range(3):
+            # Written before the test and kept after it, since a branch here cannot be predicted.
+            entry = neighbors[count]
+            entry.probe, entry.place, entry.cosine = (
+                probe,
+                number_of(matches[rank, probe]),
+                cosine_of(matches[rank, probe]),
+            )
+            count += entry.cosine > floors[probe]
+    for entry in neighbors[:count]:
+        entry.row, entry.place = row, table.places[slots[entry.place]]
+    return neighbors[:count], best
 
 
 @inlined
@@ -44,7 +81,7 @@ def _offer(kept: Array, counts: Array, floors: Floats, probe: int, row: int, pla
         at = 0
         while 2 * at + 1 < room:
             child = 2 * at + 1
-            child += child + 1 < room and kept[probe, child + 1].cosine < kept[probe, child].cosine
+            child += kept[probe, min(child + 1, room - 1)].cosine < kept[probe, child].cosine
             if kept[probe, child].cosine >= cosine:
                 break
             kept[probe, at], at = kept[probe, child], child
@@ -55,88 +92,62 @@ def _offer(kept: Array, counts: Array, floors: Floats, probe: int, row: int, pla
 
 
 @kernel
-def _gathered(kept: Array, counts: Array) -> Array:
-    neighbors, at = np.empty(counts.sum(), NEIGHBOR), 0
-    for probe, count in enumerate(counts):
-        for slot in range(count):
-            neighbors[at] = kept[probe, slot]
-            at += 1
-    return neighbors
-
-
-@kernel
-def scan_rows(
-    rows: Array, starts: Array, cells: Pixels, codes: Array, places: Array, probes: Floats, floors: Floats, most: int
-) -> Array:
-    """Exactly the best `most` neighbors of each probe in these rows, in the order of the probes."""
-    kept, counts, floors = np.empty((len(floors), most), NEIGHBOR), np.zeros(len(floors), np.int64), floors.copy()
+def _scan_rows(
+    table: WindowTable, rows: Array, first_row: int, blocks: Array, kept: Array, counts: Array, floors: Floats
+) -> None:
     for row in rows:
-        first, last = starts[row], starts[row + 1]
-        cosines = similarities(cells[first:last], codes[first:last], probes)
-        for lane in range(0, len(floors), LANES):
-            block, offset = lane // PROBE_BLOCK, lane % PROBE_BLOCK
-            for window in range(last - first):
-                at = (block * cosines.shape[1] + window) * PROBE_BLOCK + offset
-                bits = above(load(cosines, at), load(floors, lane))
-                while bits:
-                    step = lowest_bit(bits)
-                    bits &= bits - 1
-                    _offer(
-                        kept,
-                        counts,
-                        floors,
-                        lane + step,
-                        row,
-                        places[first + window],
-                        cosines[block, window, offset + step],
-                    )
-    return _gathered(kept, counts)
+        for found in image_neighbors(table, row, blocks, floors)[0]:
+            if found.cosine > floors[found.probe]:
+                _offer(kept, counts, floors, found.probe, first_row + row, found.place, found.cosine)
 
 
 @kernel
 def _scan_lists(
+    table: WindowTable,
     routes: Array,
-    list_starts: Array,
-    members: Array,
-    list_cells: Pixels,
     starts: Array,
-    codes: Array,
-    places: Array,
-    probes: Floats,
-    floors: Floats,
+    cells: Pixels,
     allowed: RowMask,
-    most: int,
-) -> Array:
-    # Here `place` holds the window's number until the end, so that only the survivors' places are fetched.
-    kept, counts, floors = np.empty((len(routes), most), NEIGHBOR), np.zeros(len(routes), np.int64), floors.copy()
-    weights, everything = np.empty(CODE_LENGTH, np.float32), allowed.all()
-    for probe in range(len(routes)):
-        for chosen in routes[probe]:
-            for axis in range(CODE_LENGTH):
-                weights[axis] = probes[probe // PROBE_BLOCK, list_cells[chosen], axis, probe % PROBE_BLOCK]
-            low, high = load(weights, 0), load(weights, LANES)
-            first, last = list_starts[chosen], list_starts[chosen + 1]
-            for at in range(first, min(first + _AHEAD, last)):
-                prefetch(codes, members[at] * CODE_LENGTH)
-            for at in range(first, last):
-                prefetch(codes, members[min(at + _AHEAD, last - 1)] * CODE_LENGTH)
-                window = members[at]
-                cosine = total(
-                    low * load(codes, window * CODE_LENGTH) + high * load(codes, window * CODE_LENGTH + LANES)
-                )
-                if cosine > floors[probe] and (everything or allowed[_owner(starts, window)]):
-                    _offer(kept, counts, floors, probe, 0, window, cosine)
-    neighbors = _gathered(kept, counts)
-    for neighbor in neighbors:
-        neighbor.row, neighbor.place = _owner(starts, neighbor.place), places[neighbor.place]
-    return neighbors
+    first_row: int,
+    blocks: Array,
+    kept: Array,
+    counts: Array,
+    floors: Floats,
+) -> None:
+    codes, rows, places, reads = table.codes, table.rows, table.places, routes.shape[1]
+    weights, cosines, slots = np.empty(CODE_LENGTH, np.float32), np.empty(256, np.float32), np.empty(256, np.int64)
+    chosen = routes.reshape(-1)[: len(floors) * reads]
+    for turn, number in enumerate(chosen):
+        probe, ahead = turn // reads, starts[chosen[min(turn + 1, len(chosen) - 1)]] - starts[number]
+        unpack_probe(blocks, probe, cells[number], weights)
+        low, high = load(weights, 0), load(weights, LANES)
+        prefetch(rows, starts[number] + ahead)
+        for first in range(starts[number], starts[number + 1], len(slots)):
+            count, least = 0, floors[probe]
+            for slot in range(first, min(first + len(slots), starts[number + 1])):
+                prefetch(codes, (slot + ahead) * CODE_LENGTH)  # the next list
+                cosine = total(low * load(codes, slot * CODE_LENGTH) + high * load(codes, slot * CODE_LENGTH + LANES))
+                cosines[np.uint64(count)], slots[np.uint64(count)] = cosine, slot
+                count += cosine > least
+            for at in range(count):
+                # An image's windows lie together in a list. Only the best counts, or one pattern could fill the heap.
+                row = rows[slots[at]]
+                if at + 1 < count and rows[slots[at + 1]] == row:
+                    if cosines[at] > cosines[at + 1]:
+                        cosines[at + 1], slots[at + 1] = cosines[at], slots[at]
+                elif cosines[at] > floors[probe] and allowed[row]:
+                    _offer(kept, counts, floors, probe, first_row + row, places[slots[at]], cosines[at])
 
 
 @kernel
-def _owner(starts: Array, window: int) -> int:
-    low, span = 0, len(starts) - 1
-    while span > 1:
-        half = span // 2
-        low += half if starts[low + half] <= window else 0
-        span -= half
-    return low
+def _sort_by_row(kept: Array, counts: Array, rows: int) -> tuple[Array, Array]:
+    starts = np.zeros(rows + 2, np.int64)
+    for probe, count in enumerate(counts):
+        for at in range(count):
+            starts[kept[probe, at].row + 2] += 1
+    starts, neighbors = np.cumsum(starts), np.empty(counts.sum(), NEIGHBOR)
+    for probe, count in enumerate(counts):
+        for at in range(count):
+            neighbors[starts[kept[probe, at].row + 1]] = kept[probe, at]
+            starts[kept[probe, at].row + 1] += 1
+    return neighbors, starts[:-1]

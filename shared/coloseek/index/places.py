@@ -3,7 +3,7 @@
 import numpy as np
 
 from coloseek.arrays import Array, Floats
-from coloseek.simd import kernel
+from coloseek.simd import f32, kernel
 from coloseek.windows.extraction import MAX_LEVELS
 from coloseek.windows.pyramid import SIDE
 
@@ -21,5 +21,6 @@ def pack_places(places: Floats, long_side: int) -> Array:
 @kernel
 def unpack_place(place: int, long_side: int) -> tuple[complex, complex]:
     """The center as x + iy, and the side and angle as one complex number."""
-    center = complex(place & 2047, place >> 11 & 2047) * (long_side / 2047)
-    return center, complex(_TURNS[place >> 26] * _SIDES[place >> 22 & 15])
+    unit = f32(long_side) * f32(1 / 2047)
+    center = complex(f32(place & 2047) * unit, f32(place >> 11 & 2047) * unit)
+    return center, _TURNS[place >> 26] * _SIDES[place >> 22 & 15]

@@ -1,40 +1,39 @@
-"""A segment: the coded windows and thumbnails of some images, as named arrays that are never changed.
+"""A segment: the coded windows and thumbnails of some images, as named arrays that are never changed."""
 
-Everything is stored image by image, so that scoring an image reads one stretch. `Lists` adds the other direction.
-"""
-
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from coloseek.arrays import Array, Arrays, Pixels, frozen, group
 from coloseek.index.lists import Lists
+from coloseek.model.codes import CODE_LENGTH
+from coloseek.simd import kernel, prefetch
 from coloseek.windows.extraction import KINDS
 
 RowMask = NDArray[np.bool_]
+MAX_ROWS = 1 << 16
 
 
-@dataclass(frozen=True)
-class WindowTable:
-    """The windows of one kind. Row r owns those from `starts[r]` to `starts[r + 1]`, sorted by cell."""
+class WindowTable(NamedTuple):
+    """The windows of one kind. They lie in slots, list by list, so that a search reads long stretches."""
 
-    starts: Array
-    cells: Pixels
-    codes: Array
+    codes: Array  # by slot
     places: Array
-    lists: Lists | None
-
-    def of_row(self, row: int) -> tuple[Pixels, Array, Array]:
-        span = slice(self.starts[row], self.starts[row + 1])
-        return self.cells[span], self.codes[span], self.places[span]
+    rows: Array
+    starts: Array  # row r has the entries from starts[r] to starts[r + 1] of the next two
+    slots: Array
+    cells: Pixels
 
 
 class Segment:
     def __init__(self, arrays: Arrays) -> None:
         self.arrays = {name: frozen(array) for name, array in arrays.items()}
         self.sizes = self.arrays["sizes"]  # (rows, 2): width and height of the working copies
-        self.tables = {kind: _table(group(kind, self.arrays)) for kind in KINDS}
+        self.tables = {
+            kind: WindowTable(*(self.arrays[f"{kind}/{name}"] for name in WindowTable._fields)) for kind in KINDS
+        }
+        self.lists = {kind: Lists(lists) for kind in KINDS if (lists := group(f"{kind}/lists", self.arrays))}
 
     @property
     def rows(self) -> int:
@@ -49,8 +48,16 @@ class Segment:
         return self.arrays["thumbnail/bytes"][starts[row] : starts[row + 1]]
 
 
-def _table(arrays: Arrays) -> WindowTable:
-    lists = group("lists", arrays)
-    return WindowTable(
-        arrays["starts"], arrays["cells"], arrays["codes"], arrays["places"], Lists(lists) if lists else None
-    )
+@kernel
+def windows_of(table: WindowTable, row: int) -> tuple[Pixels, Array, Array]:
+    """The cells, codes and slots of one image's windows."""
+    span = slice(table.starts[row], table.starts[row + 1])
+    slots, stored = table.slots[span], table.codes.view(np.int64)
+    for slot in slots:
+        prefetch(table.codes, slot * CODE_LENGTH)
+    codes = np.empty((len(slots), CODE_LENGTH // 8), np.int64)
+    for number, slot in enumerate(slots):
+        prefetch(table.places, slot)
+        for word in range(CODE_LENGTH // 8):
+            codes[number, word] = stored[slot, word]
+    return table.cells[span], codes.view(np.int8), slots

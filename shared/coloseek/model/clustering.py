@@ -18,15 +18,15 @@ def quantize(vectors: Floats, count: int, rng: np.random.Generator, rounds: int 
     references = vectors[rng.choice(len(vectors), min(count, len(vectors)), replace=False)]
     for remaining in reversed(range(rounds)):
         winners = nearest(vectors, references)
-        references, wins = means(vectors, winners, len(references))
+        middles, wins = means(vectors, winners, len(references))
         starved = wins < _STARVED * wins.mean()
-        if not remaining:
-            return references[~starved]
-        for idle, busy in zip(np.flatnonzero(starved), np.argsort(-wins, kind="stable"), strict=False):
-            if not starved[busy]:
-                member = vectors[rng.choice(np.flatnonzero(winners == busy))]
-                references[idle] = references[busy] + 0.1 * (member - references[busy])
-    return references
+        if remaining:
+            references = middles
+            for idle, busy in zip(np.flatnonzero(starved), np.argsort(-wins, kind="stable"), strict=False):
+                if not starved[busy]:
+                    member = vectors[rng.choice(np.flatnonzero(winners == busy))]
+                    references[idle] = references[busy] + 0.1 * (member - references[busy])
+    return references[~starved]
 
 
 def nearest(vectors: Floats, references: Floats) -> Array:

@@ -1,6 +1,6 @@
 """A collection's model: a codebook for each kind of window."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -23,7 +23,7 @@ class Model:
     def to_arrays(self) -> Arrays:
         arrays: Arrays = {"loadings": self.loadings}
         for kind, codebook in self.codebooks.items():
-            arrays |= nest(kind, vars(codebook))
+            arrays |= nest(kind, {field.name: getattr(codebook, field.name) for field in fields(codebook)})
         return arrays
 
     @property

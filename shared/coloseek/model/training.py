@@ -9,8 +9,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from coloseek.arrays import Array, Floats, Pixels
-from coloseek.model.codebook import CHANCE_GROUP_SIZE, CHANCE_GROUPS, CODE_LENGTH, Codebook, unit
+from coloseek.arrays import Array, Floats, Pixels, frozen
+from coloseek.color.spaces import luma_chroma
+from coloseek.model.codebook import CHANCE_GROUP_SIZE, CHANCE_GROUPS, Codebook, unit
+from coloseek.model.codes import CODE_LENGTH
 from coloseek.model.model import Model
 from coloseek.model.pca import fit_local_pca, principal_axes
 from coloseek.model.views import dead_leaves, second_view
@@ -21,6 +23,7 @@ from coloseek.windows.extraction import DIMENSIONS, KINDS, Windows, stored_windo
 FULL_SAMPLE = 200
 _LEAST_SAMPLE = 24  # made-up scenes fill a smaller sample, so that the model knows what chance looks like
 _VIEWED_EVERY = 3
+_CHANCE_WINDOWS, _COPY = CHANCE_GROUPS * CHANCE_GROUP_SIZE, 0.95
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,9 @@ class _Design:
 
 _DESIGNS = {
     "shape": _Design(
-        ((shape.GRADIENTS, 1), (shape.LUMA, 0.3), (shape.CHROMA, 0.5), (shape.TONE, 0.5)), 0.5, 0.15, 64, 16
+        ((shape.GRADIENTS, 1), (shape.LUMA, 0.4), (shape.CHROMA, 0.8), (shape.TONE, 0.4)), 0.1, 0.1, 64, 16
     ),
-    "color": _Design(((colors.COLORS, 1), (colors.GRAIN, 0.7), (colors.LAYOUT, 0.15)), 3, 0.15, 128, 32),
+    "color": _Design(((colors.COLORS, 1), (colors.GRAIN, 0.7), (colors.LAYOUT, 0.08)), 1, 0.0, 96, 32),
 }
 
 
@@ -46,13 +49,13 @@ def train_model(pictures: Iterable[Pixels], seed: int = 0) -> Model:
     samples: dict[str, list[Pixels]] = {kind: [] for kind in KINDS}
     changes: dict[str, list[Floats]] = {kind: [] for kind in KINDS}
     for number, pixels in enumerate(_topped_up(pictures, rng)):
-        windows = stored_windows(pixels)
+        windows = stored_windows(luma_chroma(pixels))
         for kind in KINDS:
             samples[kind].append(windows[kind].descriptors)
         if number < _LEAST_SAMPLE or number % _VIEWED_EVERY == 0:
             turn = rng.normal(0, 0.15)
             view, matrix = second_view(pixels, turn, rng)
-            for kind, seen in stored_windows(view).items():
+            for kind, seen in stored_windows(luma_chroma(view)).items():
                 changes[kind].append(_changes(windows[kind], seen, matrix, turn, exact=kind == "shape"))
     descriptors = {kind: np.concatenate(samples[kind]) for kind in KINDS}
     codebooks = {kind: _fit(descriptors[kind], np.concatenate(changes[kind]), kind, rng) for kind in KINDS}
@@ -109,13 +112,24 @@ def _fit(descriptors: Pixels, changes: Floats, kind: str, rng: np.random.Generat
     # Wide enough for windows of images that the model has not seen.
     reach = np.clip(6 * np.sqrt(local.eigenvalues), 0.4, 1)
     steps = np.column_stack([np.ones(len(reach)), reach]).astype(np.float32) / 127
-    nothing = np.empty(0, np.uint8)
+    unset: Array = np.empty(0)
     codebook = Codebook(
-        mean, projection, local.means, np.ascontiguousarray(bases), steps, local.eigenvalues, nothing, nothing
+        mean, projection, local.means, frozen(bases), frozen(steps), local.eigenvalues, unset, unset, unset
     )
-    cells, codes = codebook.encode(vectors[rng.choice(len(vectors), CHANCE_GROUPS * CHANCE_GROUP_SIZE)])
+    return _with_chance(codebook, vectors[rng.permutation(len(vectors))[: 2 * _CHANCE_WINDOWS]])
+
+
+def _with_chance(codebook: Codebook, vectors: Floats) -> Codebook:
+    """Add the windows that stand for chance. Copies are passed over: what is on every page is still worth finding."""
+    repeats = np.zeros(len(vectors), bool)
+    for start in range(0, len(vectors), 256):
+        cosines = vectors[start : start + 256] @ vectors[: start + 256].T
+        repeats[start : start + 256] = np.tril(cosines > _COPY, start - 1).any(axis=1)
+    cells, codes = codebook.encode(np.resize(vectors[~repeats], (_CHANCE_WINDOWS, vectors.shape[1])))
     order = np.lexsort((cells, np.arange(len(cells)) // CHANCE_GROUP_SIZE))
-    return replace(codebook, chance_cells=cells[order], chance_codes=codes[order])
+    codebook = replace(codebook, chance_cells=frozen(cells[order]), chance_codes=frozen(codes[order]))
+    usual = codebook.chance(codebook.probes(vectors[-512:])).mean(keepdims=True)
+    return replace(codebook, usual_chance=usual)
 
 
 def _common_space(centered: Floats, changes: Floats, kind: str) -> Floats:

@@ -6,19 +6,19 @@ import numpy as np
 from coloseek.arrays import Array, Floats, Pixels
 from coloseek.color.spaces import rgb
 
-P = dict(stretch=0.15, gain=0.2, tint=0.05, gamma=0.2, blur=1.0, noise=4, wob=0.0)
+_STRETCH, _EXPOSURE, _TINT, _MOST_BLUR, _MOST_NOISE = 0.18, 0.22, 0.06, 1.0, 4
 
 
 def second_view(pixels: Pixels, turn: float, rng: np.random.Generator) -> tuple[Pixels, Array]:
     """The picture turned, smaller, slanted, relit, blurred and noisy; and the 2×3 matrix that maps points into it."""
     height, width = pixels.shape[:2]
-    slant, stretch = rotation(rng.uniform(0, np.pi)), np.exp(rng.normal(0, P["stretch"]))
+    slant, stretch = rotation(rng.uniform(0, np.pi)), np.exp(rng.normal(0, _STRETCH))
     linear = rng.uniform(0.6, 1) * rotation(turn) @ slant @ np.diag([stretch, 1 / stretch]) @ slant.T
     middle = np.array([width, height]) / 2
     matrix = np.column_stack([linear, middle - linear @ middle])
-    blurred = cv2.GaussianBlur(pixels, (5, 5), rng.uniform(0.3, P["blur"]))
+    blurred = cv2.GaussianBlur(pixels, (5, 5), rng.uniform(0.3, _MOST_BLUR))
     view = cv2.warpAffine(blurred, matrix, (width, height), borderMode=cv2.BORDER_REFLECT)
-    return relight(np.asarray(view), rng, P["gain"], P["tint"], rng.uniform(0, P["noise"])), matrix
+    return relight(np.asarray(view), rng, _EXPOSURE, _TINT, rng.uniform(0, _MOST_NOISE)), matrix
 
 
 def rotation(angle: float) -> Floats:

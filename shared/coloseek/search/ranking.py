@@ -43,7 +43,7 @@ def search(
 
 
 def candidates_for(top: int) -> int:
-    return 24 + top * 3 // 2
+    return 2 + top * 9 // 8
 
 
 def score_rows(snapshot: Snapshot, matcher: Matcher, rows: Candidates) -> list[Hit]:

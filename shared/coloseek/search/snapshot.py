@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from coloseek.arrays import Array
+from coloseek.arrays import Array, frozen
 from coloseek.index.segment import RowMask, Segment
 from coloseek.model.model import Model
 
@@ -25,11 +25,17 @@ class Snapshot:
     def starts(self) -> Array:
         return np.cumsum([0] + [segment.rows for segment in self.segments])
 
+    @cached_property
+    def working_sizes(self) -> Array:
+        return frozen(np.concatenate([segment.sizes for segment in self.segments]))
+
     def spans(self) -> Iterator[tuple[Segment, slice]]:
         """Each segment with its rows."""
         return zip(self.segments, map(slice, self.starts[:-1], self.starts[1:]), strict=True)
 
-    def locate(self, row: int) -> tuple[Segment, int]:
-        """A row's segment, and its number there."""
-        number = int(self.starts.searchsorted(row, side="right")) - 1
-        return self.segments[number], int(row - self.starts[number])
+    def split(self, rows: Array) -> Iterator[tuple[Segment, Array, Array]]:
+        """Each segment that holds some of `rows`, with their positions in `rows` and their numbers in the segment."""
+        owners = self.starts.searchsorted(rows, side="right") - 1
+        for owner in np.unique(owners):
+            positions = np.flatnonzero(owners == owner)
+            yield self.segments[owner], positions, rows[positions] - self.starts[owner]

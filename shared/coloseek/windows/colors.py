@@ -7,7 +7,7 @@ import numpy as np
 
 from coloseek.arrays import Floats, Pixels
 from coloseek.color.histograms import BINS, add_color
-from coloseek.simd import kernel
+from coloseek.simd import f32, kernel
 from coloseek.windows.pyramid import MARGIN, SIDE, Level
 
 _GRAIN_SIZES, _GRAIN_ANGLES = 6, 4
@@ -51,19 +51,19 @@ def describe_colors(luma: Floats, pixels: Pixels, points: Floats) -> Pixels:
                 y, x, weight = top + row, left + column, 2 * _FOCUS[row, column]
                 add_color(values, pixels[y, x, 0], pixels[y, x, 1], pixels[y, x, 2], weight)
                 dx, dy = luma[y, x + 1] - luma[y, x - 1], luma[y + 1, x] - luma[y - 1, x]
-                size = np.sqrt(dx * dx + dy * dy) + np.float32(1e-3)
-                position = np.float32(_GRAIN_SIZES - 1) * size / (size + np.float32(20))
+                size = np.sqrt(dx * dx + dy * dy) + f32(1e-3)
+                position = f32(_GRAIN_SIZES - 1) * size / (size + f32(20))
                 low = np.int32(position)
-                share = position - np.float32(low)
-                straight, diagonal = (dx * dx - dy * dy) / (size * size), np.float32(2) * dx * dy / (size * size)
+                share = position - f32(low)
+                straight, diagonal = (dx * dx - dy * dy) / (size * size), f32(2) * dx * dy / (size * size)
                 for angle, part in ((0 if straight > 0 else 2, straight), (1 if diagonal > 0 else 3, diagonal)):
-                    amount = weight * (part * part + np.float32(1e-4))
+                    amount = weight * (part * part + f32(1e-4))
                     values[BINS + low * 4 + angle] += amount - amount * share
                     values[BINS + low * 4 + 4 + angle] += amount * share
                 for channel in range(3):
-                    values[BINS + 24 + channel * 16 + row // 4 * 4 + column // 4] += np.float32(pixels[y, x, channel])
+                    values[BINS + 24 + channel * 16 + row // 4 * 4 + column // 4] += f32(pixels[y, x, channel])
         for at in range(BINS + 24):
-            descriptors[number, at] = np.sqrt(values[at]) * np.float32(254) + np.float32(0.5)
+            descriptors[number, at] = np.sqrt(values[at]) * f32(254) + f32(0.5)
         for channel in range(3):
             first = BINS + 24 + channel * 16
             mean = values[first : first + 16].sum() / 16

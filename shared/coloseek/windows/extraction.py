@@ -1,6 +1,6 @@
 """Which windows are cut from a stored image, and which from an example.
 
-An example is cut more finely in scale, position and angle, so that some of its windows line up with the stored ones.
+An example is cut more finely in scale and position, so that some of its windows line up with the stored ones.
 """
 
 import math
@@ -18,7 +18,13 @@ from coloseek.windows.thumbnail import make_thumbnail
 DIMENSIONS = {"shape": shape.DIMENSIONS, "color": colors.DIMENSIONS}
 KINDS = tuple(DIMENSIONS)
 MAX_LEVELS = 16
-P = dict(n=420, fall=1.3, cn=170, qn=320, qfall=1.3, qdiv=16, qmin=9, second=0.7, qc=5, qcs=6.0, qcn=40)
+
+# Shape windows are shared among the levels as size to the power of minus the falloff.
+_STORED_SHAPES, _STORED_FALLOFF = 500, 1.45
+_STORED_FINEST_COLORS = 160
+_EXAMPLE_SHAPES, _EXAMPLE_FALLOFF, _EXAMPLE_NEGATIVES = 288, 1.1, 96
+_EXAMPLE_COLOR_LEVELS, _EXAMPLE_COLORS_PER_LEVEL = 6, 20
+_EXAMPLE_LEAST_SIDE, _EXAMPLE_LEAST_SHARE = 9, 1 / 20
 
 
 @dataclass(frozen=True)
@@ -29,8 +35,9 @@ class Windows:
 
 def extract(pixels: Pixels, detail: int = 1) -> Arrays:
     """All that the index needs of an sRGB working copy. The windows grow in number with the square of `detail`."""
+    pixels = luma_chroma(pixels)
     windows = stored_windows(pixels, detail)
-    arrays = {"size": np.array(pixels.shape[1::-1], np.uint16), "thumbnail": make_thumbnail(pixels, detail)}
+    arrays: Arrays = {"size": np.array(pixels.shape[1::-1], np.uint16), "thumbnail": make_thumbnail(pixels, detail)}
     arrays |= {"windows": windows["shape"].places, "descriptors": windows["shape"].descriptors}
     return arrays | nest("color", {"windows": windows["color"].places, "descriptors": windows["color"].descriptors})
 
@@ -42,44 +49,45 @@ def extracted_windows(arrays: Arrays) -> dict[str, Windows]:
 
 
 def stored_windows(pixels: Pixels, detail: int = 1) -> dict[str, Windows]:
-    """Windows from 16 px up, in steps of √2."""
+    """Windows of a luma-chroma picture from 16 px up, in steps of √2."""
     count = min(MAX_LEVELS, max(1, int(2 * math.log2(min(pixels.shape[:2]) / SIDE) + 1.5)))
-    levels = build_pyramid(luma_chroma(pixels), 1, count, 2)
+    levels = build_pyramid(pixels, 1, count + 2, 2)
     # The color grid starts on the finest level that it can cover with overlapping windows.
-    strides = [math.sqrt(level.width * level.height / (P["cn"] * detail**2)) for level in levels]
-    finest = next((number for number, stride in enumerate(strides) if stride < 0.9 * SIDE), len(levels) - 1)
-    return {
-        "shape": _shapes(levels, P["n"] * detail**2, P["fall"], 1.0),
-        "color": _joined(
-            "color", (colors.color_windows(level, max(10.0, strides[finest])) for level in levels[finest::2])
-        ),
-    }
+    strides = [math.sqrt(level.width * level.height / (_STORED_FINEST_COLORS * detail**2)) for level in levels[:count]]
+    finest = next((number for number, stride in enumerate(strides) if stride < 0.9 * SIDE), count - 1)
+    grids = [colors.color_windows(level, max(10.0, strides[finest])) for level in levels[finest:count:2]]
+    return {"shape": _shapes(levels, 2, _STORED_SHAPES * detail**2, _STORED_FALLOFF, None), "color": _joined(grids)}
 
 
-def example_windows(pixels: Pixels) -> dict[str, Windows]:
-    """Windows from the example's short side down, in steps of 2^¼."""
+def example_windows(pixels: Pixels, weights: Floats) -> dict[str, Windows]:
+    """Windows of a luma-chroma example from its short side down, in steps of 2^¼, more of them where `weights` is high.
+
+    The largest shape windows come again as negatives, since a mark may be light on dark or dark on light.
+    """
     short, mean = min(pixels.shape[:2]), math.sqrt(pixels.shape[0] * pixels.shape[1])
-    steps = max(0, int(4 * math.log2(short / max(P["qmin"], mean / P["qdiv"]))))
-    levels = build_pyramid(luma_chroma(pixels), short / SIDE * 2 ** (-steps / 4), steps + 1, 4)
+    short = max(short, mean / 6)  # a sliver is stretched rather than cut into thousands of windows
+    steps = max(0, int(4 * math.log2(short / max(_EXAMPLE_LEAST_SIDE, mean * _EXAMPLE_LEAST_SHARE))))
+    levels = build_pyramid(pixels, short / SIDE * 2 ** (-steps / 4), steps + 6, 4)
     grids = [
-        colors.color_windows(level, max(P["qcs"], math.sqrt(level.width * level.height / P["qcn"])))
-        for level in levels[::-2][: P["qc"]]
+        colors.color_windows(level, max(6.0, math.sqrt(level.width * level.height / _EXAMPLE_COLORS_PER_LEVEL)))
+        for level in levels[steps::-2][:_EXAMPLE_COLOR_LEVELS]
     ]
-    return {"shape": _shapes(levels, P["qn"], P["qfall"], P["second"]), "color": _joined("color", grids)}
+    shapes, largest = _shapes(levels, 4, _EXAMPLE_SHAPES, _EXAMPLE_FALLOFF, weights), slice(_EXAMPLE_NEGATIVES)
+    negatives = shape.negatives(shapes.places[largest], shapes.descriptors[largest])
+    return {"shape": _joined([(shapes.places, shapes.descriptors), negatives]), "color": _joined(grids)}
 
 
-def _shapes(levels: list[Level], budget: int, falloff: float, second_angle: float) -> Windows:
+def _shapes(levels: list[Level], per_octave: int, budget: int, falloff: float, weights: Floats | None) -> Windows:
     """Share a budget among levels, coarse ones first: what they cannot use goes to the finer ones."""
-    shares = np.array([level.scale**-falloff for level in levels])
+    shares = [level.scale**-falloff for level in levels[:-per_octave]]
     parts = []
-    for number in reversed(range(len(levels))):
-        count = round(budget * shares[number] / shares[: number + 1].sum())
-        parts.append(shape.shape_windows(levels[number], max(count, 0), second_angle))
+    for number in reversed(range(len(shares))):
+        count = round(budget * shares[number] / sum(shares[: number + 1]))
+        parts.append(shape.shape_windows(levels[number], levels[number + per_octave], count, weights))
         budget -= len(parts[-1][0])
-    return _joined("shape", parts)
+    return _joined(parts)
 
 
-def _joined(kind: str, parts: Iterable[tuple[Floats, Pixels]]) -> Windows:
-    nothing = np.empty((0, 4), np.float32), np.empty((0, DIMENSIONS[kind]), np.uint8)
-    places, descriptors = zip(nothing, *parts, strict=True)
+def _joined(parts: Iterable[tuple[Floats, Pixels]]) -> Windows:
+    places, descriptors = zip(*parts, strict=True)
     return Windows(np.concatenate(places), np.concatenate(descriptors))

@@ -36,25 +36,26 @@ class Level:
 
 
 def build_pyramid(pixels: Pixels, scale: float, count: int, per_octave: int) -> list[Level]:
-    """`count` levels of a luma-chroma picture, the finest at `scale`. Levels thinner than a pixel are left out."""
+    """`count` levels of a luma-chroma picture, the finest at `scale`."""
     images: list[Pixels] = []
     for number in range(count):
-        if min(pixels.shape[:2]) < scale * 2 ** (number / per_octave) * (1 + (number > 0)):
-            break
         if number >= per_octave:
-            images.append(_shrink(images[number - per_octave], 2))
+            images.append(shrink(images[number - per_octave], 2))
         elif number and scale > 1:
-            images.append(_shrink(images[0], 2 ** (number / per_octave)))
+            images.append(shrink(images[0], 2 ** (number / per_octave)))
         else:
-            images.append(_shrink(pixels, scale * 2 ** (number / per_octave)))
+            images.append(shrink(pixels, scale * 2 ** (number / per_octave)))
     return [_level(image, scale * 2 ** (number / per_octave)) for number, image in enumerate(images)]
 
 
-def _shrink(pixels: Pixels, factor: float) -> Pixels:
-    # Averaging areas is quick only for exact halves, and interpolation does not alias below a factor of two.
-    while factor >= 2:
-        pixels, factor = np.asarray(cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)), factor / 2
-    return pixels if factor == 1 else np.asarray(cv2.resize(pixels, None, fx=1 / factor, fy=1 / factor))
+def shrink(pixels: Pixels, factor: float) -> Pixels:
+    """The picture made `factor` times smaller, but never thinner than a pixel."""
+    while factor != 1:
+        # Averaging areas is quick only for exact halves, and interpolation does not alias below a factor of two.
+        step, method = (2, cv2.INTER_AREA) if factor >= 2 else (factor, cv2.INTER_LINEAR)
+        across, down = (1 / min(step, side) for side in pixels.shape[1::-1])
+        pixels, factor = np.asarray(cv2.resize(pixels, None, fx=across, fy=down, interpolation=method)), factor / step
+    return pixels
 
 
 def _level(pixels: Pixels, scale: float) -> Level:

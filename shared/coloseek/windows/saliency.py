@@ -10,7 +10,7 @@ import numpy as np
 
 from coloseek.arrays import Floats, Pixels
 from coloseek.color.spaces import luma_chroma
-from coloseek.simd import LANES, kernel, larger, load, root, splat, store
+from coloseek.simd import LANES, f32, kernel, load, root, splat, store
 from coloseek.windows.pyramid import MARGIN, build_pyramid
 
 SYMMETRY_RADIUS = 4
@@ -51,7 +51,7 @@ def harris(luma: Floats) -> Floats:
                 xy += weight * load(sums, at + pitch)
                 yy += weight * load(sums, at + 2 * pitch)
             measure = xx * yy - xy * xy - splat(_HARRIS_ALPHA) * (xx + yy) * (xx + yy)
-            store(saliency, (row - reach) * width + column, root(root(larger(measure, splat(0)))))
+            store(saliency, (row - reach) * width + column, root(root(max(measure, splat(0)))))
     return saliency
 
 
@@ -84,7 +84,7 @@ def _sum_pairs(gradients: Floats, radius: int) -> Floats:
     _, height, width = gradients.shape
     plane = height * width
     offsets = [
-        (dy * width + dx, np.float32(dx / np.hypot(dx, dy)), np.float32(dy / np.hypot(dx, dy)))
+        (dy * width + dx, f32(dx / np.hypot(dx, dy)), f32(dy / np.hypot(dx, dy)))
         for dy in range(radius + 1)
         for dx in range(-radius, radius + 1)
         if (dy > 0 or dx > 0) and dx * dx + dy * dy <= radius * radius

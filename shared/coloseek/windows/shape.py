@@ -4,14 +4,15 @@ import numpy as np
 
 from coloseek.arrays import Floats, Pixels
 from coloseek.color.spaces import rgb
-from coloseek.simd import kernel, larger, load, root, splat, store, total
-from coloseek.windows.peaks import find_peaks, spread, vertex
-from coloseek.windows.pyramid import SIDE, Level
+from coloseek.simd import f32, kernel, load, root, splat, store, total
+from coloseek.windows.peaks import favor, find_peaks, spread, vertex
+from coloseek.windows.pyramid import MARGIN, SIDE, Level
 from coloseek.windows.saliency import harris, symmetry
 
 GRADIENTS, LUMA, CHROMA, TONE = slice(0, 128), slice(128, 192), slice(192, 224), slice(224, 228)
 DIMENSIONS = 228
-P = dict(share=0.5, tile=32.0, crowd=0.5, hl=0.7, sl=5.0, sigma=6.0)
+_SYMMETRY_RADIUS, _LEAST_SALIENCY, _TILE = 2, 1.0, 16.0
+_CROWDING = 0.55  # the saliency that is left to a point for each stronger one in its tile
 
 _OFFSETS = np.arange(SIDE) - (SIDE - 1) / 2
 _RADIUS = np.hypot(_OFFSETS, _OFFSETS[:, None])
@@ -21,45 +22,46 @@ _POOLS = np.maximum(0, 1 - abs(_OFFSETS - np.array([[-5.7], [-1.9], [1.9], [5.7]
 _DIRECTIONS = np.array([(np.cos(a), np.sin(a)) for a in np.arange(16) * np.pi / 8], np.float32)
 
 
-def shape_windows(level: Level, count: int, second_angle: float = 1.0) -> tuple[Floats, Pixels]:
-    """About `count` windows of a level and their descriptors.
+def shape_windows(level: Level, half: Level, count: int, weights: Floats | None) -> tuple[Floats, Pixels]:
+    """At most `count` windows of a level, and their descriptors. `weights` is a map of where they are wanted.
 
-    A point gets a second window where another gradient direction is `second_angle` times as strong as the main one.
+    The points come from `half`, the same level at half the size: both corner-like and symmetric, and coarse enough
+    to stay in place when the view changes.
     """
-    corners = spread(find_peaks(harris(level.luma), P["hl"]), round(count * P["share"]), P["tile"], P["crowd"])
-    peaks = corners
-    if P["share"] < 1:
-        centers = spread(find_peaks(symmetry(level.luma), P["sl"]), count - len(corners), P["tile"], P["crowd"])
-        peaks = np.concatenate([corners, centers])
-    points = _orient(level.luma, peaks, second_angle)
+    saliency = harris(half.luma) * np.sqrt(symmetry(half.luma, _SYMMETRY_RADIUS))
+    peaks = find_peaks(saliency, _LEAST_SALIENCY, 2)
+    if weights is not None:
+        favor(peaks, weights, half.width, half.height)
+    points = _orient(level.luma, 2 * spread(peaks, count, _TILE, _CROWDING) + f32(MARGIN - 0.5))
     return level.windows(points), describe_shapes(level.luma, level.pixels, points)
 
 
+def negatives(windows: Floats, descriptors: Pixels) -> tuple[Floats, Pixels]:
+    """The same windows in the picture's negative, where each main gradient points the other way."""
+    result = descriptors.copy()
+    result[:, GRADIENTS] = descriptors[:, GRADIENTS].reshape(-1, 8, 16)[:, :, ::-1].reshape(-1, 128)
+    result[:, LUMA] = 255 - descriptors[:, LUMA][:, ::-1]
+    result[:, CHROMA] = 255 - descriptors[:, CHROMA].reshape(-1, 2, 16)[:, :, ::-1].reshape(-1, 32)
+    result[:, TONE.start] = 128
+    return windows + np.array([0, 0, 0, np.pi], np.float32), result
+
+
 @kernel
-def _orient(luma: Floats, peaks: Floats, second_angle: float) -> Floats:
-    width = luma.shape[1]
-    points, count = np.empty((2 * len(peaks), 3), np.float32), 0
+def _orient(luma: Floats, peaks: Floats) -> Floats:
+    """(column, row, angle) of each peak, with the angle of the strongest gradient direction around it."""
+    width, points = luma.shape[1], peaks.copy()
     gradients, strength = np.empty((3, SIDE, SIDE), np.float32), np.empty(16, np.float32)
-    for peak in peaks:
-        corner = (int(peak[1]) - SIDE // 2 + 1) * width + int(peak[0]) - SIDE // 2 + 1
+    for point in points:
+        corner = (int(point[1]) - SIDE // 2 + 1) * width + int(point[0]) - SIDE // 2 + 1
         _weighted_gradients(luma, corner, width, _NARROW_FOCUS, gradients)
         for direction in range(16):
             sums = splat(0)
             for row in range(SIDE):
                 sums += _lobe(gradients, row, direction, 0.7)
             strength[direction] = total(sums)
-        main, second = np.argmax(strength), -1
-        least = second_angle * strength[main]
-        for direction in range(16):
-            value = strength[direction]
-            if direction != main and value > max(least, strength[direction - 1], strength[(direction + 1) % 16]):
-                second, least = direction, value
-        for direction in (main, second):
-            if direction >= 0:
-                shift = vertex(strength[direction - 1], strength[direction], strength[(direction + 1) % 16])
-                points[count, 0], points[count, 1], points[count, 2] = peak[0], peak[1], (direction + shift) * np.pi / 8
-                count += 1
-    return points[:count]
+        main = np.argmax(strength)
+        point[2] = (main + vertex(strength[main - 1], strength[main], strength[(main + 1) % 16])) * np.pi / 8
+    return points
 
 
 @kernel
@@ -79,7 +81,7 @@ def _lobe(gradients: Floats, row: int, direction: int, least_cosine: float) -> F
     """How much of a row's gradients points in a direction: a soft angle bin that needs no arctangent."""
     along = load(gradients, row * SIDE) * splat(_DIRECTIONS[direction, 0])
     along += load(gradients, (SIDE + row) * SIDE) * splat(_DIRECTIONS[direction, 1])
-    return larger(along - load(gradients, (2 * SIDE + row) * SIDE) * splat(least_cosine), splat(0))
+    return max(along - load(gradients, (2 * SIDE + row) * SIDE) * splat(least_cosine), splat(0))
 
 
 @kernel
@@ -95,21 +97,21 @@ def describe_shapes(luma: Floats, pixels: Pixels, points: Floats) -> Pixels:
         _pool_gradients(gradients, values)
         _pool_pixels(patch, pixels, x, y, cos, sin, values)
         for at in range(DIMENSIONS):
-            descriptors[number, at] = min(max(values[at] + np.float32(0.5), np.float32(0)), np.float32(255))
+            descriptors[number, at] = min(max(values[at] + f32(0.5), f32(0)), f32(255))
     return descriptors
 
 
 @kernel
 def _sample(luma: Floats, x: float, y: float, cos: float, sin: float, patch: Floats) -> None:
-    middle = np.float32((SIDE + 1) / 2)
+    middle = f32((SIDE + 1) / 2)
     for row in range(SIDE + 2):
-        down = np.float32(row) - middle
+        down = f32(row) - middle
         for column in range(SIDE + 2):
-            across = np.float32(column) - middle
+            across = f32(column) - middle
             u, v = x + across * cos - down * sin, y + across * sin + down * cos
             left, top = np.uint32(u), np.uint32(v)
             right, bottom = np.uint32(left + 1), np.uint32(top + 1)
-            share_u, share_v = u - np.float32(left), v - np.float32(top)
+            share_u, share_v = u - f32(left), v - f32(top)
             upper = luma[top, left] + share_u * (luma[top, right] - luma[top, left])
             lower = luma[bottom, left] + share_u * (luma[bottom, right] - luma[bottom, left])
             patch[row, column] = upper + share_v * (lower - upper)
@@ -117,7 +119,7 @@ def _sample(luma: Floats, x: float, y: float, cos: float, sin: float, patch: Flo
 
 @kernel
 def _pool_gradients(gradients: Floats, values: Floats) -> None:
-    mass = np.float32(1e-3)
+    mass = f32(1e-3)
     for direction in range(8):
         first, second, third, fourth = splat(0), splat(0), splat(0), splat(0)
         for row in range(SIDE):
@@ -146,11 +148,11 @@ def _pool_pixels(patch: Floats, pixels: Pixels, x: float, y: float, cos: float, 
     chroma[:] = 0
     for row in range(8):
         for column in range(8):
-            across, down = np.float32(2 * column - 7), np.float32(2 * row - 7)
-            u = np.uint32(x + across * cos - down * sin + np.float32(0.5))
-            v = np.uint32(y + across * sin + down * cos + np.float32(0.5))
-            chroma[row // 2 * 4 + column // 2] += np.float32(pixels[v, u, 1])
-            chroma[16 + row // 2 * 4 + column // 2] += np.float32(pixels[v, u, 2])
+            across, down = f32(2 * column - 7), f32(2 * row - 7)
+            u = np.uint32(x + across * cos - down * sin + f32(0.5))
+            v = np.uint32(y + across * sin + down * cos + f32(0.5))
+            chroma[row // 2 * 4 + column // 2] += f32(pixels[v, u, 1])
+            chroma[16 + row // 2 * 4 + column // 2] += f32(pixels[v, u, 2])
     mean, red, blue = luma.sum() / 256, chroma[:16].sum() / 64, chroma[16:].sum() / 64
     energy = 0.0
     for at in range(64):
@@ -161,7 +163,7 @@ def _pool_pixels(patch: Floats, pixels: Pixels, x: float, y: float, cos: float, 
         energy += chroma[at] * chroma[at] / 16
     contrast = np.sqrt(energy) + 1
     for at in range(128, 224):
-        values[at] = 128 + values[at] * np.float32(40 / contrast)
+        values[at] = 128 + values[at] * f32(40 / contrast)
     values[224], values[227] = mean, 50 * np.log(contrast)
     for at, tint in ((225, (red - 128) / (mean + 64)), (226, (blue - 128) / (mean + 64))):
         values[at] = 128 + 160 * tint / (0.25 + abs(tint))

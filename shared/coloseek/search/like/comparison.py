@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from coloseek.arrays import Array, Floats
+from coloseek.arrays import Floats
 from coloseek.color.histograms import BINS, add_color
-from coloseek.search.like.alignment import Mipmap, correlate, pitch_of, sample
-from coloseek.simd import kernel
+from coloseek.search.like.alignment import correlate
+from coloseek.simd import f32, kernel
 
-PIXEL_EVIDENCE = (
+DETAIL_COMPARISONS = (
     "visible",
     "samples",
     "luma correlation",
@@ -26,11 +26,12 @@ PIXEL_EVIDENCE = (
     "tint change",
     "chroma error",
     "luma error",
+    "whole mismatch",
 )
-COLOR_EVIDENCE = (
+COLOR_COMPARISONS = (
     "colors",
-    "rare colors",
     "foreground colors",
+    "rare colors",
     "flexible error",
     "flexible error back",
     "coarse correlation",
@@ -38,11 +39,17 @@ COLOR_EVIDENCE = (
 
 
 @kernel
-def compare_pixels(mipmap: Mipmap, template: Floats, size: complex, pose: Array, evidence: Floats) -> None:
-    """Fill in `PIXEL_EVIDENCE`."""
-    patch, inside = np.empty_like(template), np.empty(template.shape[1:], np.float32)
-    sample(mipmap, pose, pitch_of(template, size), patch, inside)
-    own, found, seen = template.reshape(3, -1), patch.reshape(3, -1), inside.reshape(-1)
+def compare_detail(template: Floats, patch: Floats, evidence: Floats) -> None:
+    """Fill in `DETAIL_COMPARISONS`, for a template and the thumbnail's patch under it."""
+    own, found = template.reshape(4, -1), patch.reshape(4, -1)
+    seen = found[3]
+    visible = f32(0)
+    for at in range(len(seen)):
+        visible += seen[at]
+    evidence[0], evidence[1] = visible / len(seen), np.log(visible + 1)
+    evidence[18] = np.log(1.01 - abs(correlate(own[0], found[0], seen)[0]))
+    for at in range(len(seen)):
+        seen[at] *= own[3, at] * own[3, at]
     luma, own_mean, mean, own_spread, spread = correlate(own[0], found[0], seen)
     tint = chroma = own_chroma = found_chroma = 0.0
     for plane in (1, 2):
@@ -50,7 +57,6 @@ def compare_pixels(mipmap: Mipmap, template: Floats, size: complex, pose: Array,
         tint, chroma = tint + (own_tint - found_tint) ** 2, chroma + correlation * own_range * found_range
         own_chroma, found_chroma = own_chroma + own_range**2, found_chroma + found_range**2
     edges, direction, own_edges, found_edges = _compare_edges(own[0], found[0], seen, template.shape[2])
-    evidence[0], evidence[1] = seen.mean(), np.log(seen.sum() + 1)
     evidence[2], evidence[3] = luma, np.log(1.01 - abs(luma))
     evidence[4], evidence[5], evidence[6] = edges, np.log(1.02 - abs(edges)), direction
     evidence[7] = chroma / np.sqrt(own_chroma * found_chroma + 1)
@@ -66,62 +72,61 @@ def compare_pixels(mipmap: Mipmap, template: Floats, size: complex, pose: Array,
 @kernel
 def _compare_edges(own: Floats, found: Floats, seen: Floats, width: int) -> tuple[float, float, float, float]:
     """Correlation of the gradients, agreement of their directions whatever their sign, and their two mean sizes."""
-    aa = ab = bb = mass = directions = weights = np.float32(1e-3)
-    for row in range(len(own) // width - 1):
-        for at in range(row * width, (row + 1) * width - 1):
-            ax, ay = own[at + width + 1] - own[at], own[at + width] - own[at + 1]
-            bx, by = found[at + width + 1] - found[at], found[at + width] - found[at + 1]
-            a, b, both, weight = ax * ax + ay * ay, bx * bx + by * by, ax * bx + ay * by, seen[at]
-            aa, ab, bb, mass = aa + weight * a, ab + weight * both, bb + weight * b, mass + weight
-            weight *= np.sqrt(a)
-            directions += weight * (np.float32(2) * both * both - a * b) / ((a + np.float32(1)) * (b + np.float32(4)))
-            weights += weight
+    aa = ab = bb = mass = directions = weights = f32(1e-3)
+    # The diagonals of each 2×2 block; `seen` is not used in the last column, whose block would wrap around.
+    seen[width - 1 :: width] = 0
+    own_below, found_below = own[width:], found[width:]
+    for at in range(len(own) - width - 1):
+        ax, ay = own_below[at + 1] - own[at], own_below[at] - own[at + 1]
+        bx, by = found_below[at + 1] - found[at], found_below[at] - found[at + 1]
+        a, b, both, weight = ax * ax + ay * ay, bx * bx + by * by, ax * bx + ay * by, seen[at]
+        aa, ab, bb, mass = aa + weight * a, ab + weight * both, bb + weight * b, mass + weight
+        weight *= np.sqrt(a)
+        directions += weight * (f32(2) * both * both - a * b) / ((a + f32(1)) * (b + f32(4)))
+        weights += weight
     return ab / np.sqrt(aa * bb + mass * mass), directions / weights, np.sqrt(aa / mass), np.sqrt(bb / mass)
 
 
 @kernel
-def focused_histogram(patch: Floats, inside: Floats, focus: float) -> Floats:
-    """A color histogram that sums to 1. A positive `focus` favors the middle, a negative one the rim."""
-    _, height, width = patch.shape
+def weighted_histogram(patch: Floats, weights: Floats) -> Floats:
+    """A color histogram that sums to 1."""
     histogram = np.zeros(BINS, np.float32)
-    for row in range(height):
-        for column in range(width):
-            rim = max(abs(2 * row + 1 - height) / height, abs(2 * column + 1 - width) / width) ** 2
-            weight = inside[row, column] * (1 - focus * rim if focus > 0 else rim**3)
+    for row in range(patch.shape[1]):
+        for column in range(patch.shape[2]):
             luma, red, blue = patch[0, row, column], patch[1, row, column], patch[2, row, column]
-            add_color(histogram, np.uint8(luma + 0.5), np.uint8(red + 0.5), np.uint8(blue + 0.5), weight)
-    return histogram / (histogram.sum() + np.float32(1e-6))
+            add_color(histogram, int(luma + 0.5), int(red + 0.5), int(blue + 0.5), weights[row, column])
+    return histogram / (histogram.sum() + f32(1e-6))
 
 
 @kernel
-def compare_colors(
-    mipmap: Mipmap, template: Floats, palettes: Floats, size: complex, pose: Array, evidence: Floats
-) -> None:
-    """Fill in `COLOR_EVIDENCE`. Each row of `palettes` is a weighting of the example's square-rooted histogram."""
-    patch, inside = np.empty_like(template), np.empty(template.shape[1:], np.float32)
-    sample(mipmap, pose, pitch_of(template, size), patch, inside)
-    roots = np.sqrt(focused_histogram(patch, inside, 0.9))
-    for number in range(3):
-        shared = np.float32(0)
+def compare_colors(template: Floats, patch: Floats, palettes: Floats, evidence: Floats) -> None:
+    """Fill in `COLOR_COMPARISONS`. Each row of `palettes` is a weighting of the example's square-rooted histogram."""
+    weights = patch[3] * template[3] * template[3]
+    whole, front = weighted_histogram(patch, patch[3]), weighted_histogram(patch, weights)
+    for number, histogram in enumerate((whole, front, front)):
+        shared = f32(0)
         for at in range(BINS):
-            shared += palettes[number, at] * roots[at]
+            shared += palettes[number, at] * np.sqrt(histogram[at])
         evidence[number] = np.log(max(1.02 - shared, 0.02))
-    evidence[3], evidence[4] = _flexible_error(template, patch), _flexible_error(patch, template)
-    evidence[5] = correlate(template[0].reshape(-1), patch[0].reshape(-1), inside.reshape(-1))[0]
+    evidence[3], evidence[4] = (
+        _flexible_error(template, patch, template[3]),
+        _flexible_error(patch, template, template[3]),
+    )
+    evidence[5] = correlate(template[0].reshape(-1), patch[0].reshape(-1), weights.reshape(-1))[0]
 
 
 @kernel
-def _flexible_error(first: Floats, second: Floats) -> float:
+def _flexible_error(first: Floats, second: Floats, weights: Floats) -> float:
     """How far each inner pixel's color is from the nearest one within a step of its place."""
     _, height, width = first.shape
     error = 0.0
     for row in range(1, height - 1):
         for column in range(1, width - 1):
-            least = np.float32(np.inf)
+            least = f32(np.inf)
             for y in range(row - 1, row + 2):
                 for x in range(column - 1, column + 2):
                     luma = first[0, row, column] - second[0, y, x]
                     red, blue = first[1, row, column] - second[1, y, x], first[2, row, column] - second[2, y, x]
-                    least = min(least, luma * luma + np.float32(8) * (red * red + blue * blue))
-            error += np.sqrt(np.sqrt(least + np.float32(9)))
-    return 2 * np.log(error / ((height - 2) * (width - 2)))
+                    least = min(least, luma * luma + f32(8) * (red * red + blue * blue))
+            error += weights[row, column] * np.sqrt(np.sqrt(least + f32(9)))
+    return 2 * np.log(error / weights[1:-1, 1:-1].sum())

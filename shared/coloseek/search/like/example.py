@@ -10,12 +10,16 @@ from coloseek.arrays import Array, Floats, Pixels
 from coloseek.color.spaces import luma_chroma
 from coloseek.model.codebook import Codebook
 from coloseek.model.model import Model
-from coloseek.search.like.alignment import Templates, descents, make_templates
-from coloseek.search.like.comparison import focused_histogram
+from coloseek.search.like.alignment import Templates, make_solvers, make_templates
+from coloseek.search.like.comparison import weighted_histogram
+from coloseek.search.like.foreground import content, foreground
 from coloseek.windows.colors import COLORS
 from coloseek.windows.extraction import Windows, example_windows
 
-P = dict(shape=1.0, color=1.6, gap_shape=0.12, gap_color=0.1)
+_BACKGROUND = 0.15  # the weight of the background, where the foreground has 1
+# For each kind: how many times farther than chance a pair may be, and the powers of foreground and size in its gain.
+_PROBING = {"shape": (1.1, 0.3, 0.15), "color": (1.5, 0.7, 0.3)}
+TRAITS = ("example size", "example aspect", "shape probes", "color chance", "foreground share", "background contrast")
 
 
 @dataclass(frozen=True)
@@ -28,11 +32,12 @@ class Probes(NamedTuple):
     """An example's windows of one kind."""
 
     vectors: Floats
-    blocks: Floats  # see `Codebook.probes`
-    floors: Floats  # the cosine from which a pair counts; out of reach for the padding
+    blocks: Array  # see `model.codes`
+    floors: Floats  # the cosine from which a pair counts
     centers: Array
-    frames: Array
-    salience: Floats  # how likely each one is on the object, not on its background
+    inverse_frames: Array
+    gains: Floats  # scale their votes
+    salience: Floats  # their shares of the example's foreground
 
 
 class Pattern(NamedTuple):
@@ -40,62 +45,80 @@ class Pattern(NamedTuple):
 
     size: complex
     templates: Templates
-    lumas: Templates
     solvers: Templates
     palettes: Floats
-    traits: Floats
 
 
 @dataclass(frozen=True)
 class PreparedExample:
     probes: dict[str, Probes]
     pattern: Pattern
-
-
-TRAITS = ("example size", "example aspect", "shape probes", "color chance", "foreground share")
+    traits: Floats
+    corners: Array  # of the whole example, from the center of its content
 
 
 def prepare(model: Model, pixels: Pixels) -> PreparedExample:
-    height, width = pixels.shape[:2]
-    size, colors = complex(width, height), luma_chroma(pixels)
-    templates = make_templates(colors)
-    palettes, chance, foreground = _palettes(templates[-1], model.codebooks["color"].mean[COLORS] / 254)
-    probes = {}
-    for kind, windows in example_windows(pixels).items():
-        probes[kind] = _probes(model.codebooks[kind], kind, windows, size, palettes)
-    traits = [
-        np.log(width * height) / 2,
-        abs(np.log(width / height)),
-        np.log1p(len(probes["shape"].vectors)),
-        chance,
-        foreground,
-    ]
-    lumas, solvers = zip(*(descents(template, size) for template in templates), strict=True)
-    return PreparedExample(probes, Pattern(size, templates, lumas, solvers, palettes[:3], np.array(traits, np.float32)))
+    whole = luma_chroma(pixels)
+    rows, columns = content(whole)
+    colors = np.ascontiguousarray(whole[rows, columns])
+    height, width = colors.shape[:2]
+    size, mask = complex(width, height), foreground(colors)
+    weights = _BACKGROUND + (1 - _BACKGROUND) * mask
+    templates = make_templates(colors, weights)
+    palettes, chance, contrast = _palettes(templates[-1], model.codebooks["color"].mean[COLORS] / 254)
+    windows = example_windows(colors, weights**1.5)
+    probes = {kind: _probes(model.codebooks[kind], kind, windows[kind], size, weights) for kind in windows}
+    traits = [np.log(width * height) / 2, abs(np.log(width / height)), np.log1p(len(probes["shape"].vectors))]
+    traits += [chance, mask.mean(), contrast]
+    pattern = Pattern(size, templates, make_solvers(templates, size), palettes)
+    corners = np.array([0, 1, 1, 0]) * whole.shape[1] + np.array([0, 0, 1j, 1j]) * whole.shape[0]
+    return PreparedExample(
+        probes, pattern, np.array(traits, np.float32), corners - complex(columns.start, rows.start) - size / 2
+    )
 
 
-def _probes(codebook: Codebook, kind: str, windows: Windows, size: complex, palettes: Floats) -> Probes:
+def _probes(codebook: Codebook, kind: str, windows: Windows, size: complex, weights: Floats) -> Probes:
+    lenience, by_foreground, by_size = _PROBING[kind]
     vectors = codebook.embed(windows.descriptors)
     blocks = codebook.probes(vectors)
-    floors = 1 - np.float32(P[kind]) * np.maximum(1 - codebook.chance(blocks), np.float32(P["gap_" + kind]))
-    floors[len(vectors) :] = 2
+    floors = 1 - np.float32(lenience) * (1 - codebook.chance(blocks)[: len(vectors)])
     x, y, side, angle = windows.places.T
-    centers, frames = (x + 1j * y - size / 2).astype(np.complex64), (side * np.exp(1j * angle)).astype(np.complex64)
-    salience = np.exp(-6 * ((centers.real / size.real) ** 2 + (centers.imag / size.imag) ** 2))
-    if kind == "color":
-        salience *= ((windows.descriptors[:, COLORS] / np.float32(254)) ** 2 @ palettes[3]) ** 2
-    return Probes(vectors, blocks, floors, centers, frames, (salience / (salience.sum() + 1e-12)).astype(np.float32))
+    centers, inverse_frames = (
+        (x + 1j * y - size / 2).astype(np.complex64),
+        (np.exp(-1j * angle) / side).astype(np.complex64),
+    )
+    inside = _mean_under(weights, x / size.real, y / size.imag, side / 3 / size.real, side / 3 / size.imag)
+    gains = inside**by_foreground * side**by_size
+    salience = inside**3 * np.exp(-4 * ((x / size.real - 0.5) ** 2 + (y / size.imag - 0.5) ** 2))
+    gains, salience = gains * len(gains) / (gains.sum() + 1e-9), salience / (salience.sum() + 1e-9)
+    return Probes(
+        vectors, blocks, floors, centers, inverse_frames, gains.astype(np.float32), salience.astype(np.float32)
+    )
+
+
+def _mean_under(weights: Floats, x: Floats, y: Floats, half_width: Floats, half_height: Floats) -> Floats:
+    """The mean of a map under boxes that are given in shares of its size."""
+    sums, (height, width) = cv2.integral(weights), weights.shape
+    left, right = np.clip(np.array([x - half_width, x + half_width]) * width, 0, width - 1).astype(int)
+    top, bottom = np.clip(np.array([y - half_height, y + half_height]) * height, 0, height - 1).astype(int)
+    right, bottom = right + 1, bottom + 1
+    inside = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
+    return np.asarray(inside / ((right - left) * (bottom - top)))
 
 
 def _palettes(template: Floats, usual: Floats) -> tuple[Floats, float, float]:
-    """The example's colors: plain, weighted by rarity, and without those of its rim; then each color's foreground share."""
-    everywhere = np.ones(template.shape[1:], np.float32)
-    middle, rim = focused_histogram(template, everywhere, 0.9), focused_histogram(template, everywhere, -1.0)
-    foreground = (middle + 1e-4) / (middle + rim + 2e-4)
-    palettes = np.sqrt(middle) * np.array([np.ones_like(middle), (usual + 0.01) ** -0.5, foreground**2])
-    palettes /= np.linalg.norm(palettes, axis=1, keepdims=True)
+    """The roots of the example's color histogram: all of it, its foreground, and that weighted by rarity.
+
+    Then how usual its colors are, and how unlike its foreground and background.
+    """
+    front = template[3] ** 3
+    whole, thing, ground = (
+        np.sqrt(weighted_histogram(template, part)) for part in (front**0, front, abs(1 - template[3]) ** 3)
+    )
+    own = thing**2 / (thing**2 + ground**2 + 1e-4)
+    palettes = np.array([whole, thing, thing * own * (usual + 0.01) ** -0.5], np.float32)
     return (
-        np.vstack([palettes, foreground]).astype(np.float32),
-        float(np.sqrt(middle) @ usual),
-        float(middle @ foreground),
+        palettes / (np.linalg.norm(palettes, axis=1, keepdims=True) + 1e-9),
+        float(thing @ usual),
+        1 - float(thing @ ground),
     )

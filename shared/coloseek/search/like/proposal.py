@@ -1,38 +1,51 @@
-"""Which images are worth examining for an example."""
+"""Asking the index which images may show an example."""
 
 import numpy as np
 
 from coloseek.arrays import Array, Floats
-from coloseek.index.neighbors import find_neighbors
+from coloseek.index.neighbors import Neighbors
 from coloseek.index.segment import RowMask
-from coloseek.search.like.evidence import SLACK
-from coloseek.search.like.example import PreparedExample
-from coloseek.search.like.votes import tally
+from coloseek.search.like.example import PreparedExample, Probes
+from coloseek.search.like.votes import COLOR_SLACK, SHAPE_SLACK, best_seed, cast_votes, new_scratch, support
 from coloseek.search.snapshot import Snapshot
+from coloseek.simd import kernel
 
-P = dict(shape=8, color=8, most=40, sumshape=0.1, sumcolor=0.5, bias=1.0)
-
-
-def tallies(example: PreparedExample, snapshot: Snapshot, allowed: RowMask, limit: int) -> Floats:
-    """(kinds, 2, rows): each row's support by agreeing votes, and its votes in all."""
-    result = np.zeros((len(example.probes), 2, len(allowed)), np.float32)
-    for number, (kind, probes) in enumerate(example.probes.items()):
-        for segment, span in snapshot.spans():
-            lists, most = P[kind] + limit // 100, P["most"] + limit // 4
-            neighbors = find_neighbors(
-                segment.tables[kind], probes.vectors, probes.blocks, probes.floors, allowed[span], lists, most
-            )
-            result[number, :, span] = tally(
-                neighbors, probes.centers, probes.frames, probes.floors, segment.sizes, SLACK[kind], 6
-            )
-    return result
+_LOOSE_WEIGHT = 0.4  # of votes that do not agree on a pose
+_SLACK = {"shape": SHAPE_SLACK, "color": COLOR_SLACK}
 
 
 def promise(example: PreparedExample, snapshot: Snapshot, allowed: RowMask, limit: int) -> Floats:
-    """For each row, a number that is higher the sooner it should be examined."""
-    (shape, shapes), (color, colors) = tallies(example, snapshot, allowed, limit)
+    """For each row, a number that is higher the sooner it should be examined. The effort grows with `limit`."""
     result = np.zeros(len(allowed), np.float32)
-    for votes, weight in ((shape + P["sumshape"] * shapes, 1), (color + P["sumcolor"] * colors, P["bias"])):
-        best = np.argsort(-votes, kind="stable")[: 4 * limit]
-        result[best] += (votes[best] > 0) * weight / (10 + np.arange(len(best)))
+    for kind, probes in example.probes.items():
+        neighbors = Neighbors(kind, probes.vectors, probes.blocks, probes.floors, 4 + limit // 4)
+        for segment, span in snapshot.spans():
+            neighbors.scan(segment, span.start, allowed[span], 2 + limit // 30)
+        found, starts = neighbors.by_row(len(allowed))
+        rows, sums, supports = _tally(found, starts, probes, snapshot.working_sizes, _SLACK[kind], 3 * limit)
+        # The kinds' votes are not on one scale, so their ranks are added up.
+        order = np.argsort(-supports - _LOOSE_WEIGHT * sums, kind="stable")
+        result[rows[order]] += 1 / (5 + np.arange(len(order)))
     return result
+
+
+@kernel
+def _tally(
+    neighbors: Array, starts: Array, probes: Probes, sizes: Array, slack: Floats, wanted: int
+) -> tuple[Array, Floats, Floats]:
+    """The `wanted` rows with the closest neighbors, the support of all their votes, and that of their best seed."""
+    margins, floors, gains = np.zeros(len(starts) - 1, np.float32), probes.floors, probes.gains
+    for neighbor in neighbors:
+        margins[neighbor.row] += (
+            gains[neighbor.probe] * (neighbor.cosine - floors[neighbor.probe]) / (1 - floors[neighbor.probe])
+        )
+    rows = np.flatnonzero(margins)
+    if len(rows) > wanted:
+        rows = rows[np.argpartition(-margins[rows], wanted)[:wanted]]
+    sums, supports, scratch = np.empty(len(rows), np.float32), np.empty(len(rows), np.float32), new_scratch()
+    everyone = np.ones(len(neighbors), np.float32)
+    for number, row in enumerate(rows):
+        votes = cast_votes(neighbors[starts[row] : starts[row + 1]], probes, sizes)
+        sums[number] = support(votes, everyone[: len(votes.side)], scratch)[0]
+        supports[number] = best_seed(votes, slack, 3, scratch)[1]
+    return rows, sums, supports

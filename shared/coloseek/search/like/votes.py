@@ -1,95 +1,124 @@
-"""From pairs of similar windows to poses: places where the example may lie in an image.
+"""From pairs of similar windows to poses.
 
-Points are complex numbers, and so is a window's frame (side and angle). Dividing two frames gives the zoom and turn
-that one pair votes for. A pose is an affine map, three complex numbers: p ↦ shift + zoom·p + skew·conj(p), from
-example pixels (origin at its center) to working pixels.
+A window's frame is its side and angle as one complex number. Dividing two frames gives the zoom and turn that one
+pair votes for.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from coloseek.arrays import Array, Floats
 from coloseek.index.places import unpack_place
-from coloseek.simd import inlined, kernel
+from coloseek.search.like.example import Probes
+from coloseek.search.like.poses import square
+from coloseek.simd import c64, f32, inlined, kernel
 
-VOTE = np.dtype(
-    [
-        ("source", np.complex64),  # in the example
-        ("target", np.complex64),  # in the image
-        ("zoom", np.complex64),
-        ("side", np.float32),  # in the image
-        ("weight", np.float32),
-        ("probe", np.int32),
-        ("stored", np.int32),  # a small hash of the stored window
-    ]
-)
+# The room that a vote is given: for position, in window sides and per distance from an anchor; and for zoom and turn.
+SHAPE_SLACK = np.array([0.45, 0.35, 0.6], np.float32)
+COLOR_SLACK = np.array([0.7, 0.4, 0.7], np.float32)
+_TURNED = 0.6  # most things are upright in most pictures, while chance pairs are turned any way
 _HASHES = 1024
-_NOISE = 0.04  # keeps the weight of a perfect pair finite
+_NOISE = f32(0.04)  # keeps the weight of a perfect pair finite
 
 
-@kernel
-def cast_votes(neighbors: Array, centers: Array, frames: Array, floors: Floats, long_side: int) -> Array:
-    """One image's votes, in the order of `neighbors`. A pair weighs by how much closer it is than its probe's floor."""
-    votes = np.empty(len(neighbors), VOTE)
-    for number in range(len(neighbors)):
-        neighbor, vote = neighbors[number], votes[number]
-        vote.target, frame = unpack_place(neighbor.place, long_side)
-        own = frames[neighbor.probe]
-        vote.source, vote.zoom, vote.side = (
-            centers[neighbor.probe],
-            frame * own.conjugate() * (1 / square(own)),
-            np.sqrt(square(frame)),
-        )
-        vote.weight = np.log((1 + _NOISE - floors[neighbor.probe]) / max(1 + _NOISE - neighbor.cosine, _NOISE))
-        vote.probe, vote.stored = neighbor.probe, neighbor.place * 2654435761 >> 22 & _HASHES - 1
-    return votes
+class Votes(NamedTuple):
+    """One image's votes, in the order of their probes. Complex numbers are two rows, which lets loops vectorize."""
+
+    source: Floats  # in the example
+    target: Floats  # in the image
+    zoom: Floats
+    side: Floats  # in the image
+    weight: Floats
+    probe: Array
+    stored: Array  # a small hash of the stored window
 
 
 @inlined
-def square(number: complex) -> float:
-    return number.real * number.real + number.imag * number.imag
+def closeness(cosine: float, floor: float) -> float:
+    """How many times closer a pair is than its probe's floor, as about a logarithm; negative below the floor."""
+    chance, pair = f32(1) + _NOISE - floor, max(f32(1) + _NOISE - cosine, _NOISE)
+    ratio = (chance - pair) / (chance + pair)
+    return ratio * (f32(2) + ratio * ratio)
 
 
 @kernel
-def agreement(votes: Array, pose: Array, anchor: complex, slack: Floats, agreed: Floats) -> None:
-    """Fill in how well each vote fits a pose, from 0 to 1.
+def cast_votes(neighbors: Array, probes: Probes, sizes: Array) -> Votes:
+    """A vote for each neighbor in one image. `sizes` holds the size of each row's image."""
+    count = len(neighbors)
+    floats, ints = np.empty((8, count), np.float32), np.empty((2, count), np.int32)
+    for number in range(count):
+        neighbor = neighbors[number]
+        probe = neighbor.probe
+        target, frame = unpack_place(neighbor.place, max(sizes[neighbor.row, 0], sizes[neighbor.row, 1]))
+        source, zoom = probes.centers[probe], frame * probes.inverse_frames[probe]
+        upright = (zoom.real > 0) & (zoom.real * zoom.real > 0.8 * square(zoom))
+        weight = closeness(neighbor.cosine, probes.floors[probe]) * probes.gains[probe] * (1 if upright else _TURNED)
+        floats[0, number], floats[1, number], floats[2, number], floats[3, number] = (
+            source.real,
+            source.imag,
+            target.real,
+            target.imag,
+        )
+        floats[4, number], floats[5, number], floats[6, number], floats[7, number] = (
+            zoom.real,
+            zoom.imag,
+            np.sqrt(square(frame)),
+            weight,
+        )
+        ints[0, number], ints[1, number] = probe, neighbor.place * 2654435761 >> 22 & _HASHES - 1
+    return Votes(floats[0:2], floats[2:4], floats[4:6], floats[6], floats[7], ints[0], ints[1])
 
-    `slack` is the room given: for position, in window sides and per distance from `anchor`; and for zoom and turn.
-    """
-    shift, zoom, skew, anchor = (
-        np.complex64(pose[0]),
-        np.complex64(pose[1]),
-        np.complex64(pose[2]),
-        np.complex64(anchor),
+
+@kernel
+def _at(rows: Floats, number: int) -> complex:
+    return complex(rows[0, number], rows[1, number])
+
+
+@kernel
+def agreement(votes: Votes, pose: Array, anchor: complex, slack: Floats) -> Floats:
+    """How well each vote fits a pose, from 0 to 1."""
+    shift, zoom, skew, center = (
+        c64(pose[0]),
+        c64(pose[1]),
+        c64(pose[2]),
+        c64(anchor),
     )
-    size, one = square(zoom), np.float32(1)
-    for number in range(len(votes)):
-        vote = votes[number]
-        turn = square(vote.zoom - zoom) / (slack[2] * slack[2] * np.sqrt(size * square(vote.zoom)))
-        miss = square(shift + zoom * vote.source + skew * vote.source.conjugate() - vote.target)
-        miss /= (slack[0] * vote.side) ** 2 + slack[1] * slack[1] * size * square(vote.source - anchor)
-        agreed[number] = max(one - turn * turn, np.float32(0)) * max(one - miss, np.float32(0))
+    size, zero, one = square(zoom), f32(0), f32(1)
+    per_side, per_distance, per_zoom = (
+        slack[0] * slack[0],
+        slack[1] * slack[1] * size,
+        slack[2] * slack[2] * slack[2] * slack[2] * size,
+    )
+    sources, targets, zooms, sides = votes.source, votes.target, votes.zoom, votes.side
+    agreed = np.empty(len(sides), np.float32)
+    for number in range(len(sides)):
+        source, own = _at(sources, number), _at(zooms, number)
+        turn = square(own - zoom) * square(own - zoom) / (per_zoom * square(own))
+        miss = square(shift + zoom * source + skew * source.conjugate() - _at(targets, number))
+        miss /= per_side * sides[number] * sides[number] + per_distance * square(source - center)
+        agreed[number] = max(one - turn, zero) * max(one - miss, zero)
+    return agreed
 
 
 @kernel
-def support(votes: Array, agreed: Floats, scratch: Floats) -> tuple[float, float]:
+def support(votes: Votes, agreed: Floats, scratch: Floats) -> tuple[float, float]:
     """The weight and the number of agreeing votes, where no window on either side counts twice.
 
-    Votes are in the order of their probes. `scratch` is zeros, and is left so.
+    `scratch` comes from `new_scratch`, and is left as it was.
     """
-    by_probe = by_stored = count = best = 0.0
-    probe = -1
-    for number in range(len(votes)):
+    by_probe = by_stored = count = best = zero = f32(0)
+    probe, weights, probes, hashes = -1, votes.weight, votes.probe, votes.stored
+    for number in range(len(agreed)):
         if agreed[number] > 0:
-            vote = votes[number]
-            weight = agreed[number] * vote.weight
-            if vote.probe != probe:
-                probe, best = vote.probe, 0.0
-            by_probe, best = by_probe + max(weight - best, 0), max(weight, best)
-            count += agreed[number] * (scratch[vote.stored] == 0)
-            by_stored += max(weight - scratch[vote.stored], 0)
-            scratch[vote.stored] = max(weight, scratch[vote.stored])
-    for number in range(len(votes)):
-        scratch[votes[number].stored] = 0
+            weight, stored = agreed[number] * weights[number], np.uint32(hashes[number])
+            best, probe = best if probes[number] == probe else zero, probes[number]
+            by_probe, best = by_probe + max(weight - best, zero), max(weight, best)
+            count += agreed[number] if scratch[stored] == 0 else zero
+            by_stored += max(weight - scratch[stored], zero)
+            scratch[stored] = max(weight, scratch[stored])
+    for stored in hashes:
+        scratch[np.uint32(stored)] = 0
     return np.sqrt(by_probe * by_stored), count
 
 
@@ -99,65 +128,65 @@ def new_scratch() -> Floats:
 
 
 @kernel
-def best_seeds(votes: Array, slack: Floats, tries: int, wanted: int, scratch: Floats) -> tuple[Array, Floats]:
-    """The `wanted` single votes, among `tries` heavy and distinct ones, that most others agree with; and their support."""
-    untried, agreed = np.empty(len(votes), np.float32), np.empty(len(votes), np.float32)
-    for number in range(len(votes)):
-        untried[number] = votes[number].weight
-    seeds, supports, pose = np.full(wanted, -1), np.zeros(wanted, np.float32), np.zeros(3, np.complex128)
-    for _ in range(min(tries, len(votes))):
-        seed = np.argmax(untried)
-        if untried[seed] <= 0:
-            break
-        pose[0], pose[1] = votes[seed].target - votes[seed].zoom * votes[seed].source, votes[seed].zoom
-        agreement(votes, pose, votes[seed].source, slack, agreed)
-        for number in range(len(votes)):
-            untried[number] *= agreed[number] < 0.3
-        found, slot = support(votes, agreed, scratch)[0], wanted - 1
-        if found > supports[slot]:
-            while slot and found > supports[slot - 1]:
-                seeds[slot], supports[slot] = seeds[slot - 1], supports[slot - 1]
-                slot -= 1
-            seeds[slot], supports[slot] = seed, found
-    return seeds, supports
-
-
-@kernel
-def grow_pose(votes: Array, seed: int, slack: Floats, rigidity: float, agreed: Floats) -> Array:
-    """The affine map that best fits the votes agreeing with a seed. Leaves their agreement in `agreed`."""
+def _pose_of(votes: Votes, seed: int) -> Array:
     pose = np.zeros(3, np.complex128)
-    pose[0], pose[1] = votes[seed].target - votes[seed].zoom * votes[seed].source, votes[seed].zoom
-    anchor = complex(votes[seed].source)
-    agreement(votes, pose, anchor, slack, agreed)
-    for _ in range(3):
-        anchor = _fit(votes, agreed, rigidity, pose)
-        agreement(votes, pose, anchor, slack, agreed)
+    pose[0], pose[1] = _at(votes.target, seed) - _at(votes.zoom, seed) * _at(votes.source, seed), _at(votes.zoom, seed)
     return pose
 
 
 @kernel
-def _fit(votes: Array, agreed: Floats, rigidity: float, pose: Array) -> complex:
-    """Weighted least squares. Each vote's own zoom counts too, so a single vote is enough. Returns the votes' center."""
+def best_seed(votes: Votes, slack: Floats, tries: int, scratch: Floats) -> tuple[int, float]:
+    """The vote, among `tries` heavy and distinct ones, that most others agree with (or -1), and its support."""
+    untried, weights, best, most = votes.weight.copy(), votes.weight, -1, 0.0
+    for _ in range(min(tries, len(untried))):
+        seed, heaviest = 0, untried[0]
+        for number in range(len(untried)):
+            if untried[number] > heaviest:
+                seed, heaviest = number, untried[number]
+        if heaviest <= 0:
+            break
+        agreed, bound = agreement(votes, _pose_of(votes, seed), _at(votes.source, seed), slack), f32(0)
+        for number in range(len(untried)):
+            bound += agreed[number] * weights[number]
+            untried[number] = untried[number] if agreed[number] < f32(0.3) else f32(0)
+        found = support(votes, agreed, scratch)[0] if bound > most else 0.0
+        if found > most:
+            best, most = seed, found
+    return best, most
+
+
+@kernel
+def grow_pose(votes: Votes, seed: int, slack: Floats, rigidity: float, rounds: int) -> Array:
+    """The affine map that best fits the votes agreeing with a seed. A high `rigidity` allows no skew."""
+    pose, anchor = _pose_of(votes, seed), complex(_at(votes.source, seed))
+    for _ in range(rounds):
+        anchor = _fit(votes, agreement(votes, pose, anchor, slack), rigidity, pose)
+    return pose
+
+
+@kernel
+def _fit(votes: Votes, agreed: Floats, rigidity: float, pose: Array) -> complex:
+    """Weighted least squares. Each vote's own zoom counts too, so one vote is enough. Returns the votes' center."""
+    sources, targets, zooms, sides = votes.source, votes.target, votes.zoom, votes.side
+    weights = agreed * votes.weight / sides
+    members: Array = np.flatnonzero(weights)
     mass, source, target = 0.0, 0j, 0j
-    for number in range(len(votes)):
-        weight = agreed[number] * votes[number].weight / votes[number].side
+    for at in members:
         mass, source, target = (
-            mass + weight,
-            source + weight * votes[number].source,
-            target + weight * votes[number].target,
+            mass + weights[at],
+            source + weights[at] * _at(sources, at),
+            target + weights[at] * _at(targets, at),
         )
     if mass <= 0:
         return 0j
     source, target = source / mass, target / mass
     spread, stiff, elongation, along, mirrored = 0.0, 0.0, 0j, 0j, 0j
-    for number in range(len(votes)):
-        if agreed[number] > 0:
-            vote = votes[number]
-            weight, own = agreed[number] * vote.weight / vote.side, 0.1 * vote.side**2 / square(vote.zoom)
-            p, q = vote.source - source, vote.target - target
-            spread, stiff = spread + weight * (square(p) + own), stiff + weight * (square(p) + own * rigidity)
-            elongation, mirrored = elongation + weight * p * p, mirrored + weight * q * p
-            along += weight * (q * p.conjugate() + own * vote.zoom)
+    for at in members:
+        weight, own = weights[at], 0.1 * sides[at] ** 2 / square(_at(zooms, at))
+        p, q = _at(sources, at) - source, _at(targets, at) - target
+        spread, stiff = spread + weight * (square(p) + own), stiff + weight * (square(p) + own * rigidity)
+        elongation, mirrored = elongation + weight * p * p, mirrored + weight * q * p
+        along += weight * (q * p.conjugate() + own * _at(zooms, at))
     determinant = spread * stiff - square(elongation)
     zoom = (along * stiff - mirrored * elongation.conjugate()) / determinant
     skew = (mirrored * spread - along * elongation) / determinant
@@ -165,27 +194,3 @@ def _fit(votes: Array, agreed: Floats, rigidity: float, pose: Array) -> complex:
         zoom, skew = along / spread, 0j
     pose[0], pose[1], pose[2] = target - zoom * source - skew * source.conjugate(), zoom, skew
     return source
-
-
-@kernel
-def tally(
-    neighbors: Array, centers: Array, frames: Array, floors: Floats, sizes: Array, slack: Floats, tries: int
-) -> tuple[Floats, Floats]:
-    """For each row of a segment, the support of its best seed, and the sum of each probe's heaviest vote."""
-    starts = np.zeros(len(sizes) + 2, np.int64)
-    for neighbor in neighbors:
-        starts[neighbor.row + 2] += 1
-    starts, by_row = np.cumsum(starts), np.empty_like(neighbors)
-    for neighbor in neighbors:
-        by_row[starts[neighbor.row + 1]] = neighbor
-        starts[neighbor.row + 1] += 1
-    supports, sums, scratch = np.zeros(len(sizes), np.float32), np.zeros(len(sizes), np.float32), new_scratch()
-    everyone = np.ones(len(neighbors), np.float32)
-    for row in range(len(sizes)):
-        if starts[row + 1] > starts[row]:
-            votes = cast_votes(
-                by_row[starts[row] : starts[row + 1]], centers, frames, floors, max(sizes[row, 0], sizes[row, 1])
-            )
-            sums[row] = support(votes, everyone, scratch)[0]
-            supports[row] = best_seeds(votes, slack, tries, 1, scratch)[1][0] if len(votes) > 1 else sums[row]
-    return supports, sums

@@ -1,0 +1,53 @@
+"""Gathering the evidence that images give for one example. Each image's part reads only the model and that image."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from coloseek.arrays import Array, Floats
+from coloseek.search.like.example import TRAITS, PreparedExample
+from coloseek.search.like.pixel_evidence import PIXEL_EVIDENCE, weigh_pixels
+from coloseek.search.like.window_evidence import POSES, WINDOW_EVIDENCE, weigh_windows
+from coloseek.search.snapshot import Snapshot
+from coloseek.windows.thumbnail import read_thumbnail
+
+FIRST_EVIDENCE = TRAITS + WINDOW_EVIDENCE
+ALL_EVIDENCE = FIRST_EVIDENCE + PIXEL_EVIDENCE
+_AGREEING = FIRST_EVIDENCE.index("tight count")
+_FIRM = np.log1p(6)
+
+
+@dataclass(frozen=True)
+class Findings:
+    poses: Array  # (images, POSES, 3)
+    evidence: Floats  # (images, POSES, kinds of evidence)
+
+    def take(self, images: Array) -> "Findings":
+        return Findings(self.poses[images], self.evidence[images])
+
+
+def examine_windows(example: PreparedExample, snapshot: Snapshot, rows: Array) -> Findings:
+    """The quick step: `FIRST_EVIDENCE`."""
+    poses, evidence = (
+        np.empty((len(rows), POSES, 3), complex),
+        np.empty((len(rows), POSES, len(FIRST_EVIDENCE)), np.float32),
+    )
+    evidence[..., : len(TRAITS)] = example.traits
+    for segment, positions, numbers in snapshot.split(rows):
+        stored = segment.tables["shape"], segment.tables["color"], segment.sizes, numbers
+        found = weigh_windows(*stored, example.probes["shape"], example.probes["color"], example.pattern.size)
+        poses[positions], evidence[positions, :, len(TRAITS) :] = found
+    return Findings(poses, evidence)
+
+
+def examine_pixels(
+    example: PreparedExample, snapshot: Snapshot, rows: Array, first: Findings, wanted: Array
+) -> Findings:
+    """The slow step, for the poses that are `wanted`: `ALL_EVIDENCE`."""
+    poses, evidence = first.poses.copy(), np.zeros((len(rows), POSES, len(PIXEL_EVIDENCE)), np.float32)
+    firm = (first.evidence[:, 0, _AGREEING] > _FIRM).tolist()
+    for segment, positions, numbers in snapshot.split(rows):
+        for at, number, size in zip(positions.tolist(), numbers.tolist(), segment.sizes[numbers].tolist(), strict=True):
+            mosaic = read_thumbnail(segment.thumbnail(number))
+            weigh_pixels(mosaic, complex(*size), example.pattern, poses[at], wanted[at], firm[at], evidence[at])
+    return Findings(poses, np.concatenate([first.evidence, evidence], axis=2))

@@ -1,0 +1,85 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from coloseek.arrays import pack, unpack
+from coloseek.model.clustering import nearest, quantize
+from coloseek.model.codes import UNIT, best_matches, closest_codes, cosine_of, number_of, pack_probes
+from coloseek.model.model import Model
+from coloseek.model.pca import fit_local_pca
+from coloseek.model.training import train_model
+from coloseek.windows.extraction import extract
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_reference_vector_is_left_starved(seed):
+    rng = np.random.default_rng(seed)
+    vectors = np.vstack([rng.normal(0, 1, (2000, 8)), rng.normal(0, 300, (12, 8))]).astype(np.float32)
+    references = quantize(vectors, 16, rng)
+    assert len(references) >= 6
+    assert np.bincount(nearest(vectors, references), minlength=len(references)).min() > 12
+
+
+def test_equal_vectors_make_one_cell():
+    assert len(quantize(np.ones((100, 4), np.float32), 16, np.random.default_rng(0))) == 1
+
+
+def test_local_pca_finds_each_clusters_own_axis():
+    rng = np.random.default_rng(0)
+    vectors = rng.normal(0, 0.1, (2, 500, 5)).astype(np.float32)
+    vectors[0, :, 1] *= 20
+    vectors[1, :, 2] *= 30
+    vectors[1, :, 0] += 100
+    local = fit_local_pca(vectors.reshape(-1, 5), 2, 2, rng)
+    order = local.means[:, 0].argsort()
+    np.testing.assert_allclose(abs(local.components[order, 0]), np.eye(5)[[1, 2]], atol=0.02)
+    np.testing.assert_allclose(local.eigenvalues[order, 0], [4, 9], rtol=0.2)
+
+
+def random_codes(count, probes):
+    rng = np.random.default_rng(count)
+    cells, codes = rng.integers(0, 3, count, dtype=np.uint8), rng.integers(-45, 46, (count, 32), dtype=np.int8)
+    weights = rng.integers(-45, 46, (probes, 3, 32))
+    weights[:, :, 0], codes[:, 0] = rng.choice([-127, 127], (probes, 3)), rng.choice([-127, 127], count)
+    products = np.einsum("pca,ca->pc", weights[:, cells], codes.astype(int))
+    return cells, codes, pack_probes(weights.reshape(probes, -1).astype(np.float32)), products
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 50, 700])
+def test_best_matches_equal_plain_dot_products(count):
+    cells, codes, blocks, products = random_codes(count, 45)
+    matches = best_matches(cells, codes, blocks)
+    for probe in range(45):
+        for rank, expected in enumerate(np.sort(products[probe])[::-1][:3]):
+            assert round(cosine_of(matches[rank, probe]) * UNIT) == expected
+            assert products[probe, number_of(matches[rank, probe])] == expected
+        assert all(cosine_of(match) < -1 for match in matches[count:, probe])
+
+
+def test_a_processor_without_byte_instructions_gives_the_same_matches(tmp_path):
+    settings = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(tmp_path)}
+    check = "from tests.numeric.test_model import *; test_best_matches_equal_plain_dot_products(700)"
+    subprocess.run([sys.executable, "-c", check], env=os.environ | settings, check=True)
+
+
+def test_closest_codes_are_nearly_all_the_true_ones():
+    cells, codes, blocks, products = random_codes(3000, 40)
+    found, true = closest_codes(cells, codes, blocks, 6), np.argsort(-products, axis=1)[:, :6]
+    assert np.mean([np.isin(true[probe], found[probe]).mean() for probe in range(40)]) > 0.97
+
+
+def test_training_repeats_itself_and_survives_a_file(scenes):
+    first, second = train_model(scenes[:2]), Model.from_arrays(unpack(pack(train_model(scenes[:2]).to_arrays())))
+    descriptors = extract(scenes[5])["descriptors"]
+    for ours, theirs in zip(first.project(descriptors), second.project(descriptors), strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+
+
+def test_codes_keep_most_of_an_unseen_window(model, scenes):
+    codebook, descriptors = model.codebooks["shape"], extract(scenes[99])["descriptors"]
+    cells, codes = model.project(descriptors)
+    restored = np.einsum("wc,wcd->wd", codes * codebook.steps[cells], codebook.bases[cells])
+    assert (restored * codebook.embed(descriptors)).sum(axis=1).mean() > 0.9
