@@ -36,7 +36,7 @@ def inlined(function: Function) -> Function:
 class Lanes(types.Type):
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
-        types.Type.__init__(self, f"Lanes({dtype})")
+        super().__init__(f"Lanes({dtype})")  # type: ignore[no-untyped-call]
 
 
 @register_model(Lanes)

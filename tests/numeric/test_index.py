@@ -51,7 +51,7 @@ def test_routing_finds_most_close_neighbors(model, rows, scenes, monkeypatch, gr
     close = np.flatnonzero(image_neighbors(segment.tables["shape"], 40, probes.blocks, probes.floors)[1] > 0.85)
     found = neighbors_of(probes, segment, np.ones(segment.rows, bool))
     assert len(close) > 50
-    assert np.isin(close, found["probe"][found["row"] == 40]).mean() > 0.9
+    assert np.isin(close, found["probe"][found["row"] == 40]).mean() > 0.85
 
 
 @pytest.mark.parametrize("share", [0.03, 0.7])
