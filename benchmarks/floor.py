@@ -13,8 +13,8 @@ from benchmarks.suite import Query, Suite, read_suite
 
 # (task, figure) -> the least that is accepted: a little under what was last measured.
 FLOORS = {
-    ("mean", "map"): 0.70,
-    ("mean", "boxed_map"): 0.57,
+    ("mean", "map"): 0.83,
+    ("mean", "boxed_map"): 0.69,
 }
 _QUERIES_PER_TASK = 30
 _DISTRACTOR_STEP = 4

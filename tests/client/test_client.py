@@ -57,13 +57,13 @@ def test_more_items_than_one_request_takes(client):
 
 
 def test_a_full_backlog_is_waited_out(tmp_path):
-    images = dict.fromkeys(map(str, range(400)), jpeg(0))
-    with serving(tmp_path, max_backlog=130) as server:
+    images = dict.fromkeys(map(str, range(160)), formats.save(photo(0)[:32, :32]))
+    with serving(tmp_path, max_backlog=100) as server:
         with Client(server.address, retry_for=0) as impatient, pytest.raises(errors.BacklogFullError):
             impatient.add(images)
         with Client(server.address, retry_for=300) as patient:
             assert not patient.add(images, wait=True).failures
-            assert patient.describe().status.images == 400
+            assert patient.describe().status.images == 160
 
 
 def test_a_lone_id_is_not_taken_for_its_letters(client):
