@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from coloseek.async_client import AsyncClient as AsyncClient
     from coloseek.client import Client as Client
     from coloseek.connection import Tls as Tls
     from coloseek.errors import ColoSeekError as ColoSeekError
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 # Loaded on first use, so that the numeric layers and `coloseek --help` do not pay for gRPC.
 _HOMES = {
+    "AsyncClient": "async_client",
     "Box": "imaging.boxes",
     "Client": "client",
     "ColoSeekError": "errors",
@@ -24,7 +26,7 @@ _HOMES = {
     "example": "query.builders",
     "like": "query.builders",
 }
-__all__ = ["Box", "Client", "ColoSeekError", "ImageUpdate", "NewImage", "Tls", "example", "like"]
+__all__ = ["AsyncClient", "Box", "Client", "ColoSeekError", "ImageUpdate", "NewImage", "Tls", "example", "like"]
 
 if not TYPE_CHECKING:
 

@@ -228,7 +228,8 @@ class Client:
         """Make failed images pending again: these, or else all. Returns how many."""
         batches: Iterable[list[str]] = [[]] if ids is None else _batches(_ids(ids))
         requests = (calls.RetryImagesRequest(collection=self.collection, ids=batch) for batch in batches)
-        return sum(self._call(self._stub.RetryImages, request, self._timeout).retried for request in requests)
+        replies = (self._call(self._stub.RetryImages, request, self._timeout, repeatable=False) for request in requests)
+        return sum(reply.retried for reply in replies)
 
     def verify(self) -> Verification:
         """Have the server read every file of the collection and check its checksums."""
@@ -237,7 +238,8 @@ class Client:
 
     def rebuild(self) -> None:
         """Start a new model and index from the working copies; `wait(settled=True)` returns when they serve."""
-        self._call(self._stub.Rebuild, calls.RebuildRequest(collection=self.collection), self._timeout)
+        request = calls.RebuildRequest(collection=self.collection)
+        self._call(self._stub.Rebuild, request, self._timeout, repeatable=False)
 
     def describe(self) -> Collection:
         """The collection's settings and counts."""

@@ -5,6 +5,7 @@ import os
 import random
 import re
 import time
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -14,6 +15,7 @@ from google.rpc import status_pb2
 from grpc_status import rpc_status
 
 from coloseek import wire
+from coloseek.cancellation import Cancellation, current_cancellation
 from coloseek.errors import BacklogFullError, ColoSeekError, DeadlineExceededError, InvalidInputError, UnavailableError
 from coloseek.limits import MAX_MESSAGE_BYTES
 
@@ -60,10 +62,12 @@ class Connection:
     ) -> Reply:
         """Make a call. One that is harmless to repeat outlasts a restart of the server or a full backlog."""
         start, pause = time.monotonic(), _FIRST_PAUSE
+        cancellation = current_cancellation.get()
+        sleep = cancellation.sleep if cancellation else time.sleep
         while True:
             remaining = None if timeout is None else timeout - (time.monotonic() - start)
             try:
-                reply = method(request, timeout=remaining, metadata=self._headers)
+                reply = self._attempt(method, request, remaining, cancellation)
             except grpc.RpcError as failure:
                 error = self._translate(failure)
             else:
@@ -73,8 +77,25 @@ class Connection:
             out_of_time = time.monotonic() - start + pause > min(patience, timeout or patience)
             if out_of_time or not repeatable or not isinstance(error, UnavailableError | BacklogFullError):
                 raise error
-            time.sleep(pause * random.uniform(0.5, 1))
+            sleep(pause * random.uniform(0.5, 1))
             pause = min(2 * pause, _LONGEST_PAUSE)
+
+    def _attempt(
+        self,
+        method: "grpc.UnaryUnaryMultiCallable[Request, Reply]",
+        request: Request,
+        timeout: float | None,
+        cancellation: Cancellation | None,
+    ) -> Reply:
+        if not cancellation:  # a plain call is cheaper than a future
+            return method(request, timeout=timeout, metadata=self._headers)
+        cancellation.check()
+        call = method.future(request, timeout=timeout, metadata=self._headers)
+        try:
+            with cancellation.interrupting(call.cancel):
+                return call.result()
+        except grpc.FutureCancelledError:
+            raise CancelledError from None
 
     def _translate(self, failure: grpc.RpcError) -> ColoSeekError:
         status = rpc_status.from_call(failure)  # type: ignore[arg-type]  # a failed call is also a grpc.Call

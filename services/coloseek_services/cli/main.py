@@ -10,6 +10,7 @@ from coloseek.errors import ColoSeekError
 from coloseek_services.cli import collection, images, maintenance
 from coloseek_services.cli.backup import backup
 from coloseek_services.cli.demo import demo
+from coloseek_services.cli.evaluate import evaluate
 from coloseek_services.cli.index import index
 from coloseek_services.cli.output import note
 from coloseek_services.cli.search import search
@@ -25,6 +26,7 @@ app = typer.Typer(
 )
 for command in (index, search, collection.status, images.get, images.metadata, images.delete):
     app.command()(command)
+app.command("eval")(evaluate)
 app.command("list")(images.list_images)
 for command in (maintenance.failed, maintenance.verify, maintenance.rebuild, backup, serve, demo):
     app.command()(command)

@@ -1,0 +1,89 @@
+import json
+import os
+import subprocess
+import sys
+from urllib.parse import unquote
+
+import pytest
+
+from coloseek import Box
+from coloseek.evaluation.trec import run_lines
+from coloseek.values import Hit
+
+BOX, ELSEWHERE = [60, 40, 150, 120], [0, 0, 20, 20]
+SPACED = "café 100%\u00a0b.jpg"
+RANX = """
+from ranx import Qrels, Run, evaluate
+qrels, run = Qrels.from_file("out/qrels.trec"), Run.from_file("out/run.trec")
+print(*evaluate(qrels, run, ["map@100", "r-precision"], make_comparable=True).values())
+"""
+
+
+def line(name, file, relevant, **more):
+    return {"id": name, "examples": [{"file": f"photos/{file}", "box": BOX}], "relevant": relevant, **more}
+
+
+@pytest.fixture
+def labels(tmp_path):
+    def write(*lines):
+        (tmp_path / "labels.jsonl").write_text("\r\n".join(map(json.dumps, lines)), "utf-8-sig")
+        return "labels.jsonl"
+
+    return write
+
+
+@pytest.fixture
+def photos(cli, make_folder):
+    """Two are the same picture, so they tie and come in the order of their ids."""
+    cli.index(make_folder({"a.jpg": 0, SPACED: 0, "c.jpg": 1, "d.jpg": 2}))
+
+
+def test_figures_by_hand_and_by_ranx(cli, photos, labels):
+    file = labels(
+        line("second of a tie", "a.jpg", [SPACED]),
+        line(7, "c.jpg", ["c.jpg", "absent.jpg"]),
+        line("own image excluded", "a.jpg", ["a.jpg", SPACED], exclude=["a.jpg"]),
+    )
+    outcome = cli("eval", file, "--trec", "out", "--json")
+    mean = json.loads(outcome.out)
+    assert mean == {"task": "mean", "queries": 3, "map": pytest.approx(2 / 3), "p_at_r": 0.5, "boxed_map": None}
+    assert "absent.jpg" in outcome.err
+    # Interpreted, ranx takes milliseconds; compiled, most of a minute.
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1", "PYTHONUTF8": "1", "IR_DATASETS_HOME": "."}
+    printed = subprocess.check_output([sys.executable, "-c", RANX], env=environment)
+    assert list(map(float, printed.split())) == pytest.approx([mean["map"], mean["p_at_r"]])
+
+
+def test_tasks_and_boxes(cli, photos, labels):
+    file = labels(
+        line("1", "c.jpg", {"c.jpg": [BOX]}, task="right"), line("2", "d.jpg", {"d.jpg": [ELSEWHERE]}, task="wrong")
+    )
+    assert [row.split() for row in cli("eval", file).out.splitlines()[1:]] == [
+        ["right", "1", "1.000", "1.000", "1.000"],
+        ["wrong", "1", "1.000", "1.000", "0.000"],
+        ["mean", "2", "1.000", "1.000", "0.500"],
+    ]
+
+
+def test_labels_that_would_mislead_are_refused(cli, photos, labels):
+    good = line("q", "a.jpg", ["a.jpg"])
+    for lines, cause in (
+        ([], "no queries"),
+        ([good, good], "line 2: the id q is used twice"),
+        ([good | {"relevant": []}], "at least one image"),
+        ([good | {"relevant": "a.jpg"}], "list of image ids"),
+        ([good | {"relevant": ["photos/a.jpg"]}], "none of the relevant images"),
+        ([good | {"relevant": {"a.jpg": [[5, 5, -3, 9]]}}], "width and a height"),
+        ([good | {"task": "mean"}], "last row"),
+        ([good, line("r", "gone.jpg", ["a.jpg"])], "line 2"),
+    ):
+        assert cause in cli.refusal("eval", labels(*lines))
+
+
+def test_a_trec_run_keeps_its_ids_and_its_order_under_ties():
+    ids = ["a b", "a%20b", "line\nbreak", "tab\t\u3000é"]
+    hits = [Hit(image_id, score, Box(*BOX)) for image_id, score in zip(ids, (0.5, 0.5, 0, 0), strict=True)]
+    rows = [text.split() for text in run_lines({"q 1": hits})]
+    assert [(unquote(row[0]), unquote(row[2])) for row in rows] == [("q 1", image_id) for image_id in ids]
+    scores = [float(row[4]) for row in rows]
+    assert scores == sorted(set(scores), reverse=True) == pytest.approx([0.5, 0.5, 0, 0])
