@@ -9,10 +9,18 @@ if TYPE_CHECKING:
     from coloseek.connection import Tls as Tls
     from coloseek.errors import ColoSeekError as ColoSeekError
     from coloseek.imaging.boxes import Box as Box
+    from coloseek.query.builders import at_least as at_least
     from coloseek.query.builders import example as example
     from coloseek.query.builders import like as like
+    from coloseek.query.builders import mirror as mirror
+    from coloseek.query.builders import stored as stored
+    from coloseek.query.filters import Prefix as Prefix
+    from coloseek.query.filters import Range as Range
+    from coloseek.query.text import parse as parse
+    from coloseek.query.tree import Query as Query
     from coloseek.values import ImageUpdate as ImageUpdate
     from coloseek.values import NewImage as NewImage
+    from coloseek.values import Search as Search
 
 # Loaded on first use, so that the numeric layers and `coloseek --help` do not pay for gRPC.
 _HOMES = {
@@ -22,11 +30,37 @@ _HOMES = {
     "ColoSeekError": "errors",
     "ImageUpdate": "values",
     "NewImage": "values",
+    "Prefix": "query.filters",
+    "Query": "query.tree",
+    "Range": "query.filters",
+    "Search": "values",
     "Tls": "connection",
+    "at_least": "query.builders",
     "example": "query.builders",
     "like": "query.builders",
+    "mirror": "query.builders",
+    "parse": "query.text",
+    "stored": "query.builders",
 }
-__all__ = ["AsyncClient", "Box", "Client", "ColoSeekError", "ImageUpdate", "NewImage", "Tls", "example", "like"]
+__all__ = [
+    "AsyncClient",
+    "Box",
+    "Client",
+    "ColoSeekError",
+    "ImageUpdate",
+    "NewImage",
+    "Prefix",
+    "Query",
+    "Range",
+    "Search",
+    "Tls",
+    "at_least",
+    "example",
+    "like",
+    "mirror",
+    "parse",
+    "stored",
+]
 
 if not TYPE_CHECKING:
 

@@ -115,6 +115,8 @@ class AsyncClient:
             cancellation.cancel()
 
     search = _awaitable(Client.search)
+    batch_search = _awaitable(Client.batch_search)
+    score = _awaitable(Client.score)
     add = _awaitable(Client.add)
     update = _awaitable(Client.update)
     delete = _awaitable(Client.delete)

@@ -12,10 +12,11 @@ from typing import Self, TypeVar
 
 from google.protobuf.duration_pb2 import Duration
 
-from coloseek import wire
+from coloseek import wire, wire_queries
 from coloseek.connection import Connection, PathLike, Tls
-from coloseek.errors import DeadlineExceededError, InvalidInputError, UnavailableError
-from coloseek.limits import MAX_BATCH_ITEMS, MAX_TOP, check_limit
+from coloseek.errors import ColoSeekError, DeadlineExceededError, UnavailableError
+from coloseek.limits import MAX_BATCH_ITEMS
+from coloseek.query.filters import Where
 from coloseek.query.tree import Query
 from coloseek.reading import ImageFile
 from coloseek.uploads import upload_batches
@@ -28,6 +29,8 @@ from coloseek.values import (
     ImageUpdate,
     ItemResult,
     NewImage,
+    ScoreResult,
+    Search,
     SearchResult,
     StoredImage,
     Verification,
@@ -96,26 +99,58 @@ class Client:
 
     def search(
         self,
-        query: Query,
+        query: Query | str,
         top: int = 10,
         *,
+        where: Where | None = None,
+        only: Iterable[str] | None = None,
         exclude: Iterable[str] = (),
+        min_score: float = 0.0,
+        page_token: str = "",
+        occurrences: bool = False,
         min_generation: int = 0,
         timeout: float | None = None,
     ) -> SearchResult:
-        """The best hits, one per image. With a `timeout`, the server stops early rather than miss it."""
-        if top < 1:
-            raise InvalidInputError(f"top must be 1 or more, not {top}")
-        check_limit(top, MAX_TOP, "hits in one search")
-        request = calls.SearchRequest(
-            collection=self.collection,
-            query=wire.query_to_wire(query),
-            top=top,
-            exclude_ids=_ids(exclude),
+        """The best hits, one per image. With a `timeout`, the server stops early rather than miss it.
+
+        `where` filters by metadata, and `only` and `exclude` by id. Query text is read as `coloseek.parse` does.
+        """
+        search = Search(
+            query,
+            top,
+            where=where,
+            only=only,
+            exclude=exclude,
+            min_score=min_score,
+            page_token=page_token,
+            occurrences=occurrences,
             min_generation=min_generation,
         )
-        timeout = self._timeout if timeout is None else timeout
-        return wire.search_result_from_wire(self._call(self._stub.Search, request, timeout))
+        request = wire_queries.search_to_wire(self.collection, search)
+        return wire_queries.search_result_from_wire(self._call(self._stub.Search, request, self._limit(timeout)))
+
+    def batch_search(
+        self, searches: Iterable[Search | Query | str], *, timeout: float | None = None
+    ) -> list[SearchResult | ColoSeekError]:
+        """Several searches of one generation in one call. One that the server refuses gets an error in its place."""
+        request = wire_queries.batch_to_wire(self.collection, searches)
+        return wire_queries.batch_from_wire(self._call(self._stub.BatchSearch, request, self._limit(timeout)))
+
+    def score(
+        self,
+        query: Query | str,
+        ids: Iterable[str],
+        *,
+        occurrences: bool = False,
+        min_generation: int = 0,
+        timeout: float | None = None,
+    ) -> ScoreResult:
+        """Score your own candidates, as `search` would."""
+        request = wire_queries.score_to_wire(self.collection, query, ids, occurrences, min_generation)
+        return wire_queries.score_result_from_wire(self._call(self._stub.Score, request, self._limit(timeout)))
+
+    def _limit(self, timeout: float | None) -> float | None:
+        return self._timeout if timeout is None else timeout
 
     def add(
         self,
@@ -170,14 +205,14 @@ class Client:
         """Remove images at once. An unknown id is no error: its result says that it had not `existed`."""
         requests = (
             calls.DeleteImagesRequest(collection=self.collection, ids=batch, request_id=batch_id)
-            for batch, batch_id in zip(_batches(_ids(ids)), _request_ids(request_id), strict=False)
+            for batch, batch_id in zip(_batches(wire.ids_to_wire(ids)), _request_ids(request_id), strict=False)
         )
         return _joined(self._call(self._stub.DeleteImages, request, self._timeout) for request in requests)
 
     def get(self, ids: Iterable[str], *, working_copy: bool = False) -> dict[str, StoredImage]:
         """The stored images among these ids."""
         found = {}
-        for batch in _batches(_ids(ids), _WORKING_COPIES_PER_CALL if working_copy else MAX_BATCH_ITEMS):
+        for batch in _batches(wire.ids_to_wire(ids), _WORKING_COPIES_PER_CALL if working_copy else MAX_BATCH_ITEMS):
             request = calls.GetImagesRequest(collection=self.collection, ids=batch, include_working_copy=working_copy)
             for image in self._call(self._stub.GetImages, request, self._timeout).images:
                 found[image.id] = wire.image_from_wire(image)
@@ -226,7 +261,7 @@ class Client:
 
     def retry(self, ids: Iterable[str] | None = None) -> int:
         """Make failed images pending again: these, or else all. Returns how many."""
-        batches: Iterable[list[str]] = [[]] if ids is None else _batches(_ids(ids))
+        batches: Iterable[list[str]] = [[]] if ids is None else _batches(wire.ids_to_wire(ids))
         requests = (calls.RetryImagesRequest(collection=self.collection, ids=batch) for batch in batches)
         replies = (self._call(self._stub.RetryImages, request, self._timeout, repeatable=False) for request in requests)
         return sum(reply.retried for reply in replies)
@@ -260,12 +295,6 @@ class Client:
         """Remove a collection and all its images."""
         request = calls.DropCollectionRequest(collection=self.using(name).collection)
         self._call(self._stub.DropCollection, request, self._timeout, repeatable=False)
-
-
-def _ids(ids: Iterable[str]) -> list[str]:
-    if isinstance(ids, str):  # its letters would pass for ids
-        raise InvalidInputError(f"give a list of ids, such as [{ids!r}]")
-    return [wire.text_to_wire(image_id, "an id") for image_id in ids]
 
 
 def _batches(items: Iterable[Item], size: int = MAX_BATCH_ITEMS) -> Iterator[list[Item]]:

@@ -71,6 +71,12 @@ class BacklogFullError(OverloadedError):
     reason = "BACKLOG_FULL"
 
 
+class ServerBusyError(OverloadedError):
+    """The server has all the searches it can take. This passes by itself."""
+
+    reason = "SERVER_BUSY"
+
+
 class UnavailableError(ColoSeekError):
     """The server, or something that it needs, cannot be reached."""
 

@@ -1,12 +1,14 @@
 """What a Client takes and returns. protos/coloseek/v1 describes the same fields on the wire."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime
 from typing import Literal
 
 from coloseek.errors import ColoSeekError
 from coloseek.imaging.boxes import Box
+from coloseek.query.filters import Where
+from coloseek.query.tree import Query
 from coloseek.reading import ImageFile
 
 MetadataValue = str | int | float | bool | datetime | Sequence[str]  # a datetime without a zone counts as UTC
@@ -100,16 +102,61 @@ class Collection:
 
 
 @dataclass(frozen=True, slots=True)
+class Search:
+    """One search of a batch. `Client.search` takes the same arguments."""
+
+    query: Query | str
+    top: int = 10
+    _: KW_ONLY
+    where: Where | None = None
+    only: Iterable[str] | None = None
+    exclude: Iterable[str] = ()
+    min_score: float = 0.0
+    page_token: str = ""
+    occurrences: bool = False
+    min_generation: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Occurrence:
+    score: float
+    box: Box
+    mirrored: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class LeafMatch:
+    score: float  # the leaf's own, before any NOT
+    box: Box
+    mirrored: bool = False
+    occurrences: Sequence[Occurrence] = ()  # on request
+
+
+@dataclass(frozen=True, slots=True)
 class Hit:
     image_id: str
     score: float
-    box: Box
+    box: Box  # this and `mirrored` are those of the best leaf that is not negated
+    mirrored: bool = False
+    leaves: Sequence[LeafMatch] = ()  # in the order in which the query names them
 
 
 @dataclass(frozen=True, slots=True)
 class SearchResult:
     hits: list[Hit]
     complete: bool  # false if the search stopped early to meet its deadline
+    generation: int
+    model: int
+    next_page_token: str = field(default="", repr=False)  # empty on the last page
+
+
+@dataclass(frozen=True, slots=True)
+class ScoreResult:
+    """Each id that was asked for is a key of either `hits` or `failures`."""
+
+    hits: dict[str, Hit]
+    failures: dict[str, ColoSeekError]
+    complete: bool
     generation: int
     model: int
 

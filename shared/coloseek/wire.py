@@ -1,8 +1,8 @@
-"""Every conversion between Python values and protobuf messages."""
+"""Conversions between Python values and protobuf messages. Those of searches are in `wire_queries`."""
 
 import math
 import numbers
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, replace
 from datetime import UTC, datetime
 
@@ -11,8 +11,7 @@ from google.rpc import code_pb2, error_details_pb2, status_pb2
 from coloseek import values
 from coloseek.errors import ColoSeekError, InvalidInputError
 from coloseek.imaging.boxes import Box
-from coloseek.query.tree import Query
-from coloseek.v1 import collection_pb2, image_pb2, query_pb2, query_service_pb2
+from coloseek.v1 import collection_pb2, image_pb2, query_service_pb2
 
 ERROR_DOMAIN = "coloseek"
 DEFAULT_COLLECTION = "default"  # what an empty name in a request means
@@ -50,7 +49,15 @@ def _family(kind: type[ColoSeekError]) -> Iterator[type[ColoSeekError]]:
 
 
 def _failure(message: image_pb2.Image | query_service_pb2.ItemResult) -> ColoSeekError | None:
-    return _error(message.failure.reason, message.failure.message) if message.HasField("failure") else None
+    return failure_from_wire(message.failure) if message.HasField("failure") else None
+
+
+def failure_to_wire(error: ColoSeekError) -> image_pb2.Failure:
+    return image_pb2.Failure(reason=error.reason, message=str(error))
+
+
+def failure_from_wire(failure: image_pb2.Failure) -> ColoSeekError:
+    return _error(failure.reason, failure.message)
 
 
 def box_to_wire(box: Box) -> image_pb2.Box:
@@ -70,15 +77,21 @@ def text_to_wire(text: str, what: str) -> str:
     return text
 
 
+def ids_to_wire(ids: Iterable[str]) -> list[str]:
+    if isinstance(ids, str):  # its letters would pass for ids
+        raise InvalidInputError(f"give a list of ids, such as [{ids!r}]")
+    return [text_to_wire(image_id, "an id") for image_id in ids]
+
+
 def metadata_to_wire(metadata: values.Metadata) -> dict[str, image_pb2.Value]:
-    return {text_to_wire(key, "a metadata key"): _value_to_wire(key, value) for key, value in metadata.items()}
+    return {text_to_wire(key, "a metadata key"): value_to_wire(key, value) for key, value in metadata.items()}
 
 
 def metadata_from_wire(metadata: Mapping[str, image_pb2.Value]) -> dict[str, values.MetadataValue]:
     return {key: _value_from_wire(metadata[key]) for key in sorted(metadata)}
 
 
-def _value_to_wire(key: str, value: object) -> image_pb2.Value:
+def value_to_wire(key: str, value: object) -> image_pb2.Value:
     what = f"the metadata value of {key!r}"
     match value:
         case bool():
@@ -172,18 +185,3 @@ def collection_from_wire(collection: collection_pb2.Collection) -> values.Collec
 def verification_from_wire(reply: query_service_pb2.VerifyResponse) -> values.Verification:
     damage = [values.Damage(found.file, found.cause, list(found.image_ids)) for found in reply.damage]
     return values.Verification(reply.files, reply.bytes, damage)
-
-
-def query_to_wire(query: Query) -> query_pb2.Query:
-    examples = [
-        query_pb2.Example(
-            data=one.data, box=box_to_wire(one.box) if one.box else None, weight=one.weight, page=one.page
-        )
-        for one in query.examples
-    ]
-    return query_pb2.Query(like=query_pb2.Like(examples=examples))
-
-
-def search_result_from_wire(reply: query_service_pb2.SearchResponse) -> values.SearchResult:
-    hits = [values.Hit(hit.image_id, hit.score, box_from_wire(hit.box)) for hit in reply.hits]
-    return values.SearchResult(hits, reply.complete, reply.generation, reply.model)

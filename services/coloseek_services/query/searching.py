@@ -6,7 +6,7 @@ import time
 
 from coloseek.errors import InvalidInputError, PreconditionError, UnreadableImageError
 from coloseek.imaging.decode import LONG_SIDE, decode_example
-from coloseek.limits import MAX_EXAMPLES, MAX_EXCLUDED_IDS, MAX_TOP, check_limit
+from coloseek.limits import MAX_EXAMPLES, MAX_LISTED_IDS, MAX_TOP, check_limit
 from coloseek.search.like import Example, LikeMatcher
 from coloseek.search.ranking import search
 from coloseek.v1 import query_pb2
@@ -29,7 +29,7 @@ class Searcher:
     def search(self, request: calls.SearchRequest, seconds_left: float) -> calls.SearchResponse:
         deadline = time.monotonic() + _DEADLINE_SHARE * seconds_left
         check_limit(request.top, MAX_TOP, "hits in one search")
-        check_limit(len(request.exclude_ids), MAX_EXCLUDED_IDS, "excluded ids")
+        check_limit(len(request.exclude_ids), MAX_LISTED_IDS, "excluded ids")
         generation = self.snapshots.newest(request.collection)
         if generation.number < request.min_generation:
             raise PreconditionError(

@@ -22,7 +22,8 @@ from coloseek_services.runtime.sandbox import Sandbox
 from coloseek_services.runtime.server import Service
 
 _ROLES = {
-    **dict.fromkeys(["GetCollection", "ListCollections", "GetImages", "ListImages", "Search"], Role.READ),
+    **dict.fromkeys(["GetCollection", "ListCollections", "GetImages", "ListImages"], Role.READ),
+    **dict.fromkeys(["Search", "BatchSearch", "Score"], Role.READ),
     **dict.fromkeys(["AddImages", "UpdateImages", "DeleteImages", "RetryImages", "Wait"], Role.WRITE),
     **dict.fromkeys(["CreateCollection", "DropCollection", "Verify", "Rebuild"], Role.ADMIN),
 }

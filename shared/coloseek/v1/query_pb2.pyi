@@ -8,6 +8,7 @@ from coloseek.v1 import image_pb2 as _image_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -19,6 +20,30 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _Likeness:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _LikenessEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Likeness.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    LIKENESS_UNSPECIFIED: _Likeness.ValueType  # 0
+    """Shape and color."""
+    LIKENESS_SHAPE: _Likeness.ValueType  # 1
+    """Ignores color."""
+    LIKENESS_COLOR: _Likeness.ValueType  # 2
+    """Color alone."""
+
+class Likeness(_Likeness, metaclass=_LikenessEnumTypeWrapper):
+    """What `Like` compares."""
+
+LIKENESS_UNSPECIFIED: Likeness.ValueType  # 0
+"""Shape and color."""
+LIKENESS_SHAPE: Likeness.ValueType  # 1
+"""Ignores color."""
+LIKENESS_COLOR: Likeness.ValueType  # 2
+"""Color alone."""
+Global___Likeness: _TypeAlias = Likeness  # noqa: Y015
+
 @_typing.final
 class Example(_message.Message):
     """An image and an optional box in a query."""
@@ -26,11 +51,14 @@ class Example(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     DATA_FIELD_NUMBER: _builtins.int
+    IMAGE_ID_FIELD_NUMBER: _builtins.int
     BOX_FIELD_NUMBER: _builtins.int
     WEIGHT_FIELD_NUMBER: _builtins.int
     PAGE_FIELD_NUMBER: _builtins.int
     data: _builtins.bytes
     """The bytes of an image file. A server opens no path or URL."""
+    image_id: _builtins.str
+    """An image of the collection that is searched."""
     weight: _builtins.float
     """How much this example counts beside the others; 1 if absent."""
     page: _builtins.int
@@ -43,17 +71,18 @@ class Example(_message.Message):
         self,
         *,
         data: _builtins.bytes = ...,
+        image_id: _builtins.str = ...,
         box: _image_pb2.Box | None = ...,
         weight: _builtins.float | None = ...,
         page: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_weight", b"_weight", "box", b"box", "data", b"data", "source", b"source", "weight", b"weight"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_weight", b"_weight", "box", b"box", "data", b"data", "image_id", b"image_id", "source", b"source", "weight", b"weight"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_weight", b"_weight", "box", b"box", "data", b"data", "page", b"page", "source", b"source", "weight", b"weight"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_weight", b"_weight", "box", b"box", "data", b"data", "image_id", b"image_id", "page", b"page", "source", b"source", "weight", b"weight"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__weight: _TypeAlias = _typing.Literal["weight"]  # noqa: Y015
     _WhichOneofArgType__weight: _TypeAlias = _typing.Literal["_weight", b"_weight"]  # noqa: Y015
-    _WhichOneofReturnType_source: _TypeAlias = _typing.Literal["data"]  # noqa: Y015
+    _WhichOneofReturnType_source: _TypeAlias = _typing.Literal["data", "image_id"]  # noqa: Y015
     _WhichOneofArgType_source: _TypeAlias = _typing.Literal["source", b"source"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__weight) -> _WhichOneofReturnType__weight | None: ...
@@ -64,49 +93,313 @@ Global___Example: _TypeAlias = Example  # noqa: Y015
 
 @_typing.final
 class Like(_message.Message):
-    """Finds images that show what the examples show."""
+    """Finds images that show what the examples show. They are views of one thing, and an image needs to show only one."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     EXAMPLES_FIELD_NUMBER: _builtins.int
+    BY_FIELD_NUMBER: _builtins.int
+    by: Global___Likeness.ValueType
     @_builtins.property
     def examples(self) -> _containers.RepeatedCompositeFieldContainer[Global___Example]: ...
     def __init__(
         self,
         *,
         examples: _abc.Iterable[Global___Example] | None = ...,
+        by: Global___Likeness.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["examples", b"examples"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["by", b"by", "examples", b"examples"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Like: _TypeAlias = Like  # noqa: Y015
 
 @_typing.final
+class Queries(_message.Message):
+    """Several queries."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    QUERIES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def queries(self) -> _containers.RepeatedCompositeFieldContainer[Global___Query]: ...
+    def __init__(
+        self,
+        *,
+        queries: _abc.Iterable[Global___Query] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["queries", b"queries"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Queries: _TypeAlias = Queries  # noqa: Y015
+
+@_typing.final
+class AtLeast(_message.Message):
+    """Scores as the query with the `count`-th highest score does."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COUNT_FIELD_NUMBER: _builtins.int
+    QUERIES_FIELD_NUMBER: _builtins.int
+    count: _builtins.int
+    @_builtins.property
+    def queries(self) -> _containers.RepeatedCompositeFieldContainer[Global___Query]: ...
+    def __init__(
+        self,
+        *,
+        count: _builtins.int = ...,
+        queries: _abc.Iterable[Global___Query] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "queries", b"queries"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AtLeast: _TypeAlias = AtLeast  # noqa: Y015
+
+@_typing.final
+class Mirror(_message.Message):
+    """The query, or the same with its examples mirrored."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ANGLE_FIELD_NUMBER: _builtins.int
+    QUERY_FIELD_NUMBER: _builtins.int
+    angle: _builtins.float
+    """The axis, in degrees counterclockwise from the horizontal: 90 swaps left and right, and 0 top and bottom."""
+    @_builtins.property
+    def query(self) -> Global___Query: ...
+    def __init__(
+        self,
+        *,
+        angle: _builtins.float = ...,
+        query: Global___Query | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["query", b"query"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["angle", b"angle", "query", b"query"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Mirror: _TypeAlias = Mirror  # noqa: Y015
+
+@_typing.final
 class Query(_message.Message):
-    """A query. Each kind is one message."""
+    """A tree of operators over leaves. One leaf at least must be wanted, and not negated."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     LIKE_FIELD_NUMBER: _builtins.int
+    ALL_OF_FIELD_NUMBER: _builtins.int
+    ANY_OF_FIELD_NUMBER: _builtins.int
+    NEGATED_FIELD_NUMBER: _builtins.int
+    AT_LEAST_FIELD_NUMBER: _builtins.int
+    MIRROR_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def like(self) -> Global___Like: ...
+    def like(self) -> Global___Like:
+        """Leaves: 1 to 99."""
+
+    @_builtins.property
+    def all_of(self) -> Global___Queries:
+        """AND: the lowest score."""
+
+    @_builtins.property
+    def any_of(self) -> Global___Queries:
+        """OR: the highest score."""
+
+    @_builtins.property
+    def negated(self) -> Global___Query:
+        """NOT: 1 minus the score."""
+
+    @_builtins.property
+    def at_least(self) -> Global___AtLeast: ...
+    @_builtins.property
+    def mirror(self) -> Global___Mirror: ...
     def __init__(
         self,
         *,
         like: Global___Like | None = ...,
+        all_of: Global___Queries | None = ...,
+        any_of: Global___Queries | None = ...,
+        negated: Global___Query | None = ...,
+        at_least: Global___AtLeast | None = ...,
+        mirror: Global___Mirror | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "like", b"like"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["all_of", b"all_of", "any_of", b"any_of", "at_least", b"at_least", "kind", b"kind", "like", b"like", "mirror", b"mirror", "negated", b"negated"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "like", b"like"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_of", b"all_of", "any_of", b"any_of", "at_least", b"at_least", "kind", b"kind", "like", b"like", "mirror", b"mirror", "negated", b"negated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["like"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["like", "all_of", "any_of", "negated", "at_least", "mirror"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
 Global___Query: _TypeAlias = Query  # noqa: Y015
+
+@_typing.final
+class Values(_message.Message):
+    """Several metadata values."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VALUES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def values(self) -> _containers.RepeatedCompositeFieldContainer[_image_pb2.Value]: ...
+    def __init__(
+        self,
+        *,
+        values: _abc.Iterable[_image_pb2.Value] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["values", b"values"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Values: _TypeAlias = Values  # noqa: Y015
+
+@_typing.final
+class Condition(_message.Message):
+    """A test of one metadata key. An image fails it if it lacks the key or holds another type; integers and numbers count
+    as one type. A list of texts passes if one of them does.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEY_FIELD_NUMBER: _builtins.int
+    EQUALS_FIELD_NUMBER: _builtins.int
+    ONE_OF_FIELD_NUMBER: _builtins.int
+    AT_LEAST_FIELD_NUMBER: _builtins.int
+    ABOVE_FIELD_NUMBER: _builtins.int
+    AT_MOST_FIELD_NUMBER: _builtins.int
+    BELOW_FIELD_NUMBER: _builtins.int
+    PREFIX_FIELD_NUMBER: _builtins.int
+    key: _builtins.str
+    prefix: _builtins.str
+    @_builtins.property
+    def equals(self) -> _image_pb2.Value: ...
+    @_builtins.property
+    def one_of(self) -> Global___Values: ...
+    @_builtins.property
+    def at_least(self) -> _image_pb2.Value: ...
+    @_builtins.property
+    def above(self) -> _image_pb2.Value: ...
+    @_builtins.property
+    def at_most(self) -> _image_pb2.Value: ...
+    @_builtins.property
+    def below(self) -> _image_pb2.Value: ...
+    def __init__(
+        self,
+        *,
+        key: _builtins.str = ...,
+        equals: _image_pb2.Value | None = ...,
+        one_of: Global___Values | None = ...,
+        at_least: _image_pb2.Value | None = ...,
+        above: _image_pb2.Value | None = ...,
+        at_most: _image_pb2.Value | None = ...,
+        below: _image_pb2.Value | None = ...,
+        prefix: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["above", b"above", "at_least", b"at_least", "at_most", b"at_most", "below", b"below", "equals", b"equals", "one_of", b"one_of", "prefix", b"prefix", "test", b"test"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["above", b"above", "at_least", b"at_least", "at_most", b"at_most", "below", b"below", "equals", b"equals", "key", b"key", "one_of", b"one_of", "prefix", b"prefix", "test", b"test"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_test: _TypeAlias = _typing.Literal["equals", "one_of", "at_least", "above", "at_most", "below", "prefix"]  # noqa: Y015
+    _WhichOneofArgType_test: _TypeAlias = _typing.Literal["test", b"test"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_test) -> _WhichOneofReturnType_test | None: ...
+
+Global___Condition: _TypeAlias = Condition  # noqa: Y015
+
+@_typing.final
+class Ids(_message.Message):
+    """A list of ids, which may be empty."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    IDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ids", b"ids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Ids: _TypeAlias = Ids  # noqa: Y015
+
+@_typing.final
+class Occurrence(_message.Message):
+    """One place where a leaf is found."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SCORE_FIELD_NUMBER: _builtins.int
+    BOX_FIELD_NUMBER: _builtins.int
+    MIRRORED_FIELD_NUMBER: _builtins.int
+    score: _builtins.float
+    mirrored: _builtins.bool
+    @_builtins.property
+    def box(self) -> _image_pb2.Box: ...
+    def __init__(
+        self,
+        *,
+        score: _builtins.float = ...,
+        box: _image_pb2.Box | None = ...,
+        mirrored: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "mirrored", b"mirrored", "score", b"score"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Occurrence: _TypeAlias = Occurrence  # noqa: Y015
+
+@_typing.final
+class LeafMatch(_message.Message):
+    """How one leaf of the query fares in one image."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SCORE_FIELD_NUMBER: _builtins.int
+    BOX_FIELD_NUMBER: _builtins.int
+    MIRRORED_FIELD_NUMBER: _builtins.int
+    OCCURRENCES_FIELD_NUMBER: _builtins.int
+    score: _builtins.float
+    """The leaf's own score, before any NOT."""
+    mirrored: _builtins.bool
+    """Whether the mirror image of its examples matched."""
+    @_builtins.property
+    def box(self) -> _image_pb2.Box: ...
+    @_builtins.property
+    def occurrences(self) -> _containers.RepeatedCompositeFieldContainer[Global___Occurrence]:
+        """On request: every place that scores 0.5 or more, best first."""
+
+    def __init__(
+        self,
+        *,
+        score: _builtins.float = ...,
+        box: _image_pb2.Box | None = ...,
+        mirrored: _builtins.bool = ...,
+        occurrences: _abc.Iterable[Global___Occurrence] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "mirrored", b"mirrored", "occurrences", b"occurrences", "score", b"score"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LeafMatch: _TypeAlias = LeafMatch  # noqa: Y015
 
 @_typing.final
 class Hit(_message.Message):
@@ -117,12 +410,19 @@ class Hit(_message.Message):
     IMAGE_ID_FIELD_NUMBER: _builtins.int
     SCORE_FIELD_NUMBER: _builtins.int
     BOX_FIELD_NUMBER: _builtins.int
+    MIRRORED_FIELD_NUMBER: _builtins.int
+    LEAVES_FIELD_NUMBER: _builtins.int
     image_id: _builtins.str
     score: _builtins.float
     """From 0 to 1; 0.5 or more means "it is there"."""
+    mirrored: _builtins.bool
     @_builtins.property
     def box(self) -> _image_pb2.Box:
-        """Where in the image."""
+        """Where in the image. This and `mirrored` are those of the best leaf that is not negated."""
+
+    @_builtins.property
+    def leaves(self) -> _containers.RepeatedCompositeFieldContainer[Global___LeafMatch]:
+        """One for each leaf, in the order in which the query names them."""
 
     def __init__(
         self,
@@ -130,10 +430,12 @@ class Hit(_message.Message):
         image_id: _builtins.str = ...,
         score: _builtins.float = ...,
         box: _image_pb2.Box | None = ...,
+        mirrored: _builtins.bool = ...,
+        leaves: _abc.Iterable[Global___LeafMatch] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "image_id", b"image_id", "score", b"score"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "image_id", b"image_id", "leaves", b"leaves", "mirrored", b"mirrored", "score", b"score"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

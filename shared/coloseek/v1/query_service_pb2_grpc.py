@@ -91,6 +91,16 @@ class QueryServiceStub:
                 request_serializer=coloseek_dot_v1_dot_query__service__pb2.SearchRequest.SerializeToString,
                 response_deserializer=coloseek_dot_v1_dot_query__service__pb2.SearchResponse.FromString,
                 _registered_method=True)
+        self.BatchSearch = channel.unary_unary(
+                '/coloseek.v1.QueryService/BatchSearch',
+                request_serializer=coloseek_dot_v1_dot_query__service__pb2.BatchSearchRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_query__service__pb2.BatchSearchResponse.FromString,
+                _registered_method=True)
+        self.Score = channel.unary_unary(
+                '/coloseek.v1.QueryService/Score',
+                request_serializer=coloseek_dot_v1_dot_query__service__pb2.ScoreRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_query__service__pb2.ScoreResponse.FromString,
+                _registered_method=True)
         self.RetryImages = channel.unary_unary(
                 '/coloseek.v1.QueryService/RetryImages',
                 request_serializer=coloseek_dot_v1_dot_query__service__pb2.RetryImagesRequest.SerializeToString,
@@ -185,7 +195,22 @@ class QueryServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Search(self, request, context):
-        """Read.
+        """Read. Near the call's deadline it replies with what it has. A busy server refuses with RESOURCE_EXHAUSTED and the
+        reason SERVER_BUSY, and the call may be repeated. The same holds for the next two.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def BatchSearch(self, request, context):
+        """Read. Several searches of one generation. Each gets its own result.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Score(self, request, context):
+        """Read. Scores the caller's own candidates, as Search would.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -270,6 +295,16 @@ def add_QueryServiceServicer_to_server(servicer, server):
                     servicer.Search,
                     request_deserializer=coloseek_dot_v1_dot_query__service__pb2.SearchRequest.FromString,
                     response_serializer=coloseek_dot_v1_dot_query__service__pb2.SearchResponse.SerializeToString,
+            ),
+            'BatchSearch': grpc.unary_unary_rpc_method_handler(
+                    servicer.BatchSearch,
+                    request_deserializer=coloseek_dot_v1_dot_query__service__pb2.BatchSearchRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_query__service__pb2.BatchSearchResponse.SerializeToString,
+            ),
+            'Score': grpc.unary_unary_rpc_method_handler(
+                    servicer.Score,
+                    request_deserializer=coloseek_dot_v1_dot_query__service__pb2.ScoreRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_query__service__pb2.ScoreResponse.SerializeToString,
             ),
             'RetryImages': grpc.unary_unary_rpc_method_handler(
                     servicer.RetryImages,
@@ -586,6 +621,60 @@ class QueryService:
             '/coloseek.v1.QueryService/Search',
             coloseek_dot_v1_dot_query__service__pb2.SearchRequest.SerializeToString,
             coloseek_dot_v1_dot_query__service__pb2.SearchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def BatchSearch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/BatchSearch',
+            coloseek_dot_v1_dot_query__service__pb2.BatchSearchRequest.SerializeToString,
+            coloseek_dot_v1_dot_query__service__pb2.BatchSearchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Score(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/Score',
+            coloseek_dot_v1_dot_query__service__pb2.ScoreRequest.SerializeToString,
+            coloseek_dot_v1_dot_query__service__pb2.ScoreResponse.FromString,
             options,
             channel_credentials,
             insecure,

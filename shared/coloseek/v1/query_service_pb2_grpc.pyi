@@ -41,7 +41,13 @@ class QueryServiceStub:
     more, so follow an import's progress with GetCollection and call this after the last batch.
     """
     Search: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.SearchRequest, _query_service_pb2.SearchResponse]
-    """Read."""
+    """Read. Near the call's deadline it replies with what it has. A busy server refuses with RESOURCE_EXHAUSTED and the
+    reason SERVER_BUSY, and the call may be repeated. The same holds for the next two.
+    """
+    BatchSearch: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.BatchSearchRequest, _query_service_pb2.BatchSearchResponse]
+    """Read. Several searches of one generation. Each gets its own result."""
+    Score: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.ScoreRequest, _query_service_pb2.ScoreResponse]
+    """Read. Scores the caller's own candidates, as Search would."""
     RetryImages: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.RetryImagesRequest, _query_service_pb2.RetryImagesResponse]
     """Write. Makes failed images pending again."""
     Verify: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.VerifyRequest, _query_service_pb2.VerifyResponse]
@@ -144,7 +150,25 @@ class QueryServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _query_service_pb2.SearchRequest,
         context: _grpc.ServicerContext,
     ) -> _query_service_pb2.SearchResponse:
-        """Read."""
+        """Read. Near the call's deadline it replies with what it has. A busy server refuses with RESOURCE_EXHAUSTED and the
+        reason SERVER_BUSY, and the call may be repeated. The same holds for the next two.
+        """
+
+    @_abc_1.abstractmethod
+    def BatchSearch(
+        self,
+        request: _query_service_pb2.BatchSearchRequest,
+        context: _grpc.ServicerContext,
+    ) -> _query_service_pb2.BatchSearchResponse:
+        """Read. Several searches of one generation. Each gets its own result."""
+
+    @_abc_1.abstractmethod
+    def Score(
+        self,
+        request: _query_service_pb2.ScoreRequest,
+        context: _grpc.ServicerContext,
+    ) -> _query_service_pb2.ScoreResponse:
+        """Read. Scores the caller's own candidates, as Search would."""
 
     @_abc_1.abstractmethod
     def RetryImages(

@@ -1,0 +1,73 @@
+"""The pixels of a query's examples, whether uploaded or stored."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from coloseek.arrays import Pixels
+from coloseek.errors import ColoSeekError, InvalidInputError, NotFoundError, PreconditionError, UnreadableImageError
+from coloseek.imaging.boxes import Box, check_inside
+from coloseek.imaging.decode import LONG_SIDE, decode_example
+from coloseek.imaging.files import open_image
+from coloseek.limits import MAX_EXAMPLES, check_limit
+from coloseek.search.like import Example
+from coloseek.v1 import query_pb2
+from coloseek.wire import box_from_wire
+from coloseek_services.catalog import blobs, collections, listing
+from coloseek_services.catalog.listing import Write
+from coloseek_services.catalog.storage import Storage
+from coloseek_services.catalog.tables import Content, State
+from coloseek_services.query import validation
+from coloseek_services.runtime.sandbox import CrashError, Sandbox
+
+
+@dataclass(frozen=True, slots=True)
+class ExampleReader:
+    storage: Storage
+    sandbox: Sandbox
+    collection: str
+
+    def read_all(self, examples: Sequence[query_pb2.Example]) -> list[Example]:
+        """The examples of one leaf, each cut to its box."""
+        if not examples:
+            raise InvalidInputError("the query needs at least one example")
+        check_limit(len(examples), MAX_EXAMPLES, "examples in one leaf")
+        weights = [example.weight if example.HasField("weight") else 1.0 for example in examples]
+        if not (all(0 <= weight < math.inf for weight in weights) and any(weights)):
+            raise InvalidInputError("weights must be finite and not negative, and one at least must be above zero")
+        return [Example(self.read(example), weight) for example, weight in zip(examples, weights, strict=True)]
+
+    def read(self, example: query_pb2.Example) -> Pixels:
+        box = box_from_wire(example.box) if example.HasField("box") else None
+        if example.HasField("image_id"):
+            return self._stored(example.image_id, box)
+        try:
+            with self.sandbox.child() as child:
+                return child.call(decode_example, example.data, box, LONG_SIDE, example.page)
+        except CrashError as crash:
+            raise UnreadableImageError(f"the example's decoder {crash}") from None
+
+    def _stored(self, image_id: str, box: Box | None) -> Pixels:
+        validation.check_id(image_id)
+        with self.storage.catalog.read() as db:
+            history = listing.histories(db, collections.find(db, self.collection).id, [image_id]).get(image_id, [])
+            write = next((write for write in history if write.state == State.LIVE), None)
+            if write is None:
+                raise why_not_searchable(image_id, history)
+            blob = blobs.find(db, [write.version], Content.WORKING_COPY)[write.version]
+        copy = bytes(self.storage.read(blob))
+        if box:
+            check_inside(box, write.width, write.height)
+            with open_image(copy, 0) as image:
+                width, height = image.size
+            box = box.clipped(write.width, write.height).scaled(width / write.width, height / write.height)
+            box = Box(box.x, box.y, max(box.width, 1), max(box.height, 1))
+        return decode_example(copy, box)
+
+
+def why_not_searchable(image_id: str, history: Sequence[Write]) -> ColoSeekError:
+    if not history:
+        return NotFoundError(f"there is no image with the id {image_id!r}")
+    if history[-1].state == State.FAILED:
+        return PreconditionError(f"the image {image_id!r} could not be indexed: {history[-1].failure_message}")
+    return PreconditionError(f"the image {image_id!r} is still being indexed")

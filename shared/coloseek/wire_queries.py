@@ -1,0 +1,167 @@
+"""Queries, filters and hits between Python values and protobuf messages."""
+
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime, time
+
+from coloseek import values
+from coloseek.errors import ColoSeekError, InvalidInputError
+from coloseek.limits import MAX_QUERY_DEPTH, MAX_TOP, check_limit
+from coloseek.query import tree
+from coloseek.query.filters import Condition, Scalar, Where, conditions_on
+from coloseek.query.text import parse, parse_where
+from coloseek.v1 import image_pb2, query_pb2
+from coloseek.v1 import query_service_pb2 as calls
+from coloseek.wire import box_from_wire, box_to_wire, failure_from_wire, ids_to_wire, text_to_wire, value_to_wire
+
+LIKENESSES: dict[tree.Likeness, query_pb2.Likeness.ValueType] = {
+    "both": query_pb2.LIKENESS_UNSPECIFIED,
+    "shape": query_pb2.LIKENESS_SHAPE,
+    "color": query_pb2.LIKENESS_COLOR,
+}
+
+
+def query_to_wire(query: tree.Query | str) -> query_pb2.Query:
+    return _node_to_wire(parse(query) if isinstance(query, str) else tree.checked_query(query), 1)
+
+
+def _node_to_wire(query: tree.Query, depth: int) -> query_pb2.Query:
+    check_limit(depth, MAX_QUERY_DEPTH, "levels in one query")
+
+    def below(*queries: tree.Query) -> list[query_pb2.Query]:
+        return [_node_to_wire(one, depth + 1) for one in queries]
+
+    match query:
+        case tree.Like(examples, by):
+            return query_pb2.Query(like=query_pb2.Like(examples=map(example_to_wire, examples), by=LIKENESSES[by]))
+        case tree.And(queries):
+            return query_pb2.Query(all_of=query_pb2.Queries(queries=below(*queries)))
+        case tree.Or(queries):
+            return query_pb2.Query(any_of=query_pb2.Queries(queries=below(*queries)))
+        case tree.Not(negated):
+            return query_pb2.Query(negated=below(negated)[0])
+        case tree.AtLeast(count, queries):
+            return query_pb2.Query(at_least=query_pb2.AtLeast(count=count, queries=below(*queries)))
+        case tree.Mirror(angle, mirrored):
+            return query_pb2.Query(mirror=query_pb2.Mirror(angle=angle, query=below(mirrored)[0]))
+    raise InvalidInputError(f"{type(query).__name__} is not a kind of query")
+
+
+def example_to_wire(example: tree.Example) -> query_pb2.Example:
+    box = box_to_wire(example.box) if example.box else None
+    if example.image_id:
+        return query_pb2.Example(image_id=text_to_wire(example.image_id, "an id"), box=box, weight=example.weight)
+    return query_pb2.Example(data=example.data, box=box, weight=example.weight, page=example.page)
+
+
+def where_to_wire(where: Where) -> list[query_pb2.Condition]:
+    if isinstance(where, str):
+        return [_condition_to_wire(condition) for condition in parse_where(where)]
+    if not isinstance(where, Mapping):
+        raise InvalidInputError(f"where is a dictionary or text, not {where!r:.60}")
+    return [_condition_to_wire(condition) for key, wanted in where.items() for condition in conditions_on(key, wanted)]
+
+
+def _condition_to_wire(condition: Condition) -> query_pb2.Condition:
+    message = query_pb2.Condition(key=text_to_wire(condition.key, "a metadata key"))
+    wanted = [_scalar_to_wire(condition.key, value) for value in condition.values]
+    if condition.test == "one_of":
+        message.one_of.CopyFrom(query_pb2.Values(values=wanted))
+    elif condition.test != "prefix":
+        getattr(message, condition.test).CopyFrom(wanted[0])
+    elif wanted[0].HasField("text"):
+        message.prefix = wanted[0].text
+    else:
+        raise InvalidInputError(f"the prefix for {condition.key!r} must be text, not {condition.values[0]!r}")
+    return message
+
+
+def _scalar_to_wire(key: str, value: Scalar) -> image_pb2.Value:
+    is_day = isinstance(value, date) and not isinstance(value, datetime)
+    return value_to_wire(key, datetime.combine(value, time()) if is_day and isinstance(value, date) else value)
+
+
+def search_to_wire(collection: str, search: values.Search) -> calls.SearchRequest:
+    if search.top < 1:
+        raise InvalidInputError(f"top must be 1 or more, not {search.top}")
+    check_limit(search.top, MAX_TOP, "hits in one search")
+    return calls.SearchRequest(
+        collection=collection,
+        query=query_to_wire(search.query),
+        top=search.top,
+        where=None if search.where is None else where_to_wire(search.where),
+        only=None if search.only is None else query_pb2.Ids(ids=ids_to_wire(search.only)),
+        exclude_ids=ids_to_wire(search.exclude),
+        min_score=search.min_score,
+        page_token=text_to_wire(search.page_token, "a page token"),
+        occurrences=search.occurrences,
+        min_generation=search.min_generation,
+    )
+
+
+def batch_to_wire(collection: str, searches: Iterable[values.Search | tree.Query | str]) -> calls.BatchSearchRequest:
+    if isinstance(searches, str):
+        raise InvalidInputError("give a list of searches")
+    each = (one if isinstance(one, values.Search) else values.Search(one) for one in searches)
+    return calls.BatchSearchRequest(collection=collection, searches=[search_to_wire("", one) for one in each])
+
+
+def score_to_wire(
+    collection: str, query: tree.Query | str, ids: Iterable[str], occurrences: bool, min_generation: int
+) -> calls.ScoreRequest:
+    return calls.ScoreRequest(
+        collection=collection,
+        query=query_to_wire(query),
+        ids=ids_to_wire(ids),
+        occurrences=occurrences,
+        min_generation=min_generation,
+    )
+
+
+def hit_to_wire(hit: values.Hit, message: query_pb2.Hit) -> None:
+    """Fills in a message of the reply, which is several times quicker than building one and copying it."""
+    message.image_id = hit.image_id
+    _place_to_wire(hit, message)
+    for leaf in hit.leaves:
+        _place_to_wire(leaf, entry := message.leaves.add())
+        for occurrence in leaf.occurrences:
+            _place_to_wire(occurrence, entry.occurrences.add())
+
+
+def _place_to_wire(
+    place: values.Hit | values.LeafMatch | values.Occurrence,
+    message: query_pb2.Hit | query_pb2.LeafMatch | query_pb2.Occurrence,
+) -> None:
+    source, box = place.box, message.box
+    message.score, message.mirrored = place.score, place.mirrored
+    box.x, box.y, box.width, box.height = source.x, source.y, source.width, source.height
+
+
+def hit_from_wire(hit: query_pb2.Hit) -> values.Hit:
+    leaves = [
+        values.LeafMatch(
+            leaf.score,
+            box_from_wire(leaf.box),
+            leaf.mirrored,
+            tuple([values.Occurrence(it.score, box_from_wire(it.box), it.mirrored) for it in leaf.occurrences]),
+        )
+        for leaf in hit.leaves
+    ]
+    return values.Hit(hit.image_id, hit.score, box_from_wire(hit.box), hit.mirrored, tuple(leaves))
+
+
+def search_result_from_wire(reply: calls.SearchResponse) -> values.SearchResult:
+    hits = [hit_from_wire(hit) for hit in reply.hits]
+    return values.SearchResult(hits, reply.complete, reply.generation, reply.model, reply.next_page_token)
+
+
+def batch_from_wire(reply: calls.BatchSearchResponse) -> list[values.SearchResult | ColoSeekError]:
+    return [
+        failure_from_wire(result.failure) if result.HasField("failure") else search_result_from_wire(result.response)
+        for result in reply.results
+    ]
+
+
+def score_result_from_wire(reply: calls.ScoreResponse) -> values.ScoreResult:
+    hits = {result.id: hit_from_wire(result.hit) for result in reply.results if result.HasField("hit")}
+    failures = {result.id: failure_from_wire(result.failure) for result in reply.results if result.HasField("failure")}
+    return values.ScoreResult(hits, failures, reply.complete, reply.generation, reply.model)
