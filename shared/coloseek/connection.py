@@ -16,7 +16,14 @@ from grpc_status import rpc_status
 
 from coloseek import wire
 from coloseek.cancellation import Cancellation, current_cancellation
-from coloseek.errors import BacklogFullError, ColoSeekError, DeadlineExceededError, InvalidInputError, UnavailableError
+from coloseek.errors import (
+    BacklogFullError,
+    ColoSeekError,
+    DeadlineExceededError,
+    InvalidInputError,
+    ServerBusyError,
+    UnavailableError,
+)
 from coloseek.limits import MAX_MESSAGE_BYTES
 
 Request = TypeVar("Request")
@@ -25,6 +32,7 @@ PathLike = str | os.PathLike[str]
 
 _FIRST_CONTACT_SECONDS = 1.0  # a server that was never there is more likely a wrong address than a restart
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 1.0
+_PASSING = (UnavailableError, BacklogFullError, ServerBusyError)
 
 
 @dataclass(frozen=True)
@@ -60,7 +68,7 @@ class Connection:
         *,
         repeatable: bool = True,
     ) -> Reply:
-        """Make a call. One that is harmless to repeat outlasts a restart of the server or a full backlog."""
+        """Make a call. One that is harmless to repeat outlasts a restart, a busy spell or a full backlog."""
         start, pause = time.monotonic(), _FIRST_PAUSE
         cancellation = current_cancellation.get()
         sleep = cancellation.sleep if cancellation else time.sleep
@@ -75,7 +83,7 @@ class Connection:
                 return reply
             patience = self._retry_for if self._reached else min(self._retry_for, _FIRST_CONTACT_SECONDS)
             out_of_time = time.monotonic() - start + pause > min(patience, timeout or patience)
-            if out_of_time or not repeatable or not isinstance(error, UnavailableError | BacklogFullError):
+            if out_of_time or not repeatable or not isinstance(error, _PASSING):
                 raise error
             sleep(pause * random.uniform(0.5, 1))
             pause = min(2 * pause, _LONGEST_PAUSE)

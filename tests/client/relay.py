@@ -6,6 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import grpc
+from grpc_status import rpc_status
+
+from coloseek.wire import error_to_status
 
 
 class Relay(grpc.GenericRpcHandler):
@@ -14,6 +17,7 @@ class Relay(grpc.GenericRpcHandler):
         self.address = ""
         self.calls = Counter()  # that reached the server, by method
         self.lose, self.hold = set(), set()  # methods whose next reply never arrives
+        self.refusals = []  # errors for the next calls
         self.holding, self.given_up = threading.Event(), threading.Event()
 
     def service(self, details):
@@ -22,6 +26,8 @@ class Relay(grpc.GenericRpcHandler):
         )
 
     def _pass(self, path, request, context):
+        if self.refusals:
+            context.abort_with_status(rpc_status.to_status(error_to_status(self.refusals.pop())))
         method = path.rpartition("/")[2]
         self.calls[method] += 1
         try:

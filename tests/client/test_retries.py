@@ -1,4 +1,4 @@
-"""The server did the work, but its reply was lost."""
+"""What the client sends again, and what it does not."""
 
 import pytest
 
@@ -48,3 +48,11 @@ def test_a_refusal_and_a_missed_deadline_are_final(distant, relay):
     with Client(relay.address, timeout=0.5) as hasty, pytest.raises(errors.DeadlineExceededError):
         hasty.list_collections()
     assert relay.calls["ListCollections"] <= 1
+
+
+def test_only_an_overload_that_passes_is_waited_out(distant, relay):
+    relay.refusals = [errors.ServerBusyError("busy"), errors.BacklogFullError("behind")]
+    assert distant.get(["a"]) == {}
+    relay.refusals = [errors.OverloadedError("the disk is full")]
+    with pytest.raises(errors.OverloadedError, match="disk"):
+        distant.get(["a"])
