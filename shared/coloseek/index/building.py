@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from coloseek.arrays import Arrays, nest
+from coloseek.arrays import Arrays, group, nest
 from coloseek.index.lists import build_lists
+from coloseek.index.patterns import build_pattern_table, encode_patterns
 from coloseek.index.places import pack_places
 from coloseek.index.segment import MAX_ROWS, RowMask, Segment, windows_of
 from coloseek.model.model import Model
-from coloseek.windows.extraction import KINDS, extracted_windows
+from coloseek.windows.extraction import KINDS, extracted_patterns, extracted_windows
 
 LEAST_LISTED_ROWS = 32  # a smaller segment is scanned as quickly as it is routed
 
@@ -21,7 +22,7 @@ def encode_image(model: Model, extracted: Arrays) -> Arrays:
         cells, codes = model.codebooks[kind].stored_codes(windows.descriptors)
         places, order = pack_places(windows.places, row["size"].max()), np.argsort(cells, kind="stable")
         row |= nest(kind, {"cells": cells[order], "codes": codes[order], "places": places[order]})
-    return row
+    return row | nest("pattern", encode_patterns(model.patterns, extracted_patterns(extracted)))
 
 
 def build_segment(model: Model, encoded: Sequence[Arrays]) -> Arrays:
@@ -33,7 +34,7 @@ def build_segment(model: Model, encoded: Sequence[Arrays]) -> Arrays:
     arrays |= nest("thumbnail", {"starts": np.cumsum([0, *map(len, thumbnails)]), "bytes": np.concatenate(thumbnails)})
     for kind in KINDS:
         arrays |= nest(kind, _build_table(model, kind, encoded))
-    return arrays
+    return arrays | nest("pattern", build_pattern_table([group("pattern", row) for row in encoded]))
 
 
 def merge_segments(model: Model, parts: Sequence[tuple[Segment, RowMask]]) -> Arrays:
@@ -70,4 +71,4 @@ def _row(segment: Segment, number: int) -> Arrays:
     for kind, table in segment.tables.items():
         cells, codes, slots = windows_of(table, number)
         row |= nest(kind, {"cells": cells, "codes": codes, "places": table.places[slots]})
-    return row
+    return row | nest("pattern", segment.patterns.row(number))

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from coloseek.arrays import Array, Arrays, Pixels, frozen, group
 from coloseek.index.lists import Lists
+from coloseek.index.patterns import PatternTable
 from coloseek.model.codes import CODE_LENGTH
 from coloseek.simd import kernel, prefetch
 from coloseek.windows.extraction import KINDS
@@ -33,6 +34,7 @@ class Segment:
         self.tables = {
             kind: WindowTable(*(self.arrays[f"{kind}/{name}"] for name in WindowTable._fields)) for kind in KINDS
         }
+        self.patterns = PatternTable(**group("pattern", self.arrays))
         self.lists = {kind: Lists(lists) for kind in KINDS if (lists := group(f"{kind}/lists", self.arrays))}
 
     @property

@@ -14,11 +14,14 @@ from coloseek.color.spaces import luma_chroma
 from coloseek.model.codebook import CHANCE_GROUP_SIZE, CHANCE_GROUPS, Codebook, unit
 from coloseek.model.codes import CODE_LENGTH
 from coloseek.model.model import Model
+from coloseek.model.patterns.training import train_patterns
 from coloseek.model.pca import fit_local_pca, principal_axes
 from coloseek.model.views import dead_leaves, second_view
+from coloseek.pattern_training import DEFAULT_TRAINING, PatternTraining
 from coloseek.simd import kernel
 from coloseek.windows import colors, shape
 from coloseek.windows.extraction import DIMENSIONS, KINDS, Windows, stored_windows
+from coloseek.windows.patterns import Patterns, cut_patterns
 
 FULL_SAMPLE = 200
 _LEAST_SAMPLE = 24  # made-up scenes fill a smaller sample, so that the model knows what chance looks like
@@ -43,12 +46,15 @@ _DESIGNS = {
 }
 
 
-def train_model(pictures: Iterable[Pixels], seed: int = 0) -> Model:
+def train_model(pictures: Iterable[Pixels], seed: int = 0, training: PatternTraining = DEFAULT_TRAINING) -> Model:
     """Learn from sRGB working copies. Any number of them is enough; the same pictures and seed give the same model."""
     rng = np.random.default_rng(seed)
     samples: dict[str, list[Pixels]] = {kind: [] for kind in KINDS}
     changes: dict[str, list[Floats]] = {kind: [] for kind in KINDS}
-    for number, pixels in enumerate(_topped_up(pictures, rng)):
+    own_patterns: list[Patterns] = []
+    stand_ins: list[Patterns] = []
+    for number, (pixels, is_own) in enumerate(_topped_up(pictures, rng)):
+        (own_patterns if is_own else stand_ins).append(cut_patterns(pixels))
         windows = stored_windows(luma_chroma(pixels))
         for kind in KINDS:
             samples[kind].append(windows[kind].descriptors)
@@ -57,20 +63,22 @@ def train_model(pictures: Iterable[Pixels], seed: int = 0) -> Model:
             view, matrix = second_view(pixels, turn, rng)
             for kind, seen in stored_windows(luma_chroma(view)).items():
                 changes[kind].append(_changes(windows[kind], seen, matrix, turn, exact=kind == "shape"))
+    patterns = train_patterns(own_patterns, stand_ins, training, np.random.default_rng(seed))
+    del own_patterns, stand_ins
     descriptors = {kind: np.concatenate(samples[kind]) for kind in KINDS}
     codebooks = {kind: _fit(descriptors[kind], np.concatenate(changes[kind]), kind, rng) for kind in KINDS}
     some = descriptors["shape"][::8]
     loadings = codebooks["shape"].embed(some).T @ (some - codebooks["shape"].mean) / len(some)
-    return Model.from_arrays(Model(codebooks, loadings).to_arrays())
+    return Model.from_arrays(Model(codebooks, loadings, patterns).to_arrays())
 
 
-def _topped_up(pictures: Iterable[Pixels], rng: np.random.Generator) -> Iterable[Pixels]:
+def _topped_up(pictures: Iterable[Pixels], rng: np.random.Generator) -> Iterable[tuple[Pixels, bool]]:
     rich = 0
     for pixels in pictures:
         rich += min(pixels.shape[:2]) >= 64 and pixels[::8, ::8].std(axis=(0, 1)).max() > 8
-        yield pixels
+        yield pixels, True
     for _ in range(rich, _LEAST_SAMPLE):
-        yield dead_leaves(rng)
+        yield dead_leaves(rng), False
 
 
 def _changes(first: Windows, second: Windows, matrix: Array, turn: float, exact: bool) -> Floats:

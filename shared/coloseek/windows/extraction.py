@@ -12,6 +12,7 @@ import numpy as np
 from coloseek.arrays import Arrays, Floats, Pixels, group, nest
 from coloseek.color.spaces import luma_chroma
 from coloseek.windows import colors, shape
+from coloseek.windows.patterns import Patterns, cut_patterns
 from coloseek.windows.pyramid import SIDE, Level, build_pyramid
 from coloseek.windows.thumbnail import make_thumbnail
 
@@ -35,10 +36,11 @@ class Windows:
 
 def extract(pixels: Pixels, detail: int = 1) -> Arrays:
     """All that the index needs of an sRGB working copy. The windows grow in number with the square of `detail`."""
-    pixels = luma_chroma(pixels)
+    patterns, pixels = cut_patterns(pixels), luma_chroma(pixels)
     windows = stored_windows(pixels, detail)
     arrays: Arrays = {"size": np.array(pixels.shape[1::-1], np.uint16), "thumbnail": make_thumbnail(pixels, detail)}
     arrays |= {"windows": windows["shape"].places, "descriptors": windows["shape"].descriptors}
+    arrays |= nest("pattern", patterns._asdict())
     return arrays | nest("color", {"windows": windows["color"].places, "descriptors": windows["color"].descriptors})
 
 
@@ -46,6 +48,10 @@ def extracted_windows(arrays: Arrays) -> dict[str, Windows]:
     """The windows of each kind in the result of `extract`."""
     parts = {"shape": arrays, "color": group("color", arrays)}
     return {kind: Windows(part["windows"], part["descriptors"]) for kind, part in parts.items()}
+
+
+def extracted_patterns(arrays: Arrays) -> Patterns:
+    return Patterns(**group("pattern", arrays))
 
 
 def stored_windows(pixels: Pixels, detail: int = 1) -> dict[str, Windows]:

@@ -1,0 +1,1 @@
+"""The paper's model (Heidemann §3): local PCA of raw windows."""

@@ -1,0 +1,23 @@
+"""How a collection's model for `pattern` is trained. The defaults are the paper's choices, but for exact PCA."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from coloseek.errors import InvalidInputError
+
+Space = Literal["rgb", "lab", "gray"]
+
+
+@dataclass(frozen=True, slots=True)
+class PatternTraining:
+    space: Space = "rgb"
+    gaussian_mask: bool = False  # fade each window toward its border
+    single_cell: bool = False  # one global PCA
+    sanger: bool = False  # learn the components by Sanger's rule
+
+    def __post_init__(self) -> None:
+        if self.space not in get_args(Space):
+            raise InvalidInputError(f"the color space is one of {', '.join(get_args(Space))}, not {self.space!r}")
+
+
+DEFAULT_TRAINING = PatternTraining()
