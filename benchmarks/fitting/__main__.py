@@ -19,7 +19,7 @@ from coloseek.search.like.examination import examine_pixels, examine_windows
 from coloseek.search.like.example import prepare
 from coloseek.search.like.poses import boxes_of
 from coloseek.search.like.proposal import promise
-from coloseek.search.like.verdict import STAGES
+from coloseek.search.like.verdict import POSES_BY, STAGES
 from coloseek.search.matcher import best_rows
 
 _CANDIDATES = 80
@@ -60,7 +60,7 @@ def main(suite: Path, folders: list[str], families: int = 110, seed: int = 0) ->
     with TemporaryDirectory() as folder:
         make_suite(photos, Path(folder), families, seed)
         data = label(read_suite(Path(folder)))
-    weights = {stage: fit_network(data, names, seed) for stage, names in STAGES.items()}
+    weights = {by: {stage: fit_network(data, by, stage, seed) for stage in STAGES} for by in POSES_BY}
     target = Path(str(files("coloseek.search.like") / "weights.json"))
     target.write_text(json.dumps(weights).replace('], "', '],\n"') + "\n")
     typer.echo(f"Fitted on {len(data.weights)} queries made from {len(photos)} photos; wrote {target}")

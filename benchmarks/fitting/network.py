@@ -1,6 +1,5 @@
 """Fitting one of the verdict's networks to labelled evidence."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +8,8 @@ import torch
 from torch.nn.functional import softplus
 
 from coloseek.arrays import Array, Floats
+from coloseek.search.like import Aspect
+from coloseek.search.like.verdict import POSES_BY, STAGES, counts
 
 # More of these can only raise the odds, or only lower them. That keeps the network sane beyond the made-up suite.
 _RAISING = (
@@ -24,7 +25,7 @@ _RAISING = (
     "upright",
 )
 _LOWERING = ("mismatch", "change", "error", "skew", "zoom", "colors", "moved")
-_UNITS, _STEPS, _BATCH = 32, 2000, 32
+_UNITS, _STEPS, _BATCH = 32, 1500, 32
 _DECAY = 3e-3
 
 
@@ -38,13 +39,15 @@ class Labelled:
     weights: Floats  # (queries,): the share of its relevant images that are among the candidates
 
 
-def fit_network(data: Labelled, names: Sequence[str], seed: int = 0) -> dict[str, Any]:
-    """Weights, in the form of `weights.json`, for the first `len(names)` kinds of evidence."""
+def fit_network(data: Labelled, by: Aspect, stage: str, seed: int = 0) -> dict[str, Any]:
+    """Weights in the form of `weights.json`."""
     torch.manual_seed(seed)
-    evidence = torch.tensor(data.evidence[..., : len(names)])
+    torch.set_num_threads(1)
+    names, poses = [name for name in STAGES[stage] if counts(name, by)], POSES_BY[by]
+    evidence = torch.tensor(data.evidence[:, :, poses][..., [STAGES[stage].index(name) for name in names]])
     mean, spread = evidence.mean((0, 1, 2)), evidence.std((0, 1, 2)) + 1e-6
     evidence = (evidence - mean) / spread
-    relevant, boxed, weights = (torch.tensor(array) for array in (data.relevant, data.boxed, data.weights))
+    relevant, boxed, weights = (torch.tensor(array) for array in (data.relevant, data.boxed[:, :, poses], data.weights))
     signs = torch.tensor(
         [[any(word in name for word in _RAISING) - any(word in name for word in _LOWERING)] for name in names]
     )

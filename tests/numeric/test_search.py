@@ -116,3 +116,28 @@ def test_every_size_of_image_and_example_gives_valid_hits(flat):
                 assert 0 <= hit.score <= 1
                 assert 0 <= hit.box.x < hit.box.right <= width + 1e-6
                 assert 0 <= hit.box.y < hit.box.bottom <= height + 1e-6
+
+
+def test_every_occurrence_is_listed_once(model, rows, scenes):
+    face, wall = cv2.resize(cut(data.astronaut(), FACE), (110, 110)), np.hstack(scenes[:2]).repeat(2, axis=0)
+    corners = [(20, 30), (260, 190), (500, 340)]
+    for x, y in corners:
+        wall[y : y + 110, x : x + 110] = face
+    snapshot, matcher = with_pictures(model, rows[:1], wall), LikeMatcher(model, [Example(face)])
+    found = matcher.occurrences(snapshot, 0)
+    np.testing.assert_allclose(sorted((found.boxes[:, :2] * [640, 480]).tolist()), corners, atol=6)
+    assert found.scores.min() >= 0.5 and list(found.scores) == sorted(found.scores, reverse=True)
+    assert len(matcher.occurrences(snapshot, 1).scores) == 0
+
+
+def test_a_match_can_go_by_shape_or_by_color_alone(model, rows):
+    face = cut(data.astronaut(), FACE)[:168, :168]
+    tiles = face.reshape(6, 28, 6, 28, 3).swapaxes(1, 2).reshape(36, 28, 28, 3)
+    shuffled = np.random.default_rng(0).permutation(tiles).reshape(6, 6, 28, 28, 3).swapaxes(1, 2).reshape(168, 168, 3)
+    recolored = cv2.cvtColor(cv2.cvtColor(face, cv2.COLOR_RGB2YCrCb)[..., [0, 2, 1]], cv2.COLOR_YCrCb2RGB)
+    snapshot = with_pictures(model, rows, recolored, shuffled)
+    by_shape, by_color = (
+        search(snapshot, LikeMatcher(model, [Example(face)], by), 1).hits[0] for by in ("shape", "color")
+    )
+    assert (by_shape.image_id, by_color.image_id) == ("0", "1")
+    assert by_shape.score >= 0.5

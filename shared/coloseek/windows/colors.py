@@ -8,7 +8,7 @@ import numpy as np
 from coloseek.arrays import Floats, Pixels
 from coloseek.color.histograms import BINS, add_color
 from coloseek.simd import f32, kernel
-from coloseek.windows.pyramid import MARGIN, SIDE, Level
+from coloseek.windows.pyramid import MARGIN, SIDE, Level, windows_at
 
 _GRAIN_SIZES, _GRAIN_ANGLES = 6, 4
 COLORS, GRAIN = slice(0, BINS), slice(BINS, BINS + _GRAIN_SIZES * _GRAIN_ANGLES)
@@ -23,7 +23,7 @@ _FOCUS /= _FOCUS.sum()
 def color_windows(level: Level, stride: float) -> tuple[Floats, Pixels]:
     """Windows about `stride` level pixels apart that cover a level, and their descriptors."""
     points = _grid(level.width, level.height, stride)
-    return level.windows(points), describe_colors(level.luma, level.pixels, points)
+    return windows_at(points, level.scale), describe_colors(level.luma, level.pixels, points)
 
 
 @kernel

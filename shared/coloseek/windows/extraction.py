@@ -21,10 +21,11 @@ KINDS = tuple(DIMENSIONS)
 MAX_LEVELS = 16
 
 # Shape windows are shared among the levels as size to the power of minus the falloff.
-_STORED_SHAPES, _STORED_FALLOFF = 500, 1.45
+_STORED_SHAPES, _STORED_FALLOFF = 500, 1.65
 _STORED_FINEST_COLORS = 160
+_OFF_CENTER = np.add.outer(*[np.linspace(-1, 1, 16, dtype=np.float32) ** 2] * 2)
 _EXAMPLE_SHAPES, _EXAMPLE_FALLOFF, _EXAMPLE_NEGATIVES = 288, 1.1, 96
-_EXAMPLE_COLOR_LEVELS, _EXAMPLE_COLORS_PER_LEVEL = 6, 20
+_EXAMPLE_COLOR_LEVELS, _EXAMPLE_COLORS_PER_LEVEL = 6, 12
 _EXAMPLE_LEAST_SIDE, _EXAMPLE_LEAST_SHARE = 9, 1 / 20
 
 
@@ -62,7 +63,9 @@ def stored_windows(pixels: Pixels, detail: int = 1) -> dict[str, Windows]:
     strides = [math.sqrt(level.width * level.height / (_STORED_FINEST_COLORS * detail**2)) for level in levels[:count]]
     finest = next((number for number, stride in enumerate(strides) if stride < 0.9 * SIDE), count - 1)
     grids = [colors.color_windows(level, max(10.0, strides[finest])) for level in levels[finest:count:2]]
-    return {"shape": _shapes(levels, 2, _STORED_SHAPES * detail**2, _STORED_FALLOFF, None), "color": _joined(grids)}
+    # Photographers put what matters in the middle. That holds less for the scans that need more detail.
+    middle = np.exp(_OFF_CENTER * np.float32(-0.8 / detail**2))
+    return {"shape": _shapes(levels, 2, _STORED_SHAPES * detail**2, _STORED_FALLOFF, middle), "color": _joined(grids)}
 
 
 def example_windows(pixels: Pixels, weights: Floats) -> dict[str, Windows]:
@@ -83,7 +86,7 @@ def example_windows(pixels: Pixels, weights: Floats) -> dict[str, Windows]:
     return {"shape": _joined([(shapes.places, shapes.descriptors), negatives]), "color": _joined(grids)}
 
 
-def _shapes(levels: list[Level], per_octave: int, budget: int, falloff: float, weights: Floats | None) -> Windows:
+def _shapes(levels: list[Level], per_octave: int, budget: int, falloff: float, weights: Floats) -> Windows:
     """Share a budget among levels, coarse ones first: what they cannot use goes to the finer ones."""
     shares = [level.scale**-falloff for level in levels[:-per_octave]]
     parts = []

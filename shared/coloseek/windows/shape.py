@@ -6,13 +6,13 @@ from coloseek.arrays import Floats, Pixels
 from coloseek.color.spaces import rgb
 from coloseek.simd import f32, kernel, load, root, splat, store, total
 from coloseek.windows.peaks import favor, find_peaks, spread, vertex
-from coloseek.windows.pyramid import MARGIN, SIDE, Level
+from coloseek.windows.pyramid import MARGIN, SIDE, Level, windows_at
 from coloseek.windows.saliency import harris, symmetry
 
 GRADIENTS, LUMA, CHROMA, TONE = slice(0, 128), slice(128, 192), slice(192, 224), slice(224, 228)
 DIMENSIONS = 228
 _SYMMETRY_RADIUS, _LEAST_SALIENCY, _TILE = 2, 1.0, 16.0
-_CROWDING = 0.55  # the saliency that is left to a point for each stronger one in its tile
+_CROWDING = 0.62  # the saliency that is left to a point for each stronger one in its tile
 
 _OFFSETS = np.arange(SIDE) - (SIDE - 1) / 2
 _RADIUS = np.hypot(_OFFSETS, _OFFSETS[:, None])
@@ -22,18 +22,25 @@ _POOLS = np.maximum(0, 1 - abs(_OFFSETS - np.array([[-5.7], [-1.9], [1.9], [5.7]
 _DIRECTIONS = np.array([(np.cos(a), np.sin(a)) for a in np.arange(16) * np.pi / 8], np.float32)
 
 
-def shape_windows(level: Level, half: Level, count: int, weights: Floats | None) -> tuple[Floats, Pixels]:
+def shape_windows(level: Level, half: Level, count: int, weights: Floats) -> tuple[Floats, Pixels]:
     """At most `count` windows of a level, and their descriptors. `weights` is a map of where they are wanted.
 
     The points come from `half`, the same level at half the size: both corner-like and symmetric, and coarse enough
     to stay in place when the view changes.
     """
-    saliency = harris(half.luma) * np.sqrt(symmetry(half.luma, _SYMMETRY_RADIUS))
-    peaks = find_peaks(saliency, _LEAST_SALIENCY, 2)
-    if weights is not None:
-        favor(peaks, weights, half.width, half.height)
-    points = _orient(level.luma, 2 * spread(peaks, count, _TILE, _CROWDING) + f32(MARGIN - 0.5))
-    return level.windows(points), describe_shapes(level.luma, level.pixels, points)
+    maps = harris(half.luma), symmetry(half.luma, _SYMMETRY_RADIUS)
+    points = _choose_points(level.luma, *maps, count, weights)
+    return windows_at(points, level.scale), describe_shapes(level.luma, level.pixels, points)
+
+
+@kernel
+def _choose_points(luma: Floats, corners: Floats, symmetries: Floats, count: int, weights: Floats) -> Floats:
+    saliency, other = corners.reshape(-1), symmetries.reshape(-1)
+    for at in range(len(saliency)):
+        saliency[at] *= np.sqrt(other[at])
+    peaks = find_peaks(corners, _LEAST_SALIENCY, 2)
+    favor(peaks, weights, corners.shape[1] - 2 * MARGIN, corners.shape[0] - 2 * MARGIN)
+    return _orient(luma, f32(2) * spread(peaks, count, _TILE, _CROWDING) + f32(MARGIN - 0.5))
 
 
 def negatives(windows: Floats, descriptors: Pixels) -> tuple[Floats, Pixels]:

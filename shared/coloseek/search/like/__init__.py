@@ -1,10 +1,11 @@
 """`like`: the images that show what an example shows.
 
-The index proposes (`proposal`). For each candidate, similar windows vote for poses (`votes`), the poses are refined on
-its thumbnail (`alignment`) and measured (`comparison`, `evidence`), and fitted weights give the score (`verdict`).
+The example is cut into windows, the probes (`example`, `foreground`), and the index names images (`proposal`). In each
+one, similar windows vote for poses (`votes`, `window_evidence`). The best are refined and compared on its thumbnail
+(`alignment`, `comparison`, `pixel_evidence`), and fitted weights turn the evidence into a score (`verdict`).
 """
 
-from coloseek.search.like.example import Example
+from coloseek.search.like.example import Aspect, Example
 from coloseek.search.like.matcher import LikeMatcher
 
-__all__ = ["Example", "LikeMatcher"]
+__all__ = ["Aspect", "Example", "LikeMatcher"]

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coloseek.arrays import Array, Floats
+from coloseek.arrays import Array, Floats, frozen
+from coloseek.index.places import unpack_place
+from coloseek.index.segment import WindowTable, windows_of
 from coloseek.search.like.example import TRAITS, PreparedExample
 from coloseek.search.like.pixel_evidence import PIXEL_EVIDENCE, weigh_pixels
 from coloseek.search.like.window_evidence import POSES, WINDOW_EVIDENCE, weigh_windows
@@ -26,16 +28,21 @@ class Findings:
         return Findings(self.poses[images], self.evidence[images])
 
 
-def examine_windows(example: PreparedExample, snapshot: Snapshot, rows: Array) -> Findings:
-    """The quick step: `FIRST_EVIDENCE`."""
+def examine_windows(
+    example: PreparedExample, snapshot: Snapshot, rows: Array, hidden: Floats | None = None
+) -> Findings:
+    """The quick step: `FIRST_EVIDENCE`. With a single row, the windows in some boxes can be `hidden`."""
     poses, evidence = (
         np.empty((len(rows), POSES, 3), complex),
         np.empty((len(rows), POSES, len(FIRST_EVIDENCE)), np.float32),
     )
     evidence[..., : len(TRAITS)] = example.traits
     for segment, positions, numbers in snapshot.split(rows):
-        stored = segment.tables["shape"], segment.tables["color"], segment.sizes, numbers
-        found = weigh_windows(*stored, example.probes["shape"], example.probes["color"], example.pattern.size)
+        tables = [segment.tables[kind] for kind in example.probes]
+        if hidden is not None:
+            tables = [_without(table, numbers[0], segment.sizes[numbers[0]], hidden) for table in tables]
+        shape, color = example.probes.values()
+        found = weigh_windows(tables[0], tables[1], segment.sizes, numbers, shape, color, example.pattern.size)
         poses[positions], evidence[positions, :, len(TRAITS) :] = found
     return Findings(poses, evidence)
 
@@ -51,3 +58,13 @@ def examine_pixels(
             mosaic = read_thumbnail(segment.thumbnail(number))
             weigh_pixels(mosaic, complex(*size), example.pattern, poses[at], wanted[at], firm[at], evidence[at])
     return Findings(poses, np.concatenate([first.evidence, evidence], axis=2))
+
+
+def _without(table: WindowTable, row: int, size: Array, boxes: Floats) -> WindowTable:
+    """A table in which `row` lacks the windows whose centers lie in the boxes. Other rows must not be read from it."""
+    cells, _, slots = windows_of(table, row)
+    centers = np.array([unpack_place(place, size.max())[0] for place in table.places[slots]], complex)
+    points = (np.column_stack([centers.real, centers.imag]) / size)[:, None]
+    kept = ~((points >= boxes[:, :2]) & (points <= boxes[:, 2:])).all(axis=2).any(axis=1)
+    starts = np.append(np.zeros(row + 1, np.int64), kept.sum())
+    return table._replace(starts=frozen(starts), slots=frozen(slots[kept]), cells=frozen(cells[kept]))

@@ -1,7 +1,7 @@
 """An example, and all that is worked out about it once for a whole search."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
@@ -16,6 +16,7 @@ from coloseek.search.like.foreground import content, foreground
 from coloseek.windows.colors import COLORS
 from coloseek.windows.extraction import Windows, example_windows
 
+Aspect = Literal["both", "shape", "color"]  # what a match goes by
 _BACKGROUND = 0.15  # the weight of the background, where the foreground has 1
 # For each kind: how many times farther than chance a pair may be, and the powers of foreground and size in its gain.
 _PROBING = {"shape": (1.1, 0.3, 0.15), "color": (1.5, 0.7, 0.3)}
@@ -57,8 +58,10 @@ class PreparedExample:
     corners: Array  # of the whole example, from the center of its content
 
 
-def prepare(model: Model, pixels: Pixels) -> PreparedExample:
+def prepare(model: Model, pixels: Pixels, by: Aspect = "both") -> PreparedExample:
     whole = luma_chroma(pixels)
+    if by == "shape":
+        whole[..., 1:] = 128
     rows, columns = content(whole)
     colors = np.ascontiguousarray(whole[rows, columns])
     height, width = colors.shape[:2]
@@ -67,6 +70,8 @@ def prepare(model: Model, pixels: Pixels) -> PreparedExample:
     templates = make_templates(colors, weights)
     palettes, chance, contrast = _palettes(templates[-1], model.codebooks["color"].mean[COLORS] / 254)
     windows = example_windows(colors, weights**1.5)
+    for kind in windows.keys() - {by} if by != "both" else ():
+        windows[kind] = Windows(windows[kind].places[:0], windows[kind].descriptors[:0])
     probes = {kind: _probes(model.codebooks[kind], kind, windows[kind], size, weights) for kind in windows}
     traits = [np.log(width * height) / 2, abs(np.log(width / height)), np.log1p(len(probes["shape"].vectors))]
     traits += [chance, mask.mean(), contrast]

@@ -4,61 +4,80 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from coloseek.arrays import Array
+from coloseek.arrays import Array, Floats
+from coloseek.imaging.boxes import Box
 from coloseek.index.segment import RowMask
 from coloseek.model.model import Model
 from coloseek.search.like.examination import Findings, examine_pixels, examine_windows
-from coloseek.search.like.example import Example, prepare
+from coloseek.search.like.example import Aspect, Example, prepare
 from coloseek.search.like.poses import boxes_of
 from coloseek.search.like.proposal import promise
-from coloseek.search.like.verdict import network, worth_verifying
+from coloseek.search.like.verdict import pose_odds, score_of, worth_verifying
 from coloseek.search.matcher import Candidates, Matches, best_rows
 from coloseek.search.snapshot import Snapshot
 
+MAX_OCCURRENCES = 64
+_SAME_PLACE = 0.3  # boxes that overlap more show the same occurrence
+_MISSES = 3  # places that are tried in vain before an image is taken to hold no more
+_SCREENED_BASE, _SCREENED_EACH = 6, 1.8
+
 
 class LikeMatcher:
-    """Several examples are views of one thing: an image needs to show only one. A lower weight lowers a view's odds."""
+    """Several examples are views of one thing: an image needs to show only one. A low weight lowers a view's odds."""
 
-    def __init__(self, model: Model, examples: Sequence[Example]) -> None:
+    def __init__(self, model: Model, examples: Sequence[Example], by: Aspect = "both") -> None:
         counted = [example for example in examples if example.weight > 0]
         weights = np.array([example.weight for example in counted])
-        self._examples = [prepare(model, example.pixels) for example in counted]
-        self._weights = weights / weights.max()
+        self._examples = [prepare(model, example.pixels, by) for example in counted]
+        self._weights, self._by = weights / weights.max(), by
         self._screened: tuple[Snapshot, Array, list[Findings]] | None = None  # kept from `propose` for `score`
 
     def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates:
         """The index names more rows than `limit`, and their own windows decide among them."""
-        rows, screened = np.flatnonzero(allowed), 24 + limit * 3 // 2
+        rows, screened = np.flatnonzero(allowed), _SCREENED_BASE + int(_SCREENED_EACH * limit)
         if len(rows) > screened:
             promises = np.array([promise(example, snapshot, allowed, screened) for example in self._examples])
             rows = np.sort(best_rows(self._weights @ promises, allowed, screened))
         findings = [examine_windows(example, snapshot, rows) for example in self._examples]
         self._screened = snapshot, rows, findings
-        odds = np.array([network("windows").log_odds(found.evidence).max(axis=1) for found in findings])
-        return np.asarray(rows[np.argsort(-(odds.T + np.log(self._weights)).max(axis=1), kind="stable")[:limit]])
+        odds = np.array([pose_odds(found.evidence, self._by, "windows").max(axis=1) for found in findings])
+        return rows[np.argsort(-(odds.T + np.log(self._weights)).max(axis=1), kind="stable")[:limit]]
 
     def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:
-        each, odds, boxes = np.arange(len(candidates)), [], []
-        for example, first in zip(self._examples, self._window_findings(snapshot, candidates), strict=True):
-            wanted = worth_verifying(network("windows").log_odds(first.evidence))
-            final = examine_pixels(example, snapshot, candidates, first, wanted)
-            by_pose = np.where(wanted, network("pixels").log_odds(final.evidence), -np.inf)
+        if self._screened:
+            seen, known, findings = self._screened
+            positions = known.searchsorted(candidates)
+            if seen is snapshot and (positions < len(known)).all() and (known[positions] == candidates).all():
+                return self._verify(snapshot, candidates, [found.take(positions) for found in findings])
+        return self._examine(snapshot, candidates, None)
+
+    def occurrences(self, snapshot: Snapshot, row: int) -> Matches:
+        """Every place in one image that scores 0.5 or more, best first. Each is hidden from the next try."""
+        tried: Floats = np.empty((0, 4))
+        found: dict[Box, tuple[float, Floats]] = {}
+        while len(found) < MAX_OCCURRENCES and len(tried) < len(found) + _MISSES:
+            match = self._examine(snapshot, np.array([row]), tried)
+            (score,), (corners,) = match.scores, match.boxes
+            box, tried = Box(corners[0], corners[1], *(corners[2:] - corners[:2])), np.vstack([tried, corners])
+            if score >= 0.5 and all(box.overlap(other) < _SAME_PLACE for other in found):
+                found[box] = score, corners
+        best = sorted(found.values(), key=lambda occurrence: -occurrence[0])
+        return Matches(np.array([score for score, _ in best]), np.reshape([corners for _, corners in best], (-1, 4)))
+
+    def _examine(self, snapshot: Snapshot, rows: Array, hidden: Floats | None) -> Matches:
+        return self._verify(
+            snapshot, rows, [examine_windows(example, snapshot, rows, hidden) for example in self._examples]
+        )
+
+    def _verify(self, snapshot: Snapshot, rows: Array, findings: list[Findings]) -> Matches:
+        each, odds, boxes = np.arange(len(rows)), [], []
+        for example, first in zip(self._examples, findings, strict=True):
+            wanted = worth_verifying(pose_odds(first.evidence, self._by, "windows"))
+            final = examine_pixels(example, snapshot, rows, first, wanted)
+            by_pose = np.where(wanted, pose_odds(final.evidence, self._by, "pixels"), -np.inf)
             best = by_pose.argmax(axis=1)
             odds.append(by_pose[each, best])
-            boxes.append(boxes_of(final.poses[each, best], example.corners, snapshot.working_sizes[candidates]))
+            boxes.append(boxes_of(final.poses[each, best], example.corners, snapshot.working_sizes[rows]))
         by_view = np.array(odds).T + np.log(self._weights)
         view = by_view.argmax(axis=1)
         return Matches(score_of(by_view[each, view]), np.array(boxes)[view, each])
-
-    def _window_findings(self, snapshot: Snapshot, rows: Array) -> list[Findings]:
-        if self._screened:
-            seen, known, findings = self._screened
-            positions = known.searchsorted(rows)
-            if seen is snapshot and (positions < len(known)).all() and (known[positions] == rows).all():
-                return [found.take(positions) for found in findings]
-        return [examine_windows(example, snapshot, rows) for example in self._examples]
-
-
-def score_of(log_odds: Array) -> Array:
-    """From 0 to 1, and 0.5 at even odds. Flatter than the logistic curve, so that sure hits still differ in print."""
-    return np.asarray(0.5 + 0.5 * log_odds / np.hypot(log_odds, 6))

@@ -11,6 +11,8 @@ from coloseek.search.snapshot import Snapshot
 from coloseek.simd import kernel
 
 _LOOSE_WEIGHT = 0.4  # of votes that do not agree on a pose
+_PER_READ = 40
+_STRICTER = {"shape": 0.25, "color": 0.35}  # weak pairs add little among many images, and cost the most
 _SLACK = {"shape": SHAPE_SLACK, "color": COLOR_SLACK}
 
 
@@ -18,9 +20,11 @@ def promise(example: PreparedExample, snapshot: Snapshot, allowed: RowMask, limi
     """For each row, a number that is higher the sooner it should be examined. The effort grows with `limit`."""
     result = np.zeros(len(allowed), np.float32)
     for kind, probes in example.probes.items():
-        neighbors = Neighbors(kind, probes.vectors, probes.blocks, probes.floors, 4 + limit // 4)
+        neighbors = Neighbors(
+            kind, probes.vectors, probes.blocks, probes.floors + _STRICTER[kind] * (1 - probes.floors), 4 + limit // 4
+        )
         for segment, span in snapshot.spans():
-            neighbors.scan(segment, span.start, allowed[span], 2 + limit // 30)
+            neighbors.scan(segment, span.start, allowed[span], 2 + limit // _PER_READ)
         found, starts = neighbors.by_row(len(allowed))
         rows, sums, supports = _tally(found, starts, probes, snapshot.working_sizes, _SLACK[kind], 3 * limit)
         # The kinds' votes are not on one scale, so their ranks are added up.

@@ -1,7 +1,7 @@
 """From evidence to the log-odds that the example is there.
 
-Two small networks weigh the evidence before and after the thumbnail is read. `benchmarks.fitting` fits them on a
-made-up suite and writes `weights.json`.
+For each aspect, two small networks weigh the evidence before and after the thumbnail is read. `benchmarks.fitting`
+fits them on a made-up suite and writes `weights.json`.
 """
 
 import json
@@ -13,10 +13,21 @@ import numpy as np
 
 from coloseek.arrays import Array, Floats
 from coloseek.search.like.examination import ALL_EVIDENCE, FIRST_EVIDENCE
+from coloseek.search.like.example import Aspect
 from coloseek.simd import f32, kernel
 
 STAGES = {"windows": FIRST_EVIDENCE, "pixels": ALL_EVIDENCE}
+POSES_BY: dict[Aspect, list[int]] = {"both": [0, 1], "shape": [0], "color": [1]}
+_OF_COLOR = ("color", "chroma", "tint", "flexible", "brightness", "background contrast")
+_OF_NEITHER = ("example", "foreground share", "zoom", "size in image", "visible", "samples")
 _MARGIN = 1.5
+
+
+def counts(name: str, by: Aspect) -> bool:
+    """Whether a kind of evidence is heard in a match that goes by this aspect."""
+    if by == "both" or any(word in name for word in _OF_NEITHER):
+        return True
+    return any(word in name for word in _OF_COLOR) == (by == "color")
 
 
 @dataclass(frozen=True)
@@ -34,16 +45,28 @@ class Network:
 
 
 @cache
-def network(stage: str) -> Network:
-    fitted = json.loads(files(__package__).joinpath("weights.json").read_bytes())[stage]
-    inputs = np.array([fitted["inputs"][name] for name in STAGES[stage]], np.float32)
+def network(by: Aspect, stage: str) -> Network:
+    fitted = json.loads(files(__package__).joinpath("weights.json").read_bytes())[by][stage]
     biases, outputs = np.array([fitted["biases"], fitted["outputs"]], np.float32)
-    return Network(inputs, biases, outputs, fitted["offset"])
+    inputs = [fitted["inputs"][name] if counts(name, by) else 0 * biases for name in STAGES[stage]]
+    return Network(np.array(inputs, np.float32), biases, outputs, fitted["offset"])
+
+
+def pose_odds(evidence: Floats, by: Aspect, stage: str) -> Floats:
+    """(images, poses) log-odds; minus infinity for a pose of the other aspect."""
+    odds = np.full(evidence.shape[:2], -np.inf, np.float32)
+    odds[:, POSES_BY[by]] = network(by, stage).log_odds(evidence[:, POSES_BY[by]])
+    return odds
 
 
 def worth_verifying(odds: Floats) -> Array:
     """Which poses, by their odds from windows alone, are not far behind the image's best."""
     return np.asarray(odds >= odds.max(axis=1, keepdims=True) - _MARGIN)
+
+
+def score_of(log_odds: Array) -> Array:
+    """From 0 to 1, and 0.5 at even odds. Flatter than the logistic curve, so that sure hits still differ in print."""
+    return np.asarray(0.5 + 0.5 * log_odds / np.hypot(log_odds, 6))
 
 
 @kernel

@@ -1,0 +1,46 @@
+"""python -m benchmarks.steps SUITE: what each step of a search adds, by ranking the same candidates after each."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import typer
+
+from benchmarks.in_process import allowed_for, index_suite
+from benchmarks.scoring import DEPTH, RunHit, score_run
+from benchmarks.suite import read_suite
+from coloseek.imaging.decode import decode_example
+from coloseek.search.like import Aspect, Example, LikeMatcher
+from coloseek.search.like.example import prepare
+from coloseek.search.like.proposal import promise
+from coloseek.search.matcher import best_rows
+from coloseek.search.ranking import search
+from coloseek_services.cli.output import say_columns
+
+_ASPECTS: dict[str, Aspect] = {"+ thumbnails": "both", "by shape alone": "shape", "by color alone": "color"}
+
+
+def main(folder: Path) -> None:
+    suite = read_suite(folder)
+    snapshot = index_suite(suite)
+    runs: dict[str, dict[str, list[RunHit]]] = defaultdict(dict)
+    for query in suite.queries:
+        pixels, allowed = decode_example(query.examples[0].file.read_bytes(), None), allowed_for(snapshot, query)
+        votes = promise(prepare(snapshot.model, pixels), snapshot, allowed, 2 * DEPTH)
+        windows = LikeMatcher(snapshot.model, [Example(pixels)]).propose(snapshot, allowed, DEPTH)
+        for step, rows in (
+            ("votes in the index", best_rows(votes, allowed, DEPTH)),
+            ("+ each image's windows", windows),
+        ):
+            runs[step][query.id] = [RunHit(snapshot.ids[row], 0) for row in np.asarray(rows)]
+        for step, by in _ASPECTS.items():
+            hits = search(snapshot, LikeMatcher(snapshot.model, [Example(pixels)], by), DEPTH, allowed).hits
+            runs[step][query.id] = [RunHit(hit.image_id, hit.score) for hit in hits]
+    table = {step: score_run(suite.queries, run) for step, run in runs.items()}
+    header = ["mAP", *next(iter(table.values()))]
+    lines = [[step, *(f"{quality.map:.3f}" for quality in by_task.values())] for step, by_task in table.items()]
+    say_columns([header, *lines], right=range(1, len(header)))
+
+
+if __name__ == "__main__":
+    typer.run(main)
