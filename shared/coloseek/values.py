@@ -101,7 +101,7 @@ class Collection:
     status: CollectionStatus
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Search:
     """One search of a batch. `Client.search` takes the same arguments."""
 

@@ -20,7 +20,7 @@ def photos(cli, make_folder):
 
 def test_the_table_sets_unsure_hits_apart_and_the_sheet_shows_the_box(cli, photos, tmp_path):
     [answer] = cli.json("search", photos / "1.jpg", "--box", PART)
-    assert answer.keys() == {"id", "took_ms", "hits"}
+    assert answer.keys() == {"id", "took_ms", "hits", "complete", "generation", "model", "next_page_token"}
     sure, _, unsure = cli("search", photos / "1.jpg", "--box", PART, "--sheet", "hits.png").out.partition("Less likely")
     assert "Found in 1 image" in sure
     for hit in answer["hits"]:

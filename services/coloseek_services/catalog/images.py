@@ -62,6 +62,7 @@ def rewrite(db: Connection, writes: Sequence[Write]) -> None:
             for write in writes
         ]
         db.execute(_UPDATE, rows)
+        segments.mark_edited(db, [write.version for write in writes])
 
 
 def remove(db: Connection, versions: Collection[int]) -> None:

@@ -10,7 +10,7 @@ from coloseek_services.catalog import files, tables
 from coloseek_services.catalog.tables import images, placements, segments
 
 _OF_MODEL = (
-    select(segments.c.id, segments.c.file, segments.c.rows, segments.c.live_rows, tables.files.c.size)
+    select(segments.c.id, segments.c.file, segments.c.rows, segments.c.live_rows, tables.files.c.size, segments.c.edits)
     .join_from(segments, tables.files)
     .where(segments.c.model_id == bindparam("key"))
     .order_by(segments.c.id)
@@ -21,6 +21,12 @@ _PLACED_IMAGES = (
     select(placements.c.row, images.c.image_id, images.c.width, images.c.height)
     .join_from(placements, images)
     .where(_IN_SEGMENT)
+)
+_PLACED_METADATA = select(placements.c.row, images.c.metadata).join_from(placements, images).where(_IN_SEGMENT)
+_EDIT = (
+    update(segments)
+    .where(segments.c.id.in_(select(placements.c.segment_id).where(placements.c.version.in_(bindparam("versions")))))
+    .values(edits=segments.c.edits + 1)
 )
 _INSERT = insert(segments).returning(segments.c.id)
 _PLACE = insert(placements)
@@ -39,6 +45,7 @@ class SegmentEntry:
     rows: int
     live_rows: int
     size: int
+    edits: int = 0
 
 
 def of(db: Connection, model_id: int) -> list[SegmentEntry]:
@@ -54,6 +61,15 @@ def placed(db: Connection, segment_id: int) -> dict[int, int]:
 def placed_images(db: Connection, segment_id: int) -> Sequence[tuple[int, str, int, int]]:
     """Row, id, width and height for each row that counts."""
     return db.execute(_PLACED_IMAGES, {"key": segment_id}).all()
+
+
+def placed_metadata(db: Connection, segment_id: int) -> Sequence[tuple[int, bytes]]:
+    return db.execute(_PLACED_METADATA, {"key": segment_id}).all()
+
+
+def mark_edited(db: Connection, versions: Collection[int]) -> None:
+    """Tells readers that the metadata they hold of these writes' segments are stale."""
+    db.execute(_EDIT, {"versions": list(versions)})
 
 
 def add(db: Connection, model_id: int, file: str, versions: Sequence[int], live: Container[int]) -> None:

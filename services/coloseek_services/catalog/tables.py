@@ -143,6 +143,7 @@ segments = Table(
     Column("file", Text, ForeignKey("files.name"), nullable=False, index=True),
     _required("rows", Integer),
     _required("live_rows", Integer),  # only ever falls, so a reader can tell whether anything changed
+    _required("edits", BigInteger, server_default="0"),  # rises when the metadata of its images change
     sqlite_autoincrement=True,
 )
 

@@ -10,7 +10,8 @@ import typer
 
 from coloseek.errors import NotFoundError, PreconditionError
 from coloseek.imaging.boxes import Box
-from coloseek.query.builders import example
+from coloseek.query.builders import like
+from coloseek.values import Search
 from coloseek_services.cli.index import index_folder
 from coloseek_services.cli.output import name_as_text, note, say
 from coloseek_services.cli.search import search_one
@@ -42,7 +43,7 @@ def demo(
         name, box = _middle_of_a_photo(client, folder) if photos else _SAMPLE_EXAMPLE
         say()
         say(f"Searching for the box {box} in {name}")
-        search_one(client, name, example(folder / name, box=box), _HITS, [], out / "hits.png", as_json=False)
+        search_one(client, name, Search(like(folder / name, box=box), _HITS), out / "hits.png", as_json=False)
     options = f"--data {target.data}" + (f" --collection {collection}" if photos else "")
     note(name_as_text(f"Now try: coloseek search IMAGE --box X,Y,W,H {options}"))
 

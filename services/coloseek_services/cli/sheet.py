@@ -1,7 +1,7 @@
-"""A picture of a search: the example, then the hits with their boxes."""
+"""A picture of a search: its examples, then the hits with their boxes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,8 +11,8 @@ from coloseek.client import Client
 from coloseek.errors import InvalidInputError
 from coloseek.imaging.boxes import Box
 from coloseek.imaging.decode import make_working_copy, read_working_copy
-from coloseek.query.tree import Example
-from coloseek.values import SURE_SCORE, Hit
+from coloseek.query.tree import Example, Query, leaves_of
+from coloseek.values import SURE_SCORE, Hit, StoredImage
 from coloseek_services.cli.output import printable, score_text
 
 _SIDE, _GAP, _CAPTION, _COLUMNS = 280, 16, 26, 4
@@ -25,15 +25,16 @@ _MARK = "Made by coloseek search"
 @dataclass(frozen=True)
 class _Tile:
     picture: Image.Image
-    box: Box | None  # in fractions of the picture
+    boxes: Sequence[Box]  # in fractions of the picture
     label: str
     name: str
     color: str
 
 
-def save_sheet(client: Client, example: Example, hits: Sequence[Hit], path: Path) -> None:
+def save_sheet(client: Client, query: Query, hits: Sequence[Hit], path: Path) -> None:
     _check_destination(path)
-    tiles = [_example_tile(example), *_hit_tiles(client, hits[:_MOST_HITS])]
+    examples = [example for leaf in leaves_of(query) for example in getattr(leaf, "examples", ())]
+    tiles = [*_example_tiles(client, examples), *_hit_tiles(client, hits[:_MOST_HITS])]
     across, down = _SIDE + _GAP, _SIDE + _CAPTION + _GAP
     size = min(len(tiles), _COLUMNS) * across + _GAP, math.ceil(len(tiles) / _COLUMNS) * down + _GAP
     sheet = Image.new("RGB", size, _BACKGROUND)
@@ -52,24 +53,38 @@ def _check_destination(path: Path) -> None:
         raise InvalidInputError(f"{path} exists and is not an earlier sheet; remove it or choose another name")
 
 
-def _example_tile(example: Example) -> _Tile:
-    copy = make_working_copy(example.data, _SIDE, example.page)
-    box = example.box.scaled(1 / copy.original_width, 1 / copy.original_height) if example.box else None
-    return _Tile(Image.fromarray(copy.pixels), box, "Example", "", _EXAMPLE)
+def _example_tiles(client: Client, examples: Sequence[Example]) -> Iterator[_Tile]:
+    stored = _stored(client, (example.image_id for example in examples if example.image_id))
+    for example in examples:
+        boxes = [example.box] if example.box else []
+        if not example.image_id:
+            copy = make_working_copy(example.data, _SIDE, example.page)
+            shares = [box.scaled(1 / copy.original_width, 1 / copy.original_height) for box in boxes]
+            yield _Tile(Image.fromarray(copy.pixels), shares, "Example", "", _EXAMPLE)
+        elif image := stored.get(example.image_id):
+            yield _stored_tile(image, boxes, "Example", _EXAMPLE)
 
 
-def _hit_tiles(client: Client, hits: Sequence[Hit]) -> list[_Tile]:
-    stored = client.get((hit.image_id for hit in hits), working_copy=True)
-    tiles = []
+def _hit_tiles(client: Client, hits: Sequence[Hit]) -> Iterator[_Tile]:
+    stored = _stored(client, (hit.image_id for hit in hits))
     for hit in hits:
-        image = stored.get(hit.image_id)
-        if image and image.working_copy:  # else it was deleted or replaced just now
-            picture = Image.fromarray(read_working_copy(image.working_copy))
-            picture.thumbnail((_SIDE, _SIDE))
-            box = hit.box.scaled(1 / image.width, 1 / image.height)
-            color = _SURE if hit.score >= SURE_SCORE else _UNSURE
-            tiles.append(_Tile(picture, box, score_text(hit.score), printable(hit.image_id), color))
-    return tiles
+        if image := stored.get(hit.image_id):
+            boxes = [place.box for leaf in hit.leaves for place in leaf.occurrences]
+            boxes = boxes or [leaf.box for leaf in hit.leaves if leaf.score >= SURE_SCORE] or [hit.box]
+            label = score_text(hit.score) + " mirrored" * hit.mirrored
+            yield _stored_tile(image, boxes, label, _SURE if hit.score >= SURE_SCORE else _UNSURE)
+
+
+def _stored(client: Client, ids: Iterable[str]) -> dict[str, StoredImage]:
+    """Without those that were deleted or replaced just now."""
+    return {image.id: image for image in client.get(ids, working_copy=True).values() if image.working_copy}
+
+
+def _stored_tile(image: StoredImage, boxes: Sequence[Box], label: str, color: str) -> _Tile:
+    picture = Image.fromarray(read_working_copy(image.working_copy))
+    picture.thumbnail((_SIDE, _SIDE))
+    shares = [box.scaled(1 / image.width, 1 / image.height) for box in boxes]
+    return _Tile(picture, shares, label, printable(image.id), color)
 
 
 def _draw(tile: _Tile) -> Image.Image:
@@ -79,8 +94,8 @@ def _draw(tile: _Tile) -> Image.Image:
     canvas = Image.new("RGB", (_SIDE, _SIDE + _CAPTION), "#27272a")
     canvas.paste(tile.picture.resize((width, height)), (left, top))
     pen = ImageDraw.Draw(canvas)
-    if tile.box:
-        box = tile.box.scaled(width, height)
+    for share in tile.boxes:
+        box = share.scaled(width, height)
         corners = left + box.x, top + box.y, left + box.right, top + box.bottom
         pen.rectangle(corners, outline="black", width=4)
         pen.rectangle(corners, outline=tile.color, width=3)

@@ -1,69 +1,161 @@
-"""Answering a search."""
+"""Answering Search, BatchSearch and Score."""
 
-import math
-import threading
 import time
+from contextlib import suppress
 
-from coloseek.errors import InvalidInputError, PreconditionError, UnreadableImageError
-from coloseek.imaging.decode import LONG_SIDE, decode_example
-from coloseek.limits import MAX_EXAMPLES, MAX_LISTED_IDS, MAX_TOP, check_limit
-from coloseek.search.like import Example, LikeMatcher
-from coloseek.search.ranking import search
-from coloseek.v1 import query_pb2
+import numpy as np
+from numpy.typing import NDArray
+
+from coloseek.errors import ColoSeekError, DeadlineExceededError, InvalidInputError, PreconditionError
+from coloseek.index.segment import RowMask
+from coloseek.limits import MAX_BATCH_HITS, MAX_LISTED_IDS, MAX_TOP, check_limit
+from coloseek.search.ranking import Ranking, Scoring, search
 from coloseek.v1 import query_service_pb2 as calls
-from coloseek.wire import box_from_wire, box_to_wire
+from coloseek.values import Hit
+from coloseek.wire import DEFAULT_COLLECTION, failure_to_wire
+from coloseek.wire_queries import hit_to_wire
+from coloseek_services.catalog import collections, listing
 from coloseek_services.catalog.context import Context
-from coloseek_services.query.snapshots import Snapshots
-from coloseek_services.runtime.sandbox import CrashError, Sandbox
+from coloseek_services.query import paging, validation
+from coloseek_services.query.admission import Admission
+from coloseek_services.query.examples import ExampleReader, why_not_searchable
+from coloseek_services.query.filtering import Filter, read_filters
+from coloseek_services.query.formulas import OutOfTimeError, build_formula
+from coloseek_services.query.snapshots import Generation, Snapshots
+from coloseek_services.runtime.sandbox import Sandbox
 
 DEFAULT_TOP = 10
-_DEADLINE_SHARE = 0.8  # the rest is left for scoring what has been proposed, and for the reply
+_DEADLINE_SHARE = 0.7  # the rest is left for the step that is under way, and for the reply
+_RUNNING_PER_WORKER = 2  # more would cost memory and gain nothing
+_ADMITTED_PER_WORKER = 16
 
 
 class Searcher:
     def __init__(self, context: Context, sandbox: Sandbox) -> None:
         self.snapshots = Snapshots(context.storage)
-        self._sandbox = sandbox
-        self._running = threading.Semaphore(2 * context.settings.workers)  # more would cost memory and gain nothing
+        self._storage, self._sandbox = context.storage, sandbox
+        workers, admitted = context.settings.workers, context.settings.max_searches
+        self.admission = Admission(_RUNNING_PER_WORKER * workers, admitted or _ADMITTED_PER_WORKER * workers)
+
+    def reader(self, collection: str) -> ExampleReader:
+        return ExampleReader(self._storage, self._sandbox, collection)
 
     def search(self, request: calls.SearchRequest, seconds_left: float) -> calls.SearchResponse:
-        deadline = time.monotonic() + _DEADLINE_SHARE * seconds_left
-        check_limit(request.top, MAX_TOP, "hits in one search")
-        check_limit(len(request.exclude_ids), MAX_LISTED_IDS, "excluded ids")
-        generation = self.snapshots.newest(request.collection)
-        if generation.number < request.min_generation:
-            raise PreconditionError(
-                f"the collection is at generation {generation.number}, not {request.min_generation}"
-            )
-        with self._running:
-            examples = self._examples(request.query)
-            if generation.model is None or generation.snapshot is None:
-                return calls.SearchResponse(complete=True, generation=generation.number, model=generation.model_id)
-            allowed = generation.all_rows_except(request.exclude_ids) if request.exclude_ids else None
-            matcher = LikeMatcher(generation.model, examples)
-            ranking = search(generation.snapshot, matcher, request.top or DEFAULT_TOP, allowed, deadline)
-        return calls.SearchResponse(
-            hits=[
-                query_pb2.Hit(image_id=hit.image_id, score=hit.score, box=box_to_wire(hit.box)) for hit in ranking.hits
-            ],
-            complete=ranking.complete,
-            generation=generation.number,
-            model=generation.model_id,
+        deadline = _deadline(seconds_left)
+        with self.admission.turn(deadline):
+            generation = self.snapshots.newest(request.collection, metadata=bool(request.where))
+            return self._search(request.collection, generation, request, deadline)
+
+    def batch_search(self, request: calls.BatchSearchRequest, seconds_left: float) -> calls.BatchSearchResponse:
+        deadline, name = _deadline(seconds_left), request.collection or DEFAULT_COLLECTION
+        validation.check_batch(request.searches)
+        check_limit(sum(min(one.top, MAX_TOP) for one in request.searches), MAX_BATCH_HITS, "hits in one batch")
+        if any(one.collection not in ("", name) for one in request.searches):
+            raise InvalidInputError("the searches of a batch are all of the batch's collection")
+        with self.admission.turn(deadline):
+            generation = self.snapshots.newest(name, metadata=any(one.where for one in request.searches))
+            reply = calls.BatchSearchResponse(generation=generation.number, model=generation.model_id)
+            for number, one in enumerate(request.searches):
+                try:
+                    late = number > 0 and time.monotonic() > deadline
+                    reply.results.add(response=self._search(name, generation, one, deadline, skip=late))
+                except ColoSeekError as error:
+                    reply.results.add(failure=failure_to_wire(error))
+        return reply
+
+    def score(self, request: calls.ScoreRequest, seconds_left: float) -> calls.ScoreResponse:
+        deadline = _deadline(seconds_left)
+        check_limit(len(request.ids), MAX_TOP, "ids to score")
+        with self.admission.turn(deadline):
+            generation = self.snapshots.newest(request.collection)
+            _check_generation(generation, request.min_generation)
+            rows, hits = generation.rows_of(request.ids), dict[int, Hit]()
+            with suppress(OutOfTimeError):
+                hits = self._score(generation, request, [rows[it] for it in request.ids if it in rows], deadline)
+        with self._storage.catalog.read() as db:
+            absent = {image_id for image_id in request.ids if image_id not in rows and "\0" not in image_id}
+            histories = listing.histories(db, collections.find(db, request.collection).id, absent) if absent else {}
+        reply = calls.ScoreResponse(
+            complete=len(hits) == len(rows), generation=generation.number, model=generation.model_id
         )
+        for image_id in request.ids:
+            if image_id not in rows:
+                error = why_not_searchable(image_id, histories.get(image_id, []))
+                reply.results.add(id=image_id, failure=failure_to_wire(error))
+            elif hit := hits.get(rows[image_id]):
+                hit_to_wire(hit, reply.results.add(id=image_id).hit)
+            else:
+                reply.results.add(id=image_id, failure=failure_to_wire(DeadlineExceededError("no time was left")))
+        return reply
 
-    def _examples(self, query: query_pb2.Query) -> list[Example]:
-        if not query.like.examples:
-            raise InvalidInputError("the query needs at least one example")
-        check_limit(len(query.like.examples), MAX_EXAMPLES, "examples in one query")
-        weights = [example.weight if example.HasField("weight") else 1.0 for example in query.like.examples]
-        if not (all(0 <= weight < math.inf for weight in weights) and any(weights)):
-            raise InvalidInputError("weights must be finite and not negative, and one at least must be above zero")
-        return [self._decode(example, weight) for example, weight in zip(query.like.examples, weights, strict=True)]
+    def _score(
+        self, generation: Generation, request: calls.ScoreRequest, rows: list[int], deadline: float
+    ) -> dict[int, Hit]:
+        formula = build_formula(request.query, self.reader(request.collection), generation.model, deadline)
+        if formula is None or generation.snapshot is None:
+            return {}
+        scoring = Scoring(generation.snapshot, formula, deadline)
+        scoring.add(np.array(list(dict.fromkeys(rows)), np.intp))
+        done = scoring.add_occurrences(list(scoring.hits)) if request.occurrences else scoring.hits
+        return {row: scoring.hits[row] for row in done}
 
-    def _decode(self, example: query_pb2.Example, weight: float) -> Example:
-        box = box_from_wire(example.box) if example.HasField("box") else None
-        try:
-            with self._sandbox.child() as child:
-                return Example(child.call(decode_example, example.data, box, LONG_SIDE, example.page), weight)
-        except CrashError as crash:
-            raise UnreadableImageError(f"the example's decoder {crash}") from None
+    def _search(
+        self, name: str, generation: Generation, request: calls.SearchRequest, deadline: float, skip: bool = False
+    ) -> calls.SearchResponse:
+        _check_search(request)
+        _check_generation(generation, request.min_generation)
+        filters, key = read_filters(request.where), paging.search_key(name or DEFAULT_COLLECTION, request.query)
+        earlier = paging.read_token(key, request.page_token)
+        ranking = Ranking([], complete=False, more=True)
+        if not skip:
+            with suppress(OutOfTimeError):
+                formula = build_formula(request.query, self.reader(name), generation.model, deadline)
+                ranking = Ranking([], complete=True)
+                if formula and generation.snapshot:
+                    ranking = search(
+                        generation.snapshot,
+                        formula,
+                        request.top or DEFAULT_TOP,
+                        _allowed(generation, request, filters, earlier),
+                        deadline,
+                        min_score=request.min_score,
+                        occurrences=request.occurrences,
+                    )
+        reply = calls.SearchResponse(complete=ranking.complete, generation=generation.number, model=generation.model_id)
+        for hit in ranking.hits:
+            hit_to_wire(hit, reply.hits.add())
+        if ranking.more:
+            reply.next_page_token = paging.write_token(key, earlier, (hit.image_id for hit in ranking.hits))
+        return reply
+
+
+def _deadline(seconds_left: float) -> float:
+    return time.monotonic() + _DEADLINE_SHARE * seconds_left
+
+
+def _check_search(request: calls.SearchRequest) -> None:
+    check_limit(request.top, MAX_TOP, "hits in one search")
+    check_limit(len(request.exclude_ids), MAX_LISTED_IDS, "excluded ids")
+    check_limit(len(request.only.ids), MAX_LISTED_IDS, "allowed ids")
+    if not 0 <= request.min_score <= 1:
+        raise InvalidInputError(f"min_score is from 0 to 1, not {request.min_score:g}")
+
+
+def _check_generation(generation: Generation, wanted: int) -> None:
+    if generation.number < wanted:
+        raise PreconditionError(f"the collection is at generation {generation.number}, not {wanted}")
+
+
+def _allowed(
+    generation: Generation, request: calls.SearchRequest, filters: list[Filter], earlier: NDArray[np.uint64]
+) -> RowMask | None:
+    masks = []
+    if filters:
+        masks.append(generation.passing(filters))
+    if request.HasField("only"):
+        masks.append(generation.with_ids(request.only.ids))
+    if request.exclude_ids:
+        masks.append(~generation.with_ids(request.exclude_ids))
+    if len(earlier):
+        masks.append(~generation.with_hashes(earlier))
+    return np.logical_and.reduce(masks) if masks else None

@@ -113,6 +113,12 @@ class Servicer(stubs.QueryServiceServicer):
     def Search(self, request: calls.SearchRequest, call: ServicerContext) -> calls.SearchResponse:
         return self._searcher.search(request, call.time_remaining())
 
+    def BatchSearch(self, request: calls.BatchSearchRequest, call: ServicerContext) -> calls.BatchSearchResponse:
+        return self._searcher.batch_search(request, call.time_remaining())
+
+    def Score(self, request: calls.ScoreRequest, call: ServicerContext) -> calls.ScoreResponse:
+        return self._searcher.score(request, call.time_remaining())
+
     def RetryImages(self, request: calls.RetryImagesRequest, _: ServicerContext) -> calls.RetryImagesResponse:
         validation.check_batch(request.ids)
         with self._catalog.write() as db:

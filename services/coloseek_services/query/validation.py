@@ -49,7 +49,11 @@ def checked_metadata(metadata: Mapping[str, Value]) -> bytes:
     for key, value in metadata.items():
         if not key:
             raise InvalidInputError("a metadata key must not be empty")
-        is_time = value.time.seconds in _TIME_RANGE and 0 <= value.time.nanos < 10**9
-        if not (value.WhichOneof("kind") and math.isfinite(value.number) and is_time):
-            raise InvalidInputError(f"the metadata value of {key!r} is missing, not finite, or not a valid time")
+        check_value(key, value)
     return stored
+
+
+def check_value(key: str, value: Value) -> None:
+    is_time = value.time.seconds in _TIME_RANGE and 0 <= value.time.nanos < 10**9
+    if not (value.WhichOneof("kind") and math.isfinite(value.number) and is_time):
+        raise InvalidInputError(f"the metadata value of {key!r} is missing, not finite, or not a valid time")

@@ -12,7 +12,8 @@ from xxhash import xxh3_128_digest
 from coloseek.errors import AlreadyExistsError, BacklogFullError, ColoSeekError, NotFoundError
 from coloseek.limits import MIB
 from coloseek.v1 import query_service_pb2 as calls
-from coloseek.v1.image_pb2 import Failure, Image
+from coloseek.v1.image_pb2 import Image
+from coloseek.wire import failure_to_wire
 from coloseek_services.catalog import collections, images, listing, receipts
 from coloseek_services.catalog.collections import Collection
 from coloseek_services.catalog.context import Context
@@ -181,4 +182,4 @@ def _failing(result: calls.ItemResult) -> Iterator[None]:
     try:
         yield
     except ColoSeekError as error:
-        result.failure.CopyFrom(Failure(reason=error.reason, message=str(error)))
+        result.failure.CopyFrom(failure_to_wire(error))

@@ -33,6 +33,7 @@ class Settings(BaseSettings):
     tls_client_ca: Path | None = None
 
     workers: int = Field(default_factory=lambda: min(_usable_cores(), 16), ge=1)
+    max_searches: int | None = Field(None, ge=1)
     max_backlog: int = Field(10_000, ge=1)
     max_backlog_bytes: ByteSize = ByteSize(2 * 2**30)
     min_free_bytes: ByteSize = ByteSize(512 * 2**20)

@@ -45,6 +45,6 @@ def conditions_on(key: str, wanted: Wanted) -> list[Condition]:
             return found
         case Prefix():
             return [Condition(key, "prefix", (wanted.text,))]
-        case Sequence() | Set() if not isinstance(wanted, str | bytes):
+        case Sequence() | Set() if not isinstance(wanted, str):
             return [Condition(key, "one_of", tuple(wanted))]
     return [Condition(key, "equals", (wanted,))]

@@ -1,5 +1,6 @@
 """The kinds of query, as values. docs/architecture.md says what a new kind of leaf needs."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -74,6 +75,18 @@ def checked_query(value: object) -> Query:
     if not isinstance(value, Query):
         raise InvalidInputError(f"expected a query, such as like(...), not {value!r:.60}")
     return value
+
+
+def leaves_of(query: Query) -> Iterator[Query]:
+    """In the order of a hit's `leaves`."""
+    match query:
+        case And() | Or() | AtLeast():
+            for part in query.queries:
+                yield from leaves_of(part)
+        case Not() | Mirror():
+            yield from leaves_of(query.query)
+        case _:
+            yield query
 
 
 def _operands(kind: type[And | Or], query: Query) -> tuple[Query, ...]:

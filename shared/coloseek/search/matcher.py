@@ -1,7 +1,7 @@
 """What every kind of query provides."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from coloseek.arrays import Array, Floats
 from coloseek.index.segment import RowMask
@@ -24,6 +24,14 @@ class Matcher(Protocol):
 
     def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:
         """A score reads only the query, the model and that one image."""
+
+
+@runtime_checkable
+class RepeatingMatcher(Protocol):
+    """A matcher that can find its thing more than once in an image."""
+
+    def occurrences(self, snapshot: Snapshot, row: int) -> Matches:
+        """Every place that scores 0.5 or more, best first."""
 
 
 def best_rows(promise: Floats, allowed: RowMask, limit: int) -> Candidates:

@@ -1,0 +1,102 @@
+"""From a Query message to a formula of matchers."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from coloseek.errors import InvalidInputError
+from coloseek.limits import MAX_QUERY_DEPTH, MAX_QUERY_EXAMPLES, MAX_QUERY_LEAVES, check_limit
+from coloseek.model.model import Model
+from coloseek.query.builders import check_angle, check_count
+from coloseek.search.algebra import AtLeast, Formula, Leaf, Mirror, Not
+from coloseek.search.reflection import Reflection
+from coloseek.v1.query_pb2 import Query
+from coloseek_services.query.examples import ExampleReader
+from coloseek_services.query.leaves import LEAVES
+
+_Make = Callable[[Model, Reflection], Formula]
+
+
+class OutOfTimeError(Exception):
+    """The deadline came before the query was ready to run."""
+
+
+def build_formula(query: Query, reader: ExampleReader, model: Model | None, deadline: float) -> Formula | None:
+    """Without a model there is no formula, but the query and its examples are checked all the same."""
+    size = _Size()
+    size.add(query, depth=1, copies=1, wanted=True)
+    if not size.wants_something:
+        raise InvalidInputError("a query of nothing but NOT has nothing to look for; write A AND NOT B")
+    make = _Builder(reader, deadline if size.leaves > 1 else float("inf")).node(query)
+    return make(model, Reflection()) if model else None
+
+
+@dataclass
+class _Size:
+    """Checks a whole query before any example is decoded."""
+
+    leaves: int = 0
+    examples: int = 0
+    wants_something: bool = False
+
+    def add(self, query: Query, depth: int, copies: int, wanted: bool) -> None:
+        check_limit(depth, MAX_QUERY_DEPTH, "levels in one query")
+        kind = query.WhichOneof("kind")
+        if kind in LEAVES:
+            self.leaves += copies
+            self.examples += copies * len(getattr(getattr(query, kind), "examples", ()))
+            self.wants_something |= wanted
+            check_limit(self.leaves, MAX_QUERY_LEAVES, "leaves in one query, counting mirrored ones twice,")
+            check_limit(self.examples, MAX_QUERY_EXAMPLES, "examples in one query, counting mirrored ones twice,")
+        elif kind == "negated":
+            self.add(query.negated, depth + 1, copies, not wanted)
+        elif kind == "mirror":
+            check_angle(query.mirror.angle)
+            self.add(query.mirror.query, depth + 1, 2 * copies, wanted)
+        else:
+            count, parts = _threshold(query)
+            if not parts:
+                raise InvalidInputError("the query, or a part of it, is empty")
+            check_count(count, len(parts))
+            for part in parts:
+                self.add(part, depth + 1, copies, wanted)
+
+
+@dataclass(frozen=True)
+class _Builder:
+    reader: ExampleReader
+    deadline: float
+
+    def node(self, query: Query) -> _Make:
+        kind = query.WhichOneof("kind")
+        if kind in LEAVES:
+            self._check_time()
+            matcher = LEAVES[kind](getattr(query, kind), self.reader)
+
+            def leaf(model: Model, reflection: Reflection) -> Leaf:
+                self._check_time()
+                return Leaf(matcher(model, reflection), reflection.mirrored)
+
+            return leaf
+        if kind == "negated":
+            negated = self.node(query.negated)
+            return lambda model, reflection: Not(negated(model, reflection))
+        if kind == "mirror":
+            inner, axis = self.node(query.mirror.query), query.mirror.angle
+            return lambda model, reflection: Mirror((inner(model, reflection), inner(model, reflection.after(axis))))
+        count, queries = _threshold(query)
+        parts = [self.node(part) for part in queries]
+        return lambda model, reflection: AtLeast(count, [part(model, reflection) for part in parts])
+
+    def _check_time(self) -> None:
+        if time.monotonic() > self.deadline:
+            raise OutOfTimeError
+
+
+def _threshold(query: Query) -> tuple[int, Sequence[Query]]:
+    """AND, OR and ATLEAST as how many of which queries."""
+    if query.HasField("all_of"):
+        return len(query.all_of.queries), query.all_of.queries
+    if query.HasField("any_of"):
+        return 1, query.any_of.queries
+    return query.at_least.count, query.at_least.queries

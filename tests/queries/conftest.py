@@ -1,0 +1,23 @@
+import uuid
+
+import pytest
+
+from coloseek import Client, NewImage
+from tests.queries.scenes import SCENES, scene
+
+
+@pytest.fixture
+def client(server):
+    """On an empty collection of the test's own."""
+    with Client(server, uuid.uuid4().hex) as connected:
+        yield connected
+
+
+@pytest.fixture(scope="session")
+def scenes(server):
+    """A client of a collection that no test changes."""
+    with Client(server, uuid.uuid4().hex) as connected:
+        images = (NewImage(name, scene(name), {"number": n, "name": name}) for n, name in enumerate(SCENES))
+        assert not connected.add(images, wait=True).failures
+        connected.wait(settled=True)
+        yield connected
