@@ -4,18 +4,21 @@ DATA ?= coloseek-data
 BIN := $(VENV)/bin
 BUF := .tools/node_modules/.bin/buf
 BUF_VERSION := 1.75.0
+GRPCURL := .tools/grpcurl/bin/grpcurl
+NODE_EXAMPLE := examples/node/node_modules/.installed
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+APT_INSTALL = $(SUDO) apt-get update && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends
 PROTOS := $(wildcard protos/coloseek/v1/*.proto)
 PROTOC = PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m grpc_tools.protoc -I protos $(PROTOS) \
 	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet,only_sync:$(1)
 
-.PHONY: demo floor test lint protos stack redis
+.PHONY: demo floor test lint protos stack redis npm
 
 demo: $(VENV)/.demo
 	$(BIN)/coloseek demo $(if $(PHOTOS),"$(PHOTOS)")
 
-test: $(VENV)/.test redis
-	$(BIN)/pytest
+test: $(VENV)/.test redis $(NODE_EXAMPLE) $(GRPCURL)
+	PATH="$$PATH:$(abspath $(dir $(GRPCURL)))" $(BIN)/pytest
 
 floor: $(VENV)/.test
 	$(BIN)/python -m benchmarks.floor $(SUITE)
@@ -39,8 +42,19 @@ stack: $(VENV)/.demo redis
 	$(BIN)/python deploy/stack.py $(DATA)
 
 redis:
-	@command -v redis-server >/dev/null || { \
-		$(SUDO) apt-get update && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y redis-server; }
+	@command -v redis-server >/dev/null || { $(APT_INSTALL) redis-server; }
+
+npm:
+	@command -v npm >/dev/null || { $(APT_INSTALL) npm; }
+
+$(NODE_EXAMPLE): examples/node/package.json | npm
+	cd $(<D) && npm install --silent --no-audit
+	touch $@
+
+# Debian does not package it. With neither grpcurl nor micromamba, its tests are skipped.
+$(GRPCURL):
+	@if ! command -v grpcurl >/dev/null && command -v micromamba >/dev/null; then \
+		micromamba create --quiet --yes -p "$(CURDIR)/.tools/grpcurl" -c conda-forge grpcurl; fi
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -50,5 +64,5 @@ $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable ".[$*]"
 	touch $@
 
-$(BUF):
+$(BUF): | npm
 	npm install --silent --prefix .tools @bufbuild/buf@$(BUF_VERSION)

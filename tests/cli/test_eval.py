@@ -65,6 +65,12 @@ def test_tasks_and_boxes(cli, photos, labels):
     ]
 
 
+def test_query_text_and_filters(cli, photos, labels):
+    query = {"id": "q", "query": 'like("photos/a.jpg")', "relevant": [SPACED]}
+    for more, expected in (({}, 0.5), ({"only": [SPACED, "c.jpg"]}, 1), ({"where": 'folder = "none"'}, 0)):
+        assert cli.json("eval", labels(query | more))[0]["map"] == expected
+
+
 def test_labels_that_would_mislead_are_refused(cli, photos, labels):
     good = line("q", "a.jpg", ["a.jpg"])
     for lines, cause in (

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from coloseek.errors import DeadlineExceededError, InvalidInputError, NotFoundError, PreconditionError
+from coloseek.errors import ColoSeekError, DeadlineExceededError, InvalidInputError, NotFoundError, PreconditionError
 from coloseek.values import Hit
 from coloseek_services.cli.output import note, plural, progress_bar, say_columns, say_json
 from coloseek_services.cli.target import Target, with_target
@@ -64,7 +64,9 @@ def _hits(client: "Client", query: "LabelledQuery", labels: Path) -> list[Hit]:
     from coloseek.evaluation.scoring import DEPTH
 
     try:
-        result = client.search(query.line.to_query(labels), DEPTH, exclude=query.exclude)
+        [result] = client.batch_search([query.line.to_search(labels, DEPTH)])
+        if isinstance(result, ColoSeekError):
+            raise result
     except (InvalidInputError, NotFoundError) as error:
         raise type(error)(f"{query.place}: {error}") from None
     if not result.complete:
