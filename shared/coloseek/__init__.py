@@ -9,10 +9,12 @@ if TYPE_CHECKING:
     from coloseek.connection import Tls as Tls
     from coloseek.errors import ColoSeekError as ColoSeekError
     from coloseek.imaging.boxes import Box as Box
+    from coloseek.pattern_training import PatternTraining as PatternTraining
     from coloseek.query.builders import at_least as at_least
     from coloseek.query.builders import example as example
     from coloseek.query.builders import like as like
     from coloseek.query.builders import mirror as mirror
+    from coloseek.query.builders import pattern as pattern
     from coloseek.query.builders import stored as stored
     from coloseek.query.filters import Prefix as Prefix
     from coloseek.query.filters import Range as Range
@@ -30,6 +32,7 @@ _HOMES = {
     "ColoSeekError": "errors",
     "ImageUpdate": "values",
     "NewImage": "values",
+    "PatternTraining": "pattern_training",
     "Prefix": "query.filters",
     "Query": "query.tree",
     "Range": "query.filters",
@@ -40,6 +43,7 @@ _HOMES = {
     "like": "query.builders",
     "mirror": "query.builders",
     "parse": "query.text",
+    "pattern": "query.builders",
     "stored": "query.builders",
 }
 __all__ = [
@@ -49,6 +53,7 @@ __all__ = [
     "ColoSeekError",
     "ImageUpdate",
     "NewImage",
+    "PatternTraining",
     "Prefix",
     "Query",
     "Range",
@@ -59,6 +64,7 @@ __all__ = [
     "like",
     "mirror",
     "parse",
+    "pattern",
     "stored",
 ]
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from itertools import count, islice
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from google.protobuf.duration_pb2 import Duration
 
@@ -16,8 +16,10 @@ from coloseek import wire, wire_queries
 from coloseek.connection import Connection, PathLike, Tls
 from coloseek.errors import ColoSeekError, DeadlineExceededError, UnavailableError
 from coloseek.limits import MAX_BATCH_ITEMS
+from coloseek.pattern_training import DEFAULT_TRAINING, PatternTraining
+from coloseek.query.builders import example
 from coloseek.query.filters import Where
-from coloseek.query.tree import Query
+from coloseek.query.tree import Example, Query
 from coloseek.reading import ImageFile
 from coloseek.uploads import upload_batches
 from coloseek.v1 import query_service_pb2 as calls
@@ -37,6 +39,9 @@ from coloseek.values import (
     WriteResult,
 )
 
+if TYPE_CHECKING:
+    from coloseek.inspection import BackProjection, Components, ImageInspection
+
 Item = TypeVar("Item")
 
 _WAIT_STEP = Duration(nanos=500_000_000)
@@ -48,7 +53,7 @@ class Client:
     """Calls one collection of a server. It may be shared between threads; close it, or use it in a `with` block.
 
     A token is sent to another machine only over TLS, unless `tls` is False. A call may take `timeout` seconds.
-    While the server restarts or its backlog is full, calls that are safe to repeat are tried for `retry_for` seconds.
+    While the server restarts or is too busy, calls that are safe to repeat are tried for `retry_for` seconds.
     """
 
     def __init__(
@@ -151,6 +156,28 @@ class Client:
 
     def _limit(self, timeout: float | None) -> float | None:
         return self._timeout if timeout is None else timeout
+
+    def back_project(self, pattern: Query | str) -> "BackProjection":
+        """The picture that a `pattern(...)` searches for, and the examples that it rejects."""
+        from coloseek.inspection import BackProjection
+
+        request = calls.BackProjectRequest(collection=self.collection, pattern=wire_queries.pattern_to_wire(pattern))
+        return BackProjection.from_wire(self._call(self._stub.BackProject, request, self._timeout))
+
+    def inspect_image(self, image: ImageFile | Example) -> "ImageInspection":
+        """An image's saliency maps, and the windows that this collection would keep of it."""
+        from coloseek.inspection import ImageInspection
+
+        message = wire_queries.example_to_wire(image if isinstance(image, Example) else example(image))
+        request = calls.InspectImageRequest(collection=self.collection, image=message)
+        return ImageInspection.from_wire(self._call(self._stub.InspectImage, request, self._timeout))
+
+    def inspect_model(self) -> dict[str, "Components"]:
+        """The eigenwindows and eigenvalues behind "like" and behind "pattern"."""
+        from coloseek.inspection import components_from_wire
+
+        request = calls.InspectModelRequest(collection=self.collection)
+        return components_from_wire(self._call(self._stub.InspectModel, request, self._timeout))
 
     def add(
         self,
@@ -271,9 +298,10 @@ class Client:
         request = calls.VerifyRequest(collection=self.collection)
         return wire.verification_from_wire(self._call(self._stub.Verify, request, None))
 
-    def rebuild(self) -> None:
+    def rebuild(self, *, pattern_training: PatternTraining | None = None) -> None:
         """Start a new model and index from the working copies; `wait(settled=True)` returns when they serve."""
-        request = calls.RebuildRequest(collection=self.collection)
+        training = wire.training_to_wire(pattern_training) if pattern_training else None
+        request = calls.RebuildRequest(collection=self.collection, pattern_training=training)
         self._call(self._stub.Rebuild, request, self._timeout, repeatable=False)
 
     def describe(self) -> Collection:
@@ -285,9 +313,15 @@ class Client:
         reply = self._call(self._stub.ListCollections, calls.ListCollectionsRequest(), self._timeout)
         return [wire.collection_from_wire(collection) for collection in reply.collections]
 
-    def create_collection(self, name: str, *, detail: int = 1) -> Collection:
+    def create_collection(
+        self, name: str, *, detail: int = 1, pattern_training: PatternTraining = DEFAULT_TRAINING
+    ) -> Collection:
         """`detail`, from 1 to 4, finds smaller things in large images, at a cost in time and space."""
-        request = calls.CreateCollectionRequest(collection=self.using(name).collection, detail=detail)
+        request = calls.CreateCollectionRequest(
+            collection=self.using(name).collection,
+            detail=detail,
+            pattern_training=wire.training_to_wire(pattern_training),
+        )
         reply = self._call(self._stub.CreateCollection, request, self._timeout, repeatable=False)
         return wire.collection_from_wire(reply.collection)
 

@@ -1,7 +1,8 @@
 """How a collection's model for `pattern` is trained. The defaults are the paper's choices, but for exact PCA."""
 
-from dataclasses import dataclass
-from typing import Literal, get_args
+import json
+from dataclasses import asdict, dataclass
+from typing import Literal, Self, get_args
 
 from coloseek.errors import InvalidInputError
 
@@ -18,6 +19,13 @@ class PatternTraining:
     def __post_init__(self) -> None:
         if self.space not in get_args(Space):
             raise InvalidInputError(f"the color space is one of {', '.join(get_args(Space))}, not {self.space!r}")
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        return cls(**json.loads(text))
 
 
 DEFAULT_TRAINING = PatternTraining()

@@ -7,6 +7,7 @@ from typing import Literal
 
 from coloseek.errors import ColoSeekError
 from coloseek.imaging.boxes import Box
+from coloseek.pattern_training import PatternTraining
 from coloseek.query.filters import Where
 from coloseek.query.tree import Query
 from coloseek.reading import ImageFile
@@ -99,6 +100,7 @@ class Collection:
     detail: int
     created_at: datetime
     status: CollectionStatus
+    pattern_training: PatternTraining
 
 
 @dataclass(frozen=True)
@@ -148,6 +150,7 @@ class SearchResult:
     generation: int
     model: int
     next_page_token: str = field(default="", repr=False)  # empty on the last page
+    rejected: dict[int, list[int]] = field(default_factory=dict)  # by leaf: the examples that a pattern left out
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,7 @@
 import math
 import numbers
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import fields, replace
 from datetime import UTC, datetime
 
@@ -11,10 +12,16 @@ from google.rpc import code_pb2, error_details_pb2, status_pb2
 from coloseek import values
 from coloseek.errors import ColoSeekError, InvalidInputError
 from coloseek.imaging.boxes import Box
-from coloseek.v1 import collection_pb2, image_pb2, query_service_pb2
+from coloseek.pattern_training import PatternTraining, Space
+from coloseek.v1 import collection_pb2, image_pb2, pattern_training_pb2, query_service_pb2
 
 ERROR_DOMAIN = "coloseek"
 DEFAULT_COLLECTION = "default"  # what an empty name in a request means
+_SPACES: dict[Space, pattern_training_pb2.PatternSpace.ValueType] = {
+    "rgb": pattern_training_pb2.PATTERN_SPACE_UNSPECIFIED,
+    "lab": pattern_training_pb2.PATTERN_SPACE_LAB,
+    "gray": pattern_training_pb2.PATTERN_SPACE_GRAY,
+}
 IMAGE_STATES: dict[values.ImageState, image_pb2.ImageState.ValueType] = {
     "pending": image_pb2.IMAGE_STATE_PENDING,
     "searchable": image_pb2.IMAGE_STATE_SEARCHABLE,
@@ -104,9 +111,10 @@ def value_to_wire(key: str, value: object) -> image_pb2.Value:
         case numbers.Real() if math.isfinite(value):
             return image_pb2.Value(number=float(value))
         case datetime():
-            message = image_pb2.Value()
-            message.time.FromDatetime(value)
-            return message
+            with suppress(OverflowError, ValueError):  # its zone takes it out of the years 1 to 9999
+                message = image_pb2.Value()
+                message.time.FromDatetime(value)
+                return message
         case list() | tuple():
             return image_pb2.Value(texts=image_pb2.TextList(values=[text_to_wire(text, what) for text in value]))
     raise InvalidInputError(
@@ -179,7 +187,24 @@ def status_from_wire(status: collection_pb2.CollectionStatus) -> values.Collecti
 
 def collection_from_wire(collection: collection_pb2.Collection) -> values.Collection:
     created_at = collection.created_at.ToDatetime(UTC)
-    return values.Collection(collection.name, collection.detail, created_at, status_from_wire(collection.status))
+    status, training = status_from_wire(collection.status), training_from_wire(collection.pattern_training)
+    return values.Collection(collection.name, collection.detail, created_at, status, training)
+
+
+def training_to_wire(training: PatternTraining) -> pattern_training_pb2.PatternTraining:
+    return pattern_training_pb2.PatternTraining(
+        space=_SPACES[training.space],
+        gaussian_mask=training.gaussian_mask,
+        single_cell=training.single_cell,
+        sanger=training.sanger,
+    )
+
+
+def training_from_wire(message: pattern_training_pb2.PatternTraining) -> PatternTraining:
+    for space, number in _SPACES.items():
+        if number == message.space:
+            return PatternTraining(space, message.gaussian_mask, message.single_cell, message.sanger)
+    raise InvalidInputError(f"there is no color space {message.space}")
 
 
 def verification_from_wire(reply: query_service_pb2.VerifyResponse) -> values.Verification:

@@ -13,6 +13,11 @@ from coloseek.v1 import image_pb2, query_pb2
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire import box_from_wire, box_to_wire, failure_from_wire, ids_to_wire, text_to_wire, value_to_wire
 
+_COMBINATIONS: dict[tree.Combination, query_pb2.Combination.ValueType] = {
+    "majority": query_pb2.COMBINATION_UNSPECIFIED,
+    "all": query_pb2.COMBINATION_ALL,
+    "each": query_pb2.COMBINATION_EACH,
+}
 LIKENESSES: dict[tree.Likeness, query_pb2.Likeness.ValueType] = {
     "both": query_pb2.LIKENESS_UNSPECIFIED,
     "shape": query_pb2.LIKENESS_SHAPE,
@@ -33,6 +38,9 @@ def _node_to_wire(query: tree.Query, depth: int) -> query_pb2.Query:
     match query:
         case tree.Like(examples, by):
             return query_pb2.Query(like=query_pb2.Like(examples=map(example_to_wire, examples), by=LIKENESSES[by]))
+        case tree.Pattern(examples, combine):
+            message = query_pb2.Pattern(examples=map(example_to_wire, examples), combine=_COMBINATIONS[combine])
+            return query_pb2.Query(pattern=message)
         case tree.And(queries):
             return query_pb2.Query(all_of=query_pb2.Queries(queries=below(*queries)))
         case tree.Or(queries):
@@ -51,6 +59,13 @@ def example_to_wire(example: tree.Example) -> query_pb2.Example:
     if example.image_id:
         return query_pb2.Example(image_id=text_to_wire(example.image_id, "an id"), box=box, weight=example.weight)
     return query_pb2.Example(data=example.data, box=box, weight=example.weight, page=example.page)
+
+
+def pattern_to_wire(query: tree.Query | str) -> query_pb2.Pattern:
+    message = query_to_wire(query)
+    if not message.HasField("pattern"):
+        raise InvalidInputError("only a single pattern(...) has a picture")
+    return message.pattern
 
 
 def where_to_wire(where: Where) -> list[query_pb2.Condition]:
@@ -151,7 +166,8 @@ def hit_from_wire(hit: query_pb2.Hit) -> values.Hit:
 
 def search_result_from_wire(reply: calls.SearchResponse) -> values.SearchResult:
     hits = [hit_from_wire(hit) for hit in reply.hits]
-    return values.SearchResult(hits, reply.complete, reply.generation, reply.model, reply.next_page_token)
+    rejected = {it.leaf: list(it.examples) for it in reply.rejections}
+    return values.SearchResult(hits, reply.complete, reply.generation, reply.model, reply.next_page_token, rejected)
 
 
 def batch_from_wire(reply: calls.BatchSearchResponse) -> list[values.SearchResult | ColoSeekError]:

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Executable, bindparam, delete, insert, select
 
 from coloseek.errors import AlreadyExistsError, InvalidInputError, NotFoundError
 from coloseek.limits import MAX_DETAIL
+from coloseek.pattern_training import DEFAULT_TRAINING, PatternTraining
 from coloseek.wire import DEFAULT_COLLECTION
 from coloseek_services.catalog.tables import collections, files
 
@@ -35,6 +36,11 @@ class Collection:
     awaited_version: int
     written_at: float
     rebuilds: int
+    pattern_training_json: str = "{}"
+
+    @property
+    def pattern_training(self) -> PatternTraining:
+        return PatternTraining.from_json(self.pattern_training_json)
 
 
 def find(db: Connection, name: str) -> Collection:
@@ -57,12 +63,13 @@ def list_all(db: Connection) -> list[Collection]:
     return [Collection(*row) for row in db.execute(select(collections).order_by(collections.c.name))]
 
 
-def create(db: Connection, name: str, detail: int = 1) -> Collection:
+def create(db: Connection, name: str, detail: int = 1, training: PatternTraining = DEFAULT_TRAINING) -> Collection:
     name = _checked(name)
     check_detail(detail)
     if db.execute(_BY_NAME, {"key": name}).first():
         raise AlreadyExistsError(f"there is already a collection named {name!r}")
-    db.execute(insert(collections).values(name=name, detail=detail, created_at=time.time()))
+    settings = {"name": name, "detail": detail, "pattern_training": training.to_json()}
+    db.execute(insert(collections).values(created_at=time.time(), **settings))
     return find(db, name)
 
 
@@ -71,7 +78,7 @@ def drop(db: Connection, collection_id: int) -> None:
     db.execute(update(files).where(files.c.collection_id == collection_id).values(used=0, changed_at=time.time()))
 
 
-def change(db: Connection, collection_id: int, **values: float) -> None:
+def change(db: Connection, collection_id: int, **values: float | str) -> None:
     db.execute(_CHANGE, {"key": collection_id, **values})
 
 

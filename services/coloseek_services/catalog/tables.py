@@ -66,6 +66,7 @@ collections = Table(
     _required("awaited_version", BigInteger, default=0),  # someone waits for the writes up to here
     _required("written_at", Double, default=0),
     _required("rebuilds", Integer, default=0),  # how many were asked for
+    _required("pattern_training", Text, server_default="{}"),  # JSON
     sqlite_autoincrement=True,
 )
 

@@ -10,6 +10,7 @@ from coloseek.errors import InvalidInputError
 from coloseek.values import Collection
 from coloseek_services.cli.output import plural, readable_bytes, say, say_columns, say_json
 from coloseek_services.cli.target import Target, with_target
+from coloseek_services.cli.training_option import TrainingOption, read_training, training_text
 
 app = typer.Typer(help="Create, list, describe and drop collections.")
 Name = Annotated[str, typer.Argument(metavar="NAME")]
@@ -24,10 +25,16 @@ def status(target: Target) -> None:
 
 @app.command()
 @with_target
-def create(target: Target, name: Name, detail: Annotated[int, typer.Option(metavar="N", help=DETAIL_HELP)] = 1) -> None:
+def create(
+    target: Target,
+    name: Name,
+    detail: Annotated[int, typer.Option(metavar="N", help=DETAIL_HELP)] = 1,
+    pattern_training: TrainingOption = None,
+) -> None:
     """Create an empty collection."""
+    training = read_training(pattern_training or "")
     with target.connect(create=True) as client:
-        created = client.create_collection(name, detail=detail)
+        created = client.create_collection(name, detail=detail, pattern_training=training)
     if target.json:
         say_json(_as_json(created))
     else:
@@ -91,6 +98,7 @@ def _describe(target: Target) -> None:
         ("failed", f"{counts.failed:,}" + (" (see `coloseek failed`)" if counts.failed else "")),
         ("index", f"{readable_bytes(counts.index_bytes)} in {plural(counts.segments, 'segment')}"),
         ("model", f"trained on {plural(counts.model_images, 'image')}" if counts.model else "none yet"),
+        ("pattern", training_text(collection.pattern_training)),
     ]
     if counts.rebuilding:
         rows.append(("rebuilding", f"{counts.rebuilt:,} of {counts.images:,}"))
@@ -99,4 +107,4 @@ def _describe(target: Target) -> None:
 
 def _as_json(collection: Collection) -> dict[str, object]:
     settings = {"name": collection.name, "detail": collection.detail, "created_at": collection.created_at}
-    return settings | asdict(collection.status)
+    return settings | {"pattern_training": asdict(collection.pattern_training)} | asdict(collection.status)

@@ -1,10 +1,10 @@
 """A search's result, as a table or as JSON."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from coloseek.imaging.boxes import Box
 from coloseek.values import SURE_SCORE, Hit, LeafMatch, Occurrence, SearchResult
-from coloseek_services.cli.output import plural, say, say_columns, score_text
+from coloseek_services.cli.output import note, plural, say, say_columns, score_text
 
 
 def result_json(result: SearchResult, occurrences: bool) -> dict[str, object]:
@@ -14,7 +14,7 @@ def result_json(result: SearchResult, occurrences: bool) -> dict[str, object]:
         "generation": result.generation,
         "model": result.model,
         "next_page_token": result.next_page_token,
-    }
+    } | ({"rejected": result.rejected} if result.rejected else {})
 
 
 def _hit_json(hit: Hit, occurrences: bool) -> dict[str, object]:
@@ -46,6 +46,12 @@ def say_hits(hits: Sequence[Hit], *, is_first_page: bool) -> None:
         say()
         say(f"Less likely (score under {SURE_SCORE}):")
         _say_table(hits[sure:], sure + 1)
+
+
+def note_rejected(rejected: Mapping[int, Sequence[int]]) -> None:
+    for leaf, examples in rejected.items():
+        numbers = ", ".join(str(number + 1) for number in examples)
+        note(f'Leaf {leaf + 1} left out example {numbers}, as too unlike the others; combine="all" takes them all.')
 
 
 def _say_table(hits: Sequence[Hit], first_rank: int) -> None:

@@ -12,6 +12,7 @@ from coloseek_services.cli.backup import backup
 from coloseek_services.cli.demo import demo
 from coloseek_services.cli.evaluate import evaluate
 from coloseek_services.cli.index import index
+from coloseek_services.cli.inspect import inspect
 from coloseek_services.cli.output import note
 from coloseek_services.cli.search import search
 from coloseek_services.cli.serve import serve
@@ -24,7 +25,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (index, search, collection.status, images.get, images.metadata, images.delete):
+for command in (index, search, inspect, collection.status, images.get, images.metadata, images.delete):
     app.command()(command)
 app.command("eval")(evaluate)
 app.command("list")(images.list_images)

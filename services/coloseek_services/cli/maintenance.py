@@ -9,6 +9,7 @@ from coloseek.errors import DataLossError
 from coloseek_services.cli.images import image_json
 from coloseek_services.cli.output import name_as_text, note, plural, progress_bar, readable_bytes, say, say_json
 from coloseek_services.cli.target import Target, with_target
+from coloseek_services.cli.training_option import TrainingOption, read_training
 
 
 @with_target
@@ -54,10 +55,11 @@ def verify(target: Target) -> None:
 
 
 @with_target
-def rebuild(target: Target) -> None:
+def rebuild(target: Target, pattern_training: TrainingOption = None) -> None:
     """Remake the model and the index from the working copies. Searches go on meanwhile."""
+    training = None if pattern_training is None else read_training(pattern_training)
     with target.connect() as client, progress_bar("Rebuilding") as show:
-        client.rebuild()
+        client.rebuild(pattern_training=training)
         status = client.wait(settled=True, on_progress=lambda now: show(now.rebuilt, now.images))
     if target.json:
         say_json(asdict(status))

@@ -18,7 +18,7 @@ from coloseek.query.builders import example, like, stored
 from coloseek.query.text import parse, parse_where
 from coloseek.query.tree import Likeness, Query
 from coloseek.values import Search, SearchResult
-from coloseek_services.cli.hits import result_json, say_hits
+from coloseek_services.cli.hits import note_rejected, result_json, say_hits
 from coloseek_services.cli.output import name_as_text, note, plural, progress_bar, say, say_json
 from coloseek_services.cli.target import Target, with_target
 
@@ -147,6 +147,7 @@ def _answer(client: "Client", query_id: str | int, wanted: Search, *, as_json: b
         say_json({"id": query_id, "took_ms": took_ms, **result_json(result, wanted.occurrences)})
     else:
         say_hits(result.hits, is_first_page=not wanted.page_token)
+        note_rejected(result.rejected)
     if not result.complete:
         note(f"The search for {query_id} ran out of time, so hits may be missing.")
     return result

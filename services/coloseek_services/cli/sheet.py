@@ -19,7 +19,7 @@ _SIDE, _GAP, _CAPTION, _COLUMNS = 280, 16, 26, 4
 _MOST_HITS = 99
 _EXAMPLE, _SURE, _UNSURE = "#38bdf8", "#4ade80", "#a1a1aa"
 _BACKGROUND = "#18181b"
-_MARK = "Made by coloseek search"
+_MARK = "Made by coloseek"
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class _Tile:
 
 
 def save_sheet(client: Client, query: Query, hits: Sequence[Hit], path: Path) -> None:
-    _check_destination(path)
+    check_destination(path)
     examples = [example for leaf in leaves_of(query) for example in getattr(leaf, "examples", ())]
     tiles = [*_example_tiles(client, examples), *_hit_tiles(client, hits[:_MOST_HITS])]
     across, down = _SIDE + _GAP, _SIDE + _CAPTION + _GAP
@@ -40,12 +40,16 @@ def save_sheet(client: Client, query: Query, hits: Sequence[Hit], path: Path) ->
     sheet = Image.new("RGB", size, _BACKGROUND)
     for number, tile in enumerate(tiles):
         sheet.paste(_draw(tile), (_GAP + number % _COLUMNS * across, _GAP + number // _COLUMNS * down))
+    save_picture(sheet, path)
+
+
+def save_picture(sheet: Image.Image, path: Path) -> None:
     exif = Image.Exif()
     exif[ExifTags.Base.Software] = _MARK
     sheet.save(path, exif=exif)
 
 
-def _check_destination(path: Path) -> None:
+def check_destination(path: Path) -> None:
     """`--sheet photos/*.png` is an easy slip, so only an earlier sheet is overwritten."""
     if path.suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise InvalidInputError(f"--sheet writes a .png or .jpg file, not {path}")

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from coloseek.errors import InvalidInputError
 from coloseek.v1 import collection_pb2, job_pb2
 from coloseek.v1 import query_service_pb2 as calls
+from coloseek.wire import training_to_wire
 from coloseek_services.catalog import collections, listing
 from coloseek_services.catalog.context import Context
 from coloseek_services.catalog.plan import needs_model, plan
@@ -25,6 +26,7 @@ def describe(db: Connection, collection_id: int) -> collection_pb2.Collection:
     state = read_state(db, collection_id)
     collection = state.collection
     message = collection_pb2.Collection(name=collection.name, detail=collection.detail, status=_status(db, state))
+    message.pattern_training.CopyFrom(training_to_wire(collection.pattern_training))
     message.created_at.FromDatetime(datetime.fromtimestamp(collection.created_at, UTC))
     return message
 

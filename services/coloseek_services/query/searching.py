@@ -21,6 +21,7 @@ from coloseek_services.query.admission import Admission
 from coloseek_services.query.examples import ExampleReader, why_not_searchable
 from coloseek_services.query.filtering import Filter, read_filters
 from coloseek_services.query.formulas import OutOfTimeError, build_formula
+from coloseek_services.query.patterns import rejections
 from coloseek_services.query.snapshots import Generation, Snapshots
 from coloseek_services.runtime.sandbox import Sandbox
 
@@ -106,7 +107,7 @@ class Searcher:
         _check_generation(generation, request.min_generation)
         filters, key = read_filters(request.where), paging.search_key(name or DEFAULT_COLLECTION, request.query)
         earlier = paging.read_token(key, request.page_token)
-        ranking = Ranking([], complete=False, more=True)
+        ranking, formula = Ranking([], complete=False, more=True), None
         if not skip:
             with suppress(OutOfTimeError):
                 formula = build_formula(request.query, self.reader(name), generation.model, deadline)
@@ -122,6 +123,8 @@ class Searcher:
                         occurrences=request.occurrences,
                     )
         reply = calls.SearchResponse(complete=ranking.complete, generation=generation.number, model=generation.model_id)
+        if formula:
+            reply.rejections.extend(rejections(formula))
         for hit in ranking.hits:
             hit_to_wire(hit, reply.hits.add())
         if ranking.more:

@@ -2,6 +2,7 @@
 
 import math
 import threading
+import time
 from contextlib import suppress
 from functools import partial
 
@@ -9,13 +10,16 @@ from grpc import ServicerContext
 
 from coloseek.errors import ColoSeekError, InvalidInputError
 from coloseek.imaging.decode import decode_example
+from coloseek.model.model import Model
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1 import query_service_pb2_grpc as stubs
-from coloseek_services.catalog import collections, files, images, listing
+from coloseek.wire import training_from_wire
+from coloseek_services.catalog import collections, files, images, listing, models
 from coloseek_services.catalog.checking import check_file
 from coloseek_services.catalog.context import Context
+from coloseek_services.catalog.loading import load_model
 from coloseek_services.catalog.tables import State
-from coloseek_services.query import progress, reads, validation, writes
+from coloseek_services.query import inspecting, patterns, progress, reads, validation, writes
 from coloseek_services.query.searching import Searcher
 from coloseek_services.runtime.access import Role, current_grant
 from coloseek_services.runtime.sandbox import Sandbox
@@ -24,6 +28,7 @@ from coloseek_services.runtime.server import Service
 _ROLES = {
     **dict.fromkeys(["GetCollection", "ListCollections", "GetImages", "ListImages"], Role.READ),
     **dict.fromkeys(["Search", "BatchSearch", "Score"], Role.READ),
+    **dict.fromkeys(["BackProject", "InspectImage", "InspectModel"], Role.READ),
     **dict.fromkeys(["AddImages", "UpdateImages", "DeleteImages", "RetryImages", "Wait"], Role.WRITE),
     **dict.fromkeys(["CreateCollection", "DropCollection", "Verify", "Rebuild"], Role.ADMIN),
 }
@@ -57,7 +62,8 @@ class Servicer(stubs.QueryServiceServicer):
         self, request: calls.CreateCollectionRequest, _: ServicerContext
     ) -> calls.CreateCollectionResponse:
         with self._catalog.write() as db:
-            collection = collections.create(db, request.collection, request.detail or 1)
+            training = training_from_wire(request.pattern_training)
+            collection = collections.create(db, request.collection, request.detail or 1, training)
             return calls.CreateCollectionResponse(collection=progress.describe(db, collection.id))
 
     def GetCollection(self, request: calls.GetCollectionRequest, _: ServicerContext) -> calls.GetCollectionResponse:
@@ -119,6 +125,25 @@ class Servicer(stubs.QueryServiceServicer):
     def Score(self, request: calls.ScoreRequest, call: ServicerContext) -> calls.ScoreResponse:
         return self._searcher.score(request, call.time_remaining())
 
+    def BackProject(self, request: calls.BackProjectRequest, call: ServicerContext) -> calls.BackProjectResponse:
+        with self._searcher.admission.turn(time.monotonic() + call.time_remaining()):
+            reader = self._searcher.reader(request.collection)
+            return patterns.back_project(request.pattern, reader, *self._serving_model(request.collection))
+
+    def InspectImage(self, request: calls.InspectImageRequest, call: ServicerContext) -> calls.InspectImageResponse:
+        with self._searcher.admission.turn(time.monotonic() + call.time_remaining()):
+            _, model = self._serving_model(request.collection)
+            return inspecting.inspect_image(self._searcher.reader(request.collection).read(request.image), model)
+
+    def InspectModel(self, request: calls.InspectModelRequest, call: ServicerContext) -> calls.InspectModelResponse:
+        with self._searcher.admission.turn(time.monotonic() + call.time_remaining()):
+            return inspecting.inspect_model(*self._serving_model(request.collection))
+
+    def _serving_model(self, collection: str) -> tuple[int, Model]:
+        with self._catalog.read() as db:
+            entry = models.serving(db, collection)
+        return entry.id, load_model(self._storage, entry.file)
+
     def RetryImages(self, request: calls.RetryImagesRequest, _: ServicerContext) -> calls.RetryImagesResponse:
         validation.check_batch(request.ids)
         with self._catalog.write() as db:
@@ -145,5 +170,8 @@ class Servicer(stubs.QueryServiceServicer):
         with self._catalog.write() as db:
             collection = collections.lock(db, collections.find(db, request.collection).id)
             collections.change(db, collection.id, rebuilds=collection.rebuilds + 1)
+            if request.HasField("pattern_training"):
+                training = training_from_wire(request.pattern_training)
+                collections.change(db, collection.id, pattern_training=training.to_json())
         self._context.nudge(collection.id)
         return calls.RebuildResponse()

@@ -30,7 +30,7 @@ def train(context: Context, collection_id: int) -> ModelEntry | None:
     pictures = (pixels for _, pixels in load_pictures(storage, collection_id, sample))
     if (first := next(pictures, None)) is None:
         return None
-    model = train_model(context.stopping.checked(chain([first], pictures)))
+    model = train_model(context.stopping.checked(chain([first], pictures)), training=collection.pattern_training)
     file = storage.save_one(collection_id, "model", pack(model.to_arrays()))
     with storage.catalog.write() as db:
         collections.lock(db, collection_id)

@@ -8,7 +8,7 @@ from typing import get_args
 from coloseek.errors import InvalidInputError
 from coloseek.imaging.boxes import Box
 from coloseek.limits import MAX_EXAMPLES, MAX_PAGES, check_limit
-from coloseek.query.tree import AtLeast, Example, Like, Likeness, Mirror, Query, checked_query
+from coloseek.query.tree import AtLeast, Combination, Example, Like, Likeness, Mirror, Pattern, Query, checked_query
 from coloseek.reading import ImageFile, read_image
 
 BoxLike = Box | Sequence[float]
@@ -23,6 +23,16 @@ def like(*examples: ImageFile | Example, box: BoxLike | None = None, by: Likenes
     if by not in get_args(Likeness):
         raise InvalidInputError(f'by is "both", "shape" or "color", not {by!r}')
     return Like(gather_examples(examples, box), by)
+
+
+def pattern(*examples: ImageFile | Example, box: BoxLike | None = None, combine: Combination = "majority") -> Pattern:
+    """Find square windows with a similar layout of colors: the weighted mean of the examples that agree.
+
+    `combine="all"` ORs the rejected examples back in, and `combine="each"` searches for every example on its own.
+    """
+    if combine not in get_args(Combination):
+        raise InvalidInputError(f'combine is "majority", "all" or "each", not {combine!r}')
+    return Pattern(gather_examples(examples, box), combine)
 
 
 def example(file: ImageFile, /, *, box: BoxLike | None = None, weight: float = 1.0, page: int = 1) -> Example:

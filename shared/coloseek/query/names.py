@@ -15,6 +15,7 @@ class Builder:
 # In text, case and underscores do not matter: ATLEAST is at_least.
 BUILDERS = {
     "like": Builder(builders.like, takes_files=True),
+    "pattern": Builder(builders.pattern, takes_files=True),
     "example": Builder(builders.example, takes_files=True),
     "stored": Builder(builders.stored),
     "ATLEAST": Builder(builders.at_least),

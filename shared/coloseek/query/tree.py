@@ -8,6 +8,7 @@ from coloseek.errors import InvalidInputError
 from coloseek.imaging.boxes import Box
 
 Likeness = Literal["both", "shape", "color"]
+Combination = Literal["majority", "all", "each"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +70,12 @@ class Mirror(Query):
 class Like(Query):
     examples: tuple[Example, ...]
     by: Likeness = "both"
+
+
+@dataclass(frozen=True, slots=True)
+class Pattern(Query):
+    examples: tuple[Example, ...]
+    combine: Combination = "majority"
 
 
 def checked_query(value: object) -> Query:

@@ -15,7 +15,7 @@ from coloseek.search.snapshot import Snapshot
 from coloseek.windows.patterns import GLOBAL_SHARE, PATTERN_SIDE, middle_window, reduced
 
 # A window scores 0.5 at a distance of this share of the pattern's contrast, to which a few gray levels are added.
-_SURE_SHARE, _LEAST_CONTRAST = 0.4, 10
+_SURE_SHARE, _LEAST_CONTRAST = 0.6, 10
 
 
 @dataclass(frozen=True)
@@ -66,9 +66,10 @@ def rejected(found: Sequence[Prototype]) -> list[int]:
 class PatternMatcher:
     """Several prototypes are joined by OR. An image with no window in their cells scores 0."""
 
-    def __init__(self, codebook: PatternCodebook, sought: Sequence[Prototype]) -> None:
+    def __init__(self, codebook: PatternCodebook, sought: Sequence[Prototype], rejected: Sequence[int] = ()) -> None:
+        self.sought, self.rejected = sought, rejected
         self._spreads = codebook.spreads
-        self._sought = [(prototype, _sure_distance(codebook, prototype)) for prototype in sought]
+        self._sure = [_sure_distance(codebook, prototype) for prototype in sought]
 
     def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates:
         scores, rows = np.zeros(len(allowed), np.float32), np.flatnonzero(allowed)
@@ -87,7 +88,7 @@ class PatternMatcher:
     def best_windows(self, table: PatternTable, rows: Array) -> tuple[Floats, Array]:
         """Each row's score, and the window that earns it."""
         scores, windows = np.full(len(rows), -1, np.float32), np.zeros(len(rows), np.int64)
-        for prototype, sure in self._sought:
+        for prototype, sure in zip(self.sought, self._sure, strict=True):
             spreads = self._spreads[prototype.cell]
             distances, nearest = nearest_windows(table, frozen(rows), prototype.cell, prototype.projection, spreads)
             own = np.where(distances < FAR, sure / (sure + distances), 0)

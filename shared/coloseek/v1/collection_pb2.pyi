@@ -4,6 +4,7 @@ isort:skip_file
 Collections and their progress."""
 
 from collections import abc as _abc
+from coloseek.v1 import pattern_training_pb2 as _pattern_training_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
@@ -29,6 +30,7 @@ class Collection(_message.Message):
     DETAIL_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
     STATUS_FIELD_NUMBER: _builtins.int
+    PATTERN_TRAINING_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """1 to 64 letters, digits, dots, dashes and underscores, beginning with a letter or digit."""
     detail: _builtins.int
@@ -37,6 +39,8 @@ class Collection(_message.Message):
     def created_at(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
     def status(self) -> Global___CollectionStatus: ...
+    @_builtins.property
+    def pattern_training(self) -> _pattern_training_pb2.PatternTraining: ...
     def __init__(
         self,
         *,
@@ -44,10 +48,11 @@ class Collection(_message.Message):
         detail: _builtins.int = ...,
         created_at: _timestamp_pb2.Timestamp | None = ...,
         status: Global___CollectionStatus | None = ...,
+        pattern_training: _pattern_training_pb2.PatternTraining | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "status", b"status"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "pattern_training", b"pattern_training", "status", b"status"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "detail", b"detail", "name", b"name", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "detail", b"detail", "name", b"name", "pattern_training", b"pattern_training", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -4,6 +4,7 @@ isort:skip_file
 What to search for, and what is found."""
 
 from collections import abc as _abc
+from coloseek.v1 import array_pb2 as _array_pb2
 from coloseek.v1 import image_pb2 as _image_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -43,6 +44,30 @@ LIKENESS_SHAPE: Likeness.ValueType  # 1
 LIKENESS_COLOR: Likeness.ValueType  # 2
 """Color alone."""
 Global___Likeness: _TypeAlias = Likeness  # noqa: Y015
+
+class _Combination:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _CombinationEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Combination.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    COMBINATION_UNSPECIFIED: _Combination.ValueType  # 0
+    """The weighted mean of those in the cell that holds the most. The others are rejected."""
+    COMBINATION_ALL: _Combination.ValueType  # 1
+    """An OR of each cell's weighted mean, so that none is rejected."""
+    COMBINATION_EACH: _Combination.ValueType  # 2
+    """An OR of each example on its own."""
+
+class Combination(_Combination, metaclass=_CombinationEnumTypeWrapper):
+    """How `Pattern` joins its examples."""
+
+COMBINATION_UNSPECIFIED: Combination.ValueType  # 0
+"""The weighted mean of those in the cell that holds the most. The others are rejected."""
+COMBINATION_ALL: Combination.ValueType  # 1
+"""An OR of each cell's weighted mean, so that none is rejected."""
+COMBINATION_EACH: Combination.ValueType  # 2
+"""An OR of each example on its own."""
+Global___Combination: _TypeAlias = Combination  # noqa: Y015
 
 @_typing.final
 class Example(_message.Message):
@@ -115,6 +140,94 @@ class Like(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Like: _TypeAlias = Like  # noqa: Y015
+
+@_typing.final
+class Pattern(_message.Message):
+    """The search of Heidemann's paper: finds the stored windows that are nearest to a color pattern. An example's window is
+    the middle square of its box, or else the image's global window.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EXAMPLES_FIELD_NUMBER: _builtins.int
+    COMBINE_FIELD_NUMBER: _builtins.int
+    combine: Global___Combination.ValueType
+    @_builtins.property
+    def examples(self) -> _containers.RepeatedCompositeFieldContainer[Global___Example]: ...
+    def __init__(
+        self,
+        *,
+        examples: _abc.Iterable[Global___Example] | None = ...,
+        combine: Global___Combination.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["combine", b"combine", "examples", b"examples"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Pattern: _TypeAlias = Pattern  # noqa: Y015
+
+@_typing.final
+class Prototype(_message.Message):
+    """One thing that a `Pattern` searches for."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PICTURE_FIELD_NUMBER: _builtins.int
+    CELL_FIELD_NUMBER: _builtins.int
+    EXAMPLES_FIELD_NUMBER: _builtins.int
+    cell: _builtins.int
+    @_builtins.property
+    def picture(self) -> _array_pb2.Array:
+        """uint8 (32, 32, 3), RGB."""
+
+    @_builtins.property
+    def examples(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The examples that are averaged in it, counted from 0."""
+
+    def __init__(
+        self,
+        *,
+        picture: _array_pb2.Array | None = ...,
+        cell: _builtins.int = ...,
+        examples: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["picture", b"picture"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cell", b"cell", "examples", b"examples", "picture", b"picture"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Prototype: _TypeAlias = Prototype  # noqa: Y015
+
+@_typing.final
+class Rejection(_message.Message):
+    """The examples that a `Pattern` left out, because they lie outside the majority's cell."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LEAF_FIELD_NUMBER: _builtins.int
+    EXAMPLES_FIELD_NUMBER: _builtins.int
+    leaf: _builtins.int
+    """Counted from 0, as in a hit's `leaves`."""
+    @_builtins.property
+    def examples(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Counted from 0."""
+
+    def __init__(
+        self,
+        *,
+        leaf: _builtins.int = ...,
+        examples: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["examples", b"examples", "leaf", b"leaf"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Rejection: _TypeAlias = Rejection  # noqa: Y015
 
 @_typing.final
 class Queries(_message.Message):
@@ -196,6 +309,7 @@ class Query(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     LIKE_FIELD_NUMBER: _builtins.int
+    PATTERN_FIELD_NUMBER: _builtins.int
     ALL_OF_FIELD_NUMBER: _builtins.int
     ANY_OF_FIELD_NUMBER: _builtins.int
     NEGATED_FIELD_NUMBER: _builtins.int
@@ -205,6 +319,8 @@ class Query(_message.Message):
     def like(self) -> Global___Like:
         """Leaves: 1 to 99."""
 
+    @_builtins.property
+    def pattern(self) -> Global___Pattern: ...
     @_builtins.property
     def all_of(self) -> Global___Queries:
         """AND: the lowest score."""
@@ -225,17 +341,18 @@ class Query(_message.Message):
         self,
         *,
         like: Global___Like | None = ...,
+        pattern: Global___Pattern | None = ...,
         all_of: Global___Queries | None = ...,
         any_of: Global___Queries | None = ...,
         negated: Global___Query | None = ...,
         at_least: Global___AtLeast | None = ...,
         mirror: Global___Mirror | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["all_of", b"all_of", "any_of", b"any_of", "at_least", b"at_least", "kind", b"kind", "like", b"like", "mirror", b"mirror", "negated", b"negated"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["all_of", b"all_of", "any_of", b"any_of", "at_least", b"at_least", "kind", b"kind", "like", b"like", "mirror", b"mirror", "negated", b"negated", "pattern", b"pattern"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_of", b"all_of", "any_of", b"any_of", "at_least", b"at_least", "kind", b"kind", "like", b"like", "mirror", b"mirror", "negated", b"negated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_of", b"all_of", "any_of", b"any_of", "at_least", b"at_least", "kind", b"kind", "like", b"like", "mirror", b"mirror", "negated", b"negated", "pattern", b"pattern"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["like", "all_of", "any_of", "negated", "at_least", "mirror"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["like", "pattern", "all_of", "any_of", "negated", "at_least", "mirror"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 

@@ -4,8 +4,11 @@ isort:skip_file
 The one address that a host calls."""
 
 from collections import abc as _abc
+from coloseek.v1 import array_pb2 as _array_pb2
 from coloseek.v1 import collection_pb2 as _collection_pb2
 from coloseek.v1 import image_pb2 as _image_pb2
+from coloseek.v1 import inspection_pb2 as _inspection_pb2
+from coloseek.v1 import pattern_training_pb2 as _pattern_training_pb2
 from coloseek.v1 import query_pb2 as _query_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import duration_pb2 as _duration_pb2
@@ -28,18 +31,22 @@ class CreateCollectionRequest(_message.Message):
 
     COLLECTION_FIELD_NUMBER: _builtins.int
     DETAIL_FIELD_NUMBER: _builtins.int
+    PATTERN_TRAINING_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     detail: _builtins.int
     """1 if absent."""
+    @_builtins.property
+    def pattern_training(self) -> _pattern_training_pb2.PatternTraining: ...
     def __init__(
         self,
         *,
         collection: _builtins.str = ...,
         detail: _builtins.int = ...,
+        pattern_training: _pattern_training_pb2.PatternTraining | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["pattern_training", b"pattern_training"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "detail", b"detail"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "detail", b"detail", "pattern_training", b"pattern_training"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -731,6 +738,7 @@ class SearchResponse(_message.Message):
     GENERATION_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    REJECTIONS_FIELD_NUMBER: _builtins.int
     complete: _builtins.bool
     """False if the search stopped early because the call's deadline was near."""
     generation: _builtins.int
@@ -742,6 +750,10 @@ class SearchResponse(_message.Message):
     def hits(self) -> _containers.RepeatedCompositeFieldContainer[_query_pb2.Hit]:
         """Best first, one per image; ties are broken by id."""
 
+    @_builtins.property
+    def rejections(self) -> _containers.RepeatedCompositeFieldContainer[_query_pb2.Rejection]:
+        """One for each `Pattern` that left out examples."""
+
     def __init__(
         self,
         *,
@@ -750,10 +762,11 @@ class SearchResponse(_message.Message):
         generation: _builtins.int = ...,
         model: _builtins.int = ...,
         next_page_token: _builtins.str = ...,
+        rejections: _abc.Iterable[_query_pb2.Rejection] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["complete", b"complete", "generation", b"generation", "hits", b"hits", "model", b"model", "next_page_token", b"next_page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["complete", b"complete", "generation", b"generation", "hits", b"hits", "model", b"model", "next_page_token", b"next_page_token", "rejections", b"rejections"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -940,6 +953,151 @@ class ScoreResponse(_message.Message):
 Global___ScoreResponse: _TypeAlias = ScoreResponse  # noqa: Y015
 
 @_typing.final
+class BackProjectRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    PATTERN_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    @_builtins.property
+    def pattern(self) -> _query_pb2.Pattern: ...
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+        pattern: _query_pb2.Pattern | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["pattern", b"pattern"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "pattern", b"pattern"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BackProjectRequest: _TypeAlias = BackProjectRequest  # noqa: Y015
+
+@_typing.final
+class BackProjectResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROTOTYPES_FIELD_NUMBER: _builtins.int
+    REJECTED_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
+    model: _builtins.int
+    @_builtins.property
+    def prototypes(self) -> _containers.RepeatedCompositeFieldContainer[_query_pb2.Prototype]:
+        """The majority's first."""
+
+    @_builtins.property
+    def rejected(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The examples that are left out, counted from 0."""
+
+    def __init__(
+        self,
+        *,
+        prototypes: _abc.Iterable[_query_pb2.Prototype] | None = ...,
+        rejected: _abc.Iterable[_builtins.int] | None = ...,
+        model: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "prototypes", b"prototypes", "rejected", b"rejected"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BackProjectResponse: _TypeAlias = BackProjectResponse  # noqa: Y015
+
+@_typing.final
+class InspectImageRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    IMAGE_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    @_builtins.property
+    def image(self) -> _query_pb2.Example: ...
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+        image: _query_pb2.Example | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["image", b"image"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "image", b"image"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___InspectImageRequest: _TypeAlias = InspectImageRequest  # noqa: Y015
+
+@_typing.final
+class InspectImageResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PICTURE_FIELD_NUMBER: _builtins.int
+    LAYERS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def picture(self) -> _array_pb2.Array:
+        """uint8 (height, width, 3), RGB: the image, reduced to a long side of 640."""
+
+    @_builtins.property
+    def layers(self) -> _containers.RepeatedCompositeFieldContainer[_inspection_pb2.Layer]: ...
+    def __init__(
+        self,
+        *,
+        picture: _array_pb2.Array | None = ...,
+        layers: _abc.Iterable[_inspection_pb2.Layer] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["picture", b"picture"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["layers", b"layers", "picture", b"picture"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___InspectImageResponse: _TypeAlias = InspectImageResponse  # noqa: Y015
+
+@_typing.final
+class InspectModelRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___InspectModelRequest: _TypeAlias = InspectModelRequest  # noqa: Y015
+
+@_typing.final
+class InspectModelResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COMPONENTS_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
+    model: _builtins.int
+    @_builtins.property
+    def components(self) -> _containers.RepeatedCompositeFieldContainer[_inspection_pb2.Components]: ...
+    def __init__(
+        self,
+        *,
+        components: _abc.Iterable[_inspection_pb2.Components] | None = ...,
+        model: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["components", b"components", "model", b"model"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___InspectModelResponse: _TypeAlias = InspectModelResponse  # noqa: Y015
+
+@_typing.final
 class RetryImagesRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1065,15 +1223,21 @@ class RebuildRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     COLLECTION_FIELD_NUMBER: _builtins.int
+    PATTERN_TRAINING_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
+    @_builtins.property
+    def pattern_training(self) -> _pattern_training_pb2.PatternTraining:
+        """If present, replaces the collection's options."""
+
     def __init__(
         self,
         *,
         collection: _builtins.str = ...,
+        pattern_training: _pattern_training_pb2.PatternTraining | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["pattern_training", b"pattern_training"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "pattern_training", b"pattern_training"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

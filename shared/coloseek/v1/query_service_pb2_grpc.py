@@ -101,6 +101,21 @@ class QueryServiceStub:
                 request_serializer=coloseek_dot_v1_dot_query__service__pb2.ScoreRequest.SerializeToString,
                 response_deserializer=coloseek_dot_v1_dot_query__service__pb2.ScoreResponse.FromString,
                 _registered_method=True)
+        self.BackProject = channel.unary_unary(
+                '/coloseek.v1.QueryService/BackProject',
+                request_serializer=coloseek_dot_v1_dot_query__service__pb2.BackProjectRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_query__service__pb2.BackProjectResponse.FromString,
+                _registered_method=True)
+        self.InspectImage = channel.unary_unary(
+                '/coloseek.v1.QueryService/InspectImage',
+                request_serializer=coloseek_dot_v1_dot_query__service__pb2.InspectImageRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_query__service__pb2.InspectImageResponse.FromString,
+                _registered_method=True)
+        self.InspectModel = channel.unary_unary(
+                '/coloseek.v1.QueryService/InspectModel',
+                request_serializer=coloseek_dot_v1_dot_query__service__pb2.InspectModelRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_query__service__pb2.InspectModelResponse.FromString,
+                _registered_method=True)
         self.RetryImages = channel.unary_unary(
                 '/coloseek.v1.QueryService/RetryImages',
                 request_serializer=coloseek_dot_v1_dot_query__service__pb2.RetryImagesRequest.SerializeToString,
@@ -216,6 +231,27 @@ class QueryServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def BackProject(self, request, context):
+        """Read. Draws what a pattern searches for. It reads no index, so it is quick enough to follow a slider.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def InspectImage(self, request, context):
+        """Read. The saliency maps and windows of an image.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def InspectModel(self, request, context):
+        """Read. The eigenwindows and eigenvalues of the serving model.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def RetryImages(self, request, context):
         """Write. Makes failed images pending again.
         """
@@ -305,6 +341,21 @@ def add_QueryServiceServicer_to_server(servicer, server):
                     servicer.Score,
                     request_deserializer=coloseek_dot_v1_dot_query__service__pb2.ScoreRequest.FromString,
                     response_serializer=coloseek_dot_v1_dot_query__service__pb2.ScoreResponse.SerializeToString,
+            ),
+            'BackProject': grpc.unary_unary_rpc_method_handler(
+                    servicer.BackProject,
+                    request_deserializer=coloseek_dot_v1_dot_query__service__pb2.BackProjectRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_query__service__pb2.BackProjectResponse.SerializeToString,
+            ),
+            'InspectImage': grpc.unary_unary_rpc_method_handler(
+                    servicer.InspectImage,
+                    request_deserializer=coloseek_dot_v1_dot_query__service__pb2.InspectImageRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_query__service__pb2.InspectImageResponse.SerializeToString,
+            ),
+            'InspectModel': grpc.unary_unary_rpc_method_handler(
+                    servicer.InspectModel,
+                    request_deserializer=coloseek_dot_v1_dot_query__service__pb2.InspectModelRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_query__service__pb2.InspectModelResponse.SerializeToString,
             ),
             'RetryImages': grpc.unary_unary_rpc_method_handler(
                     servicer.RetryImages,
@@ -675,6 +726,87 @@ class QueryService:
             '/coloseek.v1.QueryService/Score',
             coloseek_dot_v1_dot_query__service__pb2.ScoreRequest.SerializeToString,
             coloseek_dot_v1_dot_query__service__pb2.ScoreResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def BackProject(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/BackProject',
+            coloseek_dot_v1_dot_query__service__pb2.BackProjectRequest.SerializeToString,
+            coloseek_dot_v1_dot_query__service__pb2.BackProjectResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def InspectImage(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/InspectImage',
+            coloseek_dot_v1_dot_query__service__pb2.InspectImageRequest.SerializeToString,
+            coloseek_dot_v1_dot_query__service__pb2.InspectImageResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def InspectModel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/InspectModel',
+            coloseek_dot_v1_dot_query__service__pb2.InspectModelRequest.SerializeToString,
+            coloseek_dot_v1_dot_query__service__pb2.InspectModelResponse.FromString,
             options,
             channel_credentials,
             insecure,

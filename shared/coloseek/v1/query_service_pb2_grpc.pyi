@@ -48,6 +48,12 @@ class QueryServiceStub:
     """Read. Several searches of one generation. Each gets its own result."""
     Score: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.ScoreRequest, _query_service_pb2.ScoreResponse]
     """Read. Scores the caller's own candidates, as Search would."""
+    BackProject: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.BackProjectRequest, _query_service_pb2.BackProjectResponse]
+    """Read. Draws what a pattern searches for. It reads no index, so it is quick enough to follow a slider."""
+    InspectImage: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.InspectImageRequest, _query_service_pb2.InspectImageResponse]
+    """Read. The saliency maps and windows of an image."""
+    InspectModel: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.InspectModelRequest, _query_service_pb2.InspectModelResponse]
+    """Read. The eigenwindows and eigenvalues of the serving model."""
     RetryImages: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.RetryImagesRequest, _query_service_pb2.RetryImagesResponse]
     """Write. Makes failed images pending again."""
     Verify: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.VerifyRequest, _query_service_pb2.VerifyResponse]
@@ -169,6 +175,30 @@ class QueryServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _query_service_pb2.ScoreResponse:
         """Read. Scores the caller's own candidates, as Search would."""
+
+    @_abc_1.abstractmethod
+    def BackProject(
+        self,
+        request: _query_service_pb2.BackProjectRequest,
+        context: _grpc.ServicerContext,
+    ) -> _query_service_pb2.BackProjectResponse:
+        """Read. Draws what a pattern searches for. It reads no index, so it is quick enough to follow a slider."""
+
+    @_abc_1.abstractmethod
+    def InspectImage(
+        self,
+        request: _query_service_pb2.InspectImageRequest,
+        context: _grpc.ServicerContext,
+    ) -> _query_service_pb2.InspectImageResponse:
+        """Read. The saliency maps and windows of an image."""
+
+    @_abc_1.abstractmethod
+    def InspectModel(
+        self,
+        request: _query_service_pb2.InspectModelRequest,
+        context: _grpc.ServicerContext,
+    ) -> _query_service_pb2.InspectModelResponse:
+        """Read. The eigenwindows and eigenvalues of the serving model."""
 
     @_abc_1.abstractmethod
     def RetryImages(

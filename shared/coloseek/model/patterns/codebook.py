@@ -1,7 +1,6 @@
 """A trained pattern model: projecting windows (eq. 13), and projecting them back (eq. 18)."""
 
-import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -27,10 +26,10 @@ class PatternCodebook:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "PatternCodebook":
-        return cls(PatternTraining(**json.loads(arrays["training"].tobytes())), *(arrays[name] for name in _ARRAYS))
+        return cls(PatternTraining.from_json(arrays["training"].tobytes()), *(arrays[name] for name in _ARRAYS))
 
     def to_arrays(self) -> Arrays:
-        training = np.frombuffer(json.dumps(asdict(self.training)).encode(), np.uint8)
+        training = np.frombuffer(self.training.to_json().encode(), np.uint8)
         return {"training": training} | {name: getattr(self, name) for name in _ARRAYS}
 
     @cached_property

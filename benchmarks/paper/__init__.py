@@ -1,0 +1,1 @@
+"""The experiments of Heidemann's paper, with `pattern`."""

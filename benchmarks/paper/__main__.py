@@ -1,0 +1,71 @@
+"""python -m benchmarks.paper PHOTOS COIL prints the tables of docs/papers.md. Both are suites."""
+
+import argparse
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.paper import coil, stability
+from benchmarks.paper.indexing import read_picture, train_each
+from benchmarks.suite import read_suite
+from coloseek.arrays import Floats
+from coloseek.model.patterns.training import fit_patterns
+from coloseek.pattern_training import DEFAULT_TRAINING
+from coloseek.windows.patterns import PATTERN_SIDE, cut_patterns
+
+_PHOTOS, _PATCHES, _PAPERS_WINDOWS = 100, 20, 222_302
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("photos", type=Path)
+    parser.add_argument("coil", type=Path)
+    arguments = parser.parse_args()
+    threadpool_limits(1)
+    cv2.setNumThreads(1)
+    paths, objects = list(read_suite(arguments.photos).images.values()), read_suite(arguments.coil)
+
+    codebooks = train_each(paths)
+    chosen = [
+        read_picture(paths[number]) for number in np.random.default_rng(1).permutation(len(paths))[: _PHOTOS + _PATCHES]
+    ]
+    stable = stability.measure(chosen[:_PHOTOS], chosen[-_PATCHES:], codebooks)
+    _show("Repeated points", _means(stable.repeated, stability.DETECTORS.values()))
+    print("Points:", {kind: len(stable.repeated[kind, "noise"]) for kind in stability.DETECTORS.values()})
+    _show("Score 0.5 or more", _means(stable.sure, ("own", "other")))
+    found, coil_codebooks = _means(stable.found, codebooks), train_each(list(objects.images.values()))
+    _show("Found again", {name: found[name] | {"30°": coil.turned(objects, it)} for name, it in coil_codebooks.items()})
+    _show("COIL-100", coil.precisions(objects, coil_codebooks))
+    _time_training([*paths, *objects.images.values()], codebooks["default"].thresholds)
+
+
+def _time_training(paths: Sequence[Path], thresholds: Floats) -> None:
+    """On all 30 points of each detector, since the accepted ones would be too few."""
+    windows, count = np.empty((_PAPERS_WINDOWS, PATTERN_SIDE, PATTERN_SIDE, 3), np.uint8), 0
+    for path in paths:
+        more = cut_patterns(read_picture(path)).pixels[: len(windows) - count]
+        windows[count : count + len(more)] = more
+        if (count := count + len(more)) == len(windows):
+            break
+    start = time.process_time()
+    codebook = fit_patterns(windows[:count], thresholds, DEFAULT_TRAINING, np.random.default_rng(0))
+    print(f"\n{count:,} windows, {len(codebook.means)} cells: {time.process_time() - start:.1f} s of CPU")
+
+
+def _means(tally: stability.Tally, rows: Iterable[str]) -> coil.Figures:
+    return {row: {it: float(np.mean(tally[row, it] or np.nan)) for it in stability.CONDITIONS} for row in rows}
+
+
+def _show(title: str, figures: Mapping[str, Mapping[str, float]]) -> None:
+    columns = list(next(iter(figures.values())))
+    print(f"\n| {title} | {' | '.join(columns)} |\n|{'---|' * (1 + len(columns))}")
+    for name, row in figures.items():
+        print(f"| {name} | {' | '.join(f'{100 * row[column]:.1f}' for column in columns)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""`coloseek inspect`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from coloseek.errors import InvalidInputError
+from coloseek.query.builders import example, stored
+from coloseek.query.text import parse
+from coloseek_services.cli.hits import note_rejected
+from coloseek_services.cli.output import name_as_text, say, say_json
+from coloseek_services.cli.target import Target, with_target
+
+
+@with_target
+def inspect(
+    target: Target,
+    image: Annotated[Path | None, typer.Argument(metavar="IMAGE", help="Draw its saliency maps and windows.")] = None,
+    image_id: Annotated[str | None, typer.Option("--id", metavar="ID", help="The same for a stored image.")] = None,
+    model: Annotated[bool, typer.Option("--model", help="Draw the eigenwindows and eigenvalues.")] = False,
+    query: Annotated[str | None, typer.Option(metavar="TEXT", help="Draw what a pattern(...) searches for.")] = None,
+    page: Annotated[int, typer.Option(metavar="N", help="The page of a TIFF.")] = 1,
+    sheet: Annotated[Path, typer.Option(metavar="PNG", help="Where to draw it.")] = Path("inspect.png"),
+) -> None:
+    """Draw what ColoSeek sees in an image, what its model has learned, or what a pattern searches for."""
+    from coloseek_services.cli import inspection_sheets as sheets
+    from coloseek_services.cli.sheet import check_destination, save_picture
+
+    if sum(given is not None for given in (image, image_id, query)) + model != 1:
+        raise InvalidInputError("give either an IMAGE, --id ID, --model or --query TEXT")
+    if page != 1 and not image:
+        raise InvalidInputError("--page goes with an IMAGE")
+    check_destination(sheet)
+    facts: dict[str, object]
+    with target.connect() as client:
+        if model:
+            learned = client.inspect_model()
+            picture = sheets.draw_model(learned)
+            facts = {"eigenvalues": {name: it.eigenvalues.tolist() for name, it in learned.items()}}
+        elif query is not None:
+            projection = client.back_project(parse(query, lambda file: Path(file).expanduser()))
+            note_rejected({0: projection.rejected} if projection.rejected else {})
+            picture = sheets.draw_prototypes(projection)
+            facts = {"examples": [it.examples for it in projection.prototypes], "rejected": projection.rejected}
+        else:
+            seen = client.inspect_image(example(image, page=page) if image else stored(name_as_text(image_id or "")))
+            picture = sheets.draw_image(seen)
+            facts = {"windows": {name: layer.windows.tolist() for name, layer in seen.layers.items()}}
+    save_picture(picture, sheet)
+    if target.json:
+        say_json({"sheet": str(sheet), **facts})
+    else:
+        say(f"Drew {sheet}.")
