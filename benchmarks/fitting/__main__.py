@@ -23,6 +23,7 @@ from coloseek.search.like.verdict import POSES_BY, STAGES
 from coloseek.search.matcher import best_rows
 
 _CANDIDATES = 80
+_ALARM_COSTS = {"piece": 4.5}  # a piece of a photo is found as it is, so one that only looks alike must stay under 0.5
 _UNBOXED = ("solid", "print", "swatch")  # their examples hold more than the thing, so its box is no target
 
 
@@ -46,7 +47,8 @@ def label(suite: Suite) -> Labelled:
                     Box(x, y, right - x, bottom - y).overlap(truth[0]) >= MIN_OVERLAP for x, y, right, bottom in corners
                 ]
         relevant = np.array([bool(truth) for truth in truths])
-        columns.append((final.evidence, relevant, boxed, np.float32(relevant.sum() / len(query.relevant))))
+        weight, cost = np.float32(relevant.sum() / len(query.relevant)), np.float32(_ALARM_COSTS.get(query.task, 0.8))
+        columns.append((final.evidence, relevant, boxed, weight, cost))
     return Labelled(*map(np.array, zip(*columns, strict=True)))
 
 

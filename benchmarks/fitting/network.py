@@ -37,6 +37,7 @@ class Labelled:
     relevant: Array  # (queries, candidates)
     boxed: Array  # (queries, candidates, poses): the pose lies on a true box
     weights: Floats  # (queries,): the share of its relevant images that are among the candidates
+    alarm_costs: Floats  # (queries,): of a false match at 0.5, where a miss costs 1
 
 
 def fit_network(data: Labelled, by: Aspect, stage: str, seed: int = 0) -> dict[str, Any]:
@@ -48,6 +49,7 @@ def fit_network(data: Labelled, by: Aspect, stage: str, seed: int = 0) -> dict[s
     mean, spread = evidence.mean((0, 1, 2)), evidence.std((0, 1, 2)) + 1e-6
     evidence = (evidence - mean) / spread
     relevant, boxed, weights = (torch.tensor(array) for array in (data.relevant, data.boxed[:, :, poses], data.weights))
+    alarm_costs = torch.tensor(data.alarm_costs)[:, None]
     signs = torch.tensor(
         [[any(word in name for word in _RAISING) - any(word in name for word in _LOWERING)] for name in names]
     )
@@ -62,7 +64,8 @@ def fit_network(data: Labelled, by: Aspect, stage: str, seed: int = 0) -> dict[s
         odds = (hidden + bends * (hidden**2 + 1).sqrt()) @ outputs + offset
         optimizer.zero_grad()
         (
-            _loss(odds, relevant[batch], boxed[batch]) + _DECAY * ((inputs**2).sum() + 4 * (outputs**2).sum()) / 2
+            _loss(odds, relevant[batch], boxed[batch], alarm_costs[batch])
+            + _DECAY * ((inputs**2).sum() + 4 * (outputs**2).sum()) / 2
         ).backward()
         optimizer.step()
         schedule.step()
@@ -78,12 +81,12 @@ def fit_network(data: Labelled, by: Aspect, stage: str, seed: int = 0) -> dict[s
     }
 
 
-def _loss(odds: torch.Tensor, relevant: torch.Tensor, boxed: torch.Tensor) -> torch.Tensor:
+def _loss(odds: torch.Tensor, relevant: torch.Tensor, boxed: torch.Tensor, alarm_costs: torch.Tensor) -> torch.Tensor:
     """A true image should beat all false ones, 0 should part the two, and the right pose should win."""
     best = odds.amax(2)
     false = best.masked_fill(relevant, -50).logsumexp(1, keepdim=True)
     ranking = 2 * softplus(false - best).log1p()
-    threshold = softplus(-best).log1p() + 1.5 * softplus(false).log1p()
+    threshold = softplus(-best).log1p() + alarm_costs * softplus(false).log1p()
     placing = boxed.any(2) * softplus(odds.masked_fill(boxed, -50).amax(2) - odds.masked_fill(~boxed, -50).amax(2))
     return (((ranking + 0.7 * threshold + 0.3 * placing) * relevant).sum(1) / relevant.sum(1)).mean()
 
