@@ -64,7 +64,7 @@ def _trials(
         yield cut_patterns(WHOLE_PICTURE[condition](pixels, rng)), local
         return
     for window in local[reference.detectors[local] == SYMMETRY]:
-        patch = patches[rng.integers(len(patches))]
+        patch = patches[int(rng.integers(len(patches)))]
         yield cut_patterns(occlude(pixels, reference.places[window], patch, rng)), np.array([window])
 
 

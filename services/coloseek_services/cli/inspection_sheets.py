@@ -67,7 +67,7 @@ def _cells(components: Components) -> Image.Image:
         window = Image.fromarray(components.eigenwindows[cell, number]).resize((_WINDOW, _WINDOW))
         canvas.paste(window, (number * _PITCH, cell * _PITCH))
         left, bottom = count * _PITCH + _GAP + number * bar, cell * _PITCH + _WINDOW
-        pen.rectangle((left, bottom - max(0, round(heights[cell, number])), left + bar - 2, bottom), _LINE)
+        pen.rectangle((left, bottom - max(0, round(heights.item(cell, number))), left + bar - 2, bottom), _LINE)
     return canvas
 
 

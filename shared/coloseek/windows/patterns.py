@@ -67,7 +67,7 @@ def reduced(pixels: Pixels) -> Pixels:
 
 def pattern_maps(pixels: Pixels) -> dict[str, SaliencyMap]:
     """The maps of a reduced sRGB picture. Each is computed on the level where its kernel spans the paper's pixels."""
-    gray = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
+    gray = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
     half, maps = shrink(gray, 2), {}
     for side, (radius, on_level) in zip(_SIDES, _SYMMETRY_RADII.items(), strict=True):
         scale = radius / on_level

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from coloseek.arrays import Floats, Pixels
+from coloseek.arrays import Array, Floats, Pixels
 from coloseek.pattern_training import PatternTraining, Space
 from coloseek.windows.patterns import PATTERN_SIDE
 
@@ -27,7 +27,7 @@ def as_vectors(windows: Pixels, training: PatternTraining) -> Floats:
 
 def as_pictures(vectors: Floats, space: Space) -> Pixels:
     """(..., dimensions) to (..., 32, 32, 3) sRGB, clipped."""
-    strip = vectors.astype(np.float32).reshape(-1, PATTERN_SIDE, 1 if space == "gray" else 3)
+    strip: Array = vectors.astype(np.float32).reshape(-1, PATTERN_SIDE, 1 if space == "gray" else 3)
     if space == "lab":
         strip = cv2.cvtColor(strip / np.float32(_LAB_GAIN), cv2.COLOR_Lab2RGB) * 255
     strip = np.broadcast_to(strip, (len(strip), PATTERN_SIDE, 3))
