@@ -68,7 +68,19 @@ def allowed_methods(address, token, collection):
         ("write", "shop", READS | WRITES),
         ("admin", "shop", set(METHODS)),
         ("shop", "shop", set(METHODS)),
-        ("shop", "other", {"ListCollections", "ExtractWindows"}),
+        (
+            "shop",
+            "other",
+            {
+                "ListCollections",
+                "BatchSearch",
+                "Score",
+                "BackProject",
+                "InspectImage",
+                "InspectModel",
+                "ExtractWindows",
+            },
+        ),
         ("shop", "", {"ListCollections", "ExtractWindows"}),
     ],
 )
