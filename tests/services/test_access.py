@@ -27,6 +27,7 @@ METHODS = {
     for method in service.methods
 }
 READS = {name for name in METHODS if name.startswith(("Get", "List", "Search", "Extract", "Project"))}
+READS |= {"BatchSearch", "Score", "BackProject", "InspectImage", "InspectModel"}
 WRITES = {"AddImages", "UpdateImages", "DeleteImages", "RetryImages", "Wait"}
 
 
@@ -68,19 +69,7 @@ def allowed_methods(address, token, collection):
         ("write", "shop", READS | WRITES),
         ("admin", "shop", set(METHODS)),
         ("shop", "shop", set(METHODS)),
-        (
-            "shop",
-            "other",
-            {
-                "ListCollections",
-                "BatchSearch",
-                "Score",
-                "BackProject",
-                "InspectImage",
-                "InspectModel",
-                "ExtractWindows",
-            },
-        ),
+        ("shop", "other", {"ListCollections", "ExtractWindows"}),
         ("shop", "", {"ListCollections", "ExtractWindows"}),
     ],
 )
