@@ -1,5 +1,7 @@
 """Every error that ColoSeek raises on purpose. Each keeps its type across gRPC (see `coloseek.wire`)."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import ClassVar
 
 
@@ -93,3 +95,14 @@ class DataLossError(ColoSeekError):
     """A stored file is missing or does not match its checksum."""
 
     code = reason = "DATA_LOSS"
+
+
+@contextmanager
+def about(subject: str) -> Iterator[None]:
+    """Says which part of the input a refusal in the block is about, unless `subject` is empty."""
+    try:
+        yield
+    except InvalidInputError as error:
+        if not subject:
+            raise
+        raise type(error)(f"{subject}: {error}") from None

@@ -14,6 +14,8 @@ def read_image(file: ImageFile) -> bytes:
     if isinstance(file, bytes):
         check_image_bytes(len(file))
         return file
+    if not isinstance(file, str | os.PathLike):
+        raise InvalidInputError(f"an image is a file's name or its bytes, not {file!r:.60}")
     path = Path(file)
     try:
         check_image_bytes(path.stat().st_size)

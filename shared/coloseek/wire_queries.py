@@ -134,34 +134,33 @@ def score_to_wire(
 
 def hit_to_wire(hit: values.Hit, message: query_pb2.Hit) -> None:
     """Fills in a message of the reply, which is several times quicker than building one and copying it."""
-    message.image_id = hit.image_id
-    _place_to_wire(hit, message)
+    message.image_id, message.score, message.mirrored = hit.image_id, hit.score, hit.mirrored
+    box = message.box
+    box.x, box.y, box.width, box.height = hit.box.x, hit.box.y, hit.box.width, hit.box.height
     for leaf in hit.leaves:
-        _place_to_wire(leaf, entry := message.leaves.add())
-        for occurrence in leaf.occurrences:
-            _place_to_wire(occurrence, entry.occurrences.add())
-
-
-def _place_to_wire(
-    place: values.Hit | values.LeafMatch | values.Occurrence,
-    message: query_pb2.Hit | query_pb2.LeafMatch | query_pb2.Occurrence,
-) -> None:
-    source, box = place.box, message.box
-    message.score, message.mirrored = place.score, place.mirrored
-    box.x, box.y, box.width, box.height = source.x, source.y, source.width, source.height
+        entry = message.leaves.add()
+        entry.score, entry.mirrored = leaf.score, leaf.mirrored
+        entry.box.CopyFrom(box if leaf.box is hit.box else box_to_wire(leaf.box))
+        for place in leaf.occurrences:
+            entry.occurrences.add(score=place.score, box=box_to_wire(place.box), mirrored=place.mirrored)
 
 
 def hit_from_wire(hit: query_pb2.Hit) -> values.Hit:
+    box, entries = box_from_wire(hit.box), hit.leaves[:]
     leaves = [
         values.LeafMatch(
             leaf.score,
-            box_from_wire(leaf.box),
+            box if len(entries) == 1 else box_from_wire(leaf.box),  # a lone leaf's is the hit's
             leaf.mirrored,
-            tuple([values.Occurrence(it.score, box_from_wire(it.box), it.mirrored) for it in leaf.occurrences]),
+            tuple(map(_occurrence_from_wire, leaf.occurrences[:])),  # slices, which are quicker to go through
         )
-        for leaf in hit.leaves
+        for leaf in entries
     ]
-    return values.Hit(hit.image_id, hit.score, box_from_wire(hit.box), hit.mirrored, tuple(leaves))
+    return values.Hit(hit.image_id, hit.score, box, hit.mirrored, tuple(leaves))
+
+
+def _occurrence_from_wire(place: query_pb2.Occurrence) -> values.Occurrence:
+    return values.Occurrence(place.score, box_from_wire(place.box), place.mirrored)
 
 
 def search_result_from_wire(reply: calls.SearchResponse) -> values.SearchResult:

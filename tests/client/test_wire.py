@@ -67,7 +67,7 @@ def test_like_takes_files_bytes_and_boxed_examples(tmp_path):
         (lambda: like(b"a", box=(1, 2, 3)), "four numbers"),
         (lambda: like(*[b"a"] * 33), "limit of 32"),
         (lambda: like("no such file.jpg"), "cannot read no such file.jpg"),
-        (lambda: example(b"a", weight=0), "above 0"),
+        (lambda: example(b"a", weight=-1), "not negative"),
     ],
 )
 def test_a_wrong_query_is_refused_where_it_is_built(build, cause):

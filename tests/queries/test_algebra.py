@@ -121,6 +121,13 @@ def test_the_laws_of_logic_hold(a, b, c):
     assert scores(AtLeast(2, [a, b, c])) == scores(AtLeast(1, pairs))
 
 
+@pytest.mark.parametrize("top", [1, 3, 20])
+def test_among_many_copies_the_lowest_ids_come_first(top):
+    copies = Table(np.where(EVERY % 2, 0.9, 0.1))
+    expected = sorted(SNAPSHOT.ids[row] for row in EVERY[1::2] if SNAPSHOT.live[row])[:top]
+    assert [hit.image_id for hit in search(SNAPSHOT, copies, top).hits] == expected
+
+
 def test_a_rare_leaf_ends_an_and_early():
     rare, common = table(1, 0.01), table(2, 0.95)
     assert search(SNAPSHOT, AtLeast(2, [Leaf(rare), Leaf(common)]), 10).complete

@@ -138,10 +138,11 @@ def test_a_batch_cannot_reach_into_another_collection(server, scenes, client):
 
 
 def test_pages_neither_repeat_nor_skip_under_ties_and_writes(client):
-    client.add({f"{n:02}": shapes(n % 2) for n in range(30)}, wait=True)
+    client.add({f"{n:02}": shapes(n % 2) for n in reversed(range(30))}, wait=True)
     query = like(shapes(0))
     page = client.search(query, 4)
     seen = ids(page)
+    assert seen == ["00", "02", "04", "06"]
     late = next(f"{n:02}" for n in range(0, 30, 2) if f"{n:02}" not in seen)
     client.delete([seen[0], late])
     client.add({seen[1]: shapes(1), "0 new": shapes(0)}, wait=True)  # one sinks, and one sorts before the first page
@@ -165,6 +166,7 @@ def test_a_page_token_goes_with_its_query(scenes):
         (Search(~(A | B) & mirror(0, ~C)), InvalidInputError, "nothing but NOT"),
         (Search(A, min_score=math.nan), InvalidInputError, "min_score"),
         (Search(like(stored("a", box=(800, 0, 200, 200)))), InvalidInputError, "outside the 900x450"),
+        (Search(A & like(file("b"), b"text")), InvalidInputError, "leaf 2: example 2: "),
         (Search(like(stored("unknown"))), NotFoundError, "'unknown'"),
         (Search(mirror(0, mirror(90, at_least(1, *[A] * 17)))), LimitExceededError, "leaves"),
     ],

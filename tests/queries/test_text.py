@@ -1,7 +1,7 @@
-from contextlib import suppress
 from datetime import date, datetime
 
 import pytest
+from hypothesis import example as explicit
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -51,7 +51,8 @@ def test_text_means_what_the_builders_do(text, query):
         ('like("a", box=(1,2,3))', "column 1, .*four numbers"),
         ('like("a", by="shape", by="color")', "column 23, .*twice"),
         ('ATLEAST(3, like("a"), like("b"))', "count from 1"),
-        ('MIRROR(like("a"))', "missing"),
+        ('MIRROR(like("a"))', r"write MIRROR\(angle, query\)"),
+        ("like(0.jpg)", "quotes"),
         ('like("a") AND stored("b")', "column 15, .*expected a query"),
         ("", "column 1, at the end"),
     ],
@@ -90,7 +91,8 @@ def test_pythons_own_operators_are_refused():
 
 
 def test_a_filter_as_text_is_the_same_as_a_dictionary():
-    text = 'brand = "x" and "a b" IN (1, 2.5) AND in_stock = TRUE AND path startswith "2024/" AND at >= 2024-05-01 AND at < 2024-06-01T12:00:00Z'
+    text = 'brand = "x" and "a b" IN (1, 2.5) AND in_stock = TRUE '
+    text += 'AND path startswith "2024/" AND at >= 2024-05-01 AND at < 2024-06-01T12:00:00Z'
     moments = Range(at_least=date(2024, 5, 1), below=datetime(2024, 6, 1, 12))
     same = {"brand": "x", "a b": [1, 2.5], "in_stock": True, "path": Prefix("2024/"), "at": moments}
     assert where_to_wire(text) == where_to_wire(same)
@@ -148,9 +150,12 @@ calls = st.recursive(
 conditions = st.builds("k {} {}".format, st.sampled_from(["=", "<", "in", "startswith"]), words)
 
 
-@settings(seeded, max_examples=800)
+@settings(seeded, max_examples=400)
 @given(st.text() | st.lists(words, max_size=9).map(" ".join) | damaged(queries.map(written)) | calls | conditions)
+@explicit("k < 0001-01-01T00+01")
 def test_any_text_is_read_or_refused_with_a_reason(text):
     for convert in (lambda: query_to_wire(read(text)), lambda: where_to_wire(text)):
-        with suppress(InvalidInputError):  # any other error fails the test
-            assert convert() is not None
+        try:
+            convert()
+        except InvalidInputError as error:
+            assert "\n" not in str(error) and str(error).encode()

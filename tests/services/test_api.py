@@ -76,7 +76,7 @@ def test_each_bad_item_is_refused_alone(call):
 @pytest.mark.parametrize(
     ("method", "fields", "error", "cause"),
     [
-        ("Search", {}, errors.InvalidInputError, "at least one example"),
+        ("Search", {}, errors.InvalidInputError, "is empty"),
         ("Search", {"query": query(data=b"text")}, errors.UnreadableImageError, "not an image"),
         ("Search", {"query": query(weight=-1)}, errors.InvalidInputError, "weights"),
         ("Search", {"query": query(weight=math.nan)}, errors.InvalidInputError, "weights"),

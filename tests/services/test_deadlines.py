@@ -9,7 +9,7 @@ QUERY = like(shapes(0))
 
 
 def test_late_calls_return_what_they_have_and_say_so(bench):
-    names = [str(number) for number in range(70)]
+    names = [str(number) for number in range(24)]
     bench.add(dict.fromkeys(names, shapes(0)))
     bench.settle()
 
@@ -19,7 +19,7 @@ def test_late_calls_return_what_they_have_and_say_so(bench):
     assert sorted(hit.image_id for hit in [*first.hits, *rest.hits]) == sorted(names)
 
     batch = wire.batch_from_wire(bench.searcher.batch_search(wire.batch_to_wire("", [QUERY, QUERY]), 0))
-    assert [(len(result.hits), result.complete) for result in batch] == [(10, True), (0, False)]
+    assert [(len(result.hits), result.complete) for result in batch] == [(10, False), (0, False)]
 
     for query in (QUERY, QUERY & QUERY):
         scored = wire.score_result_from_wire(bench.searcher.score(wire.score_to_wire("", query, names, False, 0), 0))

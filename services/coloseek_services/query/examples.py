@@ -5,7 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from coloseek.arrays import Pixels
-from coloseek.errors import ColoSeekError, InvalidInputError, NotFoundError, PreconditionError, UnreadableImageError
+from coloseek.errors import (
+    ColoSeekError,
+    InvalidInputError,
+    NotFoundError,
+    PreconditionError,
+    UnreadableImageError,
+    about,
+)
 from coloseek.imaging.boxes import Box, check_inside
 from coloseek.imaging.decode import LONG_SIDE, decode_example
 from coloseek.imaging.files import open_image
@@ -35,7 +42,11 @@ class ExampleReader:
         weights = [example.weight if example.HasField("weight") else 1.0 for example in examples]
         if not (all(0 <= weight < math.inf for weight in weights) and any(weights)):
             raise InvalidInputError("weights must be finite and not negative, and one at least must be above zero")
-        return [Example(self.read(example), weight) for example, weight in zip(examples, weights, strict=True)]
+        read = []
+        for number, (example, weight) in enumerate(zip(examples, weights, strict=True), 1):
+            with about(f"example {number}" if len(examples) > 1 else ""):
+                read.append(Example(self.read(example), weight))
+        return read
 
     def read(self, example: query_pb2.Example) -> Pixels:
         box = box_from_wire(example.box) if example.HasField("box") else None

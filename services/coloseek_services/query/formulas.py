@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from coloseek.errors import InvalidInputError
+from coloseek.errors import InvalidInputError, about
 from coloseek.limits import MAX_QUERY_DEPTH, MAX_QUERY_EXAMPLES, MAX_QUERY_LEAVES, check_limit
 from coloseek.model.model import Model
 from coloseek.query.builders import check_angle, check_count
@@ -27,7 +27,7 @@ def build_formula(query: Query, reader: ExampleReader, model: Model | None, dead
     size.add(query, depth=1, copies=1, wanted=True)
     if not size.wants_something:
         raise InvalidInputError("a query of nothing but NOT has nothing to look for; write A AND NOT B")
-    make = _Builder(reader, deadline if size.leaves > 1 else float("inf")).node(query)
+    make = _Builder(reader, deadline, is_lone=size.leaves == 1).node(query)
     return make(model, Reflection()) if model else None
 
 
@@ -62,16 +62,20 @@ class _Size:
                 self.add(part, depth + 1, copies, wanted)
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Builder:
     reader: ExampleReader
     deadline: float
+    is_lone: bool  # a lone leaf always gets its first step
+    leaves_read: int = 0
 
     def node(self, query: Query) -> _Make:
         kind = query.WhichOneof("kind")
         if kind in LEAVES:
             self._check_time()
-            matcher = LEAVES[kind](getattr(query, kind), self.reader)
+            self.leaves_read += 1
+            with about("" if self.is_lone else f"leaf {self.leaves_read}"):
+                matcher = LEAVES[kind](getattr(query, kind), self.reader)
 
             def leaf(model: Model, reflection: Reflection) -> Leaf:
                 self._check_time()
@@ -89,7 +93,7 @@ class _Builder:
         return lambda model, reflection: AtLeast(count, [part(model, reflection) for part in parts])
 
     def _check_time(self) -> None:
-        if time.monotonic() > self.deadline:
+        if not self.is_lone and time.monotonic() > self.deadline:
             raise OutOfTimeError
 
 

@@ -124,7 +124,12 @@ class _Reader:
                 with self.at(argument):
                     positional.append(self.file(value) if builder.takes_files and isinstance(value, str) else value)
         with self.at(name):
-            signature.bind(*positional, **named)  # whose errors do not speak of Python's functions
+            try:
+                signature.bind(*positional, **named)
+            except TypeError:
+                raise InvalidInputError(
+                    f"write {name}({', '.join(map(_usage, signature.parameters.values()))})"
+                ) from None
             return builder.function(*positional, **named)
 
     def file(self, name: str) -> ImageFile:
@@ -139,6 +144,12 @@ class _Reader:
         operands = operand.children if operand.data == "scalars" else [operand]
         wanted = tuple(self.value(one, 1) for one in operands)
         return Condition(str(self.scalar(key) if key.type == "TEXT" else key), _TESTS[folded(operator)], wanted)
+
+
+def _usage(parameter: inspect.Parameter) -> str:
+    if parameter.kind == parameter.VAR_POSITIONAL:
+        return f"{parameter.name}..."
+    return parameter.name if parameter.default is parameter.empty else f"{parameter.name}=..."
 
 
 def _builder(name: str) -> Builder:

@@ -60,6 +60,7 @@ _SHOWN = {
     "RBRACE": "'}'",
     "$END": "the end",
 }
+_FILTER_HINT = "; a filter has no OR and no negation, so list what is wanted: key IN (a, b)"
 _EXCERPT = 24
 
 Node = Tree[Token]
@@ -77,11 +78,17 @@ def syntax_tree(text: str, start: str) -> Node:
         tree: Node = parser.resume_parse()
     except UnexpectedCharacters as error:
         cause = "this quote is never closed" if error.char in "\"'“‘" else f"unexpected {error.char!r}"
+        if start == "where" and error.char == "!":
+            cause += _FILTER_HINT
         raise InvalidInputError(located(text, error.pos_in_stream or 0, cause)) from None
     except UnexpectedToken as error:
         accepted, token = parser.accepts(), error.token
         cause = "expected " + " or ".join(shown for name, shown in _SHOWN.items() if name in accepted)
-        if token.type == "NAME":
+        if start == "where" and token.lower() in ("or", "not"):
+            cause += _FILTER_HINT
+        elif token.type == "NAME" and re.fullmatch(r".*\.\w+", text[: token.end_pos], re.DOTALL):
+            cause += "; a file's name goes in quotes"
+        elif token.type == "NAME":
             cause += suggestion(token, (word for name, word in _OPERATORS.items() if name in accepted))
         raise InvalidInputError(located(text, len(text) if token.type == "$END" else token.start_pos, cause)) from None
     return tree

@@ -79,6 +79,8 @@ class Pattern(Query):
 
 
 def checked_query(value: object) -> Query:
+    if isinstance(value, Example):
+        raise InvalidInputError("expected a query, not an example; put it inside like(...)")
     if not isinstance(value, Query):
         raise InvalidInputError(f"expected a query, such as like(...), not {value!r:.60}")
     return value

@@ -33,7 +33,7 @@ def make_hits(snapshot: Snapshot, formula: Formula, rows: Candidates, matches: M
 
 def with_occurrences(snapshot: Snapshot, formula: Formula, row: int, hit: Hit) -> Hit:
     leaves = (
-        replace(match, occurrences=_occurrences(snapshot, forms, row))
+        replace(match, occurrences=_occurrences(snapshot, forms, row)) if match.score >= SURE_SCORE else match
         for match, forms in zip(hit.leaves, named_leaves(formula), strict=True)
     )
     return replace(hit, leaves=tuple(leaves))

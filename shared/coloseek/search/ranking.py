@@ -1,7 +1,7 @@
 """A search: propose, score, keep the best, and propose more while that can fill the page."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 
@@ -16,10 +16,18 @@ from coloseek.values import SURE_SCORE, Hit
 
 __all__ = ["Hit", "Ranking", "Scoring", "score_rows", "search"]
 
-_BATCH = 64  # scores of a leaf between two looks at the clock
-_FIRST_PROPOSALS = 256  # proposing cannot be interrupted, so a large page is begun with fewer
-_MOST_PROPOSALS = 1024
-_TAIL = 8  # the last eighth of a leaf's proposals tells what the rest may score
+
+@dataclass(frozen=True)
+class _Steps:
+    """How much is done between two looks at the clock. Large steps are cheaper, and small ones stop sooner."""
+
+    scores: int
+    first_proposals: int
+    most_proposals: int
+
+
+_LARGE_STEPS, _SMALL_STEPS = _Steps(64, 256, 1024), _Steps(16, 32, 64)
+_HURRY_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -42,14 +50,18 @@ class Scoring:
     def is_late(self) -> bool:
         return self.deadline is not None and time.monotonic() > self.deadline
 
+    def steps(self) -> _Steps:
+        hurried = self.deadline is not None and self.deadline - time.monotonic() < _HURRY_SECONDS
+        return _SMALL_STEPS if hurried else _LARGE_STEPS
+
     def add(self, rows: Candidates) -> bool:
         """Scores the rows in their order, and says whether there was time for all. There is always time for some."""
         leaves = [leaf for forms in named_leaves(self.formula) for leaf in forms]
-        step = max(4, _BATCH // len(leaves))
-        for start in range(0, len(rows), step):
+        while len(rows):
             if self.hits and self.is_late():
                 return False
-            batch = rows[start : start + step]
+            step = max(2, self.steps().scores // len(leaves))
+            batch, rows = rows[:step], rows[step:]
             matches = {leaf: leaf.matcher.score(self.snapshot, batch) for leaf in leaves}
             numbers = batch.tolist()
             self.hits.update(zip(numbers, make_hits(self.snapshot, self.formula, batch, matches), strict=True))
@@ -114,7 +126,7 @@ def _widen(scoring: Scoring, unseen: RowMask, top: int, min_score: float) -> tup
     # One leaf's proposals are its best. Those of an AND's leaves may all fail it, and then must not end the search.
     floor = min_score or (0.0 if isinstance(formula, Leaf) else SURE_SCORE)
     ceilings = dict.fromkeys(wanted_leaves(formula), 1.0)  # what each leaf may still score on an unseen row
-    limit = min(candidates_for(top), _FIRST_PROPOSALS)
+    limit = min(candidates_for(top), scoring.steps().first_proposals)
     while unseen.any():
         proposals: dict[Leaf, Candidates | None] = {}
         for leaf in [leaf for leaf, ceiling in ceilings.items() if ceiling >= floor] or ceilings:
@@ -132,14 +144,26 @@ def _widen(scoring: Scoring, unseen: RowMask, top: int, min_score: float) -> tup
         unseen[rows] = False
         for leaf, proposed in proposals.items():
             if proposed is not None:
-                tail = proposed[-2 - len(proposed) // _TAIL :].tolist()
-                ceilings[leaf] = max((scoring.leaf_scores[leaf][row] for row in tail), default=0.0)
+                ceilings[leaf] = max((scoring.leaf_scores[leaf][row] for row in _tail(proposed)), default=0.0)
         ceiling = best_case(formula, ceilings.__getitem__)
         missing = top - sum(hit.score >= floor for hit in hits.values())
-        if missing <= 0 or (ceiling < floor and (min_score or len(hits) >= top)):
+        exhausted = ceiling < floor and (min_score or len(hits) >= top)
+        if exhausted or (missing <= 0 and not _ends_in_tie(hits, rows, top)):
             return True, ceiling >= min_score and bool(unseen.any())
-        limit = min(2 * limit if floor else candidates_for(missing), _MOST_PROPOSALS)
+        limit = candidates_for(missing) if missing > 0 and not floor else 2 * limit
+        limit = min(limit, scoring.steps().most_proposals)
     return True, False
+
+
+def _tail(rows: Candidates) -> list[int]:
+    """The last eighth of some proposals tells what the rest may score."""
+    return rows[-2 - len(rows) // 8 :].tolist()
+
+
+def _ends_in_tie(hits: Mapping[int, Hit], latest: Candidates, top: int) -> bool:
+    """Whether copies of the page's last sure hit were still being proposed. One with a lower id may be among them."""
+    last, *others = sorted((hit.score for hit in hits.values()), reverse=True)[top - 1 : top + 1]
+    return last >= SURE_SCORE and last in others and any(hits[row].score == last for row in _tail(latest))
 
 
 def _in_turns(proposals: Iterable[Candidates | None]) -> Candidates:
