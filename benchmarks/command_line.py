@@ -30,7 +30,8 @@ def run_coloseek(form: str, suite: Suite, run_file: Path) -> Costs:
         index_bytes = json.loads(_timed("status", *target)[1])["index_bytes"]
     run_file.write_text(run)
     images, queries = len(suite.images), len(suite.queries)
-    return Costs(indexing / images, top_20 / queries, top_100 / queries, index_bytes / images, start_up)
+    per_search = [(total - start_up) / max(queries - 1, 1) for total in (top_20, top_100)]
+    return Costs(indexing / images, per_search[0], per_search[1], index_bytes / images, start_up)
 
 
 def find_hits(suite: Suite, run_file: Path) -> None:

@@ -11,4 +11,4 @@ class Costs:
     search_ms_top_20: float  # mean per query, reading the example included
     search_ms_top_100: float
     index_bytes_per_image: float
-    start_up_ms: float | None = None  # a whole one-query command; the figures above include such a start
+    start_up_ms: float | None = None  # a whole one-query command; indexing includes such a start, and searches do not

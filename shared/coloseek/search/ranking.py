@@ -110,7 +110,7 @@ def score_rows(snapshot: Snapshot, query: Formula | Matcher, rows: Candidates) -
 
 
 def candidates_for(top: int) -> int:
-    return 2 + top * 9 // 8
+    return max(10, top * 11 // 10)
 
 
 def _as_formula(query: Formula | Matcher) -> Formula:

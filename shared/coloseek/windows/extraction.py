@@ -24,9 +24,10 @@ MAX_LEVELS = 16
 _STORED_SHAPES, _STORED_FALLOFF = 500, 1.65
 _STORED_FINEST_COLORS = 160
 _OFF_CENTER = np.add.outer(*[np.linspace(-1, 1, 16, dtype=np.float32) ** 2] * 2)
-_EXAMPLE_SHAPES, _EXAMPLE_FALLOFF, _EXAMPLE_NEGATIVES = 288, 1.1, 96
+_EXAMPLE_SHAPES, _EXAMPLE_FALLOFF = (96, 288), 1.1  # from a small example to a large one
+_EXAMPLE_SHAPES_PER_PIXEL = 1.7  # of its side
 _EXAMPLE_COLOR_LEVELS, _EXAMPLE_COLORS_PER_LEVEL = 6, 12
-_EXAMPLE_LEAST_SIDE, _EXAMPLE_LEAST_SHARE = 9, 1 / 20
+_EXAMPLE_LEAST_SIDE, _EXAMPLE_LEAST_SHARE = 10, 1 / 20
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,8 @@ def example_windows(pixels: Pixels, weights: Floats) -> dict[str, Windows]:
         colors.color_windows(level, max(6.0, math.sqrt(level.width * level.height / _EXAMPLE_COLORS_PER_LEVEL)))
         for level in levels[steps::-2][:_EXAMPLE_COLOR_LEVELS]
     ]
-    shapes, largest = _shapes(levels, 4, _EXAMPLE_SHAPES, _EXAMPLE_FALLOFF, weights), slice(_EXAMPLE_NEGATIVES)
+    budget = int(np.clip(24 * round(_EXAMPLE_SHAPES_PER_PIXEL * mean / 24), *_EXAMPLE_SHAPES))  # fills blocks of 32
+    shapes, largest = _shapes(levels, 4, budget, _EXAMPLE_FALLOFF, weights), slice(budget // 3)
     negatives = shape.negatives(shapes.places[largest], shapes.descriptors[largest])
     return {"shape": _joined([(shapes.places, shapes.descriptors), negatives]), "color": _joined(grids)}
 

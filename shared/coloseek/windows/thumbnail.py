@@ -11,7 +11,7 @@ from coloseek.arrays import Pixels
 from coloseek.windows.pyramid import shrink
 
 _AREA = 192 * 144
-_QUALITY = 48
+_QUALITY = 44
 _BLOCK = 16  # sides are multiples of this, so that no JPEG block spans two planes and halving stays exact
 
 

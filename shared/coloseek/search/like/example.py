@@ -19,7 +19,7 @@ from coloseek.windows.extraction import Windows, example_windows
 Aspect = Literal["both", "shape", "color"]  # what a match goes by
 _BACKGROUND = 0.15  # the weight of the background, where the foreground has 1
 # For each kind: how many times farther than chance a pair may be, and the powers of foreground and size in its gain.
-_PROBING = {"shape": (1.1, 0.3, 0.15), "color": (1.5, 0.7, 0.3)}
+_PROBING = {"shape": (1.03, 0.3, 0.15), "color": (1.5, 0.7, 0.3)}
 TRAITS = ("example size", "example aspect", "shape probes", "color chance", "foreground share", "background contrast")
 
 

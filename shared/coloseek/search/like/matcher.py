@@ -19,7 +19,7 @@ from coloseek.search.snapshot import Snapshot
 MAX_OCCURRENCES = 64
 _SAME_PLACE = 0.3  # boxes that overlap more show the same occurrence
 _MISSES = 3  # places that are tried in vain before an image is taken to hold no more
-_SCREENED_BASE, _SCREENED_EACH = 6, 1.8
+_SCREENED_BASE, _SCREENED_EACH = 10, 1.8  # images whose windows are matched, for the candidates that are asked for
 
 
 class LikeMatcher:

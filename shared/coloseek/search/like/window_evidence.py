@@ -66,7 +66,7 @@ def weigh_windows(
         shapes = _votes(shape_table, row, sizes, shape, scratch, found[0])
         colors = _votes(color_table, row, sizes, color, scratch, found[0, _KIND:])
         poses[number, :, 0], poses[number, :, 1] = image / 2, min(image.real / size.real, image.imag / size.imag)
-        seed, weight = best_seed(shapes, SHAPE_SLACK, 12, scratch)
+        seed, weight = best_seed(shapes, SHAPE_SLACK, 9, scratch)
         if seed >= 0:
             poses[number, 0] = grow_pose(shapes, seed, SHAPE_SLACK, 2.0, 3)
         found[0, 2 * _KIND] = np.log1p(weight)
