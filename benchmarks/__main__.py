@@ -8,12 +8,13 @@ import typer
 
 from benchmarks.command_line import FORMS, run_coloseek
 from benchmarks.costs import Costs
+from benchmarks.in_process import run_library
 from benchmarks.peers.running import PEERS, run_peer
 from benchmarks.scoring import Quality, read_run, score_run
 from benchmarks.suite import read_suite
 from coloseek_services.cli.output import note, say, say_columns, say_json
 
-_SYSTEMS = (*FORMS, *PEERS)
+_SYSTEMS = {**dict.fromkeys(FORMS, run_coloseek), "library": run_library, **dict.fromkeys(PEERS, run_peer)}
 _DEFAULT_SYSTEMS = ("embedded", "sift", "histogram")
 _SYSTEMS_HELP = f"Any of {', '.join(_SYSTEMS)}; by default {', '.join(_DEFAULT_SYSTEMS)}."
 
@@ -24,7 +25,7 @@ def compare(
     runs: Annotated[Path, typer.Option(metavar="DIR", help="Where each system's hits are kept.")] = Path("build/runs"),
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON line for each system.")] = False,
 ) -> None:
-    """Score and time ColoSeek, embedded or as four processes on Redis, beside its peers."""
+    """Score and time ColoSeek, embedded, as four processes on Redis or as a bare library, beside its peers."""
     if unknown := set(systems or ()) - set(_SYSTEMS):
         raise typer.BadParameter(f"unknown system {min(unknown)}. {_SYSTEMS_HELP}")
     suite = read_suite(folder)
@@ -33,7 +34,7 @@ def compare(
     for name in systems or _DEFAULT_SYSTEMS:
         note(f"Running {name} on {len(suite.images):,} images and {len(suite.queries):,} queries")
         run_file = runs / f"{name}.jsonl"
-        costs[name] = (run_coloseek if name in FORMS else run_peer)(name, suite, run_file)
+        costs[name] = _SYSTEMS[name](name, suite, run_file)
         qualities[name] = score_run(suite.queries, read_run(run_file))
         if as_json:
             by_task = {task: asdict(quality) for task, quality in qualities[name].items()}

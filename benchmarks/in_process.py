@@ -1,18 +1,25 @@
 """A suite indexed and searched by the library alone, for studies of the method that need no services."""
 
+import time
 from collections.abc import Sequence
+from pathlib import Path
 
+import cv2
 import numpy as np
+from threadpoolctl import threadpool_limits
 
+from benchmarks.costs import Costs
+from benchmarks.scoring import DEPTH, RunHit, run_line
 from benchmarks.suite import Query, Suite
-from coloseek.arrays import Pixels
-from coloseek.imaging.decode import make_working_copy
+from coloseek.arrays import Pixels, pack
+from coloseek.imaging.decode import decode_example, make_working_copy
 from coloseek.index.building import build_segment, encode_image
 from coloseek.index.segment import RowMask, Segment
 from coloseek.model.training import FULL_SAMPLE, train_model
 from coloseek.search.like import Example, LikeMatcher
 from coloseek.search.ranking import Hit, search
 from coloseek.search.snapshot import Snapshot
+from coloseek.search.warmup import warm_up
 from coloseek.windows.extraction import extract
 
 
@@ -28,6 +35,36 @@ def index_suite(suite: Suite) -> Snapshot:
     return Snapshot(
         model, [Segment(build_segment(model, rows))], list(suite.images), np.array(sizes), np.ones(len(rows), bool)
     )
+
+
+def run_library(_name: str, suite: Suite, run_file: Path) -> Costs:
+    """Timed as the peers are: one thread in this process, from files on disk, with no catalog and no gRPC."""
+    cv2.setNumThreads(1)
+    with threadpool_limits(1):
+        warm_up()
+        start = time.process_time()
+        snapshot = index_suite(suite)
+        indexing = time.process_time() - start
+        allowed, seconds = [allowed_for(snapshot, query) for query in suite.queries], []
+        for top in (20, DEPTH):
+            start = time.process_time()
+            answers = [
+                find(snapshot, examples_of(query), top, mask)
+                for query, mask in zip(suite.queries, allowed, strict=True)
+            ]
+            seconds.append((time.process_time() - start) / len(answers))
+    hits = ([RunHit(hit.image_id, hit.score, hit.box) for hit in answer] for answer in answers)
+    run_file.write_text("\n".join(map(run_line, suite.queries, hits)))
+    index_bytes = sum(array.nbytes for array in snapshot.segments[0].arrays.values()) + len(
+        pack(snapshot.model.to_arrays())
+    )
+    return Costs(
+        1000 * indexing / len(suite.images), 1000 * seconds[0], 1000 * seconds[1], index_bytes / len(suite.images)
+    )
+
+
+def examples_of(query: Query) -> list[Pixels]:
+    return [decode_example(example.file.read_bytes(), example.box) for example in query.examples]
 
 
 def allowed_for(snapshot: Snapshot, query: Query) -> RowMask:

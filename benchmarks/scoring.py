@@ -1,13 +1,15 @@
 """Run files, and the scoring that the benchmarks share with `coloseek eval`."""
 
-from dataclasses import dataclass
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from benchmarks.suite import read_lines
+from benchmarks.suite import Query, read_lines
 from coloseek.evaluation.scoring import DEPTH, MIN_OVERLAP, Quality, score_query, score_run
 from coloseek.imaging.boxes import Box
 
-__all__ = ["DEPTH", "MIN_OVERLAP", "Quality", "RunHit", "read_run", "score_query", "score_run"]
+__all__ = ["DEPTH", "MIN_OVERLAP", "Quality", "RunHit", "read_run", "run_line", "score_query", "score_run"]
 
 
 @dataclass(frozen=True)
@@ -25,3 +27,8 @@ def read_run(path: Path) -> dict[str, list[RunHit]]:
         ]
         for line in read_lines(path)
     }
+
+
+def run_line(query: Query, hits: Iterable[RunHit]) -> str:
+    """What `read_run` reads."""
+    return json.dumps({"id": query.id, "hits": [asdict(hit) for hit in hits]})

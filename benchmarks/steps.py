@@ -6,10 +6,9 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from benchmarks.in_process import allowed_for, index_suite
+from benchmarks.in_process import allowed_for, examples_of, index_suite
 from benchmarks.scoring import DEPTH, RunHit, score_run
 from benchmarks.suite import read_suite
-from coloseek.imaging.decode import decode_example
 from coloseek.search.like import Aspect, Example, LikeMatcher
 from coloseek.search.like.example import prepare
 from coloseek.search.like.proposal import promise
@@ -25,7 +24,7 @@ def main(folder: Path) -> None:
     snapshot = index_suite(suite)
     runs: dict[str, dict[str, list[RunHit]]] = defaultdict(dict)
     for query in suite.queries:
-        pixels, allowed = decode_example(query.examples[0].file.read_bytes(), None), allowed_for(snapshot, query)
+        pixels, allowed = examples_of(query)[0], allowed_for(snapshot, query)
         votes = promise(prepare(snapshot.model, pixels), snapshot, allowed, 2 * DEPTH)
         windows = LikeMatcher(snapshot.model, [Example(pixels)]).propose(snapshot, allowed, DEPTH)
         for step, rows in (

@@ -10,11 +10,10 @@ import typer
 
 from benchmarks.fitting.network import Labelled, fit_network
 from benchmarks.fitting.scenes import make_suite
-from benchmarks.in_process import allowed_for, index_suite
+from benchmarks.in_process import allowed_for, examples_of, index_suite
 from benchmarks.scoring import MIN_OVERLAP
 from benchmarks.suite import Suite, read_suite
 from coloseek.imaging.boxes import Box
-from coloseek.imaging.decode import decode_example
 from coloseek.search.like.examination import examine_pixels, examine_windows
 from coloseek.search.like.example import prepare
 from coloseek.search.like.poses import boxes_of
@@ -31,7 +30,7 @@ def label(suite: Suite) -> Labelled:
     """The evidence of both poses in each query's candidates, with the truth."""
     snapshot, columns = index_suite(suite), []
     for query in suite.queries:
-        example = prepare(snapshot.model, decode_example(query.examples[0].file.read_bytes(), None))
+        example = prepare(snapshot.model, examples_of(query)[0])
         allowed = allowed_for(snapshot, query)
         rows = best_rows(promise(example, snapshot, allowed, _CANDIDATES), allowed, _CANDIDATES)
         first = examine_windows(example, snapshot, rows)

@@ -1,9 +1,7 @@
 """Run a peer over a suite on one thread, timed from files on disk like ColoSeek, but without its start-up."""
 
 import importlib
-import json
 import time
-from dataclasses import asdict
 from pathlib import Path
 
 import cv2
@@ -12,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.costs import Costs
 from benchmarks.peers.base import Answer, Peer, Picture
-from benchmarks.scoring import DEPTH, RunHit
+from benchmarks.scoring import DEPTH, RunHit, run_line
 from benchmarks.suite import Query, Suite
 from coloseek.imaging.boxes import Box
 
@@ -31,9 +29,7 @@ def run_peer(name: str, suite: Suite, run_file: Path) -> Costs:
             start = time.process_time()
             answers = [peer.search(_read(example.file, example.box)) for example in query.examples]
             searching += time.process_time() - start
-            print(
-                json.dumps({"id": query.id, "hits": [asdict(hit) for hit in _hits(query, answers, ids)]}), file=output
-            )
+            print(run_line(query, _hits(query, answers, ids)), file=output)
     search_ms = 1000 * searching / len(suite.queries)  # a peer scores every picture, however few are asked for
     return Costs(1000 * indexing / len(ids), search_ms, search_ms, index_bytes / len(ids))
 
