@@ -39,14 +39,14 @@ def label(suite: Suite) -> Labelled:
         boxed = np.zeros(first.poses.shape[:2], bool)
         for at, (row, truth) in enumerate(zip(rows, truths, strict=True)):
             if truth and query.task not in _UNBOXED:
-                corners = boxes_of(final.poses[at], example.corners, snapshot.working_sizes[[row]]) * np.tile(
+                corners = boxes_of(final.poses[at], example.outline, snapshot.working_sizes[[row]]) * np.tile(
                     snapshot.sizes[row], 2
                 )
                 boxed[at] = [
                     Box(x, y, right - x, bottom - y).overlap(truth[0]) >= MIN_OVERLAP for x, y, right, bottom in corners
                 ]
         relevant = np.array([bool(truth) for truth in truths])
-        weight, cost = np.float32(relevant.sum() / len(query.relevant)), np.float32(_ALARM_COSTS.get(query.task, 0.8))
+        weight, cost = np.float32(relevant.sum() / len(query.relevant)), np.float32(_ALARM_COSTS.get(query.task, 0.45))
         columns.append((final.evidence, relevant, boxed, weight, cost))
     return Labelled(*map(np.array, zip(*columns, strict=True)))
 

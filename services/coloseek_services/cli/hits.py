@@ -41,7 +41,7 @@ def say_hits(hits: Sequence[Hit], *, is_first_page: bool) -> None:
         say(f"Found in {plural(sure, 'image' if is_first_page else 'more image')}:")
         _say_table(hits[:sure], 1)
     else:
-        say(f"Not found in any {'' if is_first_page else 'other '}image.")
+        say(f"No {'' if is_first_page else 'other '}sure match.")
     if hits[sure:]:
         say()
         say(f"Less likely (score under {SURE_SCORE}):")

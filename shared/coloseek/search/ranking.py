@@ -110,7 +110,8 @@ def score_rows(snapshot: Snapshot, query: Formula | Matcher, rows: Candidates) -
 
 
 def candidates_for(top: int) -> int:
-    return max(10, top * 11 // 10)
+    """A short list gets the effort of one of 20, or its best hits would often not be among the candidates."""
+    return max(20, top) * 11 // 10
 
 
 def _as_formula(query: Formula | Matcher) -> Formula:

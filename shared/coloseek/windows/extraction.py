@@ -7,13 +7,14 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from coloseek.arrays import Arrays, Floats, Pixels, group, nest
 from coloseek.color.spaces import luma_chroma
 from coloseek.windows import colors, shape
 from coloseek.windows.patterns import Patterns, cut_patterns
-from coloseek.windows.pyramid import SIDE, Level, build_pyramid
+from coloseek.windows.pyramid import MARGIN, SIDE, Level, build_pyramid
 from coloseek.windows.thumbnail import make_thumbnail
 
 DIMENSIONS = {"shape": shape.DIMENSIONS, "color": colors.DIMENSIONS}
@@ -23,7 +24,6 @@ MAX_LEVELS = 16
 # Shape windows are shared among the levels as size to the power of minus the falloff.
 _STORED_SHAPES, _STORED_FALLOFF = 500, 1.65
 _STORED_FINEST_COLORS = 160
-_OFF_CENTER = np.add.outer(*[np.linspace(-1, 1, 16, dtype=np.float32) ** 2] * 2)
 _EXAMPLE_SHAPES, _EXAMPLE_FALLOFF = (96, 288), 1.1  # from a small example to a large one
 _EXAMPLE_SHAPES_PER_PIXEL = 1.7  # of its side
 _EXAMPLE_COLOR_LEVELS, _EXAMPLE_COLORS_PER_LEVEL = 6, 12
@@ -64,9 +64,8 @@ def stored_windows(pixels: Pixels, detail: int = 1) -> dict[str, Windows]:
     strides = [math.sqrt(level.width * level.height / (_STORED_FINEST_COLORS * detail**2)) for level in levels[:count]]
     finest = next((number for number, stride in enumerate(strides) if stride < 0.9 * SIDE), count - 1)
     grids = [colors.color_windows(level, max(10.0, strides[finest])) for level in levels[finest:count:2]]
-    # Photographers put what matters in the middle. That holds less for the scans that need more detail.
-    middle = np.exp(_OFF_CENTER * np.float32(-0.8 / detail**2))
-    return {"shape": _shapes(levels, 2, _STORED_SHAPES * detail**2, _STORED_FALLOFF, middle), "color": _joined(grids)}
+    weights = _interest(levels[count // 2], detail)
+    return {"shape": _shapes(levels, 2, _STORED_SHAPES * detail**2, _STORED_FALLOFF, weights), "color": _joined(grids)}
 
 
 def example_windows(pixels: Pixels, weights: Floats) -> dict[str, Windows]:
@@ -86,6 +85,19 @@ def example_windows(pixels: Pixels, weights: Floats) -> dict[str, Windows]:
     shapes, largest = _shapes(levels, 4, budget, _EXAMPLE_FALLOFF, weights), slice(budget // 3)
     negatives = shape.negatives(shapes.places[largest], shapes.descriptors[largest])
     return {"shape": _joined([(shapes.places, shapes.descriptors), negatives]), "color": _joined(grids)}
+
+
+def _interest(level: Level, detail: int) -> Floats:
+    """Where a stored picture deserves more windows than its contrast alone would bring."""
+    grid = 24 * detail
+    colors = cv2.resize(level.pixels[MARGIN:-MARGIN, MARGIN:-MARGIN], (grid, grid), interpolation=cv2.INTER_AREA)
+    chroma = colors[..., 1] + 1j * colors[..., 2]
+    # A color that stands out, such as a stamp's among black text, which has more contrast.
+    oddity = abs(chroma - chroma.mean())
+    standing_out = np.clip(oddity / (3 * oddity.mean() + 0.5), 1, 8)
+    # Photographers put what matters in the middle. That holds less for the scans that need more detail.
+    off_center = np.add.outer(*[np.linspace(-1, 1, grid) ** 2] * 2)
+    return (standing_out * np.exp(-0.8 * off_center / detail**2)).astype(np.float32)
 
 
 def _shapes(levels: list[Level], per_octave: int, budget: int, falloff: float, weights: Floats) -> Windows:

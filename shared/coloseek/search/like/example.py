@@ -55,14 +55,14 @@ class PreparedExample:
     probes: dict[str, Probes]
     pattern: Pattern
     traits: Floats
-    corners: Array  # of the whole example, from the center of its content
+    outline: Array  # points around the whole example, from the center of its content
 
 
 def prepare(model: Model, pixels: Pixels, by: Aspect = "both") -> PreparedExample:
     whole = luma_chroma(pixels)
     if by == "shape":
         whole[..., 1:] = 128
-    rows, columns = content(whole)
+    rows, columns, outline = content(whole)
     colors = np.ascontiguousarray(whole[rows, columns])
     height, width = colors.shape[:2]
     size, mask = complex(width, height), foreground(colors)
@@ -76,9 +76,8 @@ def prepare(model: Model, pixels: Pixels, by: Aspect = "both") -> PreparedExampl
     traits = [np.log(width * height) / 2, abs(np.log(width / height)), np.log1p(len(probes["shape"].vectors))]
     traits += [chance, mask.mean(), contrast]
     pattern = Pattern(size, templates, make_solvers(templates, size), palettes)
-    corners = np.array([0, 1, 1, 0]) * whole.shape[1] + np.array([0, 0, 1j, 1j]) * whole.shape[0]
     return PreparedExample(
-        probes, pattern, np.array(traits, np.float32), corners - complex(columns.start, rows.start) - size / 2
+        probes, pattern, np.array(traits, np.float32), outline - complex(columns.start, rows.start) - size / 2
     )
 
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from coloseek.arrays import Floats, Pixels
+from coloseek.arrays import Array, Floats, Pixels
 from coloseek.simd import f32, kernel
 
 _SIDE = 40
@@ -45,16 +45,21 @@ def _barrier(colors: Floats) -> Floats:
     return distance
 
 
-def content(colors: Pixels) -> tuple[slice, slice]:
-    """The rows and columns left when a plain surround, such as a catalog's white, is cut down to a narrow margin."""
-    step = max(1, max(colors.shape[:2]) // 128)
-    small = colors[::step, ::step]
-    rim = np.concatenate([small[0], small[-1], small[:, 0], small[:, -1]])
-    ground = np.median(rim, axis=0)
-    marked = cv2.inRange(np.ascontiguousarray(small), ground - _PLAIN, ground + _PLAIN) == 0
+def content(colors: Pixels) -> tuple[slice, slice, Array]:
+    """The rows and columns left when a plain surround, such as a catalog's white, is cut to a narrow margin.
+
+    Then the example's outline: its rectangle without plain corners, so that a turned round thing gets a snug box.
+    """
+    height, width = colors.shape[:2]
+    step = max(1, max(height, width) // 128)
+    small = np.ascontiguousarray(colors[::step, ::step])
+    ground = np.median(np.concatenate([small[0], small[-1], small[:, 0], small[:, -1]]), axis=0)
+    marked = cv2.bitwise_not(cv2.inRange(small, ground - _PLAIN, ground + _PLAIN))
+    shapes, _ = cv2.findContours(marked, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    hull = cv2.convexHull(np.concatenate(shapes))[:, 0] * step if shapes else np.array([[0, 0], [width, height]])
     spans = []
-    for side, used in zip(colors.shape[:2], (marked.any(axis=1), marked.any(axis=0)), strict=True):
-        first, last = np.flatnonzero(used)[[0, -1]] * step if used.any() else (0, side)
+    for side, first, last in zip((width, height), hull.min(axis=0), hull.max(axis=0), strict=True):
         margin = max(step + 0.06 * (last - first), (_LEAST_CONTENT - last + first) / 2)
         spans.append(slice(max(0, int(first - margin)), min(side, int(last + margin) + 1)))
-    return spans[0], spans[1]
+    middles = [width / 2, width / 2 + 1j * height, 0.5j * height, width + 0.5j * height]
+    return spans[1], spans[0], np.append(hull @ np.array([1, 1j]), middles)

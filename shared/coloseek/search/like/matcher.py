@@ -77,7 +77,7 @@ class LikeMatcher:
             by_pose = np.where(wanted, pose_odds(final.evidence, self._by, "pixels"), -np.inf)
             best = by_pose.argmax(axis=1)
             odds.append(by_pose[each, best])
-            boxes.append(boxes_of(final.poses[each, best], example.corners, snapshot.working_sizes[rows]))
+            boxes.append(boxes_of(final.poses[each, best], example.outline, snapshot.working_sizes[rows]))
         by_view = np.array(odds).T + np.log(self._weights)
         view = by_view.argmax(axis=1)
         return Matches(score_of(by_view[each, view]), np.array(boxes)[view, each])

@@ -33,9 +33,9 @@ def distance(pose: Array, other: Array, size: complex) -> float:
     )
 
 
-def boxes_of(poses: Array, corners: Array, sizes: Array) -> Floats:
-    """Left, top, right and bottom of an example's corners under each pose, in shares of each image's size."""
-    points = poses[:, :1] + poses[:, 1:2] * corners + poses[:, 2:] * corners.conj()
+def boxes_of(poses: Array, outline: Array, sizes: Array) -> Floats:
+    """Left, top, right and bottom of an example's outline under each pose, in shares of each image's size."""
+    points = poses[:, :1] + poses[:, 1:2] * outline + poses[:, 2:] * outline.conj()
     points = np.stack([points.real, points.imag], axis=2)
     low = np.clip(points.min(axis=1), 0, sizes - 1.0)
     high = np.clip(points.max(axis=1), low + 1, sizes)  # never empty, even for a pose outside the image
