@@ -183,24 +183,35 @@ def add_byte_products(_: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
 
 
 @intrinsic
-def load_pairs(_: Any, array: Any, index: Any, offsets: Any) -> Any:
-    """The bytes of a uint8 array at `index` plus each of the float `offsets`, and the bytes after them, as floats."""
+def _load_pairs(_: Any, array: Any, index: Any, offsets: Any) -> Any:
+    """The elements of a uint8 or float32 array at `index` plus each of the `offsets`, and the elements after them."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        base, steps = (
-            _address(context, builder, signature, arguments, ir.IntType(8)),
-            builder.fptosi(arguments[2], _INTS),
-        )
-        words = ir.VectorType(ir.IntType(16), LANES)(ir.Undefined)
+        element, pair = context.get_data_type(array.dtype), ir.IntType(2 * array.dtype.bitwidth)
+        base, steps = _address(context, builder, signature, arguments, element), builder.fptosi(arguments[2], _INTS)
+        pairs = ir.VectorType(pair, LANES)(ir.Undefined)
         for lane in map(_I32, range(LANES)):
             pointer = builder.gep(base, [builder.zext(builder.extract_element(steps, lane), ir.IntType(64))])
-            word = builder.load(builder.bitcast(pointer, ir.IntType(16).as_pointer()), align=1)
-            words = builder.insert_element(words, word, lane)
-        both = builder.zext(words, _INTS)
-        parts = builder.and_(both, _INTS([255] * LANES)), builder.lshr(both, _INTS([8] * LANES))
-        return context.make_tuple(builder, signature.return_type, [builder.sitofp(part, _FLOATS) for part in parts])
+            pairs = builder.insert_element(
+                pairs, builder.load(builder.bitcast(pointer, pair.as_pointer()), align=1), lane
+            )
+        both = builder.bitcast(pairs, ir.VectorType(element, 2 * LANES))
+        parts = [_pick(builder, both, range(first, 2 * LANES, 2)) for first in (0, 1)]
+        if array.dtype == types.uint8:
+            parts = [builder.uitofp(part, _FLOATS) for part in parts]
+        return context.make_tuple(builder, signature.return_type, parts)
 
-    return (types.UniTuple(_floats, 2)(array, index, _floats), generate) if array.dtype == types.uint8 else None
+    return types.UniTuple(_floats, 2)(array, index, _floats), generate
+
+
+@inlined
+def interpolate(array: Any, start: int, stride: int, x: Any, y: Any) -> Any:
+    """Bilinear samples at 16 points of a plane that begins at `start`, with rows `stride` elements apart."""
+    left, top = floor(x), floor(y)
+    offsets = top * splat(stride) + left
+    (a, b), (c, d) = _load_pairs(array, start, offsets), _load_pairs(array, start + stride, offsets)
+    upper, lower = a + (x - left) * (b - a), c + (x - left) * (d - c)
+    return upper + (y - top) * (lower - upper)
 
 
 def _define(operation: Callable[..., Any], lanes: Lanes, emit: Callable[[Any, Any, Any], Any]) -> None:

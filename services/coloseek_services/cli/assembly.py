@@ -22,7 +22,7 @@ from coloseek_services.runtime import metrics
 from coloseek_services.runtime.access import Access
 from coloseek_services.runtime.memory_queue import MemoryQueue
 from coloseek_services.runtime.queue import Queue
-from coloseek_services.runtime.sandbox import SINGLE_THREADED
+from coloseek_services.runtime.sandbox import SINGLE_THREADED, collect_garbage_seldom
 from coloseek_services.runtime.server import Server, Service
 from coloseek_services.runtime.settings import Settings
 from coloseek_services.runtime.worker import Stopping, Worker
@@ -84,6 +84,7 @@ def sleep_until(event: threading.Event) -> None:
 def _configure_process(settings: Settings) -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     logging.getLogger("coloseek_services").setLevel(settings.log_level)
+    collect_garbage_seldom()
     os.environ.update(SINGLE_THREADED)  # for the libraries that are yet to be loaded
 
     from threadpoolctl import threadpool_limits

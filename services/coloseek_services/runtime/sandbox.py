@@ -1,14 +1,16 @@
 """Calls in child processes, so that native code that crashes or hangs takes nothing else with it."""
 
+import gc
 import os
+import pickle
 import queue
 import signal
 import socket
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from multiprocessing.connection import Connection
+from contextlib import contextmanager, suppress
+from io import BufferedIOBase
 from typing import Any, TypeVar
 
 from coloseek.errors import ColoSeekError, UnavailableError
@@ -19,6 +21,7 @@ T = TypeVar("T")
 SINGLE_THREADED = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
 # By default glibc returns each image's buffers to the system, and faulting them in again takes a tenth of the time.
 _KEEP_BUFFERS = {"MALLOC_MMAP_THRESHOLD_": str(32 * MIB), "MALLOC_TRIM_THRESHOLD_": str(64 * MIB)}
+_BROKEN = (EOFError, OSError, pickle.UnpicklingError)
 
 
 class CrashError(Exception):
@@ -30,8 +33,9 @@ class Child:
 
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout
-        ours, theirs = socket.socketpair()
-        with ours, theirs:
+        self._socket, theirs = socket.socketpair()
+        self._stream = self._socket.makefile("rwb")
+        with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", f"from {__name__} import main; main()", str(theirs.fileno())],
                 pass_fds=[theirs.fileno()],
@@ -40,16 +44,16 @@ class Child:
                 env=os.environ | SINGLE_THREADED | _KEEP_BUFFERS,
                 start_new_session=True,  # Ctrl-C must not look like a crash
             )
-            self._connection = Connection(ours.detach())
 
     def call(self, function: Callable[..., T], *arguments: Any, patient: bool = False) -> T:
         try:
-            self._connection.send((function, arguments))
-            if not self._connection.poll(None if patient else self._timeout):
-                self.close()
-                raise CrashError(f"took more than {self._timeout:g} s")
-            result: T | ColoSeekError | CrashError = self._connection.recv()
-        except (EOFError, OSError):
+            self._socket.settimeout(None if patient else self._timeout)
+            _send(self._stream, (function, arguments))
+            result: T | ColoSeekError | CrashError = pickle.load(self._stream)
+        except TimeoutError:
+            self.close()
+            raise CrashError(f"took more than {self._timeout:g} s") from None
+        except _BROKEN:
             self.close()
             code = self._process.returncode
             raise CrashError(f"died ({signal.strsignal(-code) if code < 0 else f'exit code {code}'})") from None
@@ -63,7 +67,9 @@ class Child:
     def close(self) -> None:
         self._process.kill()
         self._process.wait()
-        self._connection.close()
+        with suppress(OSError):  # what was left to send
+            self._stream.close()
+        self._socket.close()
 
 
 class Sandbox:
@@ -102,21 +108,30 @@ class Sandbox:
         return child
 
 
-def _serve(connection: Connection) -> None:
+def collect_garbage_seldom() -> None:
+    """By default the collector takes a fifth of the time that loading the libraries does, and finds next to nothing."""
+    gc.set_threshold(50_000)
+
+
+def _send(stream: BufferedIOBase, value: object) -> None:
+    pickle.dump(value, stream, protocol=5)  # straight to and from the socket, large results are not copied
+    stream.flush()
+
+
+def _serve(stream: BufferedIOBase) -> None:
     while True:
-        function, arguments = connection.recv()
+        function, arguments = pickle.load(stream)
         try:
             result = function(*arguments)
         except ColoSeekError as error:
             result = error
         except Exception as error:
             result = CrashError(f"raised {error!r}")
-        connection.send(result)
+        _send(stream, result)
         del arguments, result  # an idle child should not hold on to a large image
 
 
 def main() -> None:
-    try:
-        _serve(Connection(int(sys.argv[1])))
-    except (EOFError, OSError):  # the parent has gone
-        return
+    collect_garbage_seldom()
+    with suppress(*_BROKEN):  # the parent has gone
+        _serve(socket.socket(fileno=int(sys.argv[1])).makefile("rwb"))

@@ -4,7 +4,7 @@ import numpy as np
 
 from coloseek.arrays import Floats, Pixels
 from coloseek.color.spaces import rgb
-from coloseek.simd import f32, kernel, load, root, splat, store, total
+from coloseek.simd import LANES, f32, interpolate, kernel, load, root, splat, store, total
 from coloseek.windows.peaks import favor, find_peaks, spread, vertex
 from coloseek.windows.pyramid import MARGIN, SIDE, Level, windows_at
 from coloseek.windows.saliency import harris, symmetry
@@ -15,6 +15,7 @@ _SYMMETRY_RADIUS, _LEAST_SALIENCY, _TILE = 2, 1.0, 16.0
 _CROWDING = 0.62  # the saliency that is left to a point for each stronger one in its tile
 
 _OFFSETS = np.arange(SIDE) - (SIDE - 1) / 2
+_PATCH_POINTS = (np.mgrid[: SIDE + 2, : SIDE + 2] - (SIDE + 1) / 2).astype(np.float32)  # a window and its rim
 _RADIUS = np.hypot(_OFFSETS, _OFFSETS[:, None])
 _FOCUS = np.exp(-0.5 * (_RADIUS / 7) ** 2).astype(np.float32)
 _NARROW_FOCUS = np.exp(-0.5 * (_RADIUS / 4) ** 2).astype(np.float32)
@@ -110,18 +111,14 @@ def describe_shapes(luma: Floats, pixels: Pixels, points: Floats) -> Pixels:
 
 @kernel
 def _sample(luma: Floats, x: float, y: float, cos: float, sin: float, patch: Floats) -> None:
-    middle = f32((SIDE + 1) / 2)
-    for row in range(SIDE + 2):
-        down = f32(row) - middle
-        for column in range(SIDE + 2):
-            across = f32(column) - middle
-            u, v = x + across * cos - down * sin, y + across * sin + down * cos
-            left, top = np.uint32(u), np.uint32(v)
-            right, bottom = np.uint32(left + 1), np.uint32(top + 1)
-            share_u, share_v = u - f32(left), v - f32(top)
-            upper = luma[top, left] + share_u * (luma[top, right] - luma[top, left])
-            lower = luma[bottom, left] + share_u * (luma[bottom, right] - luma[bottom, left])
-            patch[row, column] = upper + share_v * (lower - upper)
+    # Counted from the window's own corner, so that offsets stay exact as floats in a picture of any size.
+    left, top, width = int(x) - MARGIN + 1, int(y) - MARGIN + 1, luma.shape[1]
+    for at in range(0, patch.size, LANES):
+        at = min(at, patch.size - LANES)
+        down, across = load(_PATCH_POINTS, at), load(_PATCH_POINTS, patch.size + at)
+        u = splat(x - left) + across * splat(cos) - down * splat(sin)
+        v = splat(y - top) + across * splat(sin) + down * splat(cos)
+        store(patch, at, interpolate(luma, top * width + left, width, u, v))
 
 
 @kernel

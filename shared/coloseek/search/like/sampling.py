@@ -6,7 +6,7 @@ import numpy as np
 
 from coloseek.arrays import Array, Floats, Pixels
 from coloseek.search.like.poses import square
-from coloseek.simd import LANES, floor, inlined, kernel, load, load_pairs, magnitude, splat, store
+from coloseek.simd import LANES, floor, interpolate, kernel, load, magnitude, splat, store
 
 _LEVELS = 4
 _COUNTING = np.arange(LANES, dtype=np.float32)
@@ -84,7 +84,7 @@ def sample(mipmap: Mipmap, pose: Array, pitch: complex, height: int, width: int,
             )
             u, v = min(max(x, splat(0)), splat(columns - 1)), min(max(y, splat(0)), splat(rows - 1))
             if plane < planes:
-                store(patch, plane * count + at, _interpolate(mipmap.data, start, stride, u, v))
+                store(patch, plane * count + at, interpolate(mipmap.data, start, stride, u, v))
             else:
                 store(
                     patch,
@@ -92,15 +92,6 @@ def sample(mipmap: Mipmap, pose: Array, pitch: complex, height: int, width: int,
                     min(max(splat(1.5) - magnitude(x - u) - magnitude(y - v), splat(0)), splat(1)),
                 )
     return patch[: (planes + 1) * count].reshape(planes + 1, height, width)
-
-
-@inlined
-def _interpolate(data: Pixels, start: int, stride: int, u: Floats, v: Floats) -> Floats:
-    left, top = floor(u), floor(v)
-    offsets = top * splat(stride) + left
-    (a, b), (c, d) = load_pairs(data, start, offsets), load_pairs(data, start + stride, offsets)
-    upper, lower = a + (u - left) * (b - a), c + (u - left) * (d - c)
-    return upper + (v - top) * (lower - upper)
 
 
 @kernel
