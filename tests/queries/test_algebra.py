@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from coloseek.search.algebra import AtLeast, Leaf, Mirror, Not, named_leaves, wanted_leaves
 from coloseek.search.matcher import Matches, best_rows
-from coloseek.search.ranking import score_rows, search
+from coloseek.search.ranking import candidates_for, score_rows, search
 from coloseek.search.reflection import Reflection
 from coloseek.search.snapshot import Snapshot
 
@@ -131,7 +131,7 @@ def test_among_many_copies_the_lowest_ids_come_first(top):
 def test_a_rare_leaf_ends_an_and_early():
     rare, common = table(1, 0.01), table(2, 0.95)
     assert search(SNAPSHOT, AtLeast(2, [Leaf(rare), Leaf(common)]), 10).complete
-    assert rare.scored == common.scored <= 26
+    assert rare.scored == common.scored <= 2 * candidates_for(10) < ROWS / 4  # one round of proposals
 
 
 def test_a_late_search_returns_its_first_hits_and_says_so():
