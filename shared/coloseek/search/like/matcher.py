@@ -15,6 +15,7 @@ from coloseek.search.like.proposal import promise
 from coloseek.search.like.verdict import pose_odds, score_of, worth_verifying
 from coloseek.search.matcher import Candidates, Matches, best_rows
 from coloseek.search.snapshot import Snapshot
+from coloseek.values import SURE_SCORE
 
 MAX_OCCURRENCES = 64
 _SAME_PLACE = 0.3  # boxes that overlap more show the same occurrence
@@ -59,7 +60,7 @@ class LikeMatcher:
             match = self._examine(snapshot, np.array([row]), tried)
             (score,), (corners,) = match.scores, match.boxes
             box, tried = Box(corners[0], corners[1], *(corners[2:] - corners[:2])), np.vstack([tried, corners])
-            if score >= 0.5 and all(box.overlap(other) < _SAME_PLACE for other in found):
+            if score >= SURE_SCORE and all(box.overlap(other) < _SAME_PLACE for other in found):
                 found[box] = score, corners
         best = sorted(found.values(), key=lambda occurrence: -occurrence[0])
         return Matches(np.array([score for score, _ in best]), np.reshape([corners for _, corners in best], (-1, 4)))
