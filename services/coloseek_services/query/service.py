@@ -29,6 +29,8 @@ _ROLES = {
     **dict.fromkeys(["GetCollection", "ListCollections", "GetImages", "ListImages"], Role.READ),
     **dict.fromkeys(["Search", "BatchSearch", "Score"], Role.READ),
     **dict.fromkeys(["BackProject", "InspectImage", "InspectModel"], Role.READ),
+    **dict.fromkeys(["GetThumbnails", "ListLabels", "Advise", "ListFeatures", "GetPalette", "Explain"], Role.READ),
+    **dict.fromkeys(["SetAlias", "DropAlias", "Reshard", "AddFeature", "RemoveFeature"], Role.ADMIN),
     **dict.fromkeys(["AddImages", "UpdateImages", "DeleteImages", "RetryImages", "Wait"], Role.WRITE),
     **dict.fromkeys(["CreateCollection", "DropCollection", "Verify", "Rebuild"], Role.ADMIN),
 }

@@ -4,6 +4,7 @@ isort:skip_file
 Collections and their progress."""
 
 from collections import abc as _abc
+from coloseek.v1 import feature_pb2 as _feature_pb2
 from coloseek.v1 import pattern_training_pb2 as _pattern_training_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -31,16 +32,29 @@ class Collection(_message.Message):
     CREATED_AT_FIELD_NUMBER: _builtins.int
     STATUS_FIELD_NUMBER: _builtins.int
     PATTERN_TRAINING_FIELD_NUMBER: _builtins.int
+    SHARDS_FIELD_NUMBER: _builtins.int
+    FEATURES_FIELD_NUMBER: _builtins.int
+    ALIASES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """1 to 64 letters, digits, dots, dashes and underscores, beginning with a letter or digit."""
     detail: _builtins.int
     """1 to 4: working copies have a long side of 640 times this. Fixed when the collection is created."""
+    shards: _builtins.int
+    """Into how many parts the images are divided, by a hash of their ids."""
     @_builtins.property
     def created_at(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
     def status(self) -> Global___CollectionStatus: ...
     @_builtins.property
     def pattern_training(self) -> _pattern_training_pb2.PatternTraining: ...
+    @_builtins.property
+    def features(self) -> _containers.RepeatedCompositeFieldContainer[_feature_pb2.StoredFeature]:
+        """What `Similar` can compare, the default first."""
+
+    @_builtins.property
+    def aliases(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Other names under which requests reach it."""
+
     def __init__(
         self,
         *,
@@ -49,10 +63,13 @@ class Collection(_message.Message):
         created_at: _timestamp_pb2.Timestamp | None = ...,
         status: Global___CollectionStatus | None = ...,
         pattern_training: _pattern_training_pb2.PatternTraining | None = ...,
+        shards: _builtins.int = ...,
+        features: _abc.Iterable[_feature_pb2.StoredFeature] | None = ...,
+        aliases: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "pattern_training", b"pattern_training", "status", b"status"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "detail", b"detail", "name", b"name", "pattern_training", b"pattern_training", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["aliases", b"aliases", "created_at", b"created_at", "detail", b"detail", "features", b"features", "name", b"name", "pattern_training", b"pattern_training", "shards", b"shards", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

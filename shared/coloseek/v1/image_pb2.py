@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x63oloseek/v1/image.proto\x12\x0b\x63oloseek.v1\x1a\x1fgoogle/protobuf/timestamp.proto\":\n\x03\x42ox\x12\t\n\x01x\x18\x01 \x01(\x01\x12\t\n\x01y\x18\x02 \x01(\x01\x12\r\n\x05width\x18\x03 \x01(\x01\x12\x0e\n\x06height\x18\x04 \x01(\x01\"\x1a\n\x08TextList\x12\x0e\n\x06values\x18\x01 \x03(\t\"\xa8\x01\n\x05Value\x12\x0e\n\x04text\x18\x01 \x01(\tH\x00\x12\x11\n\x07integer\x18\x02 \x01(\x03H\x00\x12\x10\n\x06number\x18\x03 \x01(\x01H\x00\x12\x0e\n\x04\x66lag\x18\x04 \x01(\x08H\x00\x12*\n\x04time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampH\x00\x12&\n\x05texts\x18\x06 \x01(\x0b\x32\x15.coloseek.v1.TextListH\x00\x42\x06\n\x04kind\"-\n\x06Origin\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x13\n\x0b\x66ingerprint\x18\x02 \x01(\t\"*\n\x07\x46\x61ilure\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\"\x88\x03\n\x05Image\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x03\x12&\n\x05state\x18\x03 \x01(\x0e\x32\x17.coloseek.v1.ImageState\x12%\n\x07\x66\x61ilure\x18\x04 \x01(\x0b\x32\x14.coloseek.v1.Failure\x12#\n\x06origin\x18\x05 \x01(\x0b\x32\x13.coloseek.v1.Origin\x12,\n\x08\x61\x64\x64\x65\x64_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nsearchable\x18\x07 \x01(\x08\x12\x32\n\x08metadata\x18\x08 \x03(\x0b\x32 .coloseek.v1.Image.MetadataEntry\x12\r\n\x05width\x18\t \x01(\x05\x12\x0e\n\x06height\x18\n \x01(\x05\x12\x14\n\x0cworking_copy\x18\x0b \x01(\x0c\x1a\x43\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.coloseek.v1.Value:\x02\x38\x01*v\n\nImageState\x12\x1b\n\x17IMAGE_STATE_UNSPECIFIED\x10\x00\x12\x17\n\x13IMAGE_STATE_PENDING\x10\x01\x12\x1a\n\x16IMAGE_STATE_SEARCHABLE\x10\x02\x12\x16\n\x12IMAGE_STATE_FAILED\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x63oloseek/v1/image.proto\x12\x0b\x63oloseek.v1\x1a\x1fgoogle/protobuf/timestamp.proto\":\n\x03\x42ox\x12\t\n\x01x\x18\x01 \x01(\x01\x12\t\n\x01y\x18\x02 \x01(\x01\x12\r\n\x05width\x18\x03 \x01(\x01\x12\x0e\n\x06height\x18\x04 \x01(\x01\"\x1a\n\x08TextList\x12\x0e\n\x06values\x18\x01 \x03(\t\"\xa8\x01\n\x05Value\x12\x0e\n\x04text\x18\x01 \x01(\tH\x00\x12\x11\n\x07integer\x18\x02 \x01(\x03H\x00\x12\x10\n\x06number\x18\x03 \x01(\x01H\x00\x12\x0e\n\x04\x66lag\x18\x04 \x01(\x08H\x00\x12*\n\x04time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampH\x00\x12&\n\x05texts\x18\x06 \x01(\x0b\x32\x15.coloseek.v1.TextListH\x00\x42\x06\n\x04kind\"n\n\x05Label\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x18\n\x0bprobability\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x1d\n\x03\x62ox\x18\x03 \x01(\x0b\x32\x10.coloseek.v1.Box\x12\x0e\n\x06spread\x18\x04 \x01(\x08\x42\x0e\n\x0c_probability\":\n\nLabelCount\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06images\x18\x02 \x01(\x03\x12\x0e\n\x06spread\x18\x03 \x01(\x03\"-\n\x06Origin\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x13\n\x0b\x66ingerprint\x18\x02 \x01(\t\"*\n\x07\x46\x61ilure\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\"\xac\x03\n\x05Image\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x03\x12&\n\x05state\x18\x03 \x01(\x0e\x32\x17.coloseek.v1.ImageState\x12%\n\x07\x66\x61ilure\x18\x04 \x01(\x0b\x32\x14.coloseek.v1.Failure\x12#\n\x06origin\x18\x05 \x01(\x0b\x32\x13.coloseek.v1.Origin\x12,\n\x08\x61\x64\x64\x65\x64_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nsearchable\x18\x07 \x01(\x08\x12\x32\n\x08metadata\x18\x08 \x03(\x0b\x32 .coloseek.v1.Image.MetadataEntry\x12\r\n\x05width\x18\t \x01(\x05\x12\x0e\n\x06height\x18\n \x01(\x05\x12\x14\n\x0cworking_copy\x18\x0b \x01(\x0c\x12\"\n\x06labels\x18\x0c \x03(\x0b\x32\x12.coloseek.v1.Label\x1a\x43\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.coloseek.v1.Value:\x02\x38\x01*v\n\nImageState\x12\x1b\n\x17IMAGE_STATE_UNSPECIFIED\x10\x00\x12\x17\n\x13IMAGE_STATE_PENDING\x10\x01\x12\x1a\n\x16IMAGE_STATE_SEARCHABLE\x10\x02\x12\x16\n\x12IMAGE_STATE_FAILED\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,20 +34,24 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_IMAGE_METADATAENTRY']._loaded_options = None
   _globals['_IMAGE_METADATAENTRY']._serialized_options = b'8\001'
-  _globals['_IMAGESTATE']._serialized_start=818
-  _globals['_IMAGESTATE']._serialized_end=936
+  _globals['_IMAGESTATE']._serialized_start=1026
+  _globals['_IMAGESTATE']._serialized_end=1144
   _globals['_BOX']._serialized_start=73
   _globals['_BOX']._serialized_end=131
   _globals['_TEXTLIST']._serialized_start=133
   _globals['_TEXTLIST']._serialized_end=159
   _globals['_VALUE']._serialized_start=162
   _globals['_VALUE']._serialized_end=330
-  _globals['_ORIGIN']._serialized_start=332
-  _globals['_ORIGIN']._serialized_end=377
-  _globals['_FAILURE']._serialized_start=379
-  _globals['_FAILURE']._serialized_end=421
-  _globals['_IMAGE']._serialized_start=424
-  _globals['_IMAGE']._serialized_end=816
-  _globals['_IMAGE_METADATAENTRY']._serialized_start=749
-  _globals['_IMAGE_METADATAENTRY']._serialized_end=816
+  _globals['_LABEL']._serialized_start=332
+  _globals['_LABEL']._serialized_end=442
+  _globals['_LABELCOUNT']._serialized_start=444
+  _globals['_LABELCOUNT']._serialized_end=502
+  _globals['_ORIGIN']._serialized_start=504
+  _globals['_ORIGIN']._serialized_end=549
+  _globals['_FAILURE']._serialized_start=551
+  _globals['_FAILURE']._serialized_end=593
+  _globals['_IMAGE']._serialized_start=596
+  _globals['_IMAGE']._serialized_end=1024
+  _globals['_IMAGE_METADATAENTRY']._serialized_start=957
+  _globals['_IMAGE_METADATAENTRY']._serialized_end=1024
 # @@protoc_insertion_point(module_scope)

@@ -136,6 +136,73 @@ class Value(_message.Message):
 Global___Value: _TypeAlias = Value  # noqa: Y015
 
 @_typing.final
+class Label(_message.Message):
+    """Says that an image, or a part of it, belongs to a group."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    PROBABILITY_FIELD_NUMBER: _builtins.int
+    BOX_FIELD_NUMBER: _builtins.int
+    SPREAD_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """A path in the hierarchy, such as "animal/cat". What is an "animal/cat" is an "animal" too."""
+    probability: _builtins.float
+    """From 0 to 1; 1 if absent."""
+    spread: _builtins.bool
+    """Whether it was spread from similar images, and not given by a caller."""
+    @_builtins.property
+    def box(self) -> Global___Box:
+        """The whole image if absent."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        probability: _builtins.float | None = ...,
+        box: Global___Box | None = ...,
+        spread: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_probability", b"_probability", "box", b"box", "probability", b"probability"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_probability", b"_probability", "box", b"box", "name", b"name", "probability", b"probability", "spread", b"spread"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__probability: _TypeAlias = _typing.Literal["probability"]  # noqa: Y015
+    _WhichOneofArgType__probability: _TypeAlias = _typing.Literal["_probability", b"_probability"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__probability) -> _WhichOneofReturnType__probability | None: ...
+
+Global___Label: _TypeAlias = Label  # noqa: Y015
+
+@_typing.final
+class LabelCount(_message.Message):
+    """One name in the hierarchy of a collection's labels."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    IMAGES_FIELD_NUMBER: _builtins.int
+    SPREAD_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    images: _builtins.int
+    """Searchable images that have this label, or one below it, with a probability of 0.5 or more."""
+    spread: _builtins.int
+    """Of those, the ones that have it only by spreading."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        images: _builtins.int = ...,
+        spread: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["images", b"images", "name", b"name", "spread", b"spread"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LabelCount: _TypeAlias = LabelCount  # noqa: Y015
+
+@_typing.final
 class Origin(_message.Message):
     """Where an image came from, so that an import can be repeated. The server compares these and never opens them."""
 
@@ -225,6 +292,7 @@ class Image(_message.Message):
     WIDTH_FIELD_NUMBER: _builtins.int
     HEIGHT_FIELD_NUMBER: _builtins.int
     WORKING_COPY_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     version: _builtins.int
     """Version, state, failure, origin and time describe the newest write under this id."""
@@ -246,6 +314,10 @@ class Image(_message.Message):
     def metadata(self) -> _containers.MessageMap[_builtins.str, Global___Value]:
         """Metadata, size and working copy pass over a failed replacement and describe the image that was kept."""
 
+    @_builtins.property
+    def labels(self) -> _containers.RepeatedCompositeFieldContainer[Global___Label]:
+        """They pass over a failed replacement, as metadata do."""
+
     def __init__(
         self,
         *,
@@ -260,10 +332,11 @@ class Image(_message.Message):
         width: _builtins.int = ...,
         height: _builtins.int = ...,
         working_copy: _builtins.bytes = ...,
+        labels: _abc.Iterable[Global___Label] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["added_at", b"added_at", "failure", b"failure", "origin", b"origin"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["added_at", b"added_at", "failure", b"failure", "height", b"height", "id", b"id", "metadata", b"metadata", "origin", b"origin", "searchable", b"searchable", "state", b"state", "version", b"version", "width", b"width", "working_copy", b"working_copy"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["added_at", b"added_at", "failure", b"failure", "height", b"height", "id", b"id", "labels", b"labels", "metadata", b"metadata", "origin", b"origin", "searchable", b"searchable", "state", b"state", "version", b"version", "width", b"width", "working_copy", b"working_copy"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -5,6 +5,8 @@ What to search for, and what is found."""
 
 from collections import abc as _abc
 from coloseek.v1 import array_pb2 as _array_pb2
+from coloseek.v1 import color_pb2 as _color_pb2
+from coloseek.v1 import feature_pb2 as _feature_pb2
 from coloseek.v1 import image_pb2 as _image_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -68,6 +70,32 @@ COMBINATION_ALL: Combination.ValueType  # 1
 COMBINATION_EACH: Combination.ValueType  # 2
 """An OR of each example on its own."""
 Global___Combination: _TypeAlias = Combination  # noqa: Y015
+
+class _Relation:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _RelationEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Relation.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    RELATION_UNSPECIFIED: _Relation.ValueType  # 0
+    RELATION_ABOVE: _Relation.ValueType  # 1
+    RELATION_BELOW: _Relation.ValueType  # 2
+    RELATION_LEFT_OF: _Relation.ValueType  # 3
+    RELATION_RIGHT_OF: _Relation.ValueType  # 4
+    RELATION_INSIDE: _Relation.ValueType  # 5
+    RELATION_NEAR: _Relation.ValueType  # 6
+
+class Relation(_Relation, metaclass=_RelationEnumTypeWrapper):
+    """Where one thing lies, seen from another."""
+
+RELATION_UNSPECIFIED: Relation.ValueType  # 0
+RELATION_ABOVE: Relation.ValueType  # 1
+RELATION_BELOW: Relation.ValueType  # 2
+RELATION_LEFT_OF: Relation.ValueType  # 3
+RELATION_RIGHT_OF: Relation.ValueType  # 4
+RELATION_INSIDE: Relation.ValueType  # 5
+RELATION_NEAR: Relation.ValueType  # 6
+Global___Relation: _TypeAlias = Relation  # noqa: Y015
 
 @_typing.final
 class Example(_message.Message):
@@ -230,6 +258,132 @@ class Rejection(_message.Message):
 Global___Rejection: _TypeAlias = Rejection  # noqa: Y015
 
 @_typing.final
+class Similar(_message.Message):
+    """Ranks images by their likeness, as a whole, to a group of examples."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EXAMPLES_FIELD_NUMBER: _builtins.int
+    UNLIKE_FIELD_NUMBER: _builtins.int
+    NEEDS_FIELD_NUMBER: _builtins.int
+    FEATURE_FIELD_NUMBER: _builtins.int
+    feature: _builtins.str
+    """One that the collection stores, such as "hsv/correlogram/cosine"."""
+    @_builtins.property
+    def examples(self) -> _containers.RepeatedCompositeFieldContainer[Global___Example]: ...
+    @_builtins.property
+    def unlike(self) -> _containers.RepeatedCompositeFieldContainer[Global___Example]:
+        """Images that the hits should not resemble."""
+
+    @_builtins.property
+    def needs(self) -> _feature_pb2.Needs:
+        """The advisor chooses the feature."""
+
+    def __init__(
+        self,
+        *,
+        examples: _abc.Iterable[Global___Example] | None = ...,
+        unlike: _abc.Iterable[Global___Example] | None = ...,
+        needs: _feature_pb2.Needs | None = ...,
+        feature: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["compare", b"compare", "feature", b"feature", "needs", b"needs"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["compare", b"compare", "examples", b"examples", "feature", b"feature", "needs", b"needs", "unlike", b"unlike"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_compare: _TypeAlias = _typing.Literal["needs", "feature"]  # noqa: Y015
+    _WhichOneofArgType_compare: _TypeAlias = _typing.Literal["compare", b"compare"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_compare) -> _WhichOneofReturnType_compare | None: ...
+
+Global___Similar: _TypeAlias = Similar  # noqa: Y015
+
+@_typing.final
+class HasLabel(_message.Message):
+    """Finds images by a label, or any label below it. It scores 0.5 or more if the label is probable enough."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    MIN_PROBABILITY_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    min_probability: _builtins.float
+    """0.5 if absent, and the score is then the probability."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        min_probability: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_min_probability", b"_min_probability", "min_probability", b"min_probability"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_min_probability", b"_min_probability", "min_probability", b"min_probability", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__min_probability: _TypeAlias = _typing.Literal["min_probability"]  # noqa: Y015
+    _WhichOneofArgType__min_probability: _TypeAlias = _typing.Literal["_min_probability", b"_min_probability"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__min_probability) -> _WhichOneofReturnType__min_probability | None: ...
+
+Global___HasLabel: _TypeAlias = HasLabel  # noqa: Y015
+
+@_typing.final
+class Within(_message.Message):
+    """A color or a thing lies in a given part of the image."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    QUERY_FIELD_NUMBER: _builtins.int
+    PART_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def query(self) -> Global___Query:
+        """A `has_color`, whose shares are then shares of the part, or a `like`."""
+
+    @_builtins.property
+    def part(self) -> _image_pb2.Box:
+        """In fractions of the image's width and height, so that the top half is 0, 0, 1, 0.5."""
+
+    def __init__(
+        self,
+        *,
+        query: Global___Query | None = ...,
+        part: _image_pb2.Box | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["part", b"part", "query", b"query"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["part", b"part", "query", b"query"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Within: _TypeAlias = Within  # noqa: Y015
+
+@_typing.final
+class Arranged(_message.Message):
+    """The first lies above, below or otherwise beside the second. Each is a `has_color` or a `like`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FIRST_FIELD_NUMBER: _builtins.int
+    RELATION_FIELD_NUMBER: _builtins.int
+    SECOND_FIELD_NUMBER: _builtins.int
+    relation: Global___Relation.ValueType
+    @_builtins.property
+    def first(self) -> Global___Query: ...
+    @_builtins.property
+    def second(self) -> Global___Query: ...
+    def __init__(
+        self,
+        *,
+        first: Global___Query | None = ...,
+        relation: Global___Relation.ValueType = ...,
+        second: Global___Query | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["first", b"first", "second", b"second"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first", b"first", "relation", b"relation", "second", b"second"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Arranged: _TypeAlias = Arranged  # noqa: Y015
+
+@_typing.final
 class Queries(_message.Message):
     """Several queries."""
 
@@ -310,6 +464,13 @@ class Query(_message.Message):
 
     LIKE_FIELD_NUMBER: _builtins.int
     PATTERN_FIELD_NUMBER: _builtins.int
+    HAS_COLOR_FIELD_NUMBER: _builtins.int
+    PALETTE_FIELD_NUMBER: _builtins.int
+    SKETCH_FIELD_NUMBER: _builtins.int
+    SIMILAR_FIELD_NUMBER: _builtins.int
+    HAS_LABEL_FIELD_NUMBER: _builtins.int
+    WITHIN_FIELD_NUMBER: _builtins.int
+    ARRANGED_FIELD_NUMBER: _builtins.int
     ALL_OF_FIELD_NUMBER: _builtins.int
     ANY_OF_FIELD_NUMBER: _builtins.int
     NEGATED_FIELD_NUMBER: _builtins.int
@@ -321,6 +482,20 @@ class Query(_message.Message):
 
     @_builtins.property
     def pattern(self) -> Global___Pattern: ...
+    @_builtins.property
+    def has_color(self) -> _color_pb2.HasColor: ...
+    @_builtins.property
+    def palette(self) -> _color_pb2.Palette: ...
+    @_builtins.property
+    def sketch(self) -> _color_pb2.Sketch: ...
+    @_builtins.property
+    def similar(self) -> Global___Similar: ...
+    @_builtins.property
+    def has_label(self) -> Global___HasLabel: ...
+    @_builtins.property
+    def within(self) -> Global___Within: ...
+    @_builtins.property
+    def arranged(self) -> Global___Arranged: ...
     @_builtins.property
     def all_of(self) -> Global___Queries:
         """AND: the lowest score."""
@@ -342,17 +517,24 @@ class Query(_message.Message):
         *,
         like: Global___Like | None = ...,
         pattern: Global___Pattern | None = ...,
+        has_color: _color_pb2.HasColor | None = ...,
+        palette: _color_pb2.Palette | None = ...,
+        sketch: _color_pb2.Sketch | None = ...,
+        similar: Global___Similar | None = ...,
+        has_label: Global___HasLabel | None = ...,
+        within: Global___Within | None = ...,
+        arranged: Global___Arranged | None = ...,
         all_of: Global___Queries | None = ...,
         any_of: Global___Queries | None = ...,
         negated: Global___Query | None = ...,
         at_least: Global___AtLeast | None = ...,
         mirror: Global___Mirror | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["all_of", b"all_of", "any_of", b"any_of", "at_least", b"at_least", "kind", b"kind", "like", b"like", "mirror", b"mirror", "negated", b"negated", "pattern", b"pattern"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["all_of", b"all_of", "any_of", b"any_of", "arranged", b"arranged", "at_least", b"at_least", "has_color", b"has_color", "has_label", b"has_label", "kind", b"kind", "like", b"like", "mirror", b"mirror", "negated", b"negated", "palette", b"palette", "pattern", b"pattern", "similar", b"similar", "sketch", b"sketch", "within", b"within"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_of", b"all_of", "any_of", b"any_of", "at_least", b"at_least", "kind", b"kind", "like", b"like", "mirror", b"mirror", "negated", b"negated", "pattern", b"pattern"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_of", b"all_of", "any_of", b"any_of", "arranged", b"arranged", "at_least", b"at_least", "has_color", b"has_color", "has_label", b"has_label", "kind", b"kind", "like", b"like", "mirror", b"mirror", "negated", b"negated", "palette", b"palette", "pattern", b"pattern", "similar", b"similar", "sketch", b"sketch", "within", b"within"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["like", "pattern", "all_of", "any_of", "negated", "at_least", "mirror"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["like", "pattern", "has_color", "palette", "sketch", "similar", "has_label", "within", "arranged", "all_of", "any_of", "negated", "at_least", "mirror"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 

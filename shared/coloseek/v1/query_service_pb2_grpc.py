@@ -56,6 +56,21 @@ class QueryServiceStub:
                 request_serializer=coloseek_dot_v1_dot_query__service__pb2.DropCollectionRequest.SerializeToString,
                 response_deserializer=coloseek_dot_v1_dot_query__service__pb2.DropCollectionResponse.FromString,
                 _registered_method=True)
+        self.SetAlias = channel.unary_unary(
+                '/coloseek.v1.QueryService/SetAlias',
+                request_serializer=coloseek_dot_v1_dot_query__service__pb2.SetAliasRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_query__service__pb2.SetAliasResponse.FromString,
+                _registered_method=True)
+        self.DropAlias = channel.unary_unary(
+                '/coloseek.v1.QueryService/DropAlias',
+                request_serializer=coloseek_dot_v1_dot_query__service__pb2.DropAliasRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_query__service__pb2.DropAliasResponse.FromString,
+                _registered_method=True)
+        self.Reshard = channel.unary_unary(
+                '/coloseek.v1.QueryService/Reshard',
+                request_serializer=coloseek_dot_v1_dot_query__service__pb2.ReshardRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_query__service__pb2.ReshardResponse.FromString,
+                _registered_method=True)
         self.AddImages = channel.unary_unary(
                 '/coloseek.v1.QueryService/AddImages',
                 request_serializer=coloseek_dot_v1_dot_query__service__pb2.AddImagesRequest.SerializeToString,
@@ -81,6 +96,16 @@ class QueryServiceStub:
                 request_serializer=coloseek_dot_v1_dot_query__service__pb2.ListImagesRequest.SerializeToString,
                 response_deserializer=coloseek_dot_v1_dot_query__service__pb2.ListImagesResponse.FromString,
                 _registered_method=True)
+        self.GetThumbnails = channel.unary_unary(
+                '/coloseek.v1.QueryService/GetThumbnails',
+                request_serializer=coloseek_dot_v1_dot_query__service__pb2.GetThumbnailsRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_query__service__pb2.GetThumbnailsResponse.FromString,
+                _registered_method=True)
+        self.ListLabels = channel.unary_unary(
+                '/coloseek.v1.QueryService/ListLabels',
+                request_serializer=coloseek_dot_v1_dot_query__service__pb2.ListLabelsRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_query__service__pb2.ListLabelsResponse.FromString,
+                _registered_method=True)
         self.Wait = channel.unary_unary(
                 '/coloseek.v1.QueryService/Wait',
                 request_serializer=coloseek_dot_v1_dot_query__service__pb2.WaitRequest.SerializeToString,
@@ -100,6 +125,36 @@ class QueryServiceStub:
                 '/coloseek.v1.QueryService/Score',
                 request_serializer=coloseek_dot_v1_dot_query__service__pb2.ScoreRequest.SerializeToString,
                 response_deserializer=coloseek_dot_v1_dot_query__service__pb2.ScoreResponse.FromString,
+                _registered_method=True)
+        self.Advise = channel.unary_unary(
+                '/coloseek.v1.QueryService/Advise',
+                request_serializer=coloseek_dot_v1_dot_query__service__pb2.AdviseRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_query__service__pb2.AdviseResponse.FromString,
+                _registered_method=True)
+        self.ListFeatures = channel.unary_unary(
+                '/coloseek.v1.QueryService/ListFeatures',
+                request_serializer=coloseek_dot_v1_dot_query__service__pb2.ListFeaturesRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_query__service__pb2.ListFeaturesResponse.FromString,
+                _registered_method=True)
+        self.AddFeature = channel.unary_unary(
+                '/coloseek.v1.QueryService/AddFeature',
+                request_serializer=coloseek_dot_v1_dot_query__service__pb2.AddFeatureRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_query__service__pb2.AddFeatureResponse.FromString,
+                _registered_method=True)
+        self.RemoveFeature = channel.unary_unary(
+                '/coloseek.v1.QueryService/RemoveFeature',
+                request_serializer=coloseek_dot_v1_dot_query__service__pb2.RemoveFeatureRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_query__service__pb2.RemoveFeatureResponse.FromString,
+                _registered_method=True)
+        self.GetPalette = channel.unary_unary(
+                '/coloseek.v1.QueryService/GetPalette',
+                request_serializer=coloseek_dot_v1_dot_query__service__pb2.GetPaletteRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_query__service__pb2.GetPaletteResponse.FromString,
+                _registered_method=True)
+        self.Explain = channel.unary_unary(
+                '/coloseek.v1.QueryService/Explain',
+                request_serializer=coloseek_dot_v1_dot_query__service__pb2.ExplainRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_query__service__pb2.ExplainResponse.FromString,
                 _registered_method=True)
         self.BackProject = channel.unary_unary(
                 '/coloseek.v1.QueryService/BackProject',
@@ -166,6 +221,28 @@ class QueryServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SetAlias(self, request, context):
+        """Admin. Points a second name at a collection, or moves it there in one step.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DropAlias(self, request, context):
+        """Admin. The collection stays.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Reshard(self, request, context):
+        """Admin. Starts rebuilding a collection with another number of shards; the old one serves meanwhile.
+        Wait with `settled` returns when it is done.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def AddImages(self, request, context):
         """Write. Adds or replaces images. The reply means that they are safely stored; they are decoded afterwards.
         """
@@ -174,7 +251,7 @@ class QueryServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def UpdateImages(self, request, context):
-        """Write. Changes metadata without extracting again.
+        """Write. Changes metadata and labels without extracting again.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -196,6 +273,20 @@ class QueryServiceServicer:
 
     def ListImages(self, request, context):
         """Read. Lists images in the order of their ids.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetThumbnails(self, request, context):
+        """Read. Small JPEGs of several images.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListLabels(self, request, context):
+        """Read. The hierarchy of labels, with counts.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -226,6 +317,48 @@ class QueryServiceServicer:
 
     def Score(self, request, context):
         """Read. Scores the caller's own candidates, as Search would.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Advise(self, request, context):
+        """Read. Chooses a color space, a feature and a measure, and says why.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListFeatures(self, request, context):
+        """Read. The features that a collection stores, and the parts that others can be made of.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AddFeature(self, request, context):
+        """Admin. Starts filling in a feature from the working copies. Wait with `settled` returns when it is ready.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RemoveFeature(self, request, context):
+        """Admin. Removes a feature that was added.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetPalette(self, request, context):
+        """Read. The main colors of an image.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Explain(self, request, context):
+        """Read. Shows which pixels of an image answer the color leaves of a query.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -297,6 +430,21 @@ def add_QueryServiceServicer_to_server(servicer, server):
                     request_deserializer=coloseek_dot_v1_dot_query__service__pb2.DropCollectionRequest.FromString,
                     response_serializer=coloseek_dot_v1_dot_query__service__pb2.DropCollectionResponse.SerializeToString,
             ),
+            'SetAlias': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetAlias,
+                    request_deserializer=coloseek_dot_v1_dot_query__service__pb2.SetAliasRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_query__service__pb2.SetAliasResponse.SerializeToString,
+            ),
+            'DropAlias': grpc.unary_unary_rpc_method_handler(
+                    servicer.DropAlias,
+                    request_deserializer=coloseek_dot_v1_dot_query__service__pb2.DropAliasRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_query__service__pb2.DropAliasResponse.SerializeToString,
+            ),
+            'Reshard': grpc.unary_unary_rpc_method_handler(
+                    servicer.Reshard,
+                    request_deserializer=coloseek_dot_v1_dot_query__service__pb2.ReshardRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_query__service__pb2.ReshardResponse.SerializeToString,
+            ),
             'AddImages': grpc.unary_unary_rpc_method_handler(
                     servicer.AddImages,
                     request_deserializer=coloseek_dot_v1_dot_query__service__pb2.AddImagesRequest.FromString,
@@ -322,6 +470,16 @@ def add_QueryServiceServicer_to_server(servicer, server):
                     request_deserializer=coloseek_dot_v1_dot_query__service__pb2.ListImagesRequest.FromString,
                     response_serializer=coloseek_dot_v1_dot_query__service__pb2.ListImagesResponse.SerializeToString,
             ),
+            'GetThumbnails': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetThumbnails,
+                    request_deserializer=coloseek_dot_v1_dot_query__service__pb2.GetThumbnailsRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_query__service__pb2.GetThumbnailsResponse.SerializeToString,
+            ),
+            'ListLabels': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListLabels,
+                    request_deserializer=coloseek_dot_v1_dot_query__service__pb2.ListLabelsRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_query__service__pb2.ListLabelsResponse.SerializeToString,
+            ),
             'Wait': grpc.unary_unary_rpc_method_handler(
                     servicer.Wait,
                     request_deserializer=coloseek_dot_v1_dot_query__service__pb2.WaitRequest.FromString,
@@ -341,6 +499,36 @@ def add_QueryServiceServicer_to_server(servicer, server):
                     servicer.Score,
                     request_deserializer=coloseek_dot_v1_dot_query__service__pb2.ScoreRequest.FromString,
                     response_serializer=coloseek_dot_v1_dot_query__service__pb2.ScoreResponse.SerializeToString,
+            ),
+            'Advise': grpc.unary_unary_rpc_method_handler(
+                    servicer.Advise,
+                    request_deserializer=coloseek_dot_v1_dot_query__service__pb2.AdviseRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_query__service__pb2.AdviseResponse.SerializeToString,
+            ),
+            'ListFeatures': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListFeatures,
+                    request_deserializer=coloseek_dot_v1_dot_query__service__pb2.ListFeaturesRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_query__service__pb2.ListFeaturesResponse.SerializeToString,
+            ),
+            'AddFeature': grpc.unary_unary_rpc_method_handler(
+                    servicer.AddFeature,
+                    request_deserializer=coloseek_dot_v1_dot_query__service__pb2.AddFeatureRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_query__service__pb2.AddFeatureResponse.SerializeToString,
+            ),
+            'RemoveFeature': grpc.unary_unary_rpc_method_handler(
+                    servicer.RemoveFeature,
+                    request_deserializer=coloseek_dot_v1_dot_query__service__pb2.RemoveFeatureRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_query__service__pb2.RemoveFeatureResponse.SerializeToString,
+            ),
+            'GetPalette': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetPalette,
+                    request_deserializer=coloseek_dot_v1_dot_query__service__pb2.GetPaletteRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_query__service__pb2.GetPaletteResponse.SerializeToString,
+            ),
+            'Explain': grpc.unary_unary_rpc_method_handler(
+                    servicer.Explain,
+                    request_deserializer=coloseek_dot_v1_dot_query__service__pb2.ExplainRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_query__service__pb2.ExplainResponse.SerializeToString,
             ),
             'BackProject': grpc.unary_unary_rpc_method_handler(
                     servicer.BackProject,
@@ -494,6 +682,87 @@ class QueryService:
             _registered_method=True)
 
     @staticmethod
+    def SetAlias(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/SetAlias',
+            coloseek_dot_v1_dot_query__service__pb2.SetAliasRequest.SerializeToString,
+            coloseek_dot_v1_dot_query__service__pb2.SetAliasResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DropAlias(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/DropAlias',
+            coloseek_dot_v1_dot_query__service__pb2.DropAliasRequest.SerializeToString,
+            coloseek_dot_v1_dot_query__service__pb2.DropAliasResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Reshard(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/Reshard',
+            coloseek_dot_v1_dot_query__service__pb2.ReshardRequest.SerializeToString,
+            coloseek_dot_v1_dot_query__service__pb2.ReshardResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def AddImages(request,
             target,
             options=(),
@@ -629,6 +898,60 @@ class QueryService:
             _registered_method=True)
 
     @staticmethod
+    def GetThumbnails(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/GetThumbnails',
+            coloseek_dot_v1_dot_query__service__pb2.GetThumbnailsRequest.SerializeToString,
+            coloseek_dot_v1_dot_query__service__pb2.GetThumbnailsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListLabels(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/ListLabels',
+            coloseek_dot_v1_dot_query__service__pb2.ListLabelsRequest.SerializeToString,
+            coloseek_dot_v1_dot_query__service__pb2.ListLabelsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def Wait(request,
             target,
             options=(),
@@ -726,6 +1049,168 @@ class QueryService:
             '/coloseek.v1.QueryService/Score',
             coloseek_dot_v1_dot_query__service__pb2.ScoreRequest.SerializeToString,
             coloseek_dot_v1_dot_query__service__pb2.ScoreResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Advise(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/Advise',
+            coloseek_dot_v1_dot_query__service__pb2.AdviseRequest.SerializeToString,
+            coloseek_dot_v1_dot_query__service__pb2.AdviseResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListFeatures(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/ListFeatures',
+            coloseek_dot_v1_dot_query__service__pb2.ListFeaturesRequest.SerializeToString,
+            coloseek_dot_v1_dot_query__service__pb2.ListFeaturesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AddFeature(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/AddFeature',
+            coloseek_dot_v1_dot_query__service__pb2.AddFeatureRequest.SerializeToString,
+            coloseek_dot_v1_dot_query__service__pb2.AddFeatureResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RemoveFeature(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/RemoveFeature',
+            coloseek_dot_v1_dot_query__service__pb2.RemoveFeatureRequest.SerializeToString,
+            coloseek_dot_v1_dot_query__service__pb2.RemoveFeatureResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetPalette(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/GetPalette',
+            coloseek_dot_v1_dot_query__service__pb2.GetPaletteRequest.SerializeToString,
+            coloseek_dot_v1_dot_query__service__pb2.GetPaletteResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Explain(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/Explain',
+            coloseek_dot_v1_dot_query__service__pb2.ExplainRequest.SerializeToString,
+            coloseek_dot_v1_dot_query__service__pb2.ExplainResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -26,16 +26,28 @@ class QueryServiceStub:
     """Read. Lists the collections that the token may see, by name."""
     DropCollection: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.DropCollectionRequest, _query_service_pb2.DropCollectionResponse]
     """Admin. Removes a collection and all its images."""
+    SetAlias: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.SetAliasRequest, _query_service_pb2.SetAliasResponse]
+    """Admin. Points a second name at a collection, or moves it there in one step."""
+    DropAlias: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.DropAliasRequest, _query_service_pb2.DropAliasResponse]
+    """Admin. The collection stays."""
+    Reshard: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.ReshardRequest, _query_service_pb2.ReshardResponse]
+    """Admin. Starts rebuilding a collection with another number of shards; the old one serves meanwhile.
+    Wait with `settled` returns when it is done.
+    """
     AddImages: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.AddImagesRequest, _query_service_pb2.AddImagesResponse]
     """Write. Adds or replaces images. The reply means that they are safely stored; they are decoded afterwards."""
     UpdateImages: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.UpdateImagesRequest, _query_service_pb2.UpdateImagesResponse]
-    """Write. Changes metadata without extracting again."""
+    """Write. Changes metadata and labels without extracting again."""
     DeleteImages: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.DeleteImagesRequest, _query_service_pb2.DeleteImagesResponse]
     """Write. Takes effect at once, also on images that are still pending."""
     GetImages: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.GetImagesRequest, _query_service_pb2.GetImagesResponse]
     """Read."""
     ListImages: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.ListImagesRequest, _query_service_pb2.ListImagesResponse]
     """Read. Lists images in the order of their ids."""
+    GetThumbnails: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.GetThumbnailsRequest, _query_service_pb2.GetThumbnailsResponse]
+    """Read. Small JPEGs of several images."""
+    ListLabels: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.ListLabelsRequest, _query_service_pb2.ListLabelsResponse]
+    """Read. The hierarchy of labels, with counts."""
     Wait: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.WaitRequest, _query_service_pb2.WaitResponse]
     """Write. Waits for indexing. It also tells the server that an import is over and training need not hold back for
     more, so follow an import's progress with GetCollection and call this after the last batch.
@@ -48,6 +60,18 @@ class QueryServiceStub:
     """Read. Several searches of one generation. Each gets its own result."""
     Score: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.ScoreRequest, _query_service_pb2.ScoreResponse]
     """Read. Scores the caller's own candidates, as Search would."""
+    Advise: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.AdviseRequest, _query_service_pb2.AdviseResponse]
+    """Read. Chooses a color space, a feature and a measure, and says why."""
+    ListFeatures: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.ListFeaturesRequest, _query_service_pb2.ListFeaturesResponse]
+    """Read. The features that a collection stores, and the parts that others can be made of."""
+    AddFeature: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.AddFeatureRequest, _query_service_pb2.AddFeatureResponse]
+    """Admin. Starts filling in a feature from the working copies. Wait with `settled` returns when it is ready."""
+    RemoveFeature: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.RemoveFeatureRequest, _query_service_pb2.RemoveFeatureResponse]
+    """Admin. Removes a feature that was added."""
+    GetPalette: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.GetPaletteRequest, _query_service_pb2.GetPaletteResponse]
+    """Read. The main colors of an image."""
+    Explain: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.ExplainRequest, _query_service_pb2.ExplainResponse]
+    """Read. Shows which pixels of an image answer the color leaves of a query."""
     BackProject: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.BackProjectRequest, _query_service_pb2.BackProjectResponse]
     """Read. Draws what a pattern searches for. It reads no index, so it is quick enough to follow a slider."""
     InspectImage: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.InspectImageRequest, _query_service_pb2.InspectImageResponse]
@@ -101,6 +125,32 @@ class QueryServiceServicer(metaclass=_abc_1.ABCMeta):
         """Admin. Removes a collection and all its images."""
 
     @_abc_1.abstractmethod
+    def SetAlias(
+        self,
+        request: _query_service_pb2.SetAliasRequest,
+        context: _grpc.ServicerContext,
+    ) -> _query_service_pb2.SetAliasResponse:
+        """Admin. Points a second name at a collection, or moves it there in one step."""
+
+    @_abc_1.abstractmethod
+    def DropAlias(
+        self,
+        request: _query_service_pb2.DropAliasRequest,
+        context: _grpc.ServicerContext,
+    ) -> _query_service_pb2.DropAliasResponse:
+        """Admin. The collection stays."""
+
+    @_abc_1.abstractmethod
+    def Reshard(
+        self,
+        request: _query_service_pb2.ReshardRequest,
+        context: _grpc.ServicerContext,
+    ) -> _query_service_pb2.ReshardResponse:
+        """Admin. Starts rebuilding a collection with another number of shards; the old one serves meanwhile.
+        Wait with `settled` returns when it is done.
+        """
+
+    @_abc_1.abstractmethod
     def AddImages(
         self,
         request: _query_service_pb2.AddImagesRequest,
@@ -114,7 +164,7 @@ class QueryServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _query_service_pb2.UpdateImagesRequest,
         context: _grpc.ServicerContext,
     ) -> _query_service_pb2.UpdateImagesResponse:
-        """Write. Changes metadata without extracting again."""
+        """Write. Changes metadata and labels without extracting again."""
 
     @_abc_1.abstractmethod
     def DeleteImages(
@@ -139,6 +189,22 @@ class QueryServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _query_service_pb2.ListImagesResponse:
         """Read. Lists images in the order of their ids."""
+
+    @_abc_1.abstractmethod
+    def GetThumbnails(
+        self,
+        request: _query_service_pb2.GetThumbnailsRequest,
+        context: _grpc.ServicerContext,
+    ) -> _query_service_pb2.GetThumbnailsResponse:
+        """Read. Small JPEGs of several images."""
+
+    @_abc_1.abstractmethod
+    def ListLabels(
+        self,
+        request: _query_service_pb2.ListLabelsRequest,
+        context: _grpc.ServicerContext,
+    ) -> _query_service_pb2.ListLabelsResponse:
+        """Read. The hierarchy of labels, with counts."""
 
     @_abc_1.abstractmethod
     def Wait(
@@ -175,6 +241,54 @@ class QueryServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _query_service_pb2.ScoreResponse:
         """Read. Scores the caller's own candidates, as Search would."""
+
+    @_abc_1.abstractmethod
+    def Advise(
+        self,
+        request: _query_service_pb2.AdviseRequest,
+        context: _grpc.ServicerContext,
+    ) -> _query_service_pb2.AdviseResponse:
+        """Read. Chooses a color space, a feature and a measure, and says why."""
+
+    @_abc_1.abstractmethod
+    def ListFeatures(
+        self,
+        request: _query_service_pb2.ListFeaturesRequest,
+        context: _grpc.ServicerContext,
+    ) -> _query_service_pb2.ListFeaturesResponse:
+        """Read. The features that a collection stores, and the parts that others can be made of."""
+
+    @_abc_1.abstractmethod
+    def AddFeature(
+        self,
+        request: _query_service_pb2.AddFeatureRequest,
+        context: _grpc.ServicerContext,
+    ) -> _query_service_pb2.AddFeatureResponse:
+        """Admin. Starts filling in a feature from the working copies. Wait with `settled` returns when it is ready."""
+
+    @_abc_1.abstractmethod
+    def RemoveFeature(
+        self,
+        request: _query_service_pb2.RemoveFeatureRequest,
+        context: _grpc.ServicerContext,
+    ) -> _query_service_pb2.RemoveFeatureResponse:
+        """Admin. Removes a feature that was added."""
+
+    @_abc_1.abstractmethod
+    def GetPalette(
+        self,
+        request: _query_service_pb2.GetPaletteRequest,
+        context: _grpc.ServicerContext,
+    ) -> _query_service_pb2.GetPaletteResponse:
+        """Read. The main colors of an image."""
+
+    @_abc_1.abstractmethod
+    def Explain(
+        self,
+        request: _query_service_pb2.ExplainRequest,
+        context: _grpc.ServicerContext,
+    ) -> _query_service_pb2.ExplainResponse:
+        """Read. Shows which pixels of an image answer the color leaves of a query."""
 
     @_abc_1.abstractmethod
     def BackProject(
