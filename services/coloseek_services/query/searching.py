@@ -1,7 +1,9 @@
 """Answering Search, BatchSearch and Score."""
 
+import math
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,17 +20,24 @@ from coloseek_services.catalog import collections, listing
 from coloseek_services.catalog.context import Context
 from coloseek_services.query import paging, validation
 from coloseek_services.query.admission import Admission
+from coloseek_services.query.corpus import Corpus
 from coloseek_services.query.examples import ExampleReader, why_not_searchable
 from coloseek_services.query.filtering import Filter, read_filters
 from coloseek_services.query.formulas import OutOfTimeError, build_formula
+from coloseek_services.query.generation import Generation
 from coloseek_services.query.patterns import rejections
-from coloseek_services.query.snapshots import Generation, Snapshots
+from coloseek_services.query.snapshots import Snapshots
 from coloseek_services.runtime.sandbox import Sandbox
 
 DEFAULT_TOP = 10
 _DEADLINE_SHARE = 0.7  # the rest is left for the step that is under way, and for the reply
 _RUNNING_PER_WORKER = 2  # more would cost memory and gain nothing
 _ADMITTED_PER_WORKER = 16
+
+
+@dataclass(frozen=True, slots=True)
+class _Reader(ExampleReader):
+    corpus: Corpus
 
 
 class Searcher:
@@ -38,13 +47,22 @@ class Searcher:
         workers, admitted = context.settings.workers, context.settings.max_searches
         self.admission = Admission(_RUNNING_PER_WORKER * workers, admitted or _ADMITTED_PER_WORKER * workers)
 
+    def corpus(self, collection: str, seconds_left: float = math.inf) -> Corpus:
+        return self._corpus(collection, self.snapshots.newest(collection), _deadline(seconds_left))
+
     def reader(self, collection: str) -> ExampleReader:
-        return ExampleReader(self._storage, self._sandbox, collection)
+        return self._reader(collection, self.snapshots.newest(collection), math.inf)
+
+    def _corpus(self, name: str, generation: Generation, deadline: float) -> Corpus:
+        return Corpus(name, generation, deadline, lambda request: self._search(name, generation, request, deadline))
+
+    def _reader(self, name: str, generation: Generation, deadline: float) -> ExampleReader:
+        return _Reader(self._storage, self._sandbox, name, self._corpus(name, generation, deadline))
 
     def search(self, request: calls.SearchRequest, seconds_left: float) -> calls.SearchResponse:
         deadline = _deadline(seconds_left)
         with self.admission.turn(deadline):
-            generation = self.snapshots.newest(request.collection, metadata=bool(request.where))
+            generation = self.snapshots.newest(request.collection)
             return self._search(request.collection, generation, request, deadline)
 
     def batch_search(self, request: calls.BatchSearchRequest, seconds_left: float) -> calls.BatchSearchResponse:
@@ -54,7 +72,7 @@ class Searcher:
         if any(one.collection not in ("", name) for one in request.searches):
             raise InvalidInputError("the searches of a batch are all of the batch's collection")
         with self.admission.turn(deadline):
-            generation = self.snapshots.newest(name, metadata=any(one.where for one in request.searches))
+            generation = self.snapshots.newest(name)
             reply = calls.BatchSearchResponse(generation=generation.number, model=generation.model_id)
             for number, one in enumerate(request.searches):
                 try:
@@ -92,7 +110,9 @@ class Searcher:
     def _score(
         self, generation: Generation, request: calls.ScoreRequest, rows: list[int], deadline: float
     ) -> dict[int, Hit]:
-        formula = build_formula(request.query, self.reader(request.collection), generation.model, deadline)
+        formula = build_formula(
+            request.query, self._reader(request.collection, generation, deadline), generation.model, deadline
+        )
         if formula is None or generation.snapshot is None:
             return {}
         scoring = Scoring(generation.snapshot, formula, deadline)
@@ -110,7 +130,9 @@ class Searcher:
         ranking, formula = Ranking([], complete=False, more=True), None
         if not skip:
             with suppress(OutOfTimeError):
-                formula = build_formula(request.query, self.reader(name), generation.model, deadline)
+                formula = build_formula(
+                    request.query, self._reader(name, generation, deadline), generation.model, deadline
+                )
                 ranking = Ranking([], complete=True)
                 if formula and generation.snapshot:
                     ranking = search(
