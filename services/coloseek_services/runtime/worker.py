@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from coloseek.errors import ColoSeekError, UnavailableError
 from coloseek.v1.job_pb2 import Job, JobKind
-from coloseek_services.runtime import metrics
+from coloseek_services.runtime import logs, metrics
 from coloseek_services.runtime.queue import Delivery, Queue
 
 T = TypeVar("T")
@@ -81,6 +81,7 @@ class Worker:
                 self._stopping.wait(_RETRY_SECONDS)
 
     def _deliver(self, delivery: Delivery) -> None:
+        logs.working_for([])
         if delivery.attempt > MAX_ATTEMPTS:
             self._bury(delivery, "its worker keeps dying")
             return
@@ -92,13 +93,13 @@ class Worker:
         except Exception as error:
             log_failure(f"attempt {delivery.attempt} of a job in the {self._queue.name} queue", error)
             if delivery.attempt < MAX_ATTEMPTS:
-                metrics.JOBS.labels(self._queue.name, "retried").inc()
+                self._record(delivery, "retried")
                 self._queue.hand_back(delivery, _RETRY_SECONDS)
             else:
                 self._bury(delivery, str(error) if isinstance(error, ColoSeekError) else repr(error))
         else:
-            metrics.JOBS.labels(self._queue.name, "done").inc()
             seconds = time.monotonic() - started
+            self._record(delivery, "done", kind=kind_name(job), seconds=round(seconds, 4))
             metrics.JOB_SECONDS.labels(kind_name(job)).observe(seconds)
             if seconds > _LONG_JOB_SECONDS and _malloc_trim:
                 _malloc_trim(0)
@@ -116,9 +117,14 @@ class Worker:
         return job
 
     def _bury(self, delivery: Delivery, cause: str) -> None:
-        metrics.JOBS.labels(self._queue.name, "buried").inc()
+        self._record(delivery, "buried", cause=cause)
         self._queue.bury(delivery, cause)
         self._finished(Job.FromString(delivery.job), cause)
+
+    def _record(self, delivery: Delivery, outcome: str, **fields: object) -> None:
+        queue = self._queue.name
+        metrics.JOBS.labels(queue, outcome).inc()
+        logs.trail(f"{queue} job: {outcome}", queue=queue, outcome=outcome, attempt=delivery.attempt, **fields)
 
     def _beat(self) -> None:
         while not self._stopped.wait(self._queue.lease / 4):
