@@ -19,6 +19,7 @@ class Running:
     process: subprocess.Popen
     address: str
     metrics: str
+    web: str = ""
 
 
 def environment(**settings):

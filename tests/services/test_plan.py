@@ -22,6 +22,7 @@ def state(live=(), extracted=0, uploaded=0, trained_on=None, idle=0.0, awaited=F
         collection=Collection(1, "default", 1, 0, 0, last, last if awaited else 0, 0, rebuilds),
         uploaded=Backlog(uploaded, 0, last - uploaded + 1, 0) if uploaded else Backlog(),
         extracted=Backlog(extracted, 0, sum(live) + 1, 0) if extracted else Backlog(),
+        extracted_by_shard={0: Backlog(extracted, 0, sum(live) + 1, 0)} if extracted else {},
         blocks=[0] if uploaded else [],
         indexes=[Index(model, segments)] if model else [],
     )

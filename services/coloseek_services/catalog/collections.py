@@ -1,22 +1,28 @@
 """Collections: finding, locking, creating and dropping them."""
 
+import json
+import math
 import re
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, Executable, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, Executable, bindparam, delete, func, insert, select, update
 
-from coloseek.errors import AlreadyExistsError, InvalidInputError, NotFoundError
+from coloseek.errors import AlreadyExistsError, InvalidInputError, NotFoundError, UnavailableError
 from coloseek.limits import MAX_DETAIL
 from coloseek.pattern_training import DEFAULT_TRAINING, PatternTraining
 from coloseek.wire import DEFAULT_COLLECTION
-from coloseek_services.catalog.tables import collections, files
+from coloseek_services.catalog.sharding import check_shards
+from coloseek_services.catalog.tables import aliases, collections, files
 
+_NAMES_LOCK = 0x436F6C6F_02
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 # Statements on the path of every search or write are built once, which is several times cheaper.
 _BY_NAME = select(collections).where(collections.c.name == bindparam("key"))
+_BY_ALIAS = select(collections).join(aliases).where(aliases.c.name == bindparam("key"))
 _BY_ID = select(collections).where(collections.c.id == bindparam("key"))
-_LOCKED = _BY_ID.with_for_update()
+_LOCKED = _BY_ID.with_for_update(key_share=True)
 _CHANGE = update(collections).where(collections.c.id == bindparam("key"))
 _ADVANCE = _CHANGE.values(generation=collections.c.generation + 1).returning(collections.c.generation)
 
@@ -37,6 +43,21 @@ class Collection:
     written_at: float
     rebuilds: int
     pattern_training_json: str = "{}"
+    shards: int = 1
+    features_json: str = "[]"
+    sealed_until: float = 0
+    successor_id: int | None = None
+    retired_at: float | None = None
+
+    @property
+    def is_copy(self) -> bool:
+        """It is still being filled from another collection, or has been replaced by one."""
+        return self.sealed_until == math.inf
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        """The specs that were added to the default set."""
+        return tuple(json.loads(self.features_json))
 
     @property
     def pattern_training(self) -> PatternTraining:
@@ -44,9 +65,10 @@ class Collection:
 
 
 def find(db: Connection, name: str) -> Collection:
-    name = _checked(name)
-    if row := db.execute(_BY_NAME, {"key": name}).first():
-        return Collection(*row)
+    """By its name or an alias."""
+    name = checked_name(name)
+    if found := _named(db, name):
+        return found
     raise NotFoundError(f"there is no collection named {name!r}")
 
 
@@ -59,26 +81,64 @@ def lock(db: Connection, collection_id: int) -> Collection:
     return _existing(db, _LOCKED, collection_id)
 
 
+def lock_for_caller(db: Connection, collection_id: int) -> Collection:
+    """`lock` for a change that a caller asks for, which a collection that is being replaced would lose."""
+    collection = lock(db, collection_id)
+    if collection.sealed_until > time.time():
+        raise UnavailableError("the collection takes no writes while it is being moved or switched to new shards")
+    return collection
+
+
+def lock_names(db: Connection) -> None:
+    """Orders this transaction with every other that gives out a name. It comes before `lock`."""
+    if db.dialect.name == "postgresql":  # SQLite has one writer at a time
+        db.execute(select(func.pg_advisory_xact_lock(_NAMES_LOCK)))
+
+
 def list_all(db: Connection) -> list[Collection]:
     return [Collection(*row) for row in db.execute(select(collections).order_by(collections.c.name))]
 
 
-def create(db: Connection, name: str, detail: int = 1, training: PatternTraining = DEFAULT_TRAINING) -> Collection:
-    name = _checked(name)
+def retired(db: Connection, since: float) -> list[int]:
+    return list(db.scalars(select(collections.c.id).where(collections.c.retired_at <= since)))
+
+
+def create(
+    db: Connection,
+    name: str,
+    detail: int = 1,
+    training: PatternTraining = DEFAULT_TRAINING,
+    shards: int = 1,
+    features: Sequence[str] = (),
+) -> Collection:
+    """The caller has checked the features' specs."""
+    name = checked_name(name)
     check_detail(detail)
-    if db.execute(_BY_NAME, {"key": name}).first():
+    check_shards(shards)
+    lock_names(db)
+    if _named(db, name):
         raise AlreadyExistsError(f"there is already a collection named {name!r}")
-    settings = {"name": name, "detail": detail, "pattern_training": training.to_json()}
-    db.execute(insert(collections).values(created_at=time.time(), **settings))
+    settings = {"name": name, "detail": detail, "pattern_training": training.to_json(), "shards": shards}
+    db.execute(insert(collections).values(created_at=time.time(), features=_distinct(features), **settings))
     return find(db, name)
 
 
+def set_features(db: Connection, collection: Collection, specs: Sequence[str]) -> None:
+    """If they differ, asks for the rebuild that fills them in. The caller has checked the specs."""
+    if set(specs) != set(collection.features):
+        change(db, collection.id, features=_distinct(specs), rebuilds=collection.rebuilds + 1)
+
+
 def drop(db: Connection, collection_id: int) -> None:
+    """Takes its own lock. A successor goes too."""
+    lock_names(db)
+    if successor_id := lock(db, collection_id).successor_id:
+        drop(db, successor_id)
     db.execute(delete(collections).where(collections.c.id == collection_id))
     db.execute(update(files).where(files.c.collection_id == collection_id).values(used=0, changed_at=time.time()))
 
 
-def change(db: Connection, collection_id: int, **values: float | str) -> None:
+def change(db: Connection, collection_id: int, **values: float | str | None) -> None:
     db.execute(_CHANGE, {"key": collection_id, **values})
 
 
@@ -98,7 +158,16 @@ def _existing(db: Connection, statement: Executable, collection_id: int) -> Coll
     raise DroppedError("the collection has been dropped")
 
 
-def _checked(name: str) -> str:
+def _named(db: Connection, name: str) -> Collection | None:
+    row = db.execute(_BY_NAME, {"key": name}).first() or db.execute(_BY_ALIAS, {"key": name}).first()
+    return Collection(*row) if row else None
+
+
+def _distinct(specs: Sequence[str]) -> str:
+    return json.dumps(list(dict.fromkeys(specs)))
+
+
+def checked_name(name: str) -> str:
     if name and not _NAME.fullmatch(name):
         raise InvalidInputError(
             f"a collection's name is 1 to 64 letters, digits, dots, dashes and underscores, "

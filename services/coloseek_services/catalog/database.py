@@ -12,7 +12,7 @@ from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
 
 from coloseek.errors import DataLossError, InvalidInputError, OverloadedError, PreconditionError, UnavailableError
 
-FORMAT_VERSION = 3  # the newest migration
+FORMAT_VERSION = 1  # the newest migration
 FILE_NAME = "catalog.sqlite"
 _BUSY_SECONDS = 30
 

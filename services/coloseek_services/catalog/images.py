@@ -4,14 +4,16 @@ import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, bindparam, case, delete, insert, select, update
-from xxhash import xxh3_64_intdigest
+from sqlalchemy import Connection, bindparam, case, delete, insert, update
 
-from coloseek_services.catalog import blobs, collections, segments
-from coloseek_services.catalog.listing import Write
+from coloseek_services.catalog import blobs, changes, collections, segments
+from coloseek_services.catalog.listing import Write, storable
+from coloseek_services.catalog.sharding import id_hash, shard_of
 from coloseek_services.catalog.tables import Content, State, images
+from coloseek_services.runtime import logs
 from coloseek_services.runtime.records import Blob
 
+_EDITABLE = ("metadata", "source", "fingerprint")
 _INSERT = insert(images).returning(images.c.version)
 _DELETE = delete(images).where(images.c.version.in_(bindparam("versions")))
 _UPDATE = update(images).where(images.c.version == bindparam("key"))
@@ -31,16 +33,18 @@ def add(db: Connection, collection_id: int, uploads: Sequence[Upload]) -> list[i
     """Records pending writes and returns their versions. Older writes under the same ids stay until these are live."""
     if not uploads:
         return []
-    now = time.time()
+    now, shards = time.time(), collections.get(db, collection_id).shards
     rows = [
         {
             "collection_id": collection_id,
             "image_id": upload.image_id,
-            "id_hash": xxh3_64_intdigest(upload.image_id.encode()) >> 1,
+            "id_hash": id_hash(upload.image_id),
+            "shard": shard_of(upload.image_id, shards),
             "state": State.UPLOADED,
             "upload_bytes": upload.blob.length,
             "page": upload.page,
             "metadata": upload.metadata,
+            "request_id": logs.request_id(),
             "source": upload.source,
             "fingerprint": upload.fingerprint,
             "added_at": now,
@@ -51,23 +55,23 @@ def add(db: Connection, collection_id: int, uploads: Sequence[Upload]) -> list[i
     versions = sorted(db.scalars(_INSERT, rows))  # given out in the order of the rows, but returned in any
     blobs.attach(db, Content.UPLOAD, {version: upload.blob for version, upload in zip(versions, uploads, strict=True)})
     collections.change(db, collection_id, last_version=versions[-1], written_at=now)
+    changes.note(db, versions)
     return versions
 
 
 def rewrite(db: Connection, writes: Sequence[Write]) -> None:
-    """Stores these writes' metadata and origins."""
+    """Stores these writes' metadata, labels and origins."""
     if writes:
-        rows = [
-            {"key": write.version, "metadata": write.metadata, "source": write.source, "fingerprint": write.fingerprint}
-            for write in writes
-        ]
+        rows = [{"key": write.version} | {name: getattr(write, name) for name in _EDITABLE} for write in writes]
         db.execute(_UPDATE, rows)
-        segments.mark_edited(db, [write.version for write in writes])
+        segments.mark_edited(db, versions := [write.version for write in writes])
+        changes.note(db, versions)
 
 
 def remove(db: Connection, versions: Collection[int]) -> None:
     """Forgets writes. No job can bring them back, since each checks that its rows are still there."""
     if versions:
+        changes.note(db, versions)
         segments.unplace(db, versions)
         blobs.detach(db, versions, *Content)
         db.execute(_DELETE, {"versions": list(versions)})
@@ -77,7 +81,8 @@ def retry(db: Connection, collection_id: int, image_ids: Collection[str]) -> int
     """Makes failed writes pending again: these, or all if none is given."""
     failed = [images.c.collection_id == collection_id, images.c.state == State.FAILED]
     if image_ids:
-        failed.append(images.c.version.in_(select(images.c.version).where(failed[0], images.c.image_id.in_(image_ids))))
+        failed.append(images.c.image_id.in_(storable(image_ids)))
     state = case((images.c.width > 0, State.EXTRACTED.value), else_=State.UPLOADED.value)
     fresh = {"attempts": 0, "failure_reason": "", "failure_message": "", "changed_at": time.time()}
+    changes.note_where(db, *failed)
     return db.execute(update(images).where(*failed).values(state=state, **fresh)).rowcount

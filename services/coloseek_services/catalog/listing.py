@@ -24,6 +24,7 @@ class Write:
     failure_reason: str
     failure_message: str
     added_at: float
+    request_id: str
 
 
 _WRITES = select(*(images.c[field.name] for field in fields(Write)))
@@ -36,13 +37,19 @@ _IN_STATE = (
     .order_by(images.c.version)
     .limit(bindparam("limit"))
 )
+_IN_SHARD = _IN_STATE.where(images.c.shard == bindparam("shard"))
 _LAST_VERSION = 2**63 - 1
+
+
+def storable(texts: Collection[str]) -> list[str]:
+    """PostgreSQL refuses even to look for a text with NUL in it. None is ever stored."""
+    return [text for text in texts if "\0" not in text]
 
 
 def histories(db: Connection, collection_id: int, image_ids: Collection[str]) -> dict[str, list[Write]]:
     """The writes under each known id, oldest first."""
     found = defaultdict(list)
-    for row in db.execute(_BY_IDS, {"collection_id": collection_id, "ids": list(image_ids)}):
+    for row in db.execute(_BY_IDS, {"collection_id": collection_id, "ids": storable(image_ids)}):
         found[row.image_id].append(Write(*row))
     return dict(found)
 
@@ -53,11 +60,21 @@ def writes(db: Connection, versions: Collection[int]) -> list[Write]:
 
 
 def versions_in_state(
-    db: Connection, collection_id: int, state: State, limit: int, low: int = 0, high: int = _LAST_VERSION
+    db: Connection,
+    collection_id: int,
+    state: State,
+    limit: int,
+    low: int = 0,
+    high: int = _LAST_VERSION,
+    shard: int | None = None,
 ) -> list[int]:
     """The oldest from `low` to `high`."""
     values = {"collection_id": collection_id, "state": state, "low": low, "high": high, "limit": limit}
-    return list(db.scalars(_IN_STATE, values))
+    return list(db.scalars(_IN_STATE if shard is None else _IN_SHARD, values | {"shard": shard}))
+
+
+def request_ids(db: Connection, versions: Collection[int]) -> list[str]:
+    return list(db.scalars(select(images.c.request_id).where(images.c.version.in_(versions)).distinct()))
 
 
 def count_failed(db: Connection, collection_id: int) -> int:
@@ -73,12 +90,12 @@ def page_of_ids(
     same_id = newer.c.collection_id == collection_id, newer.c.image_id == images.c.image_id
     query = select(images.c.image_id).where(
         images.c.collection_id == collection_id,
-        images.c.image_id > after,
+        images.c.image_id > after.partition("\0")[0],
         images.c.state.in_(states),
         ~exists().where(*same_id, newer.c.version > images.c.version),
     )
     if source is not None:
-        query = query.where(images.c.source == source)
+        query = query.where(images.c.source.in_(storable([source])))
     return list(db.scalars(query.order_by(images.c.image_id).limit(limit)))
 
 

@@ -74,9 +74,10 @@ def install(db: Connection, collection_id: int, file: str, training: Training) -
     return model_id
 
 
-def lacking(db: Connection, collection_id: int, model_id: int, limit: int) -> list[int]:
+def lacking(db: Connection, collection_id: int, model_id: int, limit: int, shard: int | None = None) -> list[int]:
     """Live versions that no segment of this model holds."""
-    return list(db.scalars(_lacking(collection_id, model_id).order_by(images.c.version).limit(limit)))
+    query = _lacking(collection_id, model_id).order_by(images.c.version).limit(limit)
+    return list(db.scalars(query if shard is None else query.where(images.c.shard == shard)))
 
 
 def fill_in(db: Connection, collection_id: int, model_id: int, file: str, versions: Sequence[int]) -> None:

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from coloseek_services.catalog import files, tables
-from coloseek_services.catalog.tables import images, placements, segments
+from coloseek_services.catalog.tables import Content, blobs, images, placements, segments
 
 _OF_MODEL = (
-    select(segments.c.id, segments.c.file, segments.c.rows, segments.c.live_rows, tables.files.c.size, segments.c.edits)
+    select(segments.c.id, segments.c.file, segments.c.rows, segments.c.live_rows, tables.files.c.size)
+    .add_columns(segments.c.edits, segments.c.shard)
     .join_from(segments, tables.files)
     .where(segments.c.model_id == bindparam("key"))
     .order_by(segments.c.id)
@@ -23,6 +24,17 @@ _PLACED_IMAGES = (
     .where(_IN_SEGMENT)
 )
 _PLACED_METADATA = select(placements.c.row, images.c.metadata).join_from(placements, images).where(_IN_SEGMENT)
+_PLACED_WRITES = (
+    select(placements.c.row, placements.c.version, images.c.image_id, images.c.width, images.c.height)
+    .join_from(placements, images)
+    .where(_IN_SEGMENT)
+)
+_PLACED_COPIES = (
+    select(blobs.c.version, blobs.c.file, blobs.c.offset, blobs.c.length)
+    .join_from(placements, blobs, placements.c.version == blobs.c.version)
+    .where(_IN_SEGMENT, blobs.c.content == Content.WORKING_COPY)
+)
+_SHARD = select(images.c.shard).where(images.c.version == bindparam("key"))
 _EDIT = (
     update(segments)
     .where(segments.c.id.in_(select(placements.c.segment_id).where(placements.c.version.in_(bindparam("versions")))))
@@ -46,6 +58,7 @@ class SegmentEntry:
     live_rows: int
     size: int
     edits: int = 0
+    shard: int = 0
 
 
 def of(db: Connection, model_id: int) -> list[SegmentEntry]:
@@ -67,17 +80,28 @@ def placed_metadata(db: Connection, segment_id: int) -> Sequence[tuple[int, byte
     return db.execute(_PLACED_METADATA, {"key": segment_id}).all()
 
 
+def placed_writes(db: Connection, segment_id: int) -> Sequence[tuple[int, int, str, int, int]]:
+    """Row, version, id, width and height for each row that counts."""
+    return db.execute(_PLACED_WRITES, {"key": segment_id}).all()
+
+
+def placed_copies(db: Connection, segment_id: int) -> Sequence[tuple[int, str, int, int]]:
+    """The version of each row that counts, and the file, offset and length of its working copy."""
+    return db.execute(_PLACED_COPIES, {"key": segment_id}).all()
+
+
 def mark_edited(db: Connection, versions: Collection[int]) -> None:
-    """Tells readers that the metadata they hold of these writes' segments are stale."""
+    """Tells readers that the metadata and labels they hold of these writes' segments are stale."""
     db.execute(_EDIT, {"versions": list(versions)})
 
 
 def add(db: Connection, model_id: int, file: str, versions: Sequence[int], live: Container[int]) -> None:
-    """Enters a segment whose rows are `versions`, of which those in `live` count."""
+    """Enters a segment whose rows are `versions`, all of one shard, of which those in `live` count."""
     rows = [{"version": version, "row": row} for row, version in enumerate(versions) if version in live]
     if rows:
         files.claim(db, [file])
-        values = {"model_id": model_id, "file": file, "rows": len(versions), "live_rows": len(rows)}
+        shard = db.execute(_SHARD, {"key": rows[0]["version"]}).scalar_one()
+        values = {"model_id": model_id, "file": file, "shard": shard, "rows": len(versions), "live_rows": len(rows)}
         owner = {"model_id": model_id, "segment_id": db.execute(_INSERT, values).scalar_one()}
         db.execute(_PLACE, [row | owner for row in rows])
 

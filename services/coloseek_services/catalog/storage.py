@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 from coloseek.errors import InvalidInputError, PreconditionError
 from coloseek_services.catalog import database, files
 from coloseek_services.catalog.database import Catalog
-from coloseek_services.runtime import records
+from coloseek_services.runtime import metrics, records
 from coloseek_services.runtime.files import Bytes, FileStore, FolderStore, sync_folder
 from coloseek_services.runtime.records import Blob
 from coloseek_services.runtime.settings import Settings
@@ -22,6 +22,7 @@ class Storage:
     catalog: Catalog
     store: FileStore
     reserve: int = 0  # bytes that no file may take, so that the catalog can always record deletes and clean up
+    is_remote: bool = False  # the catalog or the files are across a network
 
     def save(self, collection_id: int, payloads: Mapping[str, Sequence[Bytes]]) -> dict[str, list[Blob]]:
         """Writes and syncs one new file for each kind of payload. A later transaction may name them."""
@@ -31,8 +32,9 @@ class Storage:
             self.store.require_room(sum(sizes.values()) + self.reserve)
             with self.catalog.write() as db:
                 files.reserve(db, collection_id, sizes)
-            for kind, name in names.items():
-                self.store.write(name, records.frame(payloads[kind]))
+            with metrics.ingest_stage("save"):
+                for kind, name in names.items():
+                    self.store.write(name, records.frame(payloads[kind]))
             with self.catalog.read() as db:
                 lapsed = files.lapsed(db, sizes)
             for name in lapsed:  # the clean-up came before the file did, and will not come again

@@ -39,6 +39,7 @@ class Content(IntEnum):
 
 PENDING = (State.UPLOADED, State.EXTRACTED)
 schema = MetaData()
+_NAME = Text().with_variant(Text(collation="C"), "postgresql")  # ordered by bytes, whatever the locale
 
 
 def _key(name: str) -> Column[int]:
@@ -58,7 +59,7 @@ collections = Table(
     "collections",
     schema,
     _key("id"),
-    _required("name", Text, unique=True),
+    _required("name", _NAME, unique=True),
     _required("detail", Integer),
     _required("created_at", Double),
     _required("generation", BigInteger, default=0),
@@ -66,15 +67,23 @@ collections = Table(
     _required("awaited_version", BigInteger, default=0),  # someone waits for the writes up to here
     _required("written_at", Double, default=0),
     _required("rebuilds", Integer, default=0),  # how many were asked for
-    _required("pattern_training", Text, server_default="{}"),  # JSON
+    _required("pattern_training", Text),  # JSON
+    _required("shards", Integer),
+    _required("features", Text),  # JSON: the specs added to the default set
+    _required("sealed_until", Double, default=0),  # callers' writes are refused until then; infinite in a copy
+    Column("successor_id", BigInteger, ForeignKey("collections.id", ondelete="SET NULL")),  # a resharded copy
+    Column("retired_at", Double),  # when its successor took over
     sqlite_autoincrement=True,
 )
+
+# Further names of collections. Names and aliases never coincide.
+aliases = Table("aliases", schema, Column("name", _NAME, primary_key=True), _owner("collection_id", "collections.id"))
 
 # A file is entered here before it is written, so cleaning up never lists the store or removes a stranger's file.
 files = Table(
     "files",
     schema,
-    Column("name", Text, primary_key=True),
+    Column("name", _NAME, primary_key=True),
     _required("collection_id", BigInteger, index=True),  # outlives the collection
     _required("size", BigInteger),
     _required("used", BigInteger, default=0),  # bytes that something names
@@ -89,23 +98,25 @@ images = Table(
     schema,
     _key("version"),
     _owner("collection_id", "collections.id"),
-    _required("image_id", Text),
+    _required("image_id", _NAME),
     _required("id_hash", BigInteger),  # orders the training sample
+    _required("shard", Integer),
     _required("state", Integer),
     _required("upload_bytes", BigInteger),
     _required("page", BigInteger),
     _required("width", Integer, default=0),
     _required("height", Integer, default=0),
-    _required("metadata", LargeBinary),  # an Image message with only that field
+    _required("metadata", LargeBinary),  # an Image message with only metadata and labels
     _required("source", Text),
     _required("fingerprint", Text),
+    _required("request_id", Text, default=""),  # for the logs of its jobs
     _required("attempts", Integer, default=0),
     _required("failure_reason", Text, default=""),
     _required("failure_message", Text, default=""),
     _required("added_at", Double),
     _required("changed_at", Double),
     Index("ix_images_id", "collection_id", "image_id", "version"),
-    Index("ix_images_state", "collection_id", "state", "version", "upload_bytes", "changed_at"),
+    Index("ix_images_state", "collection_id", "state", "version", "shard", "upload_bytes", "changed_at"),
     sqlite_autoincrement=True,
 )
 
@@ -114,7 +125,7 @@ blobs = Table(
     schema,
     _owner("version", "images.version", primary_key=True),
     Column("content", Integer, primary_key=True),
-    Column("file", Text, ForeignKey("files.name"), nullable=False),
+    Column("file", _NAME, ForeignKey("files.name"), nullable=False),
     _required("offset", BigInteger),
     _required("length", BigInteger),
     Index("ix_blobs_file", "file", "length"),
@@ -126,7 +137,7 @@ models = Table(
     schema,
     _key("id"),
     _owner("collection_id", "collections.id"),
-    Column("file", Text, ForeignKey("files.name"), nullable=False, index=True),
+    Column("file", _NAME, ForeignKey("files.name"), nullable=False, index=True),
     _required("serving", Boolean),
     _required("images", Integer),  # in its sample
     _required("wanted_images", Integer),  # in a full sample
@@ -141,10 +152,11 @@ segments = Table(
     schema,
     _key("id"),
     _owner("model_id", "models.id", index=True),
-    Column("file", Text, ForeignKey("files.name"), nullable=False, index=True),
+    Column("file", _NAME, ForeignKey("files.name"), nullable=False, index=True),
+    _required("shard", Integer),
     _required("rows", Integer),
     _required("live_rows", Integer),  # only ever falls, so a reader can tell whether anything changed
-    _required("edits", BigInteger, server_default="0"),  # rises when the metadata of its images change
+    _required("edits", BigInteger, default=0),  # rises when the metadata or labels of its images change
     sqlite_autoincrement=True,
 )
 
@@ -167,6 +179,16 @@ receipts = Table(
     _required("digest", LargeBinary),
     _required("reply", LargeBinary),
     _required("created_at", Double, index=True),
+)
+
+# The ids that a collection's successor has yet to copy again.
+changes = Table(
+    "changes",
+    schema,
+    _key("id"),
+    _owner("collection_id", "collections.id", index=True),
+    _required("image_id", _NAME),
+    sqlite_autoincrement=True,
 )
 
 # Why a job was last buried.

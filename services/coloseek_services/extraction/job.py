@@ -17,7 +17,7 @@ from coloseek_services.catalog.listing import Write
 from coloseek_services.catalog.state import BLOCK
 from coloseek_services.catalog.tables import Content, State
 from coloseek_services.extraction.describing import Described, describe
-from coloseek_services.runtime import metrics
+from coloseek_services.runtime import logs, metrics
 from coloseek_services.runtime.records import Blob
 from coloseek_services.runtime.sandbox import Child, CrashError, Sandbox
 
@@ -34,6 +34,7 @@ def extract_block(context: Context, sandbox: Sandbox, collection_id: int, block:
         uploads = blobs.find(db, [write.version for write in writes], Content.UPLOAD)
         fresh = [write for write in writes if not write.attempts]
         ingest.set_attempts(db, [write.version for write in fresh], 1)
+    logs.working_for(write.request_id for write in writes)
     work = _Work(context, sandbox, collection, uploads)
     with suppress(CrashError):
         work.in_one_batch(fresh)
@@ -86,7 +87,8 @@ class _Work:
         if isinstance(upload, DataLossError):
             return upload
         try:
-            return child.call(describe, upload, write.page, self.collection.detail)
+            with metrics.ingest_stage("describe"):
+                return child.call(describe, upload, write.page, self.collection.detail)
         except InvalidInputError as error:
             return error
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import product
 
 import numpy as np
 
@@ -14,12 +15,13 @@ from coloseek_services.catalog.loading import load_model, load_segment
 from coloseek_services.catalog.plan import MAX_SEGMENT, due_merge, scaled, smallest_to_merge
 from coloseek_services.catalog.segments import SegmentEntry
 from coloseek_services.catalog.state import CollectionState, Index, read_state
+from coloseek_services.runtime import metrics
 
 Choice = tuple[Index, list[SegmentEntry]] | None
 
 
-def merge_if_due(context: Context, collection_id: int, lane: int) -> None:
-    _merge(context, collection_id, lambda state: due_merge(state, lane))
+def merge_if_due(context: Context, collection_id: int, part: int) -> None:
+    _merge(context, collection_id, lambda state: due_merge(state, part))
 
 
 def compact(context: Context, collection_id: int) -> None:
@@ -34,9 +36,10 @@ def compact(context: Context, collection_id: int) -> None:
 
 def _any_merge(state: CollectionState) -> Choice:
     largest = scaled(MAX_SEGMENT, state.collection.detail)
-    for index in state.indexes:
-        with_dead_rows = [segment for segment in index.segments if segment.live_rows < segment.rows]
-        if chosen := smallest_to_merge(index.segments, largest, width=2, ratio=math.inf) or with_dead_rows[:1]:
+    for index, shard in product(state.indexes, range(state.collection.shards)):
+        own = [segment for segment in index.segments if segment.shard == shard]
+        with_dead_rows = [segment for segment in own if segment.live_rows < segment.rows]
+        if chosen := smallest_to_merge(own, largest, width=2, ratio=math.inf) or with_dead_rows[:1]:
             return index, chosen
     return None
 
@@ -52,7 +55,9 @@ def _merge(context: Context, collection_id: int, choose: Callable[[CollectionSta
         (load_segment(storage, segment.file), np.isin(np.arange(segment.rows), list(rows)))
         for segment, rows in zip(chosen, placed, strict=True)
     ]
-    file = storage.save_one(collection_id, "segment", pack(merge_segments(load_model(storage, model.file), parts)))
+    with metrics.ingest_stage("merge"):
+        merged = pack(merge_segments(load_model(storage, model.file), parts))
+    file = storage.save_one(collection_id, "segment", merged)
     versions = [version for rows in placed for version in rows.values()]
     with storage.catalog.write() as db:
         collections.lock(db, collection_id)

@@ -35,9 +35,9 @@ def build(context: Context) -> Service:
 def handle_job(context: Context, job: job_pb2.Job) -> None:
     match job.kind:
         case job_pb2.JOB_KIND_INDEX:
-            index_extracted(context, job.collection_id)
+            index_extracted(context, job.collection_id, job.part)
         case job_pb2.JOB_KIND_REINDEX:
-            reindex(context, job.collection_id)
+            reindex(context, job.collection_id, job.part)
         case job_pb2.JOB_KIND_MERGE:
             merge_if_due(context, job.collection_id, job.part)
         case job_pb2.JOB_KIND_CLEAN:

@@ -15,35 +15,37 @@ from coloseek_services.catalog.plan import BATCH, is_indexing_due, scaled
 from coloseek_services.catalog.state import read_state
 from coloseek_services.catalog.storage import Storage
 from coloseek_services.catalog.tables import Content, State
-from coloseek_services.runtime import metrics
+from coloseek_services.runtime import logs, metrics
 
 Windows = Iterator[tuple[int, Arrays]]  # by version
 
 
-def index_extracted(context: Context, collection_id: int) -> None:
+def index_extracted(context: Context, collection_id: int, shard: int) -> None:
     """During a rebuild it writes a segment for each model, so that the new one catches up however fast writes come."""
     storage = context.storage
     with storage.catalog.read() as db:
         state = read_state(db, collection_id)
-        if not is_indexing_due(state):
+        if not is_indexing_due(state, shard):
             return
-        waiting = listing.versions_in_state(db, collection_id, State.EXTRACTED, scaled(BATCH, state.collection.detail))
+        batch = scaled(BATCH, state.collection.detail)
+        waiting = listing.versions_in_state(db, collection_id, State.EXTRACTED, batch, shard=shard)
+        logs.working_for(listing.request_ids(db, waiting))
     entries = [index.model for index in state.indexes]
     versions, files = _write(context, collection_id, entries, _stored_windows(storage, state.collection, waiting))
-    with storage.catalog.write() as db:
+    with metrics.ingest_stage("publish"), storage.catalog.write() as db:
         collections.lock(db, collection_id)
         published = ingest.publish(db, collection_id, versions, files)
     metrics.IMAGES.labels("indexed").inc(published)
 
 
-def reindex(context: Context, collection_id: int) -> None:
+def reindex(context: Context, collection_id: int, shard: int) -> None:
     storage = context.storage
     with storage.catalog.read() as db:
         collection = collections.get(db, collection_id)
         entry = next((model for model in models.of(db, collection_id) if not model.serving), None)
         if entry is None:
             return
-        lacking = models.lacking(db, collection_id, entry.id, scaled(BATCH, collection.detail))
+        lacking = models.lacking(db, collection_id, entry.id, scaled(BATCH, collection.detail), shard)
     versions, files = _write(context, collection_id, [entry], _fresh_windows(storage, collection, lacking))
     with storage.catalog.write() as db:
         collections.lock(db, collection_id)
@@ -64,13 +66,16 @@ def _write(
     for version, arrays in context.stopping.checked(windows):
         versions.append(version)
         for model_id, model in loaded.items():
-            encoded[model_id].append(encode_image(model, arrays))
+            with metrics.ingest_stage("encode"):
+                encoded[model_id].append(encode_image(model, arrays))
     if not versions:
         return [], {}
-    return versions, {
-        model_id: storage.save_one(collection_id, "segment", pack(build_segment(model, encoded.pop(model_id))))
-        for model_id, model in loaded.items()
-    }
+    files = {}
+    for model_id, model in loaded.items():
+        with metrics.ingest_stage("build"):
+            segment = pack(build_segment(model, encoded.pop(model_id)))
+        files[model_id] = storage.save_one(collection_id, "segment", segment)
+    return versions, files
 
 
 def _stored_windows(storage: Storage, collection: Collection, versions: Sequence[int]) -> Windows:

@@ -22,6 +22,8 @@ class Settings(BaseSettings):
     redis: SecretStr | None = None
     catalog: SecretStr | None = None
     files: SecretStr | None = None
+    cache: Path | None = None  # for a bucket's models and segments; by default a folder in `data`
+    cache_bytes: ByteSize = ByteSize(10 * 2**30)
 
     host: str = "127.0.0.1"
     port: int | None = Field(None, ge=0, le=65535)
@@ -31,6 +33,13 @@ class Settings(BaseSettings):
     tls_cert: Path | None = None
     tls_key: Path | None = None
     tls_client_ca: Path | None = None
+
+    peers: str | None = None  # HOST:PORT, with commas between; every address of a name is a peer
+    groups: int = Field(1, ge=1)
+    replica: int = Field(0, ge=0)
+    peer_token: SecretStr | None = None
+    peer_ca: Path | None = None
+    linger_seconds: float | None = Field(None, ge=0)
 
     workers: int = Field(default_factory=lambda: min(_usable_cores(), 16), ge=1)
     max_searches: int | None = Field(None, ge=1)
@@ -42,6 +51,7 @@ class Settings(BaseSettings):
     decode_seconds: float = Field(120, gt=0)
     drain_seconds: float = Field(20, ge=0)
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+    log_format: Literal["text", "json"] = "text"
 
 
 def load_settings(**options: Any) -> Settings:

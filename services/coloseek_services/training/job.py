@@ -10,6 +10,7 @@ from coloseek_services.catalog.loading import load_pictures
 from coloseek_services.catalog.models import ModelEntry, Training
 from coloseek_services.catalog.plan import is_training_due
 from coloseek_services.catalog.state import read_state
+from coloseek_services.runtime import metrics
 
 
 def train_if_due(context: Context, collection_id: int) -> None:
@@ -30,7 +31,8 @@ def train(context: Context, collection_id: int) -> ModelEntry | None:
     pictures = (pixels for _, pixels in load_pictures(storage, collection_id, sample))
     if (first := next(pictures, None)) is None:
         return None
-    model = train_model(context.stopping.checked(chain([first], pictures)), training=collection.pattern_training)
+    with metrics.ingest_stage("train"):
+        model = train_model(context.stopping.checked(chain([first], pictures)), training=collection.pattern_training)
     file = storage.save_one(collection_id, "model", pack(model.to_arrays()))
     with storage.catalog.write() as db:
         collections.lock(db, collection_id)

@@ -6,12 +6,15 @@ from alembic import op
 revision = "1"
 down_revision = None
 
+_KEY = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+_NAME = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+
 
 def upgrade() -> None:
     op.create_table(
         "collections",
-        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("id", _KEY, nullable=False),
+        sa.Column("name", _NAME, nullable=False),
         sa.Column("detail", sa.Integer(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("generation", sa.BigInteger(), nullable=False),
@@ -19,13 +22,20 @@ def upgrade() -> None:
         sa.Column("awaited_version", sa.BigInteger(), nullable=False),
         sa.Column("written_at", sa.Double(), nullable=False),
         sa.Column("rebuilds", sa.Integer(), nullable=False),
+        sa.Column("pattern_training", sa.Text(), nullable=False),
+        sa.Column("shards", sa.Integer(), nullable=False),
+        sa.Column("features", sa.Text(), nullable=False),
+        sa.Column("sealed_until", sa.Double(), nullable=False),
+        sa.Column("successor_id", sa.BigInteger(), nullable=True),
+        sa.Column("retired_at", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["successor_id"], ["collections.id"], ondelete="SET NULL"),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("name"),
         sqlite_autoincrement=True,
     )
     op.create_table(
         "files",
-        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("name", _NAME, nullable=False),
         sa.Column("collection_id", sa.BigInteger(), nullable=False),
         sa.Column("size", sa.BigInteger(), nullable=False),
         sa.Column("used", sa.BigInteger(), nullable=False),
@@ -33,15 +43,38 @@ def upgrade() -> None:
         sa.Column("condemned", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("name"),
     )
-    op.create_index(op.f("ix_files_collection_id"), "files", ["collection_id"], unique=False)
-    waste = sa.text("used < size")
-    op.create_index("ix_files_waste", "files", ["changed_at"], sqlite_where=waste, postgresql_where=waste)
+    op.create_index("ix_files_collection_id", "files", ["collection_id"])
+    op.create_index(
+        "ix_files_waste",
+        "files",
+        ["changed_at"],
+        sqlite_where=sa.text("used < size"),
+        postgresql_where=sa.text("used < size"),
+    )
+    op.create_table(
+        "aliases",
+        sa.Column("name", _NAME, nullable=False),
+        sa.Column("collection_id", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["collection_id"], ["collections.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "changes",
+        sa.Column("id", _KEY, nullable=False),
+        sa.Column("collection_id", sa.BigInteger(), nullable=False),
+        sa.Column("image_id", _NAME, nullable=False),
+        sa.ForeignKeyConstraint(["collection_id"], ["collections.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_changes_collection_id", "changes", ["collection_id"])
     op.create_table(
         "images",
-        sa.Column("version", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("version", _KEY, nullable=False),
         sa.Column("collection_id", sa.BigInteger(), nullable=False),
-        sa.Column("image_id", sa.Text(), nullable=False),
+        sa.Column("image_id", _NAME, nullable=False),
         sa.Column("id_hash", sa.BigInteger(), nullable=False),
+        sa.Column("shard", sa.Integer(), nullable=False),
         sa.Column("state", sa.Integer(), nullable=False),
         sa.Column("upload_bytes", sa.BigInteger(), nullable=False),
         sa.Column("page", sa.BigInteger(), nullable=False),
@@ -50,6 +83,7 @@ def upgrade() -> None:
         sa.Column("metadata", sa.LargeBinary(), nullable=False),
         sa.Column("source", sa.Text(), nullable=False),
         sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("request_id", sa.Text(), nullable=False),
         sa.Column("attempts", sa.Integer(), nullable=False),
         sa.Column("failure_reason", sa.Text(), nullable=False),
         sa.Column("failure_message", sa.Text(), nullable=False),
@@ -59,15 +93,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("version"),
         sqlite_autoincrement=True,
     )
-    op.create_index("ix_images_id", "images", ["collection_id", "image_id", "version"], unique=False)
+    op.create_index("ix_images_id", "images", ["collection_id", "image_id", "version"])
     op.create_index(
-        "ix_images_state", "images", ["collection_id", "state", "version", "upload_bytes", "changed_at"], unique=False
+        "ix_images_state", "images", ["collection_id", "state", "version", "shard", "upload_bytes", "changed_at"]
     )
     op.create_table(
         "models",
-        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("id", _KEY, nullable=False),
         sa.Column("collection_id", sa.BigInteger(), nullable=False),
-        sa.Column("file", sa.Text(), nullable=False),
+        sa.Column("file", _NAME, nullable=False),
         sa.Column("serving", sa.Boolean(), nullable=False),
         sa.Column("images", sa.Integer(), nullable=False),
         sa.Column("wanted_images", sa.Integer(), nullable=False),
@@ -82,7 +116,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("collection_id", "serving"),
         sqlite_autoincrement=True,
     )
-    op.create_index(op.f("ix_models_file"), "models", ["file"], unique=False)
+    op.create_index("ix_models_file", "models", ["file"])
     op.create_table(
         "problems",
         sa.Column("collection_id", sa.BigInteger(), nullable=False),
@@ -101,12 +135,12 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["collection_id"], ["collections.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("collection_id", "request_id"),
     )
-    op.create_index(op.f("ix_receipts_created_at"), "receipts", ["created_at"], unique=False)
+    op.create_index("ix_receipts_created_at", "receipts", ["created_at"])
     op.create_table(
         "blobs",
         sa.Column("version", sa.BigInteger(), nullable=False),
         sa.Column("content", sa.Integer(), nullable=False),
-        sa.Column("file", sa.Text(), nullable=False),
+        sa.Column("file", _NAME, nullable=False),
         sa.Column("offset", sa.BigInteger(), nullable=False),
         sa.Column("length", sa.BigInteger(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -116,14 +150,16 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["version"], ["images.version"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("version", "content"),
     )
-    op.create_index("ix_blobs_file", "blobs", ["file", "length"], unique=False)
+    op.create_index("ix_blobs_file", "blobs", ["file", "length"])
     op.create_table(
         "segments",
-        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("id", _KEY, nullable=False),
         sa.Column("model_id", sa.BigInteger(), nullable=False),
-        sa.Column("file", sa.Text(), nullable=False),
+        sa.Column("file", _NAME, nullable=False),
+        sa.Column("shard", sa.Integer(), nullable=False),
         sa.Column("rows", sa.Integer(), nullable=False),
         sa.Column("live_rows", sa.Integer(), nullable=False),
+        sa.Column("edits", sa.BigInteger(), nullable=False),
         sa.ForeignKeyConstraint(
             ["file"],
             ["files.name"],
@@ -132,8 +168,8 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sqlite_autoincrement=True,
     )
-    op.create_index(op.f("ix_segments_file"), "segments", ["file"], unique=False)
-    op.create_index(op.f("ix_segments_model_id"), "segments", ["model_id"], unique=False)
+    op.create_index("ix_segments_file", "segments", ["file"])
+    op.create_index("ix_segments_model_id", "segments", ["model_id"])
     op.create_table(
         "placements",
         sa.Column("version", sa.BigInteger(), nullable=False),
@@ -144,4 +180,4 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["version"], ["images.version"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("version", "model_id"),
     )
-    op.create_index("ix_placements_segment", "placements", ["segment_id", "row", "version"], unique=False)
+    op.create_index("ix_placements_segment", "placements", ["segment_id", "row", "version"])
