@@ -143,12 +143,24 @@ root, floor, magnitude = _elementwise("sqrt"), _elementwise("floor"), _elementwi
 
 @intrinsic
 def above(_: Any, left: Any, right: Any) -> Any:
-    """A bit for each lane in which the float `left` is greater."""
+    """A bit for each lane in which `left` is greater."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.zext(builder.bitcast(builder.fcmp_ordered(">", *arguments), ir.IntType(LANES)), ir.IntType(64))
+        compare = builder.fcmp_ordered if left == _floats else builder.icmp_signed
+        return builder.zext(builder.bitcast(compare(">", *arguments), ir.IntType(LANES)), ir.IntType(64))
 
-    return types.int64(_floats, _floats), generate
+    return types.int64(left, left), generate
+
+
+@intrinsic
+def pair_sums(_: Any, left: Any, right: Any) -> Any:
+    """The sums of adjacent int32 lanes: eight of `left`, then eight of `right`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        even, odd = (_INTS([_I32(lane) for lane in range(first, 2 * LANES, 2)]) for first in (0, 1))
+        return builder.add(builder.shuffle_vector(*arguments, even), builder.shuffle_vector(*arguments, odd))
+
+    return _ints(_ints, _ints), generate
 
 
 @intrinsic
@@ -237,5 +249,7 @@ _define(max, _floats, lambda builder, a, b: builder.select(builder.fcmp_ordered(
 _define(min, _floats, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 _define(operator.add, _ints, lambda builder, a, b: builder.add(a, b))
 _define(operator.lshift, _ints, lambda builder, a, b: builder.shl(a, b))
+_define(operator.rshift, _ints, lambda builder, a, b: builder.ashr(a, b))
+_define(operator.and_, _ints, lambda builder, a, b: builder.and_(a, b))
 _define(max, _ints, lambda builder, a, b: builder.select(builder.icmp_signed(">", a, b), a, b))
 _define(min, _ints, lambda builder, a, b: builder.select(builder.icmp_signed("<", a, b), a, b))

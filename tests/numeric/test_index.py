@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from coloseek.arrays import pack
-from coloseek.index import lists
+from coloseek.arrays import group, pack
 from coloseek.index.building import build_segment, merge_segments
-from coloseek.index.neighbors import Neighbors, image_neighbors
+from coloseek.index.neighbors import find_neighbors, image_neighbors
 from coloseek.index.places import pack_places, unpack_place
-from coloseek.index.segment import windows_of
+from coloseek.index.windows import windows_of
+from coloseek.model.nibbles import widen
 from coloseek.search.like.example import prepare
 from tests.numeric.snapshots import segment_of
 
@@ -24,9 +24,10 @@ def test_places_survive_packing():
 def test_an_image_gets_its_own_windows_back(model, rows):
     table = segment_of(model, rows).tables["shape"]
     for number in (0, 57, 119):
-        cells, codes, slots = windows_of(table, number)
-        for name, found in (("cells", cells), ("codes", codes), ("places", table.places[slots])):
-            np.testing.assert_array_equal(found, rows[number][f"shape/{name}"])
+        (cells, codes, slots), row = windows_of(table, number), group("shape", rows[number])
+        np.testing.assert_equal(table.row(number), row)
+        np.testing.assert_array_equal(cells, model.codebooks["shape"].lists.cells[row["lists"]])
+        np.testing.assert_array_equal(codes, widen(row["codes"]))
         assert (table.rows[slots] == number).all()
 
 
@@ -36,26 +37,32 @@ def test_a_merge_equals_building_the_kept_rows(model, rows):
     assert pack(merge_segments(model, parts)) == pack(build_segment(model, [rows[n] for n in np.flatnonzero(keep)]))
 
 
-def neighbors_of(probes, segment, allowed):
-    neighbors = Neighbors("shape", probes.vectors, probes.blocks, probes.floors, 5)
-    neighbors.scan(segment, 0, allowed, 4)
-    return neighbors.by_row(segment.rows)[0]
+def neighbors_of(model, probes, segments, allowed):
+    masks = np.split(allowed, np.cumsum([segment.rows for segment in segments])[:-1])
+    parts = zip((segment.tables["shape"] for segment in segments), masks, strict=True)
+    return find_neighbors(model.codebooks["shape"].lists, parts, probes.blocks, probes.floors, 4, 5)[0]
 
 
-@pytest.mark.parametrize("graph, most_branches", [(False, 384), (True, 384), (False, 8)])
-def test_routing_finds_most_close_neighbors(model, rows, scenes, monkeypatch, graph, most_branches):
-    monkeypatch.setattr(lists, "LEAST_FOR_GRAPH", 1 if graph else 10**6)
-    monkeypatch.setattr(lists, "_MOST_BRANCHES", most_branches)
+def test_neighbors_do_not_depend_on_how_rows_are_split_into_segments(model, rows, scenes):
+    probes, everything = prepare(model, scenes[40]).probes["shape"], np.ones(len(rows), bool)
+    whole, split = (
+        neighbors_of(model, probes, [segment_of(model, part) for part in parts], everything)
+        for parts in ([rows], [rows[:1], rows[1:50], rows[50:]])
+    )
+    assert len(whole) > 100
+    np.testing.assert_array_equal(*(np.sort(found[["probe", "cosine"]]) for found in (whole, split)))
+
+
+def test_routing_finds_most_close_neighbors(model, rows, scenes):
     segment, probes = segment_of(model, rows), prepare(model, scenes[40]).probes["shape"]
-    assert (segment.lists["shape"].graph is not None) == graph
     close = np.flatnonzero(image_neighbors(segment.tables["shape"], 40, probes.blocks, probes.floors)[1] > 0.85)
-    found = neighbors_of(probes, segment, np.ones(segment.rows, bool))
+    found = neighbors_of(model, probes, [segment], np.ones(segment.rows, bool))
     assert len(close) > 50
     assert np.isin(close, found["probe"][found["row"] == 40]).mean() > 0.85
 
 
-@pytest.mark.parametrize("share", [0.03, 0.7])
+@pytest.mark.parametrize("share", [0.005, 0.7])
 def test_only_allowed_rows_are_neighbors(model, rows, scenes, share):
-    allowed = np.random.default_rng(1).random(len(rows)) < share
-    found = neighbors_of(prepare(model, scenes[40]).probes["shape"], segment_of(model, rows), allowed)
+    allowed = np.random.default_rng(1).permutation(len(rows)) < share * len(rows) - 0.5
+    found = neighbors_of(model, prepare(model, scenes[40]).probes["shape"], [segment_of(model, rows)], allowed)
     assert len(found) > 100 and allowed[found["row"]].all()

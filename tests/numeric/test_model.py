@@ -5,10 +5,13 @@ import sys
 import numpy as np
 import pytest
 
-from coloseek.arrays import pack, unpack
+from coloseek.arrays import frozen, pack, unpack
 from coloseek.model.clustering import nearest, quantize
+from coloseek.model.codebook import unit
 from coloseek.model.codes import UNIT, best_matches, closest_codes, cosine_of, number_of, pack_probes
+from coloseek.model.lists import Lists
 from coloseek.model.model import Model
+from coloseek.model.nibbles import padded, widen
 from coloseek.model.pca import fit_local_pca
 from coloseek.model.training import train_model
 from coloseek.windows.extraction import extract
@@ -59,9 +62,30 @@ def test_best_matches_equal_plain_dot_products(count):
         assert all(cosine_of(match) < -1 for match in matches[count:, probe])
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_window_is_assigned_to_the_nearest_list_of_its_cell(seed):
+    rng, starts, centers = np.random.default_rng(seed), np.array([0, 1, 38, 70]), padded(70)
+    centers[:70] = rng.integers(-(2**31), 2**31, (70, 4))
+    weights, cells = rng.integers(-12, 13, (45, 3, 32)), rng.integers(0, 3, 45, dtype=np.uint8)
+    lists = Lists(frozen(starts), frozen(centers))
+    chosen = lists.assign(pack_probes(weights.reshape(45, -1).astype(np.float32)), cells)
+    dots = np.einsum("pa,ca->pc", weights[np.arange(45), cells], widen(centers[:70]).astype(int))
+    dots[lists.cells != cells[:, None]] = -(10**6)
+    np.testing.assert_array_equal(dots[np.arange(45), chosen], dots.max(axis=1))
+
+
+def test_rounding_keeps_a_windows_cosine_with_itself(model, scenes):
+    codebook = model.codebooks["shape"]
+    vectors = codebook.embed(extract(scenes[99])["descriptors"])
+    cells, codes = codebook.encode(vectors)
+    exact = unit(np.einsum("wcd,wd->wc", codebook.bases[cells], vectors))
+    assert np.median(abs((exact * codes * codebook.steps[cells]).sum(axis=1) - 1)) < 0.012
+
+
 def test_a_processor_without_byte_instructions_gives_the_same_matches(tmp_path):
     settings = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(tmp_path)}
     check = "from tests.numeric.test_model import *; test_best_matches_equal_plain_dot_products(700)"
+    check += "; test_a_window_is_assigned_to_the_nearest_list_of_its_cell(0)"
     subprocess.run([sys.executable, "-c", check], env=os.environ | settings, check=True)
 
 

@@ -5,24 +5,29 @@ from collections.abc import Sequence
 import numpy as np
 
 from coloseek.arrays import Arrays, group, nest
-from coloseek.index.lists import build_lists
+from coloseek.index.features import build_feature_table
 from coloseek.index.patterns import build_pattern_table, encode_patterns
-from coloseek.index.places import pack_places
-from coloseek.index.segment import MAX_ROWS, RowMask, Segment, windows_of
+from coloseek.index.segment import RowMask, Segment
+from coloseek.index.windows import ROW, build_window_table, encode_windows
 from coloseek.model.model import Model
 from coloseek.windows.extraction import KINDS, extracted_patterns, extracted_windows
 
-LEAST_LISTED_ROWS = 32  # a smaller segment is scanned as quickly as it is routed
+MAX_ROWS = np.iinfo(ROW).max + 1
 
 
 def encode_image(model: Model, extracted: Arrays) -> Arrays:
     """One image's row."""
     row = {"size": extracted["size"].copy(), "thumbnail": extracted["thumbnail"].copy()}
     for kind, windows in extracted_windows(extracted).items():
-        cells, codes = model.codebooks[kind].stored_codes(windows.descriptors)
-        places, order = pack_places(windows.places, row["size"].max()), np.argsort(cells, kind="stable")
-        row |= nest(kind, {"cells": cells[order], "codes": codes[order], "places": places[order]})
+        row |= nest(kind, encode_windows(model.codebooks[kind], windows, row["size"].max()))
+    row |= nest("features", model.features.encode(group("summary", extracted)))
+    row |= nest("colormap", {name: array.copy() for name, array in group("colormap", extracted).items()})
     return row | nest("pattern", encode_patterns(model.patterns, extracted_patterns(extracted)))
+
+
+def model_fit(model: Model, extracted: Arrays) -> float:
+    """The share of some of an image's windows that their codes keep. It falls for images unlike the model's sample."""
+    return model.codebooks["color"].kept_share(extracted_windows(extracted)["color"].descriptors[::8])
 
 
 def build_segment(model: Model, encoded: Sequence[Arrays]) -> Arrays:
@@ -33,7 +38,10 @@ def build_segment(model: Model, encoded: Sequence[Arrays]) -> Arrays:
     arrays: Arrays = {"sizes": np.array([row["size"] for row in encoded])}
     arrays |= nest("thumbnail", {"starts": np.cumsum([0, *map(len, thumbnails)]), "bytes": np.concatenate(thumbnails)})
     for kind in KINDS:
-        arrays |= nest(kind, _build_table(model, kind, encoded))
+        arrays |= nest(kind, build_window_table(model.codebooks[kind].lists, [group(kind, row) for row in encoded]))
+    for name in group("colormap", encoded[0]):
+        arrays[f"colormap/{name}"] = np.array([row[f"colormap/{name}"] for row in encoded])
+    arrays |= nest("features", build_feature_table(model.features, [group("features", row) for row in encoded]))
     return arrays | nest("pattern", build_pattern_table([group("pattern", row) for row in encoded]))
 
 
@@ -44,31 +52,10 @@ def merge_segments(model: Model, parts: Sequence[tuple[Segment, RowMask]]) -> Ar
     )
 
 
-def _build_table(model: Model, kind: str, encoded: Sequence[Arrays]) -> Arrays:
-    cells, codes, places = (
-        np.concatenate([row[f"{kind}/{name}"] for row in encoded]) for name in ("cells", "codes", "places")
-    )
-    counts = [len(row[f"{kind}/cells"]) for row in encoded]
-    rows, slots = np.repeat(np.arange(len(encoded), dtype=np.uint16), counts), np.arange(len(cells), dtype=np.uint32)
-    lists: Arrays = {}
-    if len(encoded) >= LEAST_LISTED_ROWS and len(codes):
-        order, lists = build_lists(model.codebooks[kind], cells, codes)
-        codes, places, rows = (array.take(order, axis=0) for array in (codes, places, rows))
-        slots[order] = slots.copy()
-    table = {
-        "codes": codes,
-        "places": places,
-        "rows": rows,
-        "starts": np.cumsum([0, *counts]),
-        "slots": slots,
-        "cells": cells,
-    }
-    return table | nest("lists", lists)
-
-
 def _row(segment: Segment, number: int) -> Arrays:
     row = {"size": segment.sizes[number], "thumbnail": segment.thumbnail(number)}
     for kind, table in segment.tables.items():
-        cells, codes, slots = windows_of(table, number)
-        row |= nest(kind, {"cells": cells, "codes": codes, "places": table.places[slots]})
+        row |= nest(kind, table.row(number))
+    row |= nest("features", segment.features.row(number))
+    row |= nest("colormap", {name: column[number] for name, column in segment.colors.items()})
     return row | nest("pattern", segment.patterns.row(number))

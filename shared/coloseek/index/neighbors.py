@@ -1,50 +1,38 @@
 """Finding the stored windows that are most similar to an example's windows, the probes."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from coloseek.arrays import Array, Floats, Pixels, frozen
-from coloseek.index.lists import Lists
-from coloseek.index.segment import RowMask, Segment, WindowTable, windows_of
-from coloseek.model.codes import CODE_LENGTH, best_matches, closest_codes, cosine_of, number_of, unpack_probe
-from coloseek.simd import LANES, inlined, kernel, load, prefetch, total
+from coloseek.index.segment import RowMask
+from coloseek.index.windows import WindowTable, windows_of
+from coloseek.model.codes import UNIT, best_matches, cosine_of, number_of
+from coloseek.model.lists import Lists
+from coloseek.model.nibbles import PACKED_WORDS, aim_probe, products
+from coloseek.simd import LANES, above, f32, inlined, kernel, lowest_bit, prefetch, splat_int, store
 
 NEIGHBOR = np.dtype([("probe", np.int32), ("row", np.int32), ("place", np.uint32), ("cosine", np.float32)])
-_ROWS_PER_LIST = 5  # scanning this many rows directly costs as much as one more list for each probe
+_DIRECT_SHARE = 0.01  # of a table's rows, which are scanned one by one as quickly as all of them are through lists
+_AHEAD = 128  # slots
 
 
-class Neighbors:
-    """Collects, over any number of segments, each probe's best `most` neighbors above its floor."""
+def find_neighbors(
+    lists: Lists, parts: Iterable[tuple[WindowTable, RowMask]], blocks: Array, floors: Floats, reads: int, most: int
+) -> tuple[Array, Array]:
+    """Each probe's best `most` neighbors above its floor, in `reads` lists, among the allowed rows of some tables.
 
-    def __init__(self, kind: str, vectors: Floats, blocks: Array, floors: Floats, most: int) -> None:
-        self._kind, self._vectors, self._blocks = kind, vectors, blocks
-        self._heaps = np.empty((len(vectors), most), NEIGHBOR), np.zeros(len(vectors), np.int64), floors.copy()
-
-    def scan(self, segment: Segment, first_row: int, allowed: RowMask, reads: int) -> None:
-        """Read `reads` lists for each probe, and more as fewer rows are allowed. Few rows are scanned directly."""
-        rows, table, lists = np.flatnonzero(allowed), segment.tables[self._kind], segment.lists.get(self._kind)
-        if not len(rows) or not len(self._vectors):
-            return
-        reads = round(reads * len(allowed) / len(rows))
-        if (
-            lists is None
-            or len(rows) <= _ROWS_PER_LIST * reads
-            or 4 * reads > len(lists.cells)
-            or (routes := self._route(lists, reads)) is None
-        ):
-            _scan_rows(table, rows, first_row, self._blocks, *self._heaps)
+    They are sorted by row and then by probe, with rows numbered through the tables. Then where each row starts.
+    """
+    heaps = np.empty((len(floors), most), NEIGHBOR), np.zeros(len(floors), np.int64), floors.copy()
+    routes, first_row = lists.route(blocks, min(reads, len(lists)))[: len(floors)], 0
+    for table, allowed in parts:
+        if np.count_nonzero(allowed) <= _DIRECT_SHARE * len(allowed):
+            _scan_rows(table, np.flatnonzero(allowed), first_row, blocks, *heaps)
         else:
-            _scan_lists(
-                table, routes, lists.starts, lists.cells, frozen(allowed), first_row, self._blocks, *self._heaps
-            )
-
-    def by_row(self, rows: int) -> tuple[Array, Array]:
-        """The neighbors sorted by row and then by probe, and where each of `rows` rows starts among them."""
-        return _sort_by_row(*self._heaps[:2], rows)
-
-    def _route(self, lists: Lists, count: int) -> Array | None:
-        if lists.graph:
-            return lists.graph.nearest(self._vectors, count)
-        return closest_codes(lists.cells, lists.centers, self._blocks, count)
+            _scan_lists(table, routes, lists.cells, frozen(allowed), first_row, blocks, *heaps)
+        first_row += len(allowed)
+    return _sort_by_row(*heaps[:2], first_row)
 
 
 @kernel
@@ -105,7 +93,6 @@ def _scan_rows(
 def _scan_lists(
     table: WindowTable,
     routes: Array,
-    starts: Array,
     cells: Pixels,
     allowed: RowMask,
     first_row: int,
@@ -114,29 +101,39 @@ def _scan_lists(
     counts: Array,
     floors: Floats,
 ) -> None:
-    codes, rows, places, reads = table.codes, table.rows, table.places, routes.shape[1]
-    weights, cosines, slots = np.empty(CODE_LENGTH, np.float32), np.empty(256, np.float32), np.empty(256, np.int64)
-    chosen = routes.reshape(-1)[: len(floors) * reads]
+    codes, rows, places, starts = table.codes, table.rows, table.places, table.list_starts
+    chosen, reads, scratch = routes.reshape(-1), routes.shape[1], np.empty(2 * LANES, np.int32)
+    dots, slots = np.empty(256 + LANES, np.int32), np.empty(256 + LANES, np.int64)
     for turn, number in enumerate(chosen):
-        probe, ahead = turn // reads, starts[chosen[min(turn + 1, len(chosen) - 1)]] - starts[number]
-        unpack_probe(blocks, probe, cells[number], weights)
-        low, high = load(weights, 0), load(weights, LANES)
-        prefetch(rows, starts[number] + ahead)
-        for first in range(starts[number], starts[number + 1], len(slots)):
-            count, least = 0, floors[probe]
-            for slot in range(first, min(first + len(slots), starts[number + 1])):
-                prefetch(codes, (slot + ahead) * CODE_LENGTH)  # the next list
-                cosine = total(low * load(codes, slot * CODE_LENGTH) + high * load(codes, slot * CODE_LENGTH + LANES))
-                cosines[np.uint64(count)], slots[np.uint64(count)] = cosine, slot
-                count += cosine > least
+        probe, start, end = turn // reads, np.int64(starts[number]), np.int64(starts[number + 1])
+        following = np.int64(starts[chosen[min(turn + 1, len(chosen) - 1)]])
+        aimed, lead = aim_probe(blocks, probe, cells[number], scratch), min(_AHEAD, end - start)
+        while start < end:
+            count, least = 0, splat_int(floors[probe] * UNIT)
+            while start < end and count < 256:
+                soon = start + lead if start + lead < end else following + start + lead - end
+                for line in range(4):
+                    prefetch(codes, soon * PACKED_WORDS + line * LANES)
+                found = products(codes, start, aimed)
+                close = above(found, least) & (1 << min(LANES, end - start)) - 1
+                if close:
+                    store(scratch, 0, found)
+                    prefetch(rows, start)
+                    prefetch(places, start)
+                    while close:
+                        lane = lowest_bit(close)
+                        dots[count], slots[count] = scratch[lane], start + lane
+                        count += 1
+                        close &= close - 1
+                start += LANES
             for at in range(count):
                 # An image's windows lie together in a list. Only the best counts, or one pattern could fill the heap.
-                row = rows[slots[at]]
+                row, cosine = rows[slots[at]], f32(dots[at]) * f32(1 / UNIT)
                 if at + 1 < count and rows[slots[at + 1]] == row:
-                    if cosines[at] > cosines[at + 1]:
-                        cosines[at + 1], slots[at + 1] = cosines[at], slots[at]
-                elif cosines[at] > floors[probe] and allowed[row]:
-                    _offer(kept, counts, floors, probe, first_row + row, places[slots[at]], cosines[at])
+                    if dots[at] > dots[at + 1]:
+                        dots[at + 1], slots[at + 1] = dots[at], slots[at]
+                elif cosine > floors[probe] and allowed[row]:
+                    _offer(kept, counts, floors, probe, first_row + row, places[slots[at]], cosine)
 
 
 @kernel

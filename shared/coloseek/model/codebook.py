@@ -1,7 +1,7 @@
 """How one kind of descriptor becomes a code.
 
 A descriptor is first embedded: projected into a common space and scaled to unit length. Its code is that vector in
-the basis of the nearest cell, as int8.
+the basis of the nearest cell, as int8 of which four bits are kept.
 """
 
 from dataclasses import dataclass
@@ -9,9 +9,11 @@ from functools import cached_property
 
 import numpy as np
 
-from coloseek.arrays import Array, Floats, Pixels
+from coloseek.arrays import Array, Floats, Pixels, frozen
 from coloseek.model.clustering import nearest
 from coloseek.model.codes import CODE_LENGTH, UNIT, best_matches, cosine_of, pack_probes
+from coloseek.model.lists import Lists
+from coloseek.model.nibbles import PACKED_WORDS, round_code, widen
 from coloseek.simd import f32, kernel
 
 CHANCE_GROUPS, CHANCE_GROUP_SIZE = 7, 512
@@ -30,21 +32,40 @@ class Codebook:
     chance_cells: Pixels  # groups of random windows of the collection, each about as many as one image has
     chance_codes: Array
     usual_chance: Floats  # (1,): the mean of `chance` over the collection's windows
+    list_starts: Array  # see `Lists`
+    list_centers: Array
 
     def embed(self, descriptors: Pixels) -> Floats:
         return unit((descriptors - self.mean) @ self.projection)
 
-    def encode(self, vectors: Floats, lengths: Floats | None = None) -> tuple[Pixels, Array]:
-        """The cell and the code of each embedded vector. Codes have length 1 unless `lengths` are given."""
-        cells = nearest(vectors, self.centers).astype(np.uint8)
-        lengths = np.ones(len(vectors), np.float32) if lengths is None else lengths
-        return cells, _encode(vectors, cells, lengths, self.bases, self.steps)
+    def encode(self, vectors: Floats) -> tuple[Pixels, Array]:
+        """The cell and the int8 code, of length 1, of each embedded vector."""
+        cells = self.cells_of(vectors)
+        return cells, widen(frozen(self.pack(vectors, cells, np.ones(len(vectors), np.float32))))
 
-    def stored_codes(self, descriptors: Pixels) -> tuple[Pixels, Array]:
-        """Cells and codes for the index. A window that resembles everything is shortened, so that it matches less."""
+    def stored_codes(self, descriptors: Pixels) -> tuple[Array, Array]:
+        """Lists and packed codes for the index. A window that resembles everything is shortened, to match less."""
         vectors = self.embed(descriptors)
-        chance = self.chance(self.probes(vectors), groups=3)[: len(vectors)]
-        return self.encode(vectors, 1 - f32(_DISCOUNT) * (chance - self.usual_chance))
+        cells, blocks = self.cells_of(vectors), self.probes(vectors)
+        chance = self.chance(blocks, groups=3)[: len(vectors)]
+        codes = self.pack(vectors, cells, 1 - f32(_DISCOUNT) * (chance - self.usual_chance))
+        return self.lists.assign(blocks, cells), codes
+
+    def kept_share(self, descriptors: Pixels) -> float:
+        """How much of the embedded descriptors' squared length lies in their cells' bases."""
+        vectors = self.embed(descriptors)
+        inside = np.einsum("wcd,wd->wc", self.bases[self.cells_of(vectors)], vectors)
+        return float((inside**2).sum() / max(len(vectors), 1))
+
+    def cells_of(self, vectors: Floats) -> Pixels:
+        return nearest(vectors, self.centers).astype(np.uint8)
+
+    def pack(self, vectors: Floats, cells: Pixels, lengths: Floats) -> Array:
+        return _pack(vectors, cells, lengths, self.bases, self.steps)
+
+    @cached_property
+    def lists(self) -> Lists:
+        return Lists(self.list_starts, self.list_centers)
 
     def probes(self, vectors: Floats) -> Array:
         """Embedded vectors as the blocks that `codes.best_matches` takes."""
@@ -65,8 +86,8 @@ def unit(vectors: Floats) -> Floats:
 
 
 @kernel
-def _encode(vectors: Floats, cells: Pixels, lengths: Floats, bases: Floats, steps: Floats) -> Array:
-    codes, values = np.empty((len(vectors), CODE_LENGTH), np.int8), np.empty(CODE_LENGTH, np.float32)
+def _pack(vectors: Floats, cells: Pixels, lengths: Floats, bases: Floats, steps: Floats) -> Array:
+    codes, values = np.empty((len(vectors), 4 * PACKED_WORDS), np.uint8), np.empty(CODE_LENGTH, np.float32)
     for number, cell in enumerate(cells):
         energy = f32(1e-12)
         for axis in range(CODE_LENGTH):
@@ -75,10 +96,9 @@ def _encode(vectors: Floats, cells: Pixels, lengths: Floats, bases: Floats, step
                 value += bases[cell, axis, at] * vectors[number, at]
             values[axis] = value
             energy += value * value
-        stretch = lengths[number] / np.sqrt(energy)
-        for axis in range(CODE_LENGTH):
-            codes[number, axis] = min(max(np.rint(values[axis] * stretch / steps[cell, axis]), -127), 127)
-    return codes
+        values *= lengths[number] / np.sqrt(energy)
+        round_code(values, steps[cell], codes[number])
+    return codes.view(np.int32)
 
 
 @kernel

@@ -12,7 +12,7 @@ from coloseek.simd import LANES, add_byte_products, f32, kernel, load, splat_int
 CODE_LENGTH = 32
 PROBE_BLOCK = 2 * LANES
 UNIT = 127 * 127  # the dot product that stands for a cosine of 1
-_WORDS = CODE_LENGTH // 4
+WORDS = CODE_LENGTH // 4
 # A match is one int32: the dot product above the number of the code, so that the greater match is the closer one.
 _NUMBER_BITS = 15
 NO_MATCH = -(2**31)
@@ -33,15 +33,7 @@ def pack_probes(weights: Floats) -> Array:
             row[at] = np.int32(weights[probe, at] + f32(128.5))
         for word in range(len(words)):
             blocks[probe // PROBE_BLOCK, word, probe % PROBE_BLOCK] = words[word]
-    return blocks.reshape(len(blocks), length // CODE_LENGTH, _WORDS, PROBE_BLOCK)
-
-
-@kernel
-def unpack_probe(blocks: Array, probe: int, cell: int, weights: Floats) -> None:
-    """Fill in the weights whose dot product with a code of this cell is the cosine."""
-    for axis in range(CODE_LENGTH):
-        word = blocks[probe // PROBE_BLOCK, cell, axis // 4, probe % PROBE_BLOCK]
-        weights[axis] = ((word >> 8 * (axis % 4) & 255) - 128) / UNIT
+    return blocks.reshape(len(blocks), length // CODE_LENGTH, WORDS, PROBE_BLOCK)
 
 
 @kernel
@@ -64,11 +56,11 @@ def best_matches(cells: Pixels, codes: Array, blocks: Array) -> Array:
     for block in range(len(blocks)):
         a1 = a2 = a3 = b1 = b2 = b3 = splat_int(NO_MATCH)
         for run in range(count):  # within a run of one cell, the probes stay in registers
-            start = (block * blocks.shape[1] + cells[runs[run]]) * _WORDS * PROBE_BLOCK
+            start = (block * blocks.shape[1] + cells[runs[run]]) * WORDS * PROBE_BLOCK
             for number in range(runs[run], runs[run + 1]):
                 a = b = splat_int(offsets[np.uint64(number)])
-                for word in range(_WORDS):
-                    code = splat_int(words[np.uint64(number * _WORDS + word)])
+                for word in range(WORDS):
+                    code = splat_int(words[np.uint64(number * WORDS + word)])
                     a = add_byte_products(a, load(blocks, start + word * PROBE_BLOCK), code)
                     b = add_byte_products(b, load(blocks, start + word * PROBE_BLOCK + LANES), code)
                 a, b = (a << shift) + splat_int(number), (b << shift) + splat_int(number)

@@ -1,4 +1,4 @@
-"""A collection's model: a codebook for each kind of window of `like`, and one for `pattern`."""
+"""A collection's model: a codebook for each kind of window of `like`, one for `pattern`, and the features' norms."""
 
 from dataclasses import dataclass, fields
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from coloseek.arrays import Array, Arrays, Floats, Pixels, frozen, group, nest
 from coloseek.model.codebook import Codebook
+from coloseek.model.features import FeatureModel
 from coloseek.model.patterns.codebook import PatternCodebook
 from coloseek.windows.extraction import KINDS
 from coloseek.windows.shape import draw_shapes
@@ -16,15 +17,18 @@ class Model:
     codebooks: dict[str, Codebook]
     loadings: Floats  # (common, descriptor): the shape descriptor that goes with each axis of the common space
     patterns: PatternCodebook
+    features: FeatureModel
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Model":
         arrays = {name: frozen(array) for name, array in arrays.items()}
         codebooks = {kind: Codebook(**group(kind, arrays)) for kind in KINDS}
-        return cls(codebooks, arrays["loadings"], PatternCodebook.from_arrays(group("pattern", arrays)))
+        patterns = PatternCodebook.from_arrays(group("pattern", arrays))
+        return cls(codebooks, arrays["loadings"], patterns, FeatureModel.from_arrays(group("features", arrays)))
 
     def to_arrays(self) -> Arrays:
         arrays: Arrays = {"loadings": self.loadings} | nest("pattern", self.patterns.to_arrays())
+        arrays |= nest("features", self.features.to_arrays())
         for kind, codebook in self.codebooks.items():
             arrays |= nest(kind, {field.name: getattr(codebook, field.name) for field in fields(codebook)})
         return arrays

@@ -4,28 +4,41 @@ The common space is a discriminant one: a second view of each picture shows whic
 nothing, and those directions are shrunk before the principal components are taken.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from coloseek.arrays import Array, Floats, Pixels, frozen
+from coloseek.arrays import Array, Arrays, Floats, Pixels, frozen, group
 from coloseek.color.spaces import luma_chroma
 from coloseek.model.codebook import CHANCE_GROUP_SIZE, CHANCE_GROUPS, Codebook, unit
 from coloseek.model.codes import CODE_LENGTH
+from coloseek.model.features import FeatureModel
+from coloseek.model.lists import list_centers
 from coloseek.model.model import Model
+from coloseek.model.nibbles import padded
 from coloseek.model.patterns.training import train_patterns
 from coloseek.model.pca import fit_local_pca, principal_axes
 from coloseek.model.views import dead_leaves, second_view
 from coloseek.pattern_training import DEFAULT_TRAINING, PatternTraining
 from coloseek.simd import kernel
 from coloseek.windows import colors, shape
-from coloseek.windows.extraction import DIMENSIONS, KINDS, Windows, stored_windows
-from coloseek.windows.patterns import Patterns, cut_patterns
+from coloseek.windows.extraction import (
+    DIMENSIONS,
+    KINDS,
+    Windows,
+    extract,
+    extracted_patterns,
+    extracted_windows,
+    stored_windows,
+)
+from coloseek.windows.patterns import Patterns
 
 FULL_SAMPLE = 200
 _LEAST_SAMPLE = 24  # made-up scenes fill a smaller sample, so that the model knows what chance looks like
 _VIEWED_EVERY = 3
+# A code's numbers are clipped at this many standard deviations, but leave room for windows unlike the sample's.
+_REACH, _LEAST_REACH = 2.9, 0.25
 _CHANCE_WINDOWS, _COPY = CHANCE_GROUPS * CHANCE_GROUP_SIZE, 0.95
 
 
@@ -46,16 +59,33 @@ _DESIGNS = {
 }
 
 
-def train_model(pictures: Iterable[Pixels], seed: int = 0, training: PatternTraining = DEFAULT_TRAINING) -> Model:
+def train_model(
+    pictures: Iterable[Pixels],
+    seed: int = 0,
+    training: PatternTraining = DEFAULT_TRAINING,
+    features: Sequence[str] = (),
+) -> Model:
     """Learn from sRGB working copies. Any number of them is enough; the same pictures and seed give the same model."""
+    return train_on_extracted(((pixels, extract(pixels, 1, features)) for pixels in pictures), seed, training, features)
+
+
+def train_on_extracted(
+    sample: Iterable[tuple[Pixels, Arrays]],
+    seed: int = 0,
+    training: PatternTraining = DEFAULT_TRAINING,
+    features: Sequence[str] = (),
+) -> Model:
+    """The same, for pictures that come with what `extract` gave at detail 1."""
     rng = np.random.default_rng(seed)
     samples: dict[str, list[Pixels]] = {kind: [] for kind in KINDS}
     changes: dict[str, list[Floats]] = {kind: [] for kind in KINDS}
     own_patterns: list[Patterns] = []
     stand_ins: list[Patterns] = []
-    for number, (pixels, is_own) in enumerate(_topped_up(pictures, rng)):
-        (own_patterns if is_own else stand_ins).append(cut_patterns(pixels))
-        windows = stored_windows(luma_chroma(pixels))
+    summaries = []
+    for number, (pixels, extracted, is_own) in enumerate(_topped_up(sample, rng)):
+        (own_patterns if is_own else stand_ins).append(extracted_patterns(extracted))
+        summaries += [group("summary", extracted)] if is_own else []
+        windows = extracted_windows(extracted)
         for kind in KINDS:
             samples[kind].append(windows[kind].descriptors)
         if number < _LEAST_SAMPLE or number % _VIEWED_EVERY == 0:
@@ -69,16 +99,19 @@ def train_model(pictures: Iterable[Pixels], seed: int = 0, training: PatternTrai
     codebooks = {kind: _fit(descriptors[kind], np.concatenate(changes[kind]), kind, rng) for kind in KINDS}
     some = descriptors["shape"][::8]
     loadings = codebooks["shape"].embed(some).T @ (some - codebooks["shape"].mean) / len(some)
-    return Model.from_arrays(Model(codebooks, loadings, patterns).to_arrays())
+    return Model.from_arrays(Model(codebooks, loadings, patterns, FeatureModel.fit(summaries, features)).to_arrays())
 
 
-def _topped_up(pictures: Iterable[Pixels], rng: np.random.Generator) -> Iterable[tuple[Pixels, bool]]:
+def _topped_up(
+    sample: Iterable[tuple[Pixels, Arrays]], rng: np.random.Generator
+) -> Iterable[tuple[Pixels, Arrays, bool]]:
     rich = 0
-    for pixels in pictures:
+    for pixels, extracted in sample:
         rich += min(pixels.shape[:2]) >= 64 and pixels[::8, ::8].std(axis=(0, 1)).max() > 8
-        yield pixels, True
+        yield pixels, extracted, True
     for _ in range(rich, _LEAST_SAMPLE):
-        yield dead_leaves(rng), False
+        scene = dead_leaves(rng)
+        yield scene, extract(scene), False
 
 
 def _changes(first: Windows, second: Windows, matrix: Array, turn: float, exact: bool) -> Floats:
@@ -117,14 +150,23 @@ def _fit(descriptors: Pixels, changes: Floats, kind: str, rng: np.random.Generat
     local = fit_local_pca(vectors, design.cells, CODE_LENGTH - 1, rng)
     spans = np.concatenate([local.means[:, None], local.components], axis=1)
     bases = np.linalg.qr(spans.transpose(0, 2, 1))[0].transpose(0, 2, 1)
-    # Wide enough for windows of images that the model has not seen.
-    reach = np.clip(6 * np.sqrt(local.eigenvalues), 0.4, 1)
+    reach = np.clip(_REACH * np.sqrt(local.eigenvalues), _LEAST_REACH, 1)
     steps = np.column_stack([np.ones(len(reach)), reach]).astype(np.float32) / 127
     unset: Array = np.empty(0)
-    codebook = Codebook(
-        mean, projection, local.means, frozen(bases), frozen(steps), local.eigenvalues, unset, unset, unset
-    )
-    return _with_chance(codebook, vectors[rng.permutation(len(vectors))[: 2 * _CHANCE_WINDOWS]])
+    codebook = Codebook(mean, projection, local.means, frozen(bases), frozen(steps), local.eigenvalues, *[unset] * 5)
+    codebook = _with_chance(codebook, vectors[rng.permutation(len(vectors))[: 2 * _CHANCE_WINDOWS]])
+    return _with_lists(codebook, vectors, rng)
+
+
+def _with_lists(codebook: Codebook, vectors: Floats, rng: np.random.Generator) -> Codebook:
+    cells, centers = codebook.cells_of(vectors), []
+    for cell, basis in enumerate(codebook.bases):
+        members = vectors[cells == cell] if (cells == cell).any() else codebook.centers[[cell]]
+        centers.append(list_centers(unit(members @ basis.T), rng) @ basis)
+    starts = np.cumsum([0, *map(len, centers)])
+    owners, packed = np.repeat(np.arange(len(centers), dtype=np.uint8), np.diff(starts)), padded(starts[-1])
+    packed[: starts[-1]] = codebook.pack(np.concatenate(centers), owners, np.ones(len(owners), np.float32))
+    return replace(codebook, list_starts=starts, list_centers=packed)
 
 
 def _with_chance(codebook: Codebook, vectors: Floats) -> Codebook:

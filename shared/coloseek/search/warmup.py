@@ -3,7 +3,7 @@
 import numpy as np
 
 from coloseek.arrays import pack, unpack
-from coloseek.index.building import LEAST_LISTED_ROWS, build_segment, encode_image
+from coloseek.index.building import build_segment, encode_image
 from coloseek.index.segment import Segment
 from coloseek.model.training import train_model
 from coloseek.model.views import dead_leaves
@@ -16,7 +16,7 @@ from coloseek.windows.extraction import extract
 
 def warm_up() -> None:
     """Index and search a made-up collection that is large enough to be routed."""
-    picture, rows = dead_leaves(np.random.default_rng(0)), 4 * LEAST_LISTED_ROWS
+    picture, rows = dead_leaves(np.random.default_rng(0)), 128
     model = train_model([picture])
     segment = Segment(build_segment(model, [encode_image(model, unpack(pack(extract(picture))))] * rows))
     snapshot = Snapshot(model, [segment], [str(row) for row in range(rows)], segment.sizes, np.ones(rows, bool))

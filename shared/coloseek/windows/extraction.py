@@ -4,14 +4,17 @@ An example is cut more finely in scale and position, so that some of its windows
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from coloseek.arrays import Arrays, Floats, Pixels, group, nest
+from coloseek.color.colormap import map_colors
+from coloseek.color.reduction import reduced
 from coloseek.color.spaces import luma_chroma
+from coloseek.color.summary import summarize
 from coloseek.windows import colors, shape
 from coloseek.windows.patterns import Patterns, cut_patterns
 from coloseek.windows.pyramid import MARGIN, SIDE, Level, build_pyramid
@@ -36,14 +39,21 @@ class Windows:
     descriptors: Pixels  # (n, dimensions)
 
 
-def extract(pixels: Pixels, detail: int = 1) -> Arrays:
+def extract(pixels: Pixels, detail: int = 1, features: Sequence[str] = ()) -> Arrays:
     """All that the index needs of an sRGB working copy. The windows grow in number with the square of `detail`."""
-    patterns, pixels = cut_patterns(pixels), luma_chroma(pixels)
-    windows = stored_windows(pixels, detail)
-    arrays: Arrays = {"size": np.array(pixels.shape[1::-1], np.uint16), "thumbnail": make_thumbnail(pixels, detail)}
+    planes = luma_chroma(pixels)
+    windows = stored_windows(planes, detail)
+    arrays: Arrays = {"size": np.array(pixels.shape[1::-1], np.uint16), "thumbnail": make_thumbnail(planes, detail)}
     arrays |= {"windows": windows["shape"].places, "descriptors": windows["shape"].descriptors}
-    arrays |= nest("pattern", patterns._asdict())
-    return arrays | nest("color", {"windows": windows["color"].places, "descriptors": windows["color"].descriptors})
+    arrays |= nest("color", {"windows": windows["color"].places, "descriptors": windows["color"].descriptors})
+    arrays |= nest("pattern", cut_patterns(pixels)._asdict()) | nest("colormap", map_colors(pixels))
+    arrays |= nest("summary", summarize(reduced(pixels), features))
+    return arrays | {"features": np.frombuffer(" ".join(features).encode(), np.uint8)}
+
+
+def has_features(extracted: Arrays, features: Sequence[str]) -> bool:
+    """Whether `extract` was asked for all of these."""
+    return set(features) <= set(extracted["features"].tobytes().decode().split())
 
 
 def extracted_windows(arrays: Arrays) -> dict[str, Windows]:

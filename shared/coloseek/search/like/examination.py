@@ -6,7 +6,7 @@ import numpy as np
 
 from coloseek.arrays import Array, Floats, frozen
 from coloseek.index.places import unpack_place
-from coloseek.index.segment import WindowTable, windows_of
+from coloseek.index.windows import WindowTable
 from coloseek.search.like.example import TRAITS, PreparedExample
 from coloseek.search.like.pixel_evidence import PIXEL_EVIDENCE, weigh_pixels
 from coloseek.search.like.window_evidence import POSES, WINDOW_EVIDENCE, weigh_windows
@@ -42,7 +42,7 @@ def examine_windows(
         if hidden is not None:
             tables = [_without(table, numbers[0], segment.sizes[numbers[0]], hidden) for table in tables]
         shape, color = example.probes.values()
-        found = weigh_windows(tables[0], tables[1], segment.sizes, numbers, shape, color, example.pattern.size)
+        found = weigh_windows(tables[0], tables[1], segment.sizes, numbers, shape, color, example.appearance.size)
         poses[positions], evidence[positions, :, len(TRAITS) :] = found
     return Findings(poses, evidence)
 
@@ -56,15 +56,15 @@ def examine_pixels(
     for segment, positions, numbers in snapshot.split(rows):
         for at, number, size in zip(positions.tolist(), numbers.tolist(), segment.sizes[numbers].tolist(), strict=True):
             mosaic = read_thumbnail(segment.thumbnail(number))
-            weigh_pixels(mosaic, complex(*size), example.pattern, poses[at], wanted[at], firm[at], evidence[at])
+            weigh_pixels(mosaic, complex(*size), example.appearance, poses[at], wanted[at], firm[at], evidence[at])
     return Findings(poses, np.concatenate([first.evidence, evidence], axis=2))
 
 
 def _without(table: WindowTable, row: int, size: Array, boxes: Floats) -> WindowTable:
     """A table in which `row` lacks the windows whose centers lie in the boxes. Other rows must not be read from it."""
-    cells, _, slots = windows_of(table, row)
+    slots = table.slots[table.starts[row] : table.starts[row + 1]]
     centers = np.array([unpack_place(place, size.max())[0] for place in table.places[slots]], complex)
     points = (np.column_stack([centers.real, centers.imag]) / size)[:, None]
     kept = ~((points >= boxes[:, :2]) & (points <= boxes[:, 2:])).all(axis=2).any(axis=1)
     starts = np.append(np.zeros(row + 1, np.int64), kept.sum())
-    return table._replace(starts=frozen(starts), slots=frozen(slots[kept]), cells=frozen(cells[kept]))
+    return table._replace(starts=frozen(starts), slots=frozen(slots[kept]))

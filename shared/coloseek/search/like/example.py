@@ -41,7 +41,7 @@ class Probes(NamedTuple):
     salience: Floats  # their shares of the example's foreground
 
 
-class Pattern(NamedTuple):
+class Appearance(NamedTuple):
     """An example's pixels, ready for verification."""
 
     size: complex
@@ -53,7 +53,7 @@ class Pattern(NamedTuple):
 @dataclass(frozen=True)
 class PreparedExample:
     probes: dict[str, Probes]
-    pattern: Pattern
+    appearance: Appearance
     traits: Floats
     outline: Array  # points around the whole example, from the center of its content
 
@@ -75,9 +75,9 @@ def prepare(model: Model, pixels: Pixels, by: Aspect = "both") -> PreparedExampl
     probes = {kind: _probes(model.codebooks[kind], kind, windows[kind], size, weights) for kind in windows}
     traits = [np.log(width * height) / 2, abs(np.log(width / height)), np.log1p(len(probes["shape"].vectors))]
     traits += [chance, mask.mean(), contrast]
-    pattern = Pattern(size, templates, make_solvers(templates, size), palettes)
+    appearance = Appearance(size, templates, make_solvers(templates, size), palettes)
     return PreparedExample(
-        probes, pattern, np.array(traits, np.float32), outline - complex(columns.start, rows.start) - size / 2
+        probes, appearance, np.array(traits, np.float32), outline - complex(columns.start, rows.start) - size / 2
     )
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from coloseek.arrays import Array, Floats, Pixels
 from coloseek.search.like.alignment import finest_template, refine, slide
 from coloseek.search.like.comparison import COLOR_COMPARISONS, DETAIL_COMPARISONS, compare_colors, compare_detail
-from coloseek.search.like.example import Pattern
+from coloseek.search.like.example import Appearance
 from coloseek.search.like.poses import distance
 from coloseek.search.like.sampling import make_mipmap, sample_like
 from coloseek.simd import kernel
@@ -17,15 +17,15 @@ _COARSE = 2  # the template at which colors are compared
 
 @kernel
 def weigh_pixels(
-    mosaic: Pixels, image: complex, pattern: Pattern, poses: Array, wanted: Array, firm: bool, evidence: Floats
+    mosaic: Pixels, image: complex, appearance: Appearance, poses: Array, wanted: Array, firm: bool, evidence: Floats
 ) -> None:
     """Refine the `wanted` poses in place and fill in their `PIXEL_EVIDENCE`. A `firm` shape pose does not move far."""
-    mipmap, templates, size = make_mipmap(mosaic, image), pattern.templates, pattern.size
+    mipmap, templates, size = make_mipmap(mosaic, image), appearance.templates, appearance.size
     for kind in np.flatnonzero(wanted):
         pose = slide(mipmap, templates[1], size, poses[kind]) if kind else poses[kind]
         finest = finest_template(mipmap, templates, size, pose)
         for level, steps in ((min(finest, _COARSE) if kind else max(finest - 2, 0), 3), (finest, 2)):
-            pose = refine(mipmap, templates[level], pattern.solvers[level], size, pose, steps)
+            pose = refine(mipmap, templates[level], appearance.solvers[level], size, pose, steps)
         moved = distance(pose, poses[kind], size)
         if kind or not firm or moved < 0.2:
             poses[kind] = pose
@@ -33,5 +33,5 @@ def weigh_pixels(
         fine, coarse = templates[finest], templates[min(finest, _COARSE)]
         compare_detail(fine, sample_like(mipmap, poses[kind], fine, size, 3), evidence[kind, 1:])
         compare_colors(
-            coarse, sample_like(mipmap, poses[kind], coarse, size, 3), pattern.palettes, evidence[kind, _COLORS_AT:]
+            coarse, sample_like(mipmap, poses[kind], coarse, size, 3), appearance.palettes, evidence[kind, _COLORS_AT:]
         )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from coloseek.arrays import Array, Floats
-from coloseek.index.neighbors import Neighbors
+from coloseek.index.neighbors import find_neighbors
 from coloseek.index.segment import RowMask
 from coloseek.search.like.example import PreparedExample, Probes
 from coloseek.search.like.votes import COLOR_SLACK, SHAPE_SLACK, best_seed, cast_votes, new_scratch, support
@@ -11,7 +11,7 @@ from coloseek.search.snapshot import Snapshot
 from coloseek.simd import kernel
 
 _LOOSE_WEIGHT = 0.4  # of votes that do not agree on a pose
-_PER_READ = 40
+_READS, _PER_READ, _MORE = 2, 40, 1
 _STRICTER = {"shape": 0.25, "color": 0.35}  # weak pairs add little among many images, and cost the most
 _SLACK = {"shape": SHAPE_SLACK, "color": COLOR_SLACK}
 
@@ -20,12 +20,10 @@ def promise(example: PreparedExample, snapshot: Snapshot, allowed: RowMask, limi
     """For each row, a number that is higher the sooner it should be examined. The effort grows with `limit`."""
     result = np.zeros(len(allowed), np.float32)
     for kind, probes in example.probes.items():
-        neighbors = Neighbors(
-            kind, probes.vectors, probes.blocks, probes.floors + _STRICTER[kind] * (1 - probes.floors), 4 + limit // 4
-        )
-        for segment, span in snapshot.spans():
-            neighbors.scan(segment, span.start, allowed[span], 2 + limit // _PER_READ)
-        found, starts = neighbors.by_row(len(allowed))
+        parts = [(segment.tables[kind], allowed[span]) for segment, span in snapshot.spans()]
+        floors = probes.floors + _STRICTER[kind] * (1 - probes.floors)
+        reads, most = _READS + limit // _PER_READ, int((4 + limit // 4) * _MORE)
+        found, starts = find_neighbors(snapshot.model.codebooks[kind].lists, parts, probes.blocks, floors, reads, most)
         rows, sums, supports = _tally(found, starts, probes, snapshot.working_sizes, _SLACK[kind], 3 * limit)
         # The kinds' votes are not on one scale, so their ranks are added up.
         order = np.argsort(-supports - _LOOSE_WEIGHT * sums, kind="stable")

@@ -4,7 +4,7 @@ import numpy as np
 
 from coloseek.arrays import Array, Floats
 from coloseek.index.neighbors import image_neighbors
-from coloseek.index.segment import WindowTable
+from coloseek.index.windows import WindowTable
 from coloseek.search.like.example import Probes
 from coloseek.search.like.poses import square
 from coloseek.search.like.votes import (

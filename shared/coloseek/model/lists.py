@@ -1,0 +1,61 @@
+"""Lists: the model's fine partition of each cell. All segments share it, so a probe is routed once for all of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from coloseek.arrays import Array, Floats, Pixels, frozen
+from coloseek.model.clustering import quantize
+from coloseek.model.codes import NO_MATCH, closest_codes
+from coloseek.model.nibbles import aim_probe, products, widen
+from coloseek.simd import LANES, kernel, splat_int, store
+
+SAMPLE_PER_LIST = 12
+
+
+@dataclass(frozen=True)
+class Lists:
+    """Cell c has the lists from `starts[c]` to `starts[c + 1]`."""
+
+    starts: Array
+    centers: Array  # packed codes
+
+    def __len__(self) -> int:
+        return int(self.starts[-1])
+
+    @cached_property
+    def cells(self) -> Pixels:
+        return frozen(np.repeat(np.arange(len(self.starts) - 1, dtype=np.uint8), np.diff(self.starts)))
+
+    def assign(self, blocks: Array, cells: Pixels) -> Array:
+        """The list of each window, which is given as a probe, in its own cell."""
+        return _assign(self.centers, self.starts, blocks, cells)
+
+    def route(self, blocks: Array, count: int) -> Array:
+        """The `count` nearest lists of each probe, in any cell, nearest first."""
+        return closest_codes(self.cells, self._wide_centers, blocks, count)
+
+    @cached_property
+    def _wide_centers(self) -> Array:
+        return frozen(widen(frozen(self.centers[: len(self)])))
+
+
+def list_centers(members: Floats, rng: np.random.Generator) -> Floats:
+    """For the sample's windows in one cell."""
+    return quantize(members, max(1, len(members) // SAMPLE_PER_LIST), rng, rounds=3)
+
+
+@kernel
+def _assign(centers: Array, starts: Array, blocks: Array, cells: Pixels) -> Array:
+    lists, scratch = np.empty(len(cells), np.uint16), np.empty(2 * LANES, np.int32)
+    found = np.empty(np.diff(starts).max() + LANES, np.int32)
+    for probe, cell in enumerate(cells):
+        aimed, first, count = aim_probe(blocks, probe, cell, scratch), starts[cell], starts[cell + 1] - starts[cell]
+        for at in range(0, count, LANES):
+            store(found, at, products(centers, first + at, aimed) << splat_int(15))
+        best = np.int32(NO_MATCH)
+        for at in range(count):
+            best = max(best, np.int32(found[at] + np.int32(at)))
+        lists[probe] = first + (best & 0x7FFF)
+    return lists
