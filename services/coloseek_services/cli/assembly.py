@@ -1,6 +1,5 @@
 """Puts one process together: storage, queues, the chosen services and their workers."""
 
-import logging
 import os
 import threading
 import time
@@ -13,12 +12,12 @@ import grpc
 
 from coloseek.errors import ColoSeekError
 from coloseek.v1.job_pb2 import Job
-from coloseek_services.catalog import cleaning
+from coloseek_services.catalog import cleaning, gauges
 from coloseek_services.catalog.collections import DroppedError
 from coloseek_services.catalog.context import Context
 from coloseek_services.catalog.dispatcher import QUEUE_NAMES, Dispatcher
 from coloseek_services.catalog.storage import Storage, open_storage
-from coloseek_services.runtime import metrics
+from coloseek_services.runtime import logs, metrics
 from coloseek_services.runtime.access import Access
 from coloseek_services.runtime.memory_queue import MemoryQueue
 from coloseek_services.runtime.queue import Queue
@@ -28,36 +27,60 @@ from coloseek_services.runtime.settings import Settings
 from coloseek_services.runtime.worker import Stopping, Worker
 
 SERVICES = ("query", "extraction", "training", "indexing")
+_LINGER_SECONDS = 5
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Node:
     """The services of one process."""
 
     services: list[Service]
+    linger_seconds: float
     servers: list[Server] = field(default_factory=list)
     workers: list[Worker] = field(default_factory=list)
+    ready: bool = False
 
     def listen(self, address: str, access: Access, credentials: grpc.ServerCredentials | None = None) -> int:
         self.servers.append(Server(self.services, address, access, credentials))
         return self.servers[-1].port
 
     def start(self) -> None:
-        """Begins to take jobs, and to report that it is healthy."""
+        """Begins to take jobs and, once it is warm, to report that it is ready."""
         for worker in self.workers:
             worker.start()
+        for service in self.services:
+            service.prepare()
+        self._report(ready=True)
+
+    def retire(self) -> None:
+        """Reports that it is not ready, and serves on until its callers have heard, or another signal comes."""
+        if self.ready:
+            self._report(ready=False)
+            for service in self.services:
+                service.retire()
+            with suppress(KeyboardInterrupt):
+                time.sleep(self.linger_seconds)
+
+    def _report(self, ready: bool) -> None:
+        self.ready = ready
         for server in self.servers:
-            server.set_ready()
+            server.set_ready(ready)
 
 
 @contextmanager
 def running_node(settings: Settings, names: Sequence[str]) -> Iterator[Node]:
     """On the way out, calls end and each worker finishes its job or hands it back."""
-    _configure_process(settings)
+    _configure_process(settings, names[0] if len(names) == 1 else "all")
     storage, queues, stopping = open_storage(settings), _open_queues(settings), Stopping()
     dispatcher = Dispatcher(storage.catalog, queues, settings.lease_seconds / 2, settings.grace_seconds)
     context = Context(settings, storage, dispatcher.nudge, stopping)
-    node = Node([import_module(f"coloseek_services.{name}.service").build(context) for name in names])
+    services = [import_module(f"coloseek_services.{name}.service").build(context) for name in names]
+    usual_linger = _LINGER_SECONDS if settings.peers and "query" in names else 0
+    node = Node(services, usual_linger if settings.linger_seconds is None else settings.linger_seconds)
+    for queue in queues.values():
+        metrics.watch_queue(queue)
+    if "query" in names:
+        gauges.watch_storage(storage)
     with ExitStack() as shutdown:
         shutdown.enter_context(closing(storage.catalog))
         for service in node.services:
@@ -65,10 +88,10 @@ def running_node(settings: Settings, names: Sequence[str]) -> Iterator[Node]:
             for consumer in service.consumers:
                 queue, handle = queues[consumer.queue], _unless_dropped(consumer.handle)
                 node.workers.append(Worker(queue, handle, dispatcher.finished, consumer.threads, stopping))
-                metrics.watch_queue(queue)
         with ExitStack() as running:
             running.callback(_drain, node, stopping, settings.drain_seconds)
             running.callback(dispatcher.stop)
+            running.callback(node.retire)
             dispatcher.start()
             yield node
         if not settings.redis:
@@ -81,9 +104,8 @@ def sleep_until(event: threading.Event) -> None:
         pass
 
 
-def _configure_process(settings: Settings) -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    logging.getLogger("coloseek_services").setLevel(settings.log_level)
+def _configure_process(settings: Settings, name: str) -> None:
+    logs.configure(settings.log_level, settings.log_format, name)
     collect_garbage_seldom()
     os.environ.update(SINGLE_THREADED)  # for the libraries that are yet to be loaded
 

@@ -6,27 +6,50 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from coloseek.errors import ServerBusyError
+from coloseek_services.runtime import metrics
 
 _LONGEST_WAIT = 1.0  # seconds
+_BUSY = "the server is busy with other searches; try again shortly"
 
 
 class Admission:
-    """Lets `running` searches run. A burst may wait briefly, up to `admitted` in all; the others are refused."""
+    """Lets `running` searches run. A burst may wait briefly, up to `admitted` in all; the others are refused.
+
+    No thread holds a turn while it waits for another replica, so replicas that ask each other cannot deadlock.
+    """
 
     def __init__(self, running: int, admitted: int) -> None:
         self._turns, self._places = threading.Semaphore(running), threading.Semaphore(admitted)
+        self._thread = threading.local()
 
     @contextmanager
     def turn(self, deadline: float) -> Iterator[None]:
-        with _holding(self._places, 0), _holding(self._turns, min(_LONGEST_WAIT, deadline - time.monotonic())):
+        """For a host's call."""
+        if not self._places.acquire(blocking=False):
+            raise ServerBusyError(_BUSY)
+        try:
+            with self.working(min(deadline, time.monotonic() + _LONGEST_WAIT)):
+                yield
+        finally:
+            self._places.release()
+
+    @contextmanager
+    def working(self, deadline: float) -> Iterator[None]:
+        """For a part of a call that some replica has admitted. It waits its turn, unless the thread has one."""
+        if getattr(self._thread, "has_turn", False):
             yield
+            return
+        with metrics.search_stage("wait"):
+            if not self._turns.acquire(timeout=min(max(deadline - time.monotonic(), 0), threading.TIMEOUT_MAX / 2)):
+                raise ServerBusyError(_BUSY)
+        self._thread.has_turn = True
+        try:
+            yield
+        finally:
+            self.step_aside()
 
-
-@contextmanager
-def _holding(semaphore: threading.Semaphore, seconds: float) -> Iterator[None]:
-    if not semaphore.acquire(timeout=max(seconds, 0)):
-        raise ServerBusyError("the server is busy with other searches; try again shortly")
-    try:
-        yield
-    finally:
-        semaphore.release()
+    def step_aside(self) -> None:
+        """Gives up this thread's turn, if it has one."""
+        if getattr(self._thread, "has_turn", False):
+            self._thread.has_turn = False
+            self._turns.release()

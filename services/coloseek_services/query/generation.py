@@ -1,10 +1,10 @@
 """One generation of a collection, as far as this replica holds it: its open segments, and masks of their rows."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Container, Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,50 +13,28 @@ from coloseek.index.segment import RowMask, Segment
 from coloseek.model.model import Model
 from coloseek.search.snapshot import Snapshot
 from coloseek_services.catalog.collections import Collection
-from coloseek_services.catalog.segments import SegmentEntry
+from coloseek_services.query.contents import ListedSegment, Stored
 from coloseek_services.query.filtering import Filter, MetadataIndex
-from coloseek_services.query.paging import id_hashes
 
 _Column = TypeVar("_Column")
-Stored = Sequence[tuple[int, bytes]]  # rows with their metadata and labels, as an Image message
-
-
-@dataclass(frozen=True)
-class Images:
-    """A segment's images, as they were when it was opened."""
-
-    ids: list[str]
-    rows: dict[str, int]
-    sizes: NDArray[np.int32]
-
-    @cached_property
-    def hashes(self) -> NDArray[np.uint64]:
-        return id_hashes(self.ids)
 
 
 @dataclass(frozen=True, slots=True)
-class Notes:
-    """The metadata and labels of a segment's images, and what has been made of them."""
-
-    stored: Stored
-    columns: dict[object, Any] = field(default_factory=dict)
-
-
-@dataclass(frozen=True, slots=True)
-class OpenSegment:
-    entry: SegmentEntry
+class OpenSegment(ListedSegment):
     segment: Segment
-    images: Images
-    notes: Notes
-    live: RowMask
 
 
 @dataclass(frozen=True)
 class Generation:
+    """It reflects the deletes and edits up to `collection.generation`, and holds all images up to `number`.
+
+    The two differ only while the files of newer images are being fetched.
+    """
+
     collection: Collection
     number: int
     model_id: int = 0
-    model: Model | None = None  # None while no image is searchable
+    model: Model | None = None  # None while no image is searchable in any shard
     parts: Sequence[OpenSegment] = ()
 
     @cached_property
@@ -73,7 +51,7 @@ class Generation:
 
     @cached_property
     def hashes(self) -> NDArray[np.uint64]:
-        return np.concatenate([part.images.hashes for part in self.parts])
+        return np.concatenate([np.empty(0, np.uint64), *(part.images.hashes for part in self.parts)])
 
     def columns(self, make: Callable[[int, Stored], _Column]) -> list[_Column]:
         """`make(rows, stored)` for each of the snapshot's segments, kept until its images are edited.
@@ -82,16 +60,22 @@ class Generation:
         """
         for part in self.parts:
             if make not in part.notes.columns:
-                part.notes.columns[make] = make(part.entry.rows, part.notes.stored)
+                part.notes.columns[make] = make(part.entry.rows, list(part.notes.stored.items()))
         return [part.notes.columns[make] for part in self.parts]
+
+    def locate(self, image_ids: Iterable[str]) -> list[dict[str, int]]:
+        """For each part, the rows in it of those of these images that are searchable."""
+        wanted = set(image_ids)
+        return [
+            {it: row for it in part.images.rows.keys() & wanted if part.live[row := part.images.rows[it]]}
+            for part in self.parts
+        ]
 
     def rows_of(self, image_ids: Iterable[str]) -> dict[str, int]:
         """The row of each of these images that is searchable."""
-        wanted, found, start = set(image_ids), {}, 0
-        for part in self.parts:
-            for image_id in part.images.rows.keys() & wanted:
-                if part.live[row := part.images.rows[image_id]]:
-                    found[image_id] = start + row
+        found, start = dict[str, int](), 0
+        for part, rows in zip(self.parts, self.locate(image_ids), strict=True):
+            found |= {image_id: start + row for image_id, row in rows.items()}
             start += part.entry.rows
         return found
 
@@ -102,6 +86,11 @@ class Generation:
 
     def with_hashes(self, hashes: NDArray[np.uint64]) -> RowMask:
         return np.isin(self.hashes, hashes)
+
+    def in_shards(self, shards: Container[int]) -> RowMask | None:
+        """None if all rows are."""
+        wanted = [part.entry.shard in shards for part in self.parts]
+        return None if all(wanted) else np.repeat(wanted, [part.entry.rows for part in self.parts])
 
     def passing(self, filters: Sequence[Filter]) -> RowMask:
         return np.concatenate([index.passing(filters) for index in self.columns(MetadataIndex)])

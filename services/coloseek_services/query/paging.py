@@ -13,7 +13,7 @@ from xxhash import xxh3_64_digest, xxh3_64_intdigest
 
 from coloseek.errors import InvalidInputError
 from coloseek.limits import MAX_LISTED_IDS, check_limit
-from coloseek.v1.query_pb2 import Query
+from coloseek.v1.query_service_pb2 import SearchRequest
 
 _HASH = np.dtype("<u8")
 
@@ -22,24 +22,25 @@ def id_hashes(image_ids: Iterable[str]) -> NDArray[np.uint64]:
     return np.array([xxh3_64_intdigest(image_id.encode()) for image_id in image_ids], _HASH)
 
 
-def search_key(collection: str, query: Query) -> int:
-    """What a token belongs to."""
-    return xxh3_64_intdigest(query.SerializeToString(deterministic=True), xxh3_64_intdigest(collection.encode()))
-
-
-def write_token(key: int, earlier: NDArray[np.uint64], image_ids: Iterable[str]) -> str:
+def next_token(collection: str, request: SearchRequest, earlier: NDArray[np.uint64], image_ids: Iterable[str]) -> str:
     hashes = earlier.tobytes() + id_hashes(image_ids).tobytes()
-    return base64.urlsafe_b64encode(xxh3_64_digest(hashes, key) + hashes).decode()
+    return base64.urlsafe_b64encode(_check(collection, request, hashes) + hashes).decode()
 
 
-def read_token(key: int, token: str) -> NDArray[np.uint64]:
+def earlier_hits(collection: str, request: SearchRequest) -> NDArray[np.uint64]:
     """The hashes of the ids on earlier pages."""
     try:
-        data = base64.urlsafe_b64decode(token)
+        data = base64.urlsafe_b64decode(request.page_token)
     except ValueError:
         data = b""
     check, hashes = data[: _HASH.itemsize], data[_HASH.itemsize :]
-    if token and (check != xxh3_64_digest(hashes, key) or len(hashes) % _HASH.itemsize):
+    if request.page_token and (check != _check(collection, request, hashes) or len(hashes) % _HASH.itemsize):
         raise InvalidInputError("the page token is damaged, or belongs to another query or collection")
     check_limit(len(hashes) // _HASH.itemsize, MAX_LISTED_IDS, "hits on earlier pages")
     return np.frombuffer(hashes, _HASH)
+
+
+def _check(collection: str, request: SearchRequest, hashes: bytes) -> bytes:
+    """Ties a token to its collection and query."""
+    key = xxh3_64_intdigest(request.query.SerializeToString(deterministic=True), xxh3_64_intdigest(collection.encode()))
+    return xxh3_64_digest(hashes, key)

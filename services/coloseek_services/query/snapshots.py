@@ -1,70 +1,120 @@
-"""Keeping each collection's newest generation open. A new one reuses the segments that it shares with the last."""
+"""Keeping each collection's newest generation open.
 
+With remote storage, all collections are followed in the background, and their last generations serve while it is away.
+"""
+
+import logging
+import math
 import threading
-from dataclasses import replace
+import time
+from contextlib import suppress
+from functools import partial
+from itertools import count
 
-import numpy as np
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
-from coloseek_services.catalog import collections, segments
-from coloseek_services.catalog.loading import load_model, load_segment
-from coloseek_services.catalog.segments import SegmentEntry
-from coloseek_services.catalog.state import read_indexes
+from coloseek.errors import NotFoundError, UnavailableError
+from coloseek.wire import DEFAULT_COLLECTION
+from coloseek_services.catalog import collections
 from coloseek_services.catalog.storage import Storage
-from coloseek_services.query.generation import Generation, Images, Notes, OpenSegment
+from coloseek_services.catalog.tables import aliases
+from coloseek_services.query.following import Follower
+from coloseek_services.query.generation import Generation
+from coloseek_services.query.lookups import Lookups
+from coloseek_services.query.shards.groups import Group
+from coloseek_services.runtime.worker import Stopping
+
+_POLL_SECONDS = 0.25
+_POLLS_PER_READING = 8  # a rebuild's progress begins no generation, and is seen only by reading again
+_log = logging.getLogger(__name__)
 
 
 class Snapshots:
-    def __init__(self, storage: Storage) -> None:
-        self._storage = storage
-        self._open: dict[int, Generation] = {}
-        self._opening: dict[int, threading.Lock] = {}
+    def __init__(self, storage: Storage, group: Group) -> None:
+        self.lookups = Lookups(storage)
+        self._storage, self._group = storage, group
+        self._followers: dict[int, Follower] = {}
+        self._ids: dict[str, int] = {}  # by name or alias
 
-    def newest(self, name: str) -> Generation:
-        """Asks the catalog every time, so that a search sees every write that was acknowledged before it."""
+    def newest(self, name: str, deadline: float = math.inf, *, number: int = 0, model: int = 0) -> Generation:
+        """Asks the catalog every time, so that a search sees every write that was acknowledged before it.
+
+        It waits for the files of generation `number` and of `model`. The caller checks that they came.
+        """
+        name = name or DEFAULT_COLLECTION
+        try:
+            follower = self.lookups.run(partial(self._find, name))
+        except UnavailableError:
+            if not (self._storage.is_remote and (known := self._followers.get(self._ids.get(name, 0)))):
+                raise
+            follower = known
+        return follower.current(deadline, lambda it: it.number >= number and it.model_id >= model)
+
+    def as_seen(self, collection_id: int, seen: int, deadline: float, *, number: int, model: int) -> Generation:
+        """For a replica that has just asked the catalog, and has seen generation `seen` there."""
+        follower = self._follower(collection_id)
+        if not (self._storage.is_remote and follower.has_read(seen)):
+            with suppress(UnavailableError):
+                self.lookups.run(partial(follower.read, seen))
+        return follower.current(deadline, lambda it: it.number >= number and it.model_id >= model)
+
+    def lag(self) -> float:
+        """For how many seconds the stalest generation has been behind, or unconfirmed."""
+        times = [self.lookups.away_since, *(it.behind_since for it in list(self._followers.values()))]
+        return max((time.monotonic() - since for since in times if since), default=0.0)
+
+    def watch(self, stopping: Stopping, local_poll_seconds: float, everything: bool) -> None:
+        """With `everything`, it follows the collections that nobody has searched too, and returns when all are open."""
+        warm, remote = threading.Event(), self._storage.is_remote
+
+        def run() -> None:
+            trouble = ""
+            for poll in count():
+                try:
+                    self.refresh(everything, again=remote and poll % _POLLS_PER_READING == 0)
+                    if all(it.is_warm() for it in list(self._followers.values())):
+                        warm.set()
+                    trouble = ""
+                except Exception as error:  # the next search reports it, or goes on without
+                    if trouble != (trouble := type(error).__name__):
+                        _log.warning("cannot look for new generations: %s", error)
+                if stopping.wait(_POLL_SECONDS if remote else local_poll_seconds):
+                    return
+
+        if remote:
+            self.lookups.watch(stopping)
+        threading.Thread(target=run, name="snapshots", daemon=True).start()
+        while everything and not warm.wait(_POLL_SECONDS):  # in steps, so that a signal gets through
+            pass
+
+    def refresh(self, everything: bool = False, again: bool = False) -> None:
+        """Also lets go of dropped collections and replaced segments, whose disk space is not free while mapped."""
+        followed = set(self._followers)
+        current, self._ids = self.lookups.read(_directory)
+        for dropped in followed - {it.id for it in current}:
+            self._followers.pop(dropped, None)
+        for collection in current:
+            if everything or collection.id in followed:
+                with suppress(NotFoundError):
+                    self.lookups.run(partial(self._follower(collection.id).read, collection.generation, again=again))
+
+    close_stale = refresh
+
+    def _find(self, name: str) -> Follower:
         with self._storage.catalog.read() as db:
             collection = collections.find(db, name)
-        if (known := self._open.get(collection.id)) and known.number >= collection.generation:
+        self._ids[name], follower = collection.id, self._follower(collection.id)
+        follower.read(collection.generation)
+        return follower
+
+    def _follower(self, collection_id: int) -> Follower:
+        if known := self._followers.get(collection_id):
             return known
-        with self._opening.setdefault(collection.id, threading.Lock()):
-            known = self._open.get(collection.id) or Generation(collection, -1)
-            if known.number < collection.generation:
-                with self._storage.catalog.read() as db:
-                    known = self._open[collection.id] = self._advance(db, known)
-            return known
+        return self._followers.setdefault(collection_id, Follower(self._storage, collection_id, self._group))
 
-    def close_stale(self) -> None:
-        """Lets go of dropped collections and replaced segments, whose disk space is not free while they are mapped."""
-        with self._storage.catalog.read() as db:
-            current = {collection.id: collection for collection in collections.list_all(db)}
-        for collection_id in list(self._open):
-            if collection_id in current:
-                self.newest(current[collection_id].name)
-            else:
-                self._open.pop(collection_id, None)
-                self._opening.pop(collection_id, None)
 
-    def _advance(self, db: Connection, last: Generation) -> Generation:
-        collection = collections.get(db, last.collection.id)
-        indexes = read_indexes(db, collection.id)
-        if not indexes or not indexes[0].segments:
-            return Generation(collection, collection.generation, indexes[0].model.id if indexes else 0)
-        entry, old = indexes[0].model, {part.entry.id: part for part in last.parts}
-        model = last.model if last.model and last.model_id == entry.id else load_model(self._storage, entry.file)
-        parts = [self._open_segment(db, it, old.get(it.id)) for it in indexes[0].segments]
-        return Generation(collection, collection.generation, entry.id, model, parts)
-
-    def _open_segment(self, db: Connection, entry: SegmentEntry, last: OpenSegment | None) -> OpenSegment:
-        if last and last.entry == entry:
-            return last
-        live = np.zeros(entry.rows, bool)
-        same = last and last.entry.edits == entry.edits
-        notes = last.notes if last and same else Notes([it for it in segments.placed_metadata(db, entry.id) if it[1]])
-        if last:
-            live[list(segments.placed(db, entry.id))] = True
-            return replace(last, entry=entry, live=live, notes=notes)
-        rows, image_ids, widths, heights = map(list, zip(*segments.placed_images(db, entry.id), strict=True))
-        ids, sizes = np.full(entry.rows, "", object), np.ones((entry.rows, 2), np.int32)
-        ids[rows], sizes[rows], live[rows] = image_ids, np.column_stack([widths, heights]), True
-        images = Images(ids.tolist(), dict(zip(image_ids, rows, strict=True)), sizes)
-        return OpenSegment(entry, load_segment(self._storage, entry.file), images, notes, live)
+def _directory(db: Connection) -> tuple[list[collections.Collection], dict[str, int]]:
+    """The collections, and their ids by name and alias."""
+    current = collections.list_all(db)
+    by_alias = dict(db.execute(select(aliases.c.name, aliases.c.collection_id)).tuples().all())
+    return current, by_alias | {it.name: it.id for it in current}

@@ -71,6 +71,19 @@ def load_access(settings: Settings) -> Access:
     return Access()
 
 
+def peer_headers(settings: Settings) -> tuple[tuple[str, str], ...]:
+    """What a query replica sends to the others, which have the same tokens."""
+    if not settings.tokens_file:
+        return ()
+    token = settings.peer_token.get_secret_value().strip() if settings.peer_token else ""
+    grant = _read_grants(settings.tokens_file).get(_digest(token))
+    if grant is None or grant.collections:
+        raise InvalidInputError(
+            "with peers and tokens, COLOSEEK_PEER_TOKEN must be a token of COLOSEEK_TOKENS_FILE for all collections"
+        )
+    return (("authorization", f"Bearer {token}"),)
+
+
 def _read_grants(path: Path) -> dict[bytes, Grant]:
     """Reads lines of ROLE TOKEN [COLLECTION...]. Errors quote nothing, since any word may be a misplaced secret."""
     try:

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
 
 import grpc
 from google.protobuf.descriptor import ServiceDescriptor
@@ -18,6 +17,7 @@ from coloseek_services.runtime.access import Access, Role
 from coloseek_services.runtime.interceptor import Interceptor
 
 MAX_CONCURRENT_CALLS = 256  # more are refused with RESOURCE_EXHAUSTED; threads start only when needed
+LIVENESS = "liveness"  # the health service's name for the process; the empty name is its readiness
 _OPTIONS = [
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
     ("grpc.so_reuseport", 0),  # or two servers would silently share a port
@@ -40,10 +40,13 @@ class Service:
     roles: Mapping[str, Role]  # for every method
     consumers: Sequence[Consumer] = ()
     close: Callable[[], None] = lambda: None
+    prepare: Callable[[], None] = lambda: None  # returns when the service is warm
+    retire: Callable[[], None] = lambda: None  # called when the process stops being ready
+    companions: Sequence["Service"] = ()  # further gRPC services on the same port
 
 
 class Server:
-    """Listens at once, and reports that it is not serving until `set_ready`."""
+    """Listens at once, and reports that it is alive but not ready until `set_ready`."""
 
     def __init__(
         self,
@@ -52,6 +55,7 @@ class Server:
         access: Access,
         credentials: grpc.ServerCredentials | None = None,
     ) -> None:
+        services = [it for service in services for it in (service, *service.companions)]
         roles = {
             f"/{service.descriptor.full_name}/{method.name}": service.roles[method.name]
             for service in services
@@ -67,7 +71,8 @@ class Server:
             service.register(self._server)
         self._names = [service.descriptor.full_name for service in services]
         self._health = health.HealthServicer()
-        self._report(health_pb2.HealthCheckResponse.NOT_SERVING)
+        self._health.set(LIVENESS, health_pb2.HealthCheckResponse.SERVING)
+        self.set_ready(False)
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
         reflection.enable_server_reflection([*self._names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server)
         try:
@@ -79,14 +84,12 @@ class Server:
             raise PreconditionError(f"cannot listen on {address}: it is in use, or not this machine's") from None
         self._server.start()
 
-    def set_ready(self) -> None:
-        self._report(health_pb2.HealthCheckResponse.SERVING)
+    def set_ready(self, ready: bool = True) -> None:
+        status = health_pb2.HealthCheckResponse.SERVING if ready else health_pb2.HealthCheckResponse.NOT_SERVING
+        for name in ["", *self._names]:
+            self._health.set(name, status)
 
     def drain(self, seconds: float) -> threading.Event:
         """Refuses new calls. The event is set when the running ones have ended or been cut off."""
         self._health.enter_graceful_shutdown()
         return self._server.stop(seconds)
-
-    def _report(self, status: Any) -> None:
-        for name in ["", *self._names]:
-            self._health.set(name, status)

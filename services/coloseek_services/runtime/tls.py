@@ -32,3 +32,18 @@ def grpc_credentials(settings: Settings) -> grpc.ServerCredentials | None:
     authority = settings.tls_client_ca.read_bytes() if settings.tls_client_ca else None
     pair = settings.tls_key.read_bytes(), settings.tls_cert.read_bytes()
     return grpc.ssl_server_credentials([pair], authority, require_client_auth=authority is not None)
+
+
+def peer_credentials(settings: Settings) -> grpc.ChannelCredentials | None:
+    """For calls to the other query replicas. Under mutual TLS a replica shows its own certificate."""
+    if not ssl_context(settings):
+        return None
+    assert settings.tls_cert and settings.tls_key
+    authority = settings.peer_ca or settings.tls_client_ca
+    if authority:
+        try:
+            ssl.create_default_context(cafile=authority)
+        except OSError as error:
+            raise InvalidInputError(f"COLOSEEK_PEER_CA must name a PEM file of certificates: {error}") from None
+    pair = (settings.tls_key.read_bytes(), settings.tls_cert.read_bytes()) if settings.tls_client_ca else (None, None)
+    return grpc.ssl_channel_credentials(authority.read_bytes() if authority else None, *pair)
