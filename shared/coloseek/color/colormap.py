@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 
 from coloseek.arrays import Array, Arrays, Floats, Pixels, frozen
-from coloseek.color.codes import CODES, LEVELS, code_points
+from coloseek.color.codes import CODES, LEVELS, code_points, encode
 from coloseek.simd import kernel
 
 ENTRIES = 128  # of the palette
@@ -26,6 +26,17 @@ def map_colors(pixels: Pixels) -> Arrays:
     """
     codes, counts, entries, layout = _map_colors(frozen(pixels), *_tables(), code_points())
     return {"codes": codes, "counts": counts, "map": entries, "layout": np.rint(layout).astype(np.int8)}
+
+
+def palette_colors(pixels: Pixels) -> tuple[Floats, Floats]:
+    """The palette for people to see: the mean sRGB color of each entry's samples, not rounded to a code, and counts."""
+    places, curve, _ = _tables()
+    ys, xs = (places * np.float64(pixels.shape[:2])[:, None, None]).astype(np.intp).reshape(2, -1)
+    samples, stored = pixels[ys, xs], map_colors(pixels)
+    along = curve.argsort()[encode(samples)].argsort(kind="stable")
+    counts = stored["counts"][stored["counts"] > 0].astype(np.intp)
+    sums = np.add.reduceat(samples[along].astype(np.float64), counts.cumsum() - counts)
+    return sums / counts[:, None], counts.astype(np.float64)
 
 
 @cache

@@ -1,7 +1,9 @@
 """What every kind of query provides."""
 
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import Protocol, TypeGuard, runtime_checkable
+
+import numpy as np
 
 from coloseek.arrays import Array, Floats
 from coloseek.index.segment import RowMask
@@ -32,6 +34,24 @@ class RepeatingMatcher(Protocol):
 
     def occurrences(self, snapshot: Snapshot, row: int) -> Matches:
         """Every place that scores 0.5 or more, best first."""
+
+
+class ScanningMatcher(Matcher, Protocol):
+    """A matcher that is cheap enough to score a whole collection, so that nothing need be proposed."""
+
+    def scan(self, snapshot: Snapshot, rows: Array) -> Floats:
+        """The scores that `score` gives, without boxes."""
+
+
+def can_scan(matcher: Matcher) -> TypeGuard[ScanningMatcher]:
+    """A matcher that is made of others says by `is_costly` that one of them cannot scan."""
+    return hasattr(matcher, "scan") and not getattr(matcher, "is_costly", False)
+
+
+def best_scanned(matcher: ScanningMatcher, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates:
+    scores = np.zeros(len(allowed), np.float32)
+    scores[allowed] = matcher.scan(snapshot, np.flatnonzero(allowed))
+    return best_rows(scores, allowed, limit)
 
 
 def best_rows(promise: Floats, allowed: RowMask, limit: int) -> Candidates:

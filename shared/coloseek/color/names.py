@@ -1,0 +1,168 @@
+"""What people call colors. A name is a region of color space. This module is plain data, for clients too."""
+
+import difflib
+import re
+from dataclasses import dataclass, replace
+
+from coloseek.errors import InvalidInputError
+
+Span = tuple[float, float]
+Rgb = tuple[int, int, int]
+_MAX_LENGTH = 80
+
+
+@dataclass(frozen=True)
+class Zone:
+    """The colors within all these bounds, which are those of `codes.Looks`. A hue span may pass through 0."""
+
+    hue: Span = (0, 360)
+    purity: Span = (0, 1)
+    value: Span = (0, 1)
+    lightness: Span = (0, 100)
+    chroma: Span = (0, 200)
+
+
+# A color's basic name is the first that fits, so these divide all colors among them.
+BASIC: tuple[tuple[str, Zone], ...] = (
+    ("black", Zone(value=(0, 0.11))),
+    ("black", Zone(lightness=(0, 15), chroma=(0, 13))),
+    ("black", Zone(lightness=(0, 21), chroma=(0, 8))),
+    ("white", Zone(lightness=(87, 100), chroma=(0, 8))),
+    ("white", Zone(lightness=(94, 100), chroma=(0, 11))),
+    ("gray", Zone(chroma=(0, 8))),
+    ("gray", Zone(lightness=(28, 72), chroma=(0, 11.5))),
+    ("beige", Zone((18, 56), (0, 0.42), lightness=(60, 100))),
+    ("beige", Zone((56, 68), (0, 0.26), lightness=(60, 100))),
+    ("pink", Zone((335, 18), (0, 0.58), lightness=(56, 100))),
+    ("pink", Zone((298, 335), lightness=(62, 100))),
+    ("pink", Zone((298, 341), value=(0.76, 1))),
+    ("pink", Zone((325, 352), (0, 0.68), (0.66, 1))),
+    ("red", Zone((338, 9), (0.52, 1), (0.24, 1))),
+    ("red", Zone((338, 9), (0.44, 1), (0.5, 1))),
+    ("red", Zone((9, 14), (0.66, 1), (0.42, 1))),
+    ("orange", Zone((9, 40), (0.42, 1), (0.84, 1))),
+    ("orange", Zone((9, 40), (0.66, 1), (0.72, 1))),
+    ("yellow", Zone((40, 66), (0.26, 1), (0.78, 1))),
+    ("yellow", Zone((42, 62), (0.55, 1), (0.68, 1))),
+    ("brown", Zone((352, 50))),
+    ("green", Zone((50, 170))),
+    ("green", Zone((170, 182), value=(0, 0.62))),
+    ("blue", Zone((170, 248))),
+    ("blue", Zone((248, 256), (0.7, 1))),
+    ("purple", Zone()),
+)
+
+# These overlap the basic names and each other. Each holds the CSS color of the same name, if there is one.
+FINER: dict[str, Zone] = {
+    "amber": Zone((34, 48), (0.7, 1), (0.8, 1)),
+    "burgundy": Zone((328, 358), (0.5, 1), (0.24, 0.6)),
+    "charcoal": Zone(lightness=(15, 34), chroma=(0, 9)),
+    "coral": Zone((0, 19), (0.48, 0.74), (0.85, 1)),
+    "cream": Zone((30, 64), (0.07, 0.3), lightness=(86, 100)),
+    "crimson": Zone((340, 357), (0.72, 1), (0.52, 0.95)),
+    "cyan": Zone((170, 196), (0.35, 1), (0.72, 1)),
+    "gold": Zone((38, 54), (0.55, 1), (0.68, 1)),
+    "indigo": Zone((245, 278), (0.5, 1), lightness=(10, 38), chroma=(28, 200)),
+    "ivory": Zone((32, 66), (0.03, 0.2), lightness=(90, 100)),
+    "khaki": Zone((36, 60), (0.22, 0.52), lightness=(55, 92)),
+    "lavender": Zone((236, 290), (0.06, 0.45), lightness=(62, 94)),
+    "lilac": Zone((262, 305), (0.14, 0.48), lightness=(60, 88)),
+    "lime": Zone((70, 125), (0.55, 1), (0.74, 1)),
+    "magenta": Zone((294, 328), (0.6, 1), (0.6, 1)),
+    "maroon": Zone((335, 8), (0.55, 1), (0.22, 0.58)),
+    "mauve": Zone((280, 345), (0.15, 0.45), lightness=(42, 72)),
+    "mint": Zone((120, 166), (0.14, 0.55), lightness=(78, 100)),
+    "mustard": Zone((43, 57), (0.62, 1), (0.66, 0.9)),
+    "navy": Zone((208, 248), (0.42, 1), (0.16, 0.56), (0, 30), (13, 200)),
+    "ochre": Zone((29, 48), (0.6, 1), (0.62, 0.84)),
+    "olive": Zone((50, 82), (0.35, 1), (0.24, 0.62)),
+    "peach": Zone((14, 35), (0.2, 0.55), (0.9, 1)),
+    "rust": Zone((10, 26), (0.68, 1), (0.5, 0.78)),
+    "salmon": Zone((2, 18), (0.38, 0.62), (0.85, 1)),
+    "sand": Zone((30, 52), (0.2, 0.52), lightness=(66, 90)),
+    "scarlet": Zone((353, 11), (0.82, 1), (0.72, 1)),
+    "sepia": Zone((20, 40), (0.3, 0.85), lightness=(22, 55)),
+    "silver": Zone(lightness=(66, 87), chroma=(0, 7)),
+    "sky blue": Zone((190, 218), (0.2, 0.68), (0.72, 1)),
+    "tan": Zone((24, 44), (0.26, 0.55), lightness=(56, 80)),
+    "teal": Zone((166, 194), (0.42, 1), (0.28, 0.7)),
+    "terracotta": Zone((8, 23), (0.52, 0.76), (0.62, 0.9)),
+    "turquoise": Zone((162, 190), (0.35, 1), (0.62, 1)),
+    "violet": Zone((256, 302), (0.35, 1), (0.4, 1)),
+}
+_SYNONYMS = {
+    "aqua": "cyan",
+    "charcoalgray": "charcoal",
+    "fuchsia": "magenta",
+    "golden": "gold",
+    "limegreen": "lime",
+    "mintgreen": "mint",
+    "mustardyellow": "mustard",
+    "navyblue": "navy",
+    "ocher": "ochre",
+    "offwhite": "ivory",
+    "olivegreen": "olive",
+    "salmonpink": "salmon",
+    "wine": "burgundy",
+}
+MODIFIERS = ("dark", "deep", "light", "pale", "pastel", "bright", "vivid", "dull", "muted")
+EVERYDAY = (*dict.fromkeys(name for name, _ in BASIC), *FINER)
+_BY_SPELLING = {name.replace(" ", ""): name for name in EVERYDAY} | _SYNONYMS
+
+
+@dataclass(frozen=True)
+class Named:
+    """A region, or a single color for hex and CSS names. Modifiers apply to either."""
+
+    base: str | Rgb
+    modifiers: tuple[str, ...] = ()
+
+
+def parse_color(text: str) -> Named:
+    """Reads "red", "Dark Grey", "pale-blue", "olive green", "steelblue", "#704214" or "rgb(112, 66, 20)"."""
+    if not (isinstance(text, str) and text.strip() and len(text) <= _MAX_LENGTH):
+        raise InvalidInputError(f'a color is a name such as "dark red" or hex such as "#704214", not {text!r:.80}')
+    plain = text.strip().lower().replace("grey", "gray")
+    if named := _from_code(plain) or _from_words([word for word in re.split(r"[\s_-]+", plain) if word]):
+        return named
+    modified = (f"{modifier} {name}" for modifier in MODIFIERS for name in EVERYDAY)
+    near = difflib.get_close_matches(plain, dict.fromkeys([*EVERYDAY, *modified, *_css_names()]), cutoff=0.7)
+    advice = f"did you mean {' or '.join(map(repr, near))}?" if near else 'try a name like "dark red", or "#704214"'
+    raise InvalidInputError(f"there is no color {text!r}; {advice}")
+
+
+def _from_code(text: str) -> Named | None:
+    from PIL import ImageColor
+
+    try:
+        code = "#" + text if re.fullmatch(r"[0-9a-f]{6}", text) else text
+        red, green, blue, *alpha = ImageColor.getrgb(code) if code[0] == "#" or "(" in code else ()
+    except ValueError:
+        return None
+    if max(red, green, blue) > 255 or alpha not in ([], [255]):
+        raise InvalidInputError(f"the color {text!r} must be opaque, with channels from 0 to 255")
+    return Named((red, green, blue))
+
+
+def _from_words(words: list[str]) -> Named | None:
+    from PIL import ImageColor
+
+    spelling = "".join(words)
+    if spelling in _BY_SPELLING:
+        return Named(_BY_SPELLING[spelling])
+    # Apart, "dark gray" is what people mean by it. CSS's "darkgray" is lighter than its gray.
+    if len(words) > 1 and words[0] in MODIFIERS and (rest := _from_words(words[1:])):
+        return replace(rest, modifiers=(words[0], *rest.modifiers))
+    if spelling in _css_names():
+        red, green, blue, *_ = ImageColor.getrgb(spelling)
+        return Named((red, green, blue))
+    for modifier in MODIFIERS:
+        if spelling.startswith(modifier) and (name := _BY_SPELLING.get(spelling.removeprefix(modifier))):
+            return Named(name, (modifier,))
+    return None
+
+
+def _css_names() -> list[str]:
+    from PIL import ImageColor
+
+    return [name for name in ImageColor.colormap if "grey" not in name]
