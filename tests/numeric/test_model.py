@@ -66,12 +66,13 @@ def test_best_matches_equal_plain_dot_products(count):
 def test_a_window_is_assigned_to_the_nearest_list_of_its_cell(seed):
     rng, starts, centers = np.random.default_rng(seed), np.array([0, 1, 38, 70]), padded(70)
     centers[:70] = rng.integers(-(2**31), 2**31, (70, 4))
-    weights, cells = rng.integers(-12, 13, (45, 3, 32)), rng.integers(0, 3, 45, dtype=np.uint8)
+    weights, cells = rng.integers(-12, 13, (45, 32)), rng.integers(0, 3, 45, dtype=np.uint8)
     lists = Lists(frozen(starts), frozen(centers))
-    chosen = lists.assign(pack_probes(weights.reshape(45, -1).astype(np.float32)), cells)
-    dots = np.einsum("pa,ca->pc", weights[np.arange(45), cells], widen(centers[:70]).astype(int))
+    chosen, cosines = lists.assign(pack_probes(weights.astype(np.float32)), cells)
+    dots = np.einsum("pa,ca->pc", weights, widen(centers[:70]).astype(int))
     dots[lists.cells != cells[:, None]] = -(10**6)
     np.testing.assert_array_equal(dots[np.arange(45), chosen], dots.max(axis=1))
+    np.testing.assert_allclose(cosines * UNIT, dots.max(axis=1), atol=0.01)
 
 
 def test_rounding_keeps_a_windows_cosine_with_itself(model, scenes):

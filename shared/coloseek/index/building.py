@@ -26,8 +26,10 @@ def encode_image(model: Model, extracted: Arrays) -> Arrays:
 
 
 def model_fit(model: Model, extracted: Arrays) -> float:
-    """The share of some of an image's windows that their codes keep. It falls for images unlike the model's sample."""
-    return model.codebooks["color"].kept_share(extracted_windows(extracted)["color"].descriptors[::8])
+    """The mean cosine of an image's color windows with their lists. It falls for images unlike the model's sample."""
+    codebook = model.codebooks["color"]
+    cosines = codebook.nearest_lists(codebook.embed(extracted_windows(extracted)["color"].descriptors[::8]))[1]
+    return float(np.clip(cosines.mean(), 0, 1))
 
 
 def build_segment(model: Model, encoded: Sequence[Arrays]) -> Arrays:

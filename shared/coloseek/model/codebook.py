@@ -13,55 +13,58 @@ from coloseek.arrays import Array, Floats, Pixels, frozen
 from coloseek.model.clustering import nearest
 from coloseek.model.codes import CODE_LENGTH, UNIT, best_matches, cosine_of, pack_probes
 from coloseek.model.lists import Lists
-from coloseek.model.nibbles import PACKED_WORDS, round_code, widen
-from coloseek.simd import f32, kernel
+from coloseek.model.nibbles import round_codes, widen
+from coloseek.simd import LANES, f32, kernel, load, splat, total
 
 CHANCE_GROUPS, CHANCE_GROUP_SIZE = 7, 512
 _MOST_CHANCE = 0.9  # however common a window is, a near copy of it is a match
-_DISCOUNT = 0.35
+_DISCOUNT = 0.25
 
 
 @dataclass(frozen=True)
 class Codebook:
     mean: Floats  # (descriptor,)
-    projection: Floats  # (descriptor, common)
+    projection: Floats  # (descriptor, common), where common is a multiple of `LANES`
     centers: Floats  # (cells, common)
     bases: Floats  # (cells, code, common), orthonormal: the cell's mean, then its principal components
     steps: Floats  # (cells, code): the size of one int8 step
     eigenvalues: Floats  # (cells, code - 1)
     chance_cells: Pixels  # groups of random windows of the collection, each about as many as one image has
     chance_codes: Array
-    usual_chance: Floats  # (1,): the mean of `chance` over the collection's windows
+    usual_chance: (
+        Floats  # (1,): the mean over the collection's windows of their list's chance times their cosine with it
+    )
     list_starts: Array  # see `Lists`
     list_centers: Array
+    list_chances: Floats
 
     def embed(self, descriptors: Pixels) -> Floats:
         return unit((descriptors - self.mean) @ self.projection)
 
+    def locate(self, vectors: Floats) -> tuple[Pixels, Floats]:
+        """Each embedded vector's cell, and the vector in that cell's basis."""
+        cells = nearest(vectors, self.centers).astype(np.uint8)
+        return cells, _in_bases(frozen(vectors), cells, self.bases)
+
     def encode(self, vectors: Floats) -> tuple[Pixels, Array]:
         """The cell and the int8 code, of length 1, of each embedded vector."""
-        cells = self.cells_of(vectors)
-        return cells, widen(frozen(self.pack(vectors, cells, np.ones(len(vectors), np.float32))))
+        cells, local = self.locate(vectors)
+        return cells, widen(frozen(round_codes(unit(local), cells, self.steps)))
 
     def stored_codes(self, descriptors: Pixels) -> tuple[Array, Array]:
         """Lists and packed codes for the index. A window that resembles everything is shortened, to match less."""
-        vectors = self.embed(descriptors)
-        cells, blocks = self.cells_of(vectors), self.probes(vectors)
-        chance = self.chance(blocks, groups=3)[: len(vectors)]
-        codes = self.pack(vectors, cells, 1 - f32(_DISCOUNT) * (chance - self.usual_chance))
-        return self.lists.assign(blocks, cells), codes
+        cells, local = self.locate(self.embed(descriptors))
+        lists, cosines = self._nearest_lists(cells, local)
+        # Its list's chance, as far as it resembles the list, foretells a window's own nearly as well as measuring it.
+        lengths = 1 - f32(_DISCOUNT) * (self.list_chances[lists] * cosines - self.usual_chance)
+        return lists, round_codes(unit(local) * lengths[:, None], cells, self.steps)
 
-    def kept_share(self, descriptors: Pixels) -> float:
-        """How much of the embedded descriptors' squared length lies in their cells' bases."""
-        vectors = self.embed(descriptors)
-        inside = np.einsum("wcd,wd->wc", self.bases[self.cells_of(vectors)], vectors)
-        return float((inside**2).sum() / max(len(vectors), 1))
+    def nearest_lists(self, vectors: Floats) -> tuple[Array, Floats]:
+        """Each embedded vector's list, and its cosine with that list's center."""
+        return self._nearest_lists(*self.locate(vectors))
 
-    def cells_of(self, vectors: Floats) -> Pixels:
-        return nearest(vectors, self.centers).astype(np.uint8)
-
-    def pack(self, vectors: Floats, cells: Pixels, lengths: Floats) -> Array:
-        return _pack(vectors, cells, lengths, self.bases, self.steps)
+    def _nearest_lists(self, cells: Pixels, local: Floats) -> tuple[Array, Floats]:
+        return self.lists.assign(pack_probes(local * self.steps[cells] * f32(UNIT)), cells)
 
     @cached_property
     def lists(self) -> Lists:
@@ -86,19 +89,16 @@ def unit(vectors: Floats) -> Floats:
 
 
 @kernel
-def _pack(vectors: Floats, cells: Pixels, lengths: Floats, bases: Floats, steps: Floats) -> Array:
-    codes, values = np.empty((len(vectors), 4 * PACKED_WORDS), np.uint8), np.empty(CODE_LENGTH, np.float32)
+def _in_bases(vectors: Floats, cells: Pixels, bases: Floats) -> Floats:
+    local = np.empty((len(vectors), CODE_LENGTH), np.float32)
     for number, cell in enumerate(cells):
-        energy = f32(1e-12)
+        start, length = cell * CODE_LENGTH * vectors.shape[1], vectors.shape[1]
         for axis in range(CODE_LENGTH):
-            value = f32(0)
-            for at in range(vectors.shape[1]):
-                value += bases[cell, axis, at] * vectors[number, at]
-            values[axis] = value
-            energy += value * value
-        values *= lengths[number] / np.sqrt(energy)
-        round_code(values, steps[cell], codes[number])
-    return codes.view(np.int32)
+            sums = splat(0)
+            for at in range(0, length, LANES):
+                sums += load(bases, start + axis * length + at) * load(vectors, number * length + at)
+            local[number, axis] = total(sums)
+    return local
 
 
 @kernel

@@ -14,7 +14,7 @@ PROBE_BLOCK = 2 * LANES
 UNIT = 127 * 127  # the dot product that stands for a cosine of 1
 WORDS = CODE_LENGTH // 4
 # A match is one int32: the dot product above the number of the code, so that the greater match is the closer one.
-_NUMBER_BITS = 15
+NUMBER_BITS = 15
 NO_MATCH = -(2**31)
 
 
@@ -52,7 +52,7 @@ def best_matches(cells: Pixels, codes: Array, blocks: Array) -> Array:
         offsets[number] = 128 * offset
     runs[count] = len(codes)
     words, width = codes.reshape(-1).view(np.int32), len(blocks) * PROBE_BLOCK
-    matches, shift = np.empty((3, width), np.int32), splat_int(_NUMBER_BITS)
+    matches, shift = np.empty((3, width), np.int32), splat_int(NUMBER_BITS)
     for block in range(len(blocks)):
         a1 = a2 = a3 = b1 = b2 = b3 = splat_int(NO_MATCH)
         for run in range(count):  # within a run of one cell, the probes stay in registers
@@ -75,12 +75,12 @@ def best_matches(cells: Pixels, codes: Array, blocks: Array) -> Array:
 @kernel
 def cosine_of(match: int) -> float:
     """Far below -1 for `NO_MATCH`."""
-    return f32(match >> _NUMBER_BITS) * f32(1 / UNIT)
+    return f32(match >> NUMBER_BITS) * f32(1 / UNIT)
 
 
 @kernel
 def number_of(match: int) -> int:
-    return match & (1 << _NUMBER_BITS) - 1
+    return match & (1 << NUMBER_BITS) - 1
 
 
 @kernel
@@ -96,4 +96,4 @@ def closest_codes(cells: Pixels, codes: Array, blocks: Array, count: int) -> Arr
                 other = load(best, kept)
                 store(best, kept, max(other, match))
                 match = min(other, match)
-    return np.ascontiguousarray(best.T) & (1 << _NUMBER_BITS) - 1
+    return np.ascontiguousarray(best.T) & (1 << NUMBER_BITS) - 1

@@ -7,7 +7,7 @@ import numpy as np
 
 from coloseek.arrays import Array, Floats, Pixels, frozen
 from coloseek.model.clustering import quantize
-from coloseek.model.codes import NO_MATCH, closest_codes
+from coloseek.model.codes import NO_MATCH, NUMBER_BITS, closest_codes, cosine_of, number_of
 from coloseek.model.nibbles import aim_probe, products, widen
 from coloseek.simd import LANES, kernel, splat_int, store
 
@@ -28,8 +28,8 @@ class Lists:
     def cells(self) -> Pixels:
         return frozen(np.repeat(np.arange(len(self.starts) - 1, dtype=np.uint8), np.diff(self.starts)))
 
-    def assign(self, blocks: Array, cells: Pixels) -> Array:
-        """The list of each window, which is given as a probe, in its own cell."""
+    def assign(self, blocks: Array, cells: Pixels) -> tuple[Array, Floats]:
+        """Each window's nearest list in its own cell, and their cosine. `blocks` hold it in that cell's basis alone."""
         return _assign(self.centers, self.starts, blocks, cells)
 
     def route(self, blocks: Array, count: int) -> Array:
@@ -47,15 +47,15 @@ def list_centers(members: Floats, rng: np.random.Generator) -> Floats:
 
 
 @kernel
-def _assign(centers: Array, starts: Array, blocks: Array, cells: Pixels) -> Array:
-    lists, scratch = np.empty(len(cells), np.uint16), np.empty(2 * LANES, np.int32)
-    found = np.empty(np.diff(starts).max() + LANES, np.int32)
+def _assign(centers: Array, starts: Array, blocks: Array, cells: Pixels) -> tuple[Array, Floats]:
+    lists, cosines = np.empty(len(cells), np.uint16), np.empty(len(cells), np.float32)
+    scratch, found = np.empty(2 * LANES, np.int32), np.empty(starts[-1] + LANES, np.int32)
     for probe, cell in enumerate(cells):
-        aimed, first, count = aim_probe(blocks, probe, cell, scratch), starts[cell], starts[cell + 1] - starts[cell]
+        aimed, first, count = aim_probe(blocks, probe, 0, scratch), starts[cell], starts[cell + 1] - starts[cell]
         for at in range(0, count, LANES):
-            store(found, at, products(centers, first + at, aimed) << splat_int(15))
+            store(found, at, products(centers, first + at, aimed) << splat_int(NUMBER_BITS))
         best = np.int32(NO_MATCH)
         for at in range(count):
             best = max(best, np.int32(found[at] + np.int32(at)))
-        lists[probe] = first + (best & 0x7FFF)
-    return lists
+        lists[probe], cosines[probe] = first + number_of(best), cosine_of(best)
+    return lists, cosines

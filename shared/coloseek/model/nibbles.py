@@ -17,16 +17,23 @@ _STRIDE, _EXTREME = 16, 120
 _ALONG = 12  # how much worse a rounding error is along the code than across it, where close probes cancel it
 
 
-@inlined
-def round_code(values: Floats, steps: Floats, packed: Pixels) -> None:
-    """Fill in the bytes for a vector of about unit length. Later numbers make up for the rounding of earlier ones."""
-    along = f32(0)
+@kernel
+def round_codes(vectors: Floats, cells: Pixels, steps: Floats) -> Array:
+    """Vectors of about unit length as packed codes. Later numbers make up for the rounding of earlier ones."""
+    values, sizes = np.ascontiguousarray(vectors.T), np.ascontiguousarray(steps[cells].T)
+    nibbles, along = np.empty(values.shape, np.uint8), np.zeros(len(vectors), np.float32)
     for axis in range(CODE_LENGTH):
-        value = values[axis]
-        aim = value - f32(_ALONG) * along * value / (f32(1) + f32(_ALONG) * value * value)
-        nibble = min(max(np.rint((aim / steps[axis] + f32(_EXTREME)) * f32(1 / _STRIDE)), f32(0)), f32(15))
-        along += ((nibble * f32(_STRIDE) - f32(_EXTREME)) * steps[axis] - value) * value
-        packed[axis % _HALF] = int(nibble) << 4 if axis < _HALF else packed[axis % _HALF] | int(nibble)
+        for number in range(len(vectors)):  # the inner loop, so that it is vectorized
+            value, step = values[axis, number], sizes[axis, number]
+            aim = value - f32(_ALONG) * along[number] * value / (f32(1) + f32(_ALONG) * value * value)
+            nibble = min(max(np.rint((aim / step + f32(_EXTREME)) * f32(1 / _STRIDE)), f32(0)), f32(15))
+            along[number] += ((nibble * f32(_STRIDE) - f32(_EXTREME)) * step - value) * value
+            nibbles[axis, number] = np.int32(nibble)
+    packed = np.empty((len(vectors), _HALF), np.uint8)
+    for number in range(len(vectors)):
+        for axis in range(_HALF):
+            packed[number, axis] = nibbles[axis, number] << 4 | nibbles[_HALF + axis, number]
+    return packed.view(np.int32)
 
 
 @kernel

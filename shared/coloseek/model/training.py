@@ -16,7 +16,7 @@ from coloseek.model.codes import CODE_LENGTH
 from coloseek.model.features import FeatureModel
 from coloseek.model.lists import list_centers
 from coloseek.model.model import Model
-from coloseek.model.nibbles import padded
+from coloseek.model.nibbles import padded, round_codes
 from coloseek.model.patterns.training import train_patterns
 from coloseek.model.pca import fit_local_pca, principal_axes
 from coloseek.model.views import dead_leaves, second_view
@@ -153,20 +153,26 @@ def _fit(descriptors: Pixels, changes: Floats, kind: str, rng: np.random.Generat
     reach = np.clip(_REACH * np.sqrt(local.eigenvalues), _LEAST_REACH, 1)
     steps = np.column_stack([np.ones(len(reach)), reach]).astype(np.float32) / 127
     unset: Array = np.empty(0)
-    codebook = Codebook(mean, projection, local.means, frozen(bases), frozen(steps), local.eigenvalues, *[unset] * 5)
+    codebook = Codebook(mean, projection, local.means, frozen(bases), frozen(steps), local.eigenvalues, *[unset] * 6)
     codebook = _with_chance(codebook, vectors[rng.permutation(len(vectors))[: 2 * _CHANCE_WINDOWS]])
     return _with_lists(codebook, vectors, rng)
 
 
 def _with_lists(codebook: Codebook, vectors: Floats, rng: np.random.Generator) -> Codebook:
-    cells, centers = codebook.cells_of(vectors), []
-    for cell, basis in enumerate(codebook.bases):
-        members = vectors[cells == cell] if (cells == cell).any() else codebook.centers[[cell]]
-        centers.append(list_centers(unit(members @ basis.T), rng) @ basis)
+    cells, local = codebook.locate(vectors)
+    own_middle = np.eye(1, CODE_LENGTH, dtype=np.float32)  # for a cell that no window is nearest to
+    centers = [
+        unit(list_centers(unit(local[cells == cell]), rng)) if cell in cells else own_middle
+        for cell in range(len(codebook.bases))
+    ]
     starts = np.cumsum([0, *map(len, centers)])
     owners, packed = np.repeat(np.arange(len(centers), dtype=np.uint8), np.diff(starts)), padded(starts[-1])
-    packed[: starts[-1]] = codebook.pack(np.concatenate(centers), owners, np.ones(len(owners), np.float32))
-    return replace(codebook, list_starts=starts, list_centers=packed)
+    packed[: starts[-1]] = round_codes(np.concatenate(centers), owners, codebook.steps)
+    common = np.concatenate([part @ basis for part, basis in zip(centers, codebook.bases, strict=True)])
+    chances = codebook.chance(codebook.probes(common))[: len(common)]
+    codebook = replace(codebook, list_starts=frozen(starts), list_centers=frozen(packed), list_chances=chances)
+    lists, cosines = codebook.nearest_lists(vectors[:: 1 + len(vectors) // 2000])
+    return replace(codebook, usual_chance=(chances[lists] * cosines).mean(keepdims=True))
 
 
 def _with_chance(codebook: Codebook, vectors: Floats) -> Codebook:
@@ -177,9 +183,7 @@ def _with_chance(codebook: Codebook, vectors: Floats) -> Codebook:
         repeats[start : start + 256] = np.tril(cosines > _COPY, start - 1).any(axis=1)
     cells, codes = codebook.encode(np.resize(vectors[~repeats], (_CHANCE_WINDOWS, vectors.shape[1])))
     order = np.lexsort((cells, np.arange(len(cells)) // CHANCE_GROUP_SIZE))
-    codebook = replace(codebook, chance_cells=frozen(cells[order]), chance_codes=frozen(codes[order]))
-    usual = codebook.chance(codebook.probes(vectors[-512:])).mean(keepdims=True)
-    return replace(codebook, usual_chance=usual)
+    return replace(codebook, chance_cells=frozen(cells[order]), chance_codes=frozen(codes[order]))
 
 
 def _common_space(centered: Floats, changes: Floats, kind: str) -> Floats:
