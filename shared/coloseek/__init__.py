@@ -4,73 +4,86 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from coloseek.async_client import AsyncClient as AsyncClient
-    from coloseek.client import Client as Client
-    from coloseek.connection import Tls as Tls
-    from coloseek.errors import ColoSeekError as ColoSeekError
-    from coloseek.imaging.boxes import Box as Box
-    from coloseek.pattern_training import PatternTraining as PatternTraining
-    from coloseek.query.builders import at_least as at_least
-    from coloseek.query.builders import example as example
-    from coloseek.query.builders import like as like
-    from coloseek.query.builders import mirror as mirror
-    from coloseek.query.builders import pattern as pattern
-    from coloseek.query.builders import stored as stored
-    from coloseek.query.filters import Prefix as Prefix
-    from coloseek.query.filters import Range as Range
-    from coloseek.query.text import parse as parse
-    from coloseek.query.tree import Query as Query
-    from coloseek.values import ImageUpdate as ImageUpdate
-    from coloseek.values import NewImage as NewImage
-    from coloseek.values import Search as Search
+    from coloseek.async_client import AsyncClient
+    from coloseek.client import Client
+    from coloseek.connection import Tls
+    from coloseek.errors import ColoSeekError
+    from coloseek.feedback import Choice, Judgement, Pair
+    from coloseek.imaging.boxes import Box
+    from coloseek.labels import Label, has_label
+    from coloseek.pattern_training import PatternTraining
+    from coloseek.query.builders import at_least, example, like, mirror, pattern, stored
+    from coloseek.query.colors import has_color, mostly, palette, sketch, some
+    from coloseek.query.filters import Prefix, Range
+    from coloseek.query.similarity import similar
+    from coloseek.query.spatial import above, below, inside, left_of, near, right_of, within
+    from coloseek.query.text import parse
+    from coloseek.query.tree import Query
+    from coloseek.values import ImageUpdate, NewImage, Search
 
 # Loaded on first use, so that the numeric layers and `coloseek --help` do not pay for gRPC.
 _HOMES = {
-    "AsyncClient": "async_client",
-    "Box": "imaging.boxes",
-    "Client": "client",
-    "ColoSeekError": "errors",
-    "ImageUpdate": "values",
-    "NewImage": "values",
-    "PatternTraining": "pattern_training",
-    "Prefix": "query.filters",
-    "Query": "query.tree",
-    "Range": "query.filters",
-    "Search": "values",
-    "Tls": "connection",
-    "at_least": "query.builders",
-    "example": "query.builders",
-    "like": "query.builders",
-    "mirror": "query.builders",
-    "parse": "query.text",
-    "pattern": "query.builders",
-    "stored": "query.builders",
+    "async_client": ["AsyncClient"],
+    "client": ["Client"],
+    "connection": ["Tls"],
+    "errors": ["ColoSeekError"],
+    "feedback": ["Choice", "Judgement", "Pair"],
+    "imaging.boxes": ["Box"],
+    "labels": ["Label", "has_label"],
+    "pattern_training": ["PatternTraining"],
+    "query.builders": ["at_least", "example", "like", "mirror", "pattern", "stored"],
+    "query.colors": ["has_color", "mostly", "palette", "sketch", "some"],
+    "query.filters": ["Prefix", "Range"],
+    "query.similarity": ["similar"],
+    "query.spatial": ["above", "below", "inside", "left_of", "near", "right_of", "within"],
+    "query.text": ["parse"],
+    "query.tree": ["Query"],
+    "values": ["ImageUpdate", "NewImage", "Search"],
 }
 __all__ = [
     "AsyncClient",
     "Box",
+    "Choice",
     "Client",
     "ColoSeekError",
     "ImageUpdate",
+    "Judgement",
+    "Label",
     "NewImage",
+    "Pair",
     "PatternTraining",
     "Prefix",
     "Query",
     "Range",
     "Search",
     "Tls",
+    "above",
     "at_least",
+    "below",
     "example",
+    "has_color",
+    "has_label",
+    "inside",
+    "left_of",
     "like",
     "mirror",
+    "mostly",
+    "near",
+    "palette",
     "parse",
     "pattern",
+    "right_of",
+    "similar",
+    "sketch",
+    "some",
     "stored",
+    "within",
 ]
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name not in _HOMES:
-            raise AttributeError(f"module 'coloseek' has no attribute {name!r}")
-        return getattr(import_module(f"coloseek.{_HOMES[name]}"), name)
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"coloseek.{home}"), name)
+        raise AttributeError(f"module 'coloseek' has no attribute {name!r}")

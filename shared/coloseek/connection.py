@@ -52,6 +52,7 @@ class Connection:
         options = [
             ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
             ("grpc.enable_http_proxy", int(not _is_local(address))),
+            ("grpc.lb_policy_name", "round_robin"),  # for a name with several addresses
             ("grpc.initial_reconnect_backoff_ms", 100),
             ("grpc.max_reconnect_backoff_ms", 1000),
         ]

@@ -1,4 +1,4 @@
-"""What `back_project` and `inspect_*` return. Apart from `values`, which the command line loads without numpy."""
+"""What `back_project`, `explain` and `inspect_*` return. Apart from `values`, which loads without numpy."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -29,6 +29,16 @@ class BackProjection:
     def from_wire(cls, reply: calls.BackProjectResponse) -> Self:
         found = [Prototype(array_from_wire(it.picture), it.cell, list(it.examples)) for it in reply.prototypes]
         return cls(found, list(reply.rejected), reply.model)
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    picture: Pixels  # the image, reduced
+    masks: dict[int, Pixels]  # by leaf, counted from 0: the picture's pixels that answer it, from 0 to 255
+
+    @classmethod
+    def from_wire(cls, reply: calls.ExplainResponse) -> Self:
+        return cls(array_from_wire(reply.picture), {it.leaf: array_from_wire(it.mask) for it in reply.evidence})
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,6 +25,10 @@ MAX_BATCH_HITS = 100_000
 MAX_LISTED_IDS = 100_000  # allowed, excluded, or already returned by earlier pages
 MAX_SOURCE_BYTES = 8_192
 MAX_DETAIL = 4
+MAX_SHARDS = 256
+MAX_LABEL_CHARACTERS = 256
+MAX_LABELS = 256  # on one image
+MAX_LABEL_DEPTH = 16
 
 
 def check_limit(amount: int, limit: int, unit: str) -> None:

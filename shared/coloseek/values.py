@@ -6,7 +6,10 @@ from datetime import datetime
 from typing import Literal
 
 from coloseek.errors import ColoSeekError
+from coloseek.features import StoredFeature
+from coloseek.feedback import Choice, Goal, Judgements, Learned, Pair
 from coloseek.imaging.boxes import Box
+from coloseek.labels import Label
 from coloseek.pattern_training import PatternTraining
 from coloseek.query.filters import Where
 from coloseek.query.tree import Query
@@ -14,6 +17,7 @@ from coloseek.reading import ImageFile
 
 MetadataValue = str | int | float | bool | datetime | Sequence[str]  # a datetime without a zone counts as UTC
 Metadata = Mapping[str, MetadataValue]
+Labels = Label | str | Iterable[Label | str] | Mapping[str, float]  # a name is a sure label on the whole image
 ImageState = Literal["pending", "searchable", "failed"]
 
 SURE_SCORE = 0.5  # from here on, a hit means "it is there"
@@ -33,15 +37,21 @@ class NewImage:
     file: ImageFile = field(repr=False)
     metadata: Metadata = field(default_factory=dict)
     origin: Origin = Origin()
+    labels: Labels = ()
 
 
 @dataclass(frozen=True, slots=True)
 class ImageUpdate:
-    """A change that needs no extraction. A metadata value of None removes its key; keys not named stay."""
+    """A change that needs no extraction. A metadata value of None removes its key; keys not named stay.
+
+    `remove_labels` go first, each with the labels below it. A label then replaces the one of its name and box.
+    """
 
     id: str
     metadata: Mapping[str, MetadataValue | None] = field(default_factory=dict)
     origin: Origin | None = None
+    labels: Labels = ()
+    remove_labels: str | Iterable[str] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +85,15 @@ class StoredImage:
     origin: Origin
     added_at: datetime
     working_copy: bytes = field(repr=False)
+    labels: Sequence[Label] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Thumbnail:
+    jpeg: bytes = field(repr=False)
+    width: int  # of the original, which boxes refer to
+    height: int
+    version: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,13 +120,16 @@ class Collection:
     created_at: datetime
     status: CollectionStatus
     pattern_training: PatternTraining
+    shards: int
+    features: list[StoredFeature]
+    aliases: list[str]
 
 
 @dataclass(frozen=True)
 class Search:
     """One search of a batch. `Client.search` takes the same arguments."""
 
-    query: Query | str
+    query: Query | str | None = None
     top: int = 10
     _: KW_ONLY
     where: Where | None = None
@@ -117,6 +139,12 @@ class Search:
     page_token: str = ""
     occurrences: bool = False
     min_generation: int = 0
+    allow_partial: bool = False
+    goal: Goal | None = None
+    judgements: Judgements | None = None
+    choices: Iterable[Choice] = ()
+    pairs: Iterable[Pair] = ()
+    finish: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,6 +179,10 @@ class SearchResult:
     model: int
     next_page_token: str = field(default="", repr=False)  # empty on the last page
     rejected: dict[int, list[int]] = field(default_factory=dict)  # by leaf: the examples that a pattern left out
+    missing_shards: list[int] = field(default_factory=list)  # after `allow_partial`: those that did not answer
+    unknown_keys: list[str] = field(default_factory=list)  # those of `where` that no image has
+    notes: list[str] = field(default_factory=list)  # sentences for the user
+    learned: Learned | None = None  # after feedback
 
 
 @dataclass(frozen=True, slots=True)

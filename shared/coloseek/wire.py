@@ -1,4 +1,4 @@
-"""Conversions between Python values and protobuf messages. Those of searches are in `wire_queries`."""
+"""Conversions between Python values and protobuf messages. Those of searches are in the other `wire_*` modules."""
 
 import math
 import numbers
@@ -6,14 +6,19 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import fields, replace
 from datetime import UTC, datetime
+from typing import TypeVar
 
 from google.rpc import code_pb2, error_details_pb2, status_pb2
 
 from coloseek import values
 from coloseek.errors import ColoSeekError, InvalidInputError
+from coloseek.features import StoredFeature
 from coloseek.imaging.boxes import Box
+from coloseek.labels import Label, label_name
 from coloseek.pattern_training import PatternTraining, Space
-from coloseek.v1 import collection_pb2, image_pb2, pattern_training_pb2, query_service_pb2
+from coloseek.v1 import collection_pb2, feature_pb2, image_pb2, pattern_training_pb2, query_service_pb2
+
+Name = TypeVar("Name")
 
 ERROR_DOMAIN = "coloseek"
 DEFAULT_COLLECTION = "default"  # what an empty name in a request means
@@ -84,6 +89,14 @@ def text_to_wire(text: str, what: str) -> str:
     return text
 
 
+def name_of(number: int, numbers: Mapping[Name, int], what: str) -> Name:
+    """The Python name of an enum's value."""
+    for name, known in numbers.items():
+        if known == number:
+            return name
+    raise InvalidInputError(f"there is no {what} {number}")
+
+
 def ids_to_wire(ids: Iterable[str]) -> list[str]:
     if isinstance(ids, str):  # its letters would pass for ids
         raise InvalidInputError(f"give a list of ids, such as [{ids!r}]")
@@ -137,6 +150,23 @@ def _value_from_wire(value: image_pb2.Value) -> values.MetadataValue:
     return value.text
 
 
+def label_to_wire(label: Label) -> image_pb2.Label:
+    box = box_to_wire(label.box) if label.box else None
+    return image_pb2.Label(name=label.name, probability=label.probability, box=box, spread=label.spread)
+
+
+def label_from_wire(label: image_pb2.Label) -> Label:
+    box = box_from_wire(label.box) if label.HasField("box") else None
+    return Label(label.name, label.probability if label.HasField("probability") else 1.0, box, label.spread)
+
+
+def _labels_to_wire(labels: values.Labels) -> list[image_pb2.Label]:
+    if isinstance(labels, Mapping):
+        return [label_to_wire(Label(name, probability)) for name, probability in labels.items()]
+    each = [labels] if isinstance(labels, str) or not isinstance(labels, Iterable) else labels
+    return [label_to_wire(label if isinstance(label, Label) else Label(label)) for label in each]
+
+
 def _origin_to_wire(origin: values.Origin) -> image_pb2.Origin:
     return image_pb2.Origin(source=origin.source, fingerprint=origin.fingerprint)
 
@@ -147,16 +177,19 @@ def new_image_to_wire(image: values.NewImage, data: bytes) -> query_service_pb2.
         data=data,
         metadata=metadata_to_wire(image.metadata),
         origin=_origin_to_wire(image.origin),
+        labels=_labels_to_wire(image.labels),
     )
 
 
 def update_to_wire(update: values.ImageUpdate) -> query_service_pb2.ImageUpdate:
-    changes = update.metadata.items()
+    changes, removed = update.metadata.items(), update.remove_labels
     return query_service_pb2.ImageUpdate(
         id=text_to_wire(update.id, "an id"),
         set_metadata=metadata_to_wire({key: value for key, value in changes if value is not None}),
         remove_metadata=[text_to_wire(key, "a metadata key") for key, value in changes if value is None],
         origin=_origin_to_wire(update.origin) if update.origin else None,
+        set_labels=_labels_to_wire(update.labels),
+        remove_labels=map(label_name, [removed] if isinstance(removed, str) else removed),
     )
 
 
@@ -177,6 +210,7 @@ def image_from_wire(image: image_pb2.Image) -> values.StoredImage:
         origin=values.Origin(image.origin.source, image.origin.fingerprint),
         added_at=image.added_at.ToDatetime(UTC),
         working_copy=image.working_copy,
+        labels=tuple(map(label_from_wire, image.labels)),
     )
 
 
@@ -186,9 +220,20 @@ def status_from_wire(status: collection_pb2.CollectionStatus) -> values.Collecti
 
 
 def collection_from_wire(collection: collection_pb2.Collection) -> values.Collection:
-    created_at = collection.created_at.ToDatetime(UTC)
-    status, training = status_from_wire(collection.status), training_from_wire(collection.pattern_training)
-    return values.Collection(collection.name, collection.detail, created_at, status, training)
+    return values.Collection(
+        name=collection.name,
+        detail=collection.detail,
+        created_at=collection.created_at.ToDatetime(UTC),
+        status=status_from_wire(collection.status),
+        pattern_training=training_from_wire(collection.pattern_training),
+        shards=collection.shards,
+        features=[feature_from_wire(feature) for feature in collection.features],
+        aliases=list(collection.aliases),
+    )
+
+
+def feature_from_wire(feature: feature_pb2.StoredFeature) -> StoredFeature:
+    return StoredFeature(feature.name, feature.ready, feature.added)
 
 
 def training_to_wire(training: PatternTraining) -> pattern_training_pb2.PatternTraining:
@@ -201,10 +246,8 @@ def training_to_wire(training: PatternTraining) -> pattern_training_pb2.PatternT
 
 
 def training_from_wire(message: pattern_training_pb2.PatternTraining) -> PatternTraining:
-    for space, number in _SPACES.items():
-        if number == message.space:
-            return PatternTraining(space, message.gaussian_mask, message.single_cell, message.sanger)
-    raise InvalidInputError(f"there is no color space {message.space}")
+    space = name_of(message.space, _SPACES, "color space")
+    return PatternTraining(space, message.gaussian_mask, message.single_cell, message.sanger)
 
 
 def verification_from_wire(reply: query_service_pb2.VerifyResponse) -> values.Verification:

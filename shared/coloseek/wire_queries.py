@@ -1,64 +1,19 @@
-"""Queries, filters and hits between Python values and protobuf messages."""
+"""Searches, filters and hits between Python values and protobuf messages."""
 
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time
 
 from coloseek import values
 from coloseek.errors import ColoSeekError, InvalidInputError
-from coloseek.limits import MAX_QUERY_DEPTH, MAX_TOP, check_limit
+from coloseek.limits import MAX_TOP, check_limit
 from coloseek.query import tree
 from coloseek.query.filters import Condition, Scalar, Where, conditions_on
-from coloseek.query.text import parse, parse_where
+from coloseek.query.text import parse_where
 from coloseek.v1 import image_pb2, query_pb2
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire import box_from_wire, box_to_wire, failure_from_wire, ids_to_wire, text_to_wire, value_to_wire
-
-_COMBINATIONS: dict[tree.Combination, query_pb2.Combination.ValueType] = {
-    "majority": query_pb2.COMBINATION_UNSPECIFIED,
-    "all": query_pb2.COMBINATION_ALL,
-    "each": query_pb2.COMBINATION_EACH,
-}
-LIKENESSES: dict[tree.Likeness, query_pb2.Likeness.ValueType] = {
-    "both": query_pb2.LIKENESS_UNSPECIFIED,
-    "shape": query_pb2.LIKENESS_SHAPE,
-    "color": query_pb2.LIKENESS_COLOR,
-}
-
-
-def query_to_wire(query: tree.Query | str) -> query_pb2.Query:
-    return _node_to_wire(parse(query) if isinstance(query, str) else tree.checked_query(query), 1)
-
-
-def _node_to_wire(query: tree.Query, depth: int) -> query_pb2.Query:
-    check_limit(depth, MAX_QUERY_DEPTH, "levels in one query")
-
-    def below(*queries: tree.Query) -> list[query_pb2.Query]:
-        return [_node_to_wire(one, depth + 1) for one in queries]
-
-    match query:
-        case tree.Like(examples, by):
-            return query_pb2.Query(like=query_pb2.Like(examples=map(example_to_wire, examples), by=LIKENESSES[by]))
-        case tree.Pattern(examples, combine):
-            message = query_pb2.Pattern(examples=map(example_to_wire, examples), combine=_COMBINATIONS[combine])
-            return query_pb2.Query(pattern=message)
-        case tree.And(queries):
-            return query_pb2.Query(all_of=query_pb2.Queries(queries=below(*queries)))
-        case tree.Or(queries):
-            return query_pb2.Query(any_of=query_pb2.Queries(queries=below(*queries)))
-        case tree.Not(negated):
-            return query_pb2.Query(negated=below(negated)[0])
-        case tree.AtLeast(count, queries):
-            return query_pb2.Query(at_least=query_pb2.AtLeast(count=count, queries=below(*queries)))
-        case tree.Mirror(angle, mirrored):
-            return query_pb2.Query(mirror=query_pb2.Mirror(angle=angle, query=below(mirrored)[0]))
-    raise InvalidInputError(f"{type(query).__name__} is not a kind of query")
-
-
-def example_to_wire(example: tree.Example) -> query_pb2.Example:
-    box = box_to_wire(example.box) if example.box else None
-    if example.image_id:
-        return query_pb2.Example(image_id=text_to_wire(example.image_id, "an id"), box=box, weight=example.weight)
-    return query_pb2.Example(data=example.data, box=box, weight=example.weight, page=example.page)
+from coloseek.wire_feedback import feedback_to_wire, learned_from_wire
+from coloseek.wire_trees import query_to_wire
 
 
 def pattern_to_wire(query: tree.Query | str) -> query_pb2.Pattern:
@@ -99,9 +54,13 @@ def search_to_wire(collection: str, search: values.Search) -> calls.SearchReques
     if search.top < 1:
         raise InvalidInputError(f"top must be 1 or more, not {search.top}")
     check_limit(search.top, MAX_TOP, "hits in one search")
+    feedback = feedback_to_wire(search.goal, search.judgements, search.choices, search.pairs, search.finish)
+    if search.query is None and feedback is None:
+        raise InvalidInputError("give a query, such as like(...), or feedback")
     return calls.SearchRequest(
         collection=collection,
-        query=query_to_wire(search.query),
+        query=None if search.query is None else query_to_wire(search.query),
+        feedback=feedback,
         top=search.top,
         where=None if search.where is None else where_to_wire(search.where),
         only=None if search.only is None else query_pb2.Ids(ids=ids_to_wire(search.only)),
@@ -110,6 +69,7 @@ def search_to_wire(collection: str, search: values.Search) -> calls.SearchReques
         page_token=text_to_wire(search.page_token, "a page token"),
         occurrences=search.occurrences,
         min_generation=search.min_generation,
+        allow_partial=search.allow_partial,
     )
 
 
@@ -164,9 +124,18 @@ def _occurrence_from_wire(place: query_pb2.Occurrence) -> values.Occurrence:
 
 
 def search_result_from_wire(reply: calls.SearchResponse) -> values.SearchResult:
-    hits = [hit_from_wire(hit) for hit in reply.hits]
-    rejected = {it.leaf: list(it.examples) for it in reply.rejections}
-    return values.SearchResult(hits, reply.complete, reply.generation, reply.model, reply.next_page_token, rejected)
+    return values.SearchResult(
+        hits=[hit_from_wire(hit) for hit in reply.hits],
+        complete=reply.complete,
+        generation=reply.generation,
+        model=reply.model,
+        next_page_token=reply.next_page_token,
+        rejected={it.leaf: list(it.examples) for it in reply.rejections},
+        missing_shards=reply.missing_shards[:],
+        unknown_keys=reply.unknown_keys[:],
+        notes=reply.notes[:],
+        learned=learned_from_wire(reply.learned) if reply.HasField("learned") else None,
+    )
 
 
 def batch_from_wire(reply: calls.BatchSearchResponse) -> list[values.SearchResult | ColoSeekError]:

@@ -44,11 +44,6 @@ class Replica:
     copies: WorkingCopies
 
 
-@dataclass(frozen=True, slots=True)
-class _Reader(ExampleReader):
-    corpus: "Corpus"
-
-
 @dataclass(frozen=True)
 class Corpus:
     replica: Replica
@@ -63,7 +58,7 @@ class Corpus:
 
     @property
     def reader(self) -> ExampleReader:
-        return _Reader(self.replica.storage, self.replica.sandbox, self.generation.collection.name, self)
+        return ExampleReader(self.replica.sandbox, self)
 
     def search(self, request: calls.SearchRequest) -> calls.SearchResponse:
         """A plain ranking."""

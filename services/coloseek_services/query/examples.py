@@ -1,8 +1,9 @@
 """The pixels of a query's examples, whether uploaded or stored."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from coloseek.arrays import Pixels
 from coloseek.errors import (
@@ -20,31 +21,25 @@ from coloseek.limits import MAX_EXAMPLES, check_limit
 from coloseek.search.like import Example
 from coloseek.v1 import query_pb2
 from coloseek.wire import box_from_wire
-from coloseek_services.catalog import blobs, collections, listing
 from coloseek_services.catalog.listing import Write
-from coloseek_services.catalog.storage import Storage
-from coloseek_services.catalog.tables import Content, State
+from coloseek_services.catalog.tables import State
 from coloseek_services.query import validation
 from coloseek_services.runtime.sandbox import CrashError, Sandbox
+
+if TYPE_CHECKING:
+    from coloseek_services.query.corpus import Corpus
 
 
 @dataclass(frozen=True, slots=True)
 class ExampleReader:
-    storage: Storage
     sandbox: Sandbox
-    collection: str
+    corpus: "Corpus"
 
     def read_all(self, examples: Sequence[query_pb2.Example]) -> list[Example]:
         """The examples of one leaf, each cut to its box."""
-        if not examples:
-            raise InvalidInputError("the query needs at least one example")
-        check_limit(len(examples), MAX_EXAMPLES, "examples in one leaf")
-        weights = [example.weight if example.HasField("weight") else 1.0 for example in examples]
-        if not (all(0 <= weight < math.inf for weight in weights) and any(weights)):
-            raise InvalidInputError("weights must be finite and not negative, and one at least must be above zero")
         read = []
-        for number, (example, weight) in enumerate(zip(examples, weights, strict=True), 1):
-            with about(f"example {number}" if len(examples) > 1 else ""):
+        for number, (example, weight) in enumerate(zip(examples, example_weights(examples), strict=True), 1):
+            with about(example_name(number, len(examples))):
                 read.append(Example(self.read(example), weight))
         return read
 
@@ -52,28 +47,41 @@ class ExampleReader:
         box = box_from_wire(example.box) if example.HasField("box") else None
         if example.HasField("image_id"):
             return self._stored(example.image_id, box)
+        return self.decode(decode_example, example.data, box, LONG_SIDE, example.page)
+
+    def decode(self, decoder: Callable[..., Pixels], *arguments: object) -> Pixels:
+        """Users' files are decoded in a child process."""
         try:
             with self.sandbox.child() as child:
-                return child.call(decode_example, example.data, box, LONG_SIDE, example.page)
+                return child.call(decoder, *arguments)
         except CrashError as crash:
             raise UnreadableImageError(f"the example's decoder {crash}") from None
 
     def _stored(self, image_id: str, box: Box | None) -> Pixels:
         validation.check_id(image_id)
-        with self.storage.catalog.read() as db:
-            history = listing.histories(db, collections.find(db, self.collection).id, [image_id]).get(image_id, [])
-            write = next((write for write in history if write.state == State.LIVE), None)
-            if write is None:
-                raise why_not_searchable(image_id, history)
-            blob = blobs.find(db, [write.version], Content.WORKING_COPY)[write.version]
-        copy = bytes(self.storage.read(blob))
+        copy = self.corpus.working_copy(image_id)
         if box:
-            check_inside(box, write.width, write.height)
-            with open_image(copy, 0) as image:
+            check_inside(box, copy.width, copy.height)
+            with open_image(copy.data, 0) as image:
                 width, height = image.size
-            box = box.clipped(write.width, write.height).scaled(width / write.width, height / write.height)
+            box = box.clipped(copy.width, copy.height).scaled(width / copy.width, height / copy.height)
             box = Box(box.x, box.y, max(box.width, 1), max(box.height, 1))
-        return decode_example(copy, box)
+        return decode_example(copy.data, box)
+
+
+def example_weights(examples: Sequence[query_pb2.Example]) -> list[float]:
+    if not examples:
+        raise InvalidInputError("the query needs at least one example")
+    check_limit(len(examples), MAX_EXAMPLES, "examples in one leaf")
+    weights = [example.weight if example.HasField("weight") else 1.0 for example in examples]
+    if not (all(0 <= weight < math.inf for weight in weights) and any(weights)):
+        raise InvalidInputError("weights must be finite and not negative, and one at least must be above zero")
+    return weights
+
+
+def example_name(number: int, count: int) -> str:
+    """For `about`: a lone example needs no name."""
+    return f"example {number}" if count > 1 else ""
 
 
 def why_not_searchable(image_id: str, history: Sequence[Write]) -> ColoSeekError:

@@ -74,6 +74,9 @@ class MetadataIndex:
             values, owners = zip(*sorted(pairs), strict=True)
             self._columns[name] = list(values), np.array(owners, np.int32)
 
+    def has_key(self, key: str) -> bool:
+        return any(key == known for known, _ in self._columns)
+
     def passing(self, filters: Sequence[Filter]) -> RowMask:
         result = np.ones(self._rows, bool)
         for one in filters:

@@ -12,7 +12,7 @@ from coloseek.search.algebra import AtLeast, Formula, Leaf, Mirror, Not
 from coloseek.search.reflection import Reflection
 from coloseek.v1.query_pb2 import Query
 from coloseek_services.query.examples import ExampleReader
-from coloseek_services.query.leaves import LEAVES
+from coloseek_services.query.leaves import LEAVES, read_leaf
 
 _Make = Callable[[Model, Reflection], Formula]
 
@@ -23,18 +23,28 @@ class OutOfTimeError(Exception):
 
 def build_formula(query: Query, reader: ExampleReader, model: Model | None, deadline: float) -> Formula | None:
     """Without a model there is no formula, but the query and its examples are checked all the same."""
-    size = _Size()
-    size.add(query, depth=1, copies=1, wanted=True)
-    if not size.wants_something:
-        raise InvalidInputError("a query of nothing but NOT has nothing to look for; write A AND NOT B")
-    make = _Builder(reader, deadline, is_lone=size.leaves == 1).node(query)
+    size = check_size(query)
+    make = _Builder(reader, deadline, is_lone=query.WhichOneof("kind") in LEAVES or size.leaves == 1).node(query)
     return make(model, Reflection()) if model else None
 
 
-@dataclass
-class _Size:
-    """Checks a whole query before any example is decoded."""
+def check_size(query: Query) -> "Size":
+    """All that can be checked of a search's query before any example is decoded."""
+    size = measure(query)
+    if not size.wants_something:
+        raise InvalidInputError("a query of nothing but NOT has nothing to look for; write A AND NOT B")
+    return size
 
+
+def measure(query: Query) -> "Size":
+    """Refuses a query that is past a limit."""
+    size = Size()
+    size.add(query, depth=1, copies=1, wanted=True)
+    return size
+
+
+@dataclass
+class Size:
     leaves: int = 0
     examples: int = 0
     wants_something: bool = False
@@ -42,9 +52,14 @@ class _Size:
     def add(self, query: Query, depth: int, copies: int, wanted: bool) -> None:
         check_limit(depth, MAX_QUERY_DEPTH, "levels in one query")
         kind = query.WhichOneof("kind")
-        if kind in LEAVES:
+        if kind == "within":
+            self.add(query.within.query, depth + 1, copies, wanted)
+        elif kind == "arranged":
+            self.add(query.arranged.first, depth + 1, copies, wanted)
+            self.add(query.arranged.second, depth + 1, copies, wanted)
+        elif kind in LEAVES:
             self.leaves += copies
-            self.examples += copies * len(getattr(getattr(query, kind), "examples", ()))
+            self.examples += copies * (len(getattr(getattr(query, kind), "examples", ())) + len(query.similar.unlike))
             self.wants_something |= wanted
             check_limit(self.leaves, MAX_QUERY_LEAVES, "leaves in one query, counting mirrored ones twice,")
             check_limit(self.examples, MAX_QUERY_EXAMPLES, "examples in one query, counting mirrored ones twice,")
@@ -75,7 +90,7 @@ class _Builder:
             self._check_time()
             self.leaves_read += 1
             with about("" if self.is_lone else f"leaf {self.leaves_read}"):
-                matcher = LEAVES[kind](getattr(query, kind), self.reader)
+                matcher = read_leaf(query, self.reader)
 
             def leaf(model: Model, reflection: Reflection) -> Leaf:
                 self._check_time()

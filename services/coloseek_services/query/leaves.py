@@ -3,27 +3,71 @@
 from collections.abc import Callable
 from typing import Any
 
-from coloseek.errors import InvalidInputError
+from coloseek.imaging.drawings import decode_drawing
 from coloseek.model.model import Model
+from coloseek.search.has_color import ColorMatcher
 from coloseek.search.like import Example, LikeMatcher
 from coloseek.search.matcher import Matcher
+from coloseek.search.palette import PaletteMatcher
 from coloseek.search.reflection import Reflection
-from coloseek.v1 import query_pb2
-from coloseek.wire_queries import LIKENESSES
+from coloseek.search.sketch import SketchMatcher, check_sketch
+from coloseek.search.spatial import RelationMatcher, part_matcher
+from coloseek.v1 import color_pb2, query_pb2
+from coloseek.wire import name_of
+from coloseek.wire_leaves import LIKENESSES, has_color_from_wire, palette_from_wire
+from coloseek.wire_trees import arranged_from_wire, has_label_from_wire, within_from_wire
 from coloseek_services.query.examples import ExampleReader
+from coloseek_services.query.labels import LabelMatcher
 from coloseek_services.query.patterns import read_pattern
+from coloseek_services.query.similarity import read_similar
 
 MakeMatcher = Callable[[Model, Reflection], Matcher]  # called once more for each MIRROR above the leaf
 
-_LIKENESS_NAMES = {number: name for name, number in LIKENESSES.items()}
+
+def read_leaf(query: query_pb2.Query, reader: ExampleReader) -> MakeMatcher:
+    kind = str(query.WhichOneof("kind"))
+    return LEAVES[kind](getattr(query, kind), reader)
 
 
 def _like(message: query_pb2.Like, reader: ExampleReader) -> MakeMatcher:
-    if message.by not in _LIKENESS_NAMES:
-        raise InvalidInputError(f"there is no likeness {message.by}")
-    examples, by = reader.read_all(message.examples), _LIKENESS_NAMES[message.by]
+    by, examples = name_of(message.by, LIKENESSES, "likeness"), reader.read_all(message.examples)
     return lambda model, reflection: LikeMatcher(
         model, [Example(reflection.squared().apply(example.pixels), example.weight) for example in examples], by
+    )
+
+
+def _has_color(message: color_pb2.HasColor, _: ExampleReader) -> MakeMatcher:
+    leaf = has_color_from_wire(message)
+    return lambda *_: ColorMatcher(leaf.term, leaf.min_share, leaf.max_share)
+
+
+def _palette(message: color_pb2.Palette, _: ExampleReader) -> MakeMatcher:
+    leaf = palette_from_wire(message)
+    return lambda *_: PaletteMatcher(leaf.shares)
+
+
+def _sketch(message: color_pb2.Sketch, reader: ExampleReader) -> MakeMatcher:
+    drawing = reader.decode(decode_drawing, message.data)
+    check_sketch(drawing)
+    return lambda _, reflection: SketchMatcher(drawing, reflection)
+
+
+def _has_label(message: query_pb2.HasLabel, reader: ExampleReader) -> MakeMatcher:
+    leaf = has_label_from_wire(message)
+    return lambda *_: LabelMatcher.of(leaf, reader.corpus.generation)
+
+
+def _within(message: query_pb2.Within, reader: ExampleReader) -> MakeMatcher:
+    leaf = within_from_wire(message)
+    thing = read_leaf(message.query, reader)
+    return lambda model, reflection: part_matcher(thing(model, reflection), leaf.part, reflection)
+
+
+def _arranged(message: query_pb2.Arranged, reader: ExampleReader) -> MakeMatcher:
+    leaf = arranged_from_wire(message)
+    first, second = read_leaf(message.first, reader), read_leaf(message.second, reader)
+    return lambda model, reflection: RelationMatcher(
+        first(model, reflection), leaf.relation, second(model, reflection), reflection, leaf.distance
     )
 
 
@@ -31,4 +75,11 @@ def _like(message: query_pb2.Like, reader: ExampleReader) -> MakeMatcher:
 LEAVES: dict[str, Callable[[Any, ExampleReader], MakeMatcher]] = {
     "like": _like,
     "pattern": read_pattern,
+    "similar": read_similar,
+    "has_color": _has_color,
+    "palette": _palette,
+    "sketch": _sketch,
+    "has_label": _has_label,
+    "within": _within,
+    "arranged": _arranged,
 }

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -11,22 +12,31 @@ from coloseek.errors import InvalidInputError
 from coloseek.v1 import collection_pb2, job_pb2
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire import training_to_wire
-from coloseek_services.catalog import collections, listing
+from coloseek_services.catalog import aliases, collections, listing
 from coloseek_services.catalog.context import Context
 from coloseek_services.catalog.plan import needs_model, plan
 from coloseek_services.catalog.state import CollectionState, read_state
-from coloseek_services.catalog.tables import PENDING
+from coloseek_services.catalog.storage import Storage
+from coloseek_services.catalog.tables import PENDING, State
+from coloseek_services.query import features, reads
 from coloseek_services.runtime.worker import kind_name
 
 MAX_WAIT_SECONDS = 60.0
 _POLL_SECONDS = 0.1  # for commits by other processes
 
 
-def describe(db: Connection, collection_id: int) -> collection_pb2.Collection:
+def describe(storage: Storage, db: Connection, collection_id: int) -> collection_pb2.Collection:
     state = read_state(db, collection_id)
     collection = state.collection
-    message = collection_pb2.Collection(name=collection.name, detail=collection.detail, status=_status(db, state))
-    message.pattern_training.CopyFrom(training_to_wire(collection.pattern_training))
+    message = collection_pb2.Collection(
+        name=collection.name,
+        detail=collection.detail,
+        status=_status(db, state),
+        pattern_training=training_to_wire(collection.pattern_training),
+        shards=collection.shards,
+        features=features.stored(storage, db, collection),
+        aliases=aliases.of(db, collection.id),
+    )
     message.created_at.FromDatetime(datetime.fromtimestamp(collection.created_at, UTC))
     return message
 
@@ -46,6 +56,8 @@ def wait(context: Context, name: str, version: int, settled: bool, seconds: floa
     while True:
         seen = catalog.commits
         with catalog.read() as db:
+            if (named := collections.find(db, name)).id != collection.id:  # resharding has passed the name on
+                collection, version = named, named.last_version
             done = not any(listing.versions_in_state(db, collection.id, state, 1, high=version) for state in PENDING)
             if done and settled:
                 done = _is_settled(read_state(db, collection.id), version)
@@ -53,6 +65,20 @@ def wait(context: Context, name: str, version: int, settled: bool, seconds: floa
                 return calls.WaitResponse(done=done, status=_status(db, read_state(db, collection.id)))
         context.stopping.check()
         catalog.await_commit(seen, min(_POLL_SECONDS, deadline - time.monotonic()))
+
+
+def await_added(context: Context, name: str, reply: calls.AddImagesResponse, is_wanted: Callable[[], bool]) -> None:
+    """Waits until the accepted images are searchable or have failed, and enters the failures in the reply."""
+    if not (accepted := {result.version: result for result in reply.results if result.version}):
+        return
+    while not (waited := wait(context, name, max(accepted), False, 1)).done:
+        if not is_wanted():
+            return
+    reply.generation = waited.status.generation
+    with context.storage.catalog.read() as db:
+        for write in listing.writes(db, accepted):
+            if write.state == State.FAILED:
+                accepted[write.version].failure.CopyFrom(reads.failure_of(write))
 
 
 def _is_settled(state: CollectionState, version: int) -> bool:
@@ -63,7 +89,7 @@ def _is_settled(state: CollectionState, version: int) -> bool:
 
 
 def _is_rebuilding(state: CollectionState) -> bool:
-    return len(state.indexes) > 1 or (bool(state.indexes) and needs_model(state))
+    return bool(state.collection.successor_id) or len(state.indexes) > 1 or (bool(state.indexes) and needs_model(state))
 
 
 def _status(db: Connection, state: CollectionState) -> collection_pb2.CollectionStatus:

@@ -1,38 +1,44 @@
 """The query service's calls."""
 
 import math
-import threading
-import time
-from contextlib import suppress
 from functools import partial
 
 from grpc import ServicerContext
 
-from coloseek.errors import ColoSeekError, InvalidInputError
+from coloseek.errors import PreconditionError
 from coloseek.imaging.decode import decode_example
 from coloseek.model.model import Model
+from coloseek.v1 import feedback_pb2 as talk
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1 import query_service_pb2_grpc as stubs
-from coloseek.wire import training_from_wire
-from coloseek_services.catalog import collections, files, images, listing, models
-from coloseek_services.catalog.checking import check_file
 from coloseek_services.catalog.context import Context
-from coloseek_services.catalog.loading import load_model
-from coloseek_services.catalog.tables import State
-from coloseek_services.query import inspecting, patterns, progress, reads, validation, writes
+from coloseek_services.query import (
+    administration,
+    explaining,
+    features,
+    inspecting,
+    patterns,
+    progress,
+    reads,
+    thumbnails,
+    writes,
+)
+from coloseek_services.query.corpus import Corpus
+from coloseek_services.query.dialogue import labels, mapping, overview
 from coloseek_services.query.searching import Searcher
-from coloseek_services.runtime.access import Role, current_grant
+from coloseek_services.query.shards.service import as_replica
+from coloseek_services.runtime.access import Role
 from coloseek_services.runtime.sandbox import Sandbox
 from coloseek_services.runtime.server import Service
 
 _ROLES = {
-    **dict.fromkeys(["GetCollection", "ListCollections", "GetImages", "ListImages"], Role.READ),
-    **dict.fromkeys(["Search", "BatchSearch", "Score"], Role.READ),
-    **dict.fromkeys(["BackProject", "InspectImage", "InspectModel"], Role.READ),
-    **dict.fromkeys(["GetThumbnails", "ListLabels", "Advise", "ListFeatures", "GetPalette", "Explain"], Role.READ),
-    **dict.fromkeys(["SetAlias", "DropAlias", "Reshard", "AddFeature", "RemoveFeature"], Role.ADMIN),
-    **dict.fromkeys(["AddImages", "UpdateImages", "DeleteImages", "RetryImages", "Wait"], Role.WRITE),
-    **dict.fromkeys(["CreateCollection", "DropCollection", "Verify", "Rebuild"], Role.ADMIN),
+    **dict.fromkeys(["GetCollection", "ListCollections", "GetImages", "ListImages", "GetThumbnails"], Role.READ),
+    **dict.fromkeys(["Search", "BatchSearch", "Score", "ListLabels", "Advise", "ListFeatures"], Role.READ),
+    **dict.fromkeys(["Overview", "MapImages", "SuggestLabels", "GetDictionary"], Role.READ),
+    **dict.fromkeys(["GetPalette", "Explain", "BackProject", "InspectImage", "InspectModel"], Role.READ),
+    **dict.fromkeys(["AddImages", "UpdateImages", "DeleteImages", "RetryImages", "SpreadLabels", "Wait"], Role.WRITE),
+    **dict.fromkeys(["CreateCollection", "DropCollection", "SetAlias", "DropAlias", "Reshard"], Role.ADMIN),
+    **dict.fromkeys(["AddFeature", "RemoveFeature", "Verify", "Rebuild"], Role.ADMIN),
 }
 
 
@@ -40,66 +46,54 @@ def build(context: Context) -> Service:
     import_decoder = partial(callable, decode_example)  # receiving a function imports its module
     sandbox = Sandbox(context.settings.workers, context.settings.decode_seconds, import_decoder)
     searcher = Searcher(context, sandbox)
-
-    def keep_snapshots_fresh() -> None:
-        while not context.stopping.wait(context.settings.lease_seconds):
-            with suppress(ColoSeekError):  # the next search will report it
-                searcher.snapshots.close_stale()
-
-    threading.Thread(target=keep_snapshots_fresh, name="snapshots", daemon=True).start()
-    return Service(
+    service = Service(
         calls.DESCRIPTOR.services_by_name["QueryService"],
         partial(stubs.add_QueryServiceServicer_to_server, Servicer(context, searcher)),
         _ROLES,
         close=sandbox.close,
     )
+    return as_replica(service, context, searcher)
 
 
 class Servicer(stubs.QueryServiceServicer):
     def __init__(self, context: Context, searcher: Searcher) -> None:
-        self._context, self._searcher = context, searcher
-        self._storage, self._catalog = context.storage, context.storage.catalog
+        self._context, self._storage, self._searcher = context, context.storage, searcher
 
     def CreateCollection(
         self, request: calls.CreateCollectionRequest, _: ServicerContext
     ) -> calls.CreateCollectionResponse:
-        with self._catalog.write() as db:
-            training = training_from_wire(request.pattern_training)
-            collection = collections.create(db, request.collection, request.detail or 1, training)
-            return calls.CreateCollectionResponse(collection=progress.describe(db, collection.id))
+        return administration.create(self._storage, request)
 
     def GetCollection(self, request: calls.GetCollectionRequest, _: ServicerContext) -> calls.GetCollectionResponse:
-        with self._catalog.read() as db:
-            collection = collections.find(db, request.collection)
-            return calls.GetCollectionResponse(collection=progress.describe(db, collection.id))
+        return administration.get(self._storage, request)
 
     def ListCollections(
         self, request: calls.ListCollectionsRequest, _: ServicerContext
     ) -> calls.ListCollectionsResponse:
-        with self._catalog.read() as db:
-            visible = [it for it in collections.list_all(db) if current_grant.get().covers(it.name)]
-            return calls.ListCollectionsResponse(collections=[progress.describe(db, it.id) for it in visible])
+        return administration.list_visible(self._storage)
 
     def DropCollection(self, request: calls.DropCollectionRequest, _: ServicerContext) -> calls.DropCollectionResponse:
-        if not request.collection:
-            raise InvalidInputError("name the collection to drop")
-        with self._catalog.write() as db:
-            collections.drop(db, collections.find(db, request.collection).id)
-        return calls.DropCollectionResponse()
+        return administration.drop(self._storage, request)
+
+    def SetAlias(self, request: calls.SetAliasRequest, _: ServicerContext) -> calls.SetAliasResponse:
+        return administration.set_alias(self._storage, request)
+
+    def DropAlias(self, request: calls.DropAliasRequest, _: ServicerContext) -> calls.DropAliasResponse:
+        return administration.drop_alias(self._storage, request)
+
+    def Reshard(self, request: calls.ReshardRequest, _: ServicerContext) -> calls.ReshardResponse:
+        return administration.reshard(self._context, request)
+
+    def Verify(self, request: calls.VerifyRequest, _: ServicerContext) -> calls.VerifyResponse:
+        return administration.verify(self._context, request)
+
+    def Rebuild(self, request: calls.RebuildRequest, _: ServicerContext) -> calls.RebuildResponse:
+        return administration.rebuild(self._context, request)
 
     def AddImages(self, request: calls.AddImagesRequest, call: ServicerContext) -> calls.AddImagesResponse:
         reply = writes.add(self._context, request)
-        accepted = {result.version: result for result in reply.results if result.version}
-        if not (request.wait and accepted):
-            return reply
-        while not (waited := progress.wait(self._context, request.collection, max(accepted), False, 1)).done:
-            if not call.is_active():
-                return reply  # which nobody will read
-        reply.generation = waited.status.generation
-        with self._catalog.read() as db:
-            for write in listing.writes(db, accepted):
-                if write.state == State.FAILED:
-                    accepted[write.version].failure.CopyFrom(reads.failure_of(write))
+        if request.wait:
+            progress.await_added(self._context, request.collection, reply, call.is_active)
         return reply
 
     def UpdateImages(self, request: calls.UpdateImagesRequest, _: ServicerContext) -> calls.UpdateImagesResponse:
@@ -108,11 +102,21 @@ class Servicer(stubs.QueryServiceServicer):
     def DeleteImages(self, request: calls.DeleteImagesRequest, _: ServicerContext) -> calls.DeleteImagesResponse:
         return writes.delete(self._context, request)
 
+    def RetryImages(self, request: calls.RetryImagesRequest, _: ServicerContext) -> calls.RetryImagesResponse:
+        return writes.retry(self._context, request)
+
     def GetImages(self, request: calls.GetImagesRequest, _: ServicerContext) -> calls.GetImagesResponse:
         return reads.get_images(self._storage, request)
 
     def ListImages(self, request: calls.ListImagesRequest, _: ServicerContext) -> calls.ListImagesResponse:
         return reads.list_images(self._storage, request)
+
+    def GetThumbnails(self, request: calls.GetThumbnailsRequest, _: ServicerContext) -> calls.GetThumbnailsResponse:
+        return thumbnails.get_thumbnails(self._storage, request)
+
+    def ListLabels(self, request: calls.ListLabelsRequest, call: ServicerContext) -> calls.ListLabelsResponse:
+        with self._searcher.turn(request.collection, call.time_remaining()) as (corpus, _):
+            return calls.ListLabelsResponse(labels=sorted(corpus.label_counts(), key=lambda it: it.name.split("/")))
 
     def Wait(self, request: calls.WaitRequest, _: ServicerContext) -> calls.WaitResponse:
         seconds = request.timeout.ToNanoseconds() / 1e9 if request.HasField("timeout") else math.inf
@@ -127,53 +131,55 @@ class Servicer(stubs.QueryServiceServicer):
     def Score(self, request: calls.ScoreRequest, call: ServicerContext) -> calls.ScoreResponse:
         return self._searcher.score(request, call.time_remaining())
 
+    def Overview(self, request: talk.OverviewRequest, call: ServicerContext) -> talk.OverviewResponse:
+        return overview.overview(self._searcher, request, call.time_remaining())
+
+    def MapImages(self, request: talk.MapImagesRequest, call: ServicerContext) -> talk.MapImagesResponse:
+        return mapping.map_images(self._searcher, request, call.time_remaining())
+
+    def SuggestLabels(self, request: talk.SuggestLabelsRequest, call: ServicerContext) -> talk.SuggestLabelsResponse:
+        return labels.suggest(self._searcher, request, call.time_remaining())
+
+    def SpreadLabels(self, request: talk.SpreadLabelsRequest, call: ServicerContext) -> talk.SpreadLabelsResponse:
+        return labels.spread(self._context, self._searcher, request, call.time_remaining())
+
+    def GetDictionary(self, request: talk.GetDictionaryRequest, call: ServicerContext) -> talk.GetDictionaryResponse:
+        return labels.dictionary(self._searcher, request, call.time_remaining())
+
+    def Advise(self, request: calls.AdviseRequest, _: ServicerContext) -> calls.AdviseResponse:
+        return features.advise(self._storage, request)
+
+    def ListFeatures(self, request: calls.ListFeaturesRequest, _: ServicerContext) -> calls.ListFeaturesResponse:
+        return features.list_features(self._storage, request)
+
+    def AddFeature(self, request: calls.AddFeatureRequest, _: ServicerContext) -> calls.AddFeatureResponse:
+        return features.add(self._context, request)
+
+    def RemoveFeature(self, request: calls.RemoveFeatureRequest, _: ServicerContext) -> calls.RemoveFeatureResponse:
+        return features.remove(self._context, request)
+
+    def GetPalette(self, request: calls.GetPaletteRequest, call: ServicerContext) -> calls.GetPaletteResponse:
+        with self._searcher.turn(request.collection, call.time_remaining()) as (_, reader):
+            return explaining.palette(request, reader)
+
+    def Explain(self, request: calls.ExplainRequest, call: ServicerContext) -> calls.ExplainResponse:
+        with self._searcher.turn(request.collection, call.time_remaining()) as (_, reader):
+            return explaining.explain(request, reader)
+
     def BackProject(self, request: calls.BackProjectRequest, call: ServicerContext) -> calls.BackProjectResponse:
-        with self._searcher.admission.turn(time.monotonic() + call.time_remaining()):
-            reader = self._searcher.reader(request.collection)
-            return patterns.back_project(request.pattern, reader, *self._serving_model(request.collection))
+        with self._searcher.turn(request.collection, call.time_remaining()) as (corpus, reader):
+            return patterns.back_project(request.pattern, reader, corpus.generation.model_id, _model(corpus))
 
     def InspectImage(self, request: calls.InspectImageRequest, call: ServicerContext) -> calls.InspectImageResponse:
-        with self._searcher.admission.turn(time.monotonic() + call.time_remaining()):
-            _, model = self._serving_model(request.collection)
-            return inspecting.inspect_image(self._searcher.reader(request.collection).read(request.image), model)
+        with self._searcher.turn(request.collection, call.time_remaining()) as (corpus, reader):
+            return inspecting.inspect_image(reader.read(request.image), _model(corpus))
 
     def InspectModel(self, request: calls.InspectModelRequest, call: ServicerContext) -> calls.InspectModelResponse:
-        with self._searcher.admission.turn(time.monotonic() + call.time_remaining()):
-            return inspecting.inspect_model(*self._serving_model(request.collection))
+        with self._searcher.turn(request.collection, call.time_remaining()) as (corpus, _):
+            return inspecting.inspect_model(corpus.generation.model_id, _model(corpus))
 
-    def _serving_model(self, collection: str) -> tuple[int, Model]:
-        with self._catalog.read() as db:
-            entry = models.serving(db, collection)
-        return entry.id, load_model(self._storage, entry.file)
 
-    def RetryImages(self, request: calls.RetryImagesRequest, _: ServicerContext) -> calls.RetryImagesResponse:
-        validation.check_batch(request.ids)
-        with self._catalog.write() as db:
-            collection = collections.lock(db, collections.find(db, request.collection).id)
-            retried = images.retry(db, collection.id, request.ids)
-        self._context.nudge(collection.id)
-        return calls.RetryImagesResponse(retried=retried)
-
-    def Verify(self, request: calls.VerifyRequest, _: ServicerContext) -> calls.VerifyResponse:
-        with self._catalog.read() as db:
-            collection = collections.find(db, request.collection)
-            sizes = files.sizes(db, collection.id)
-        found = [check_file(self._storage, name, size) for name, size in self._context.stopping.checked(sizes.items())]
-        with self._catalog.read() as db:
-            still_named = files.sizes(db, collection.id)  # the others may have been cleaned up meanwhile
-        damage = [
-            calls.Damage(file=it.file, cause=it.cause, image_ids=it.image_ids)
-            for it in found
-            if it and it.file in still_named
-        ]
-        return calls.VerifyResponse(files=len(sizes), bytes=sum(sizes.values()), damage=damage)
-
-    def Rebuild(self, request: calls.RebuildRequest, _: ServicerContext) -> calls.RebuildResponse:
-        with self._catalog.write() as db:
-            collection = collections.lock(db, collections.find(db, request.collection).id)
-            collections.change(db, collection.id, rebuilds=collection.rebuilds + 1)
-            if request.HasField("pattern_training"):
-                training = training_from_wire(request.pattern_training)
-                collections.change(db, collection.id, pattern_training=training.to_json())
-        self._context.nudge(collection.id)
-        return calls.RebuildResponse()
+def _model(corpus: Corpus) -> Model:
+    if corpus.model is None:
+        raise PreconditionError("the collection has no model yet: add an image first")
+    return corpus.model

@@ -1,12 +1,12 @@
 """Checks on what callers send. Each raises an InvalidInputError that names the cause."""
 
 import math
-from collections.abc import Mapping, Sized
+from collections.abc import Sized
 
 from coloseek import limits
 from coloseek.errors import InvalidInputError, UnreadableImageError
 from coloseek.limits import check_limit
-from coloseek.v1.image_pb2 import Image, Origin, Value
+from coloseek.v1.image_pb2 import Origin, Value
 from coloseek.v1.query_service_pb2 import NewImage
 
 _TIME_RANGE = range(-62_135_596_800, 253_402_300_800)  # the years 1 to 9999
@@ -39,18 +39,6 @@ def check_new_image(image: NewImage, size: int) -> None:
     if not size:
         raise UnreadableImageError("the file is empty")
     limits.check_image_bytes(size)
-
-
-def checked_metadata(metadata: Mapping[str, Value]) -> bytes:
-    """As the catalog stores it."""
-    check_limit(len(metadata), limits.MAX_METADATA_KEYS, "metadata keys")
-    stored = Image(metadata=metadata).SerializeToString(deterministic=True)
-    check_limit(len(stored), limits.MAX_METADATA_BYTES, "bytes of metadata")
-    for key, value in metadata.items():
-        if not key:
-            raise InvalidInputError("a metadata key must not be empty")
-        check_value(key, value)
-    return stored
 
 
 def check_value(key: str, value: Value) -> None:

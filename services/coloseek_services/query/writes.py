@@ -1,7 +1,7 @@
 """Adding, changing and deleting images. Each request is one transaction, and each item gets its own result."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TypeVar
@@ -12,7 +12,6 @@ from xxhash import xxh3_128_digest
 from coloseek.errors import AlreadyExistsError, BacklogFullError, ColoSeekError, NotFoundError
 from coloseek.limits import MIB
 from coloseek.v1 import query_service_pb2 as calls
-from coloseek.v1.image_pb2 import Image
 from coloseek.wire import failure_to_wire
 from coloseek_services.catalog import collections, images, listing, receipts
 from coloseek_services.catalog.collections import Collection
@@ -21,7 +20,7 @@ from coloseek_services.catalog.images import Upload
 from coloseek_services.catalog.listing import Write
 from coloseek_services.catalog.state import read_backlogs
 from coloseek_services.catalog.tables import State
-from coloseek_services.query import validation
+from coloseek_services.query import annotating, validation
 from coloseek_services.runtime import metrics
 
 Request = calls.AddImagesRequest | calls.UpdateImagesRequest | calls.DeleteImagesRequest
@@ -29,6 +28,11 @@ Reply = TypeVar("Reply", calls.AddImagesResponse, calls.UpdateImagesResponse, ca
 
 
 def add(context: Context, request: calls.AddImagesRequest) -> calls.AddImagesResponse:
+    with metrics.ingest_stage("accept"):
+        return _add(context, request)
+
+
+def _add(context: Context, request: calls.AddImagesRequest) -> calls.AddImagesResponse:
     validation.check_batch(request.images)
     receipt = _receipt(request)
     if request.create_collection:
@@ -39,7 +43,7 @@ def add(context: Context, request: calls.AddImagesRequest) -> calls.AddImagesRes
         with _failing(result):
             data = image.data  # each access copies it
             validation.check_new_image(image, len(data))
-            valid.append((image, result, validation.checked_metadata(image.metadata)))
+            valid.append((image, result, annotating.of_new_image(image)))
             payloads.append(data)
     with context.storage.catalog.read() as db:
         collection = collections.find(db, request.collection)
@@ -89,6 +93,32 @@ def delete(context: Context, request: calls.DeleteImagesRequest) -> calls.Delete
     return _once(context, _find(context, request.collection), _receipt(request), calls.DeleteImagesResponse, record)
 
 
+def spread_label(context: Context, collection: str, name: str, probabilities: Mapping[str, float | None]) -> None:
+    """Replaces the spread label of this name on these ids; None removes it. Unknown ids are passed over."""
+    with context.storage.catalog.write() as db:
+        collection_id = collections.lock_for_caller(db, collections.find(db, collection).id).id
+        changed = []
+        for image_id, history in listing.histories(db, collection_id, set(probabilities)).items():
+            for write in history:
+                if (
+                    new := annotating.with_spread_label(write.metadata, name, probabilities[image_id])
+                ) != write.metadata:
+                    changed.append(replace(write, metadata=new))
+        if changed:
+            images.rewrite(db, changed)
+            collections.advance(db, collection_id)
+    context.nudge(collection_id)
+
+
+def retry(context: Context, request: calls.RetryImagesRequest) -> calls.RetryImagesResponse:
+    validation.check_batch(request.ids)
+    with context.storage.catalog.write() as db:
+        collection = collections.lock_for_caller(db, collections.find(db, request.collection).id)
+        retried = images.retry(db, collection.id, request.ids)
+    context.nudge(collection.id)
+    return calls.RetryImagesResponse(retried=retried)
+
+
 def _once(
     context: Context,
     collection_id: int,
@@ -98,7 +128,7 @@ def _once(
 ) -> Reply:
     """Runs `record` in a transaction, unless this request has been answered before."""
     with context.storage.catalog.write() as db:
-        collection = collections.lock(db, collection_id)
+        collection = collections.lock_for_caller(db, collection_id)
         if receipt and (earlier := receipts.recall(db, collection_id, receipt)) is not None:
             return reply_type.FromString(earlier)
         reply = record(db, collection)
@@ -164,12 +194,7 @@ def _record_uploads(
 
 
 def _updated(write: Write, change: calls.ImageUpdate) -> Write:
-    kept = {
-        key: value
-        for key, value in Image.FromString(write.metadata).metadata.items()
-        if key not in change.remove_metadata
-    }
-    write = replace(write, metadata=validation.checked_metadata(kept | dict(change.set_metadata)))
+    write = replace(write, metadata=annotating.updated(write, change))
     if not change.HasField("origin"):
         return write
     validation.check_origin(change.origin)

@@ -1,6 +1,5 @@
 """The functions that users build queries with. Files are read here, at once."""
 
-import math
 from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import get_args
@@ -8,10 +7,9 @@ from typing import get_args
 from coloseek.errors import InvalidInputError
 from coloseek.imaging.boxes import Box
 from coloseek.limits import MAX_EXAMPLES, MAX_PAGES, check_limit
+from coloseek.query.checks import BoxLike, check_choice, checked_box, checked_weight
 from coloseek.query.tree import AtLeast, Combination, Example, Like, Likeness, Mirror, Pattern, Query, checked_query
 from coloseek.reading import ImageFile, read_image
-
-BoxLike = Box | Sequence[float]
 
 
 def like(*examples: ImageFile | Example, box: BoxLike | None = None, by: Likeness = "both") -> Like:
@@ -20,8 +18,7 @@ def like(*examples: ImageFile | Example, box: BoxLike | None = None, by: Likenes
     like("cup.jpg", box=(40, 30, 120, 120))
     like(example("front.jpg", box=(0, 0, 90, 60)), stored("sku-17", weight=0.5))
     """
-    if by not in get_args(Likeness):
-        raise InvalidInputError(f'by is "both", "shape" or "color", not {by!r}')
+    check_choice(by, get_args(Likeness), "by")
     return Like(gather_examples(examples, box), by)
 
 
@@ -30,8 +27,7 @@ def pattern(*examples: ImageFile | Example, box: BoxLike | None = None, combine:
 
     `combine="all"` ORs the rejected examples back in, and `combine="each"` searches for every example on its own.
     """
-    if combine not in get_args(Combination):
-        raise InvalidInputError(f'combine is "majority", "all" or "each", not {combine!r}')
+    check_choice(combine, get_args(Combination), "combine")
     return Pattern(gather_examples(examples, box), combine)
 
 
@@ -43,14 +39,14 @@ def example(file: ImageFile, /, *, box: BoxLike | None = None, weight: float = 1
     if not isinstance(page, Integral) or page < 1:
         raise InvalidInputError(f"pages count from 1, so there is no page {page!r}")
     check_limit(page, MAX_PAGES, "pages in one file")
-    return Example(read_image(file), _box(box), _weight(weight), page - 1)
+    return Example(read_image(file), _box(box), checked_weight(weight), page - 1)
 
 
 def stored(image_id: str, /, *, box: BoxLike | None = None, weight: float = 1.0) -> Example:
     """An image of the collection as an example. The box is in pixels of the original, as a hit's is."""
     if not (isinstance(image_id, str) and image_id):
         raise InvalidInputError(f"an id is text that is not empty, not {image_id!r}")
-    return Example(b"", _box(box), _weight(weight), image_id=image_id)
+    return Example(b"", _box(box), checked_weight(weight), image_id=image_id)
 
 
 def at_least(count: int, /, *queries: Query) -> AtLeast:
@@ -89,17 +85,5 @@ def gather_examples(given: Sequence[ImageFile | Example], box: BoxLike | None) -
     return tuple(one if isinstance(one, Example) else example(one, box=box) for one in given)
 
 
-def _weight(weight: float) -> float:
-    if not (isinstance(weight, Real) and 0 <= weight < math.inf):
-        raise InvalidInputError(f"a weight is a finite number that is not negative, not {weight!r}")
-    return float(weight)
-
-
 def _box(box: BoxLike | None) -> Box | None:
-    if box is None or isinstance(box, Box):
-        return box
-    try:
-        x, y, width, height = map(float, () if isinstance(box, str) else box)
-    except (TypeError, ValueError):
-        raise InvalidInputError(f"a box is four numbers (x, y, width, height), not {box!r}") from None
-    return Box(x, y, width, height)
+    return None if box is None else checked_box(box)

@@ -29,7 +29,7 @@ _TESTS: dict[str, Test] = {
     "in": "one_of",
     "startswith": "prefix",
 }
-_ARGUMENT_DEPTH = 4  # what a leaf's own arguments may add, as in like(example(box=(...)))
+_ARGUMENT_DEPTH = 5  # what a leaf's own arguments may add, as in within(like(example(box=(...))))
 
 
 def read_query(text: str, files: Callable[[str], ImageFile] | None) -> tree.Query:
@@ -118,11 +118,11 @@ class _Reader:
                         raise InvalidInputError(f"{name} has no such option{hint}")
                     if key.lower() in named:
                         raise InvalidInputError("this option is given twice")
-                named[key.lower()] = value
+                    named[key.lower()] = self.with_files(value) if key.lower() in builder.file_options else value
             else:
                 value = self.value(argument, depth)
                 with self.at(argument):
-                    positional.append(self.file(value) if builder.takes_files and isinstance(value, str) else value)
+                    positional.append(self.with_files(value) if builder.takes_files else value)
         with self.at(name):
             try:
                 signature.bind(*positional, **named)
@@ -131,6 +131,12 @@ class _Reader:
                     f"write {name}({', '.join(map(_usage, signature.parameters.values()))})"
                 ) from None
             return builder.function(*positional, **named)
+
+    def with_files(self, value: object) -> object:
+        """No quoted text is left for a builder to take for a path."""
+        if isinstance(value, tuple):
+            return tuple(map(self.with_files, value))
+        return self.file(value) if isinstance(value, str) else value
 
     def file(self, name: str) -> ImageFile:
         if self.files is None:

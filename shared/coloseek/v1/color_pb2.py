@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x63oloseek/v1/color.proto\x12\x0b\x63oloseek.v1\"%\n\x08Interval\x12\x0b\n\x03low\x18\x01 \x01(\x01\x12\x0c\n\x04high\x18\x02 \x01(\x01\"\x85\x01\n\nColorRange\x12\"\n\x03hue\x18\x01 \x01(\x0b\x32\x15.coloseek.v1.Interval\x12)\n\nsaturation\x18\x02 \x01(\x0b\x32\x15.coloseek.v1.Interval\x12(\n\tintensity\x18\x03 \x01(\x0b\x32\x15.coloseek.v1.Interval\"\xbf\x01\n\x08HasColor\x12\x0e\n\x04name\x18\x01 \x01(\tH\x00\x12(\n\x05range\x18\x02 \x01(\x0b\x32\x17.coloseek.v1.ColorRangeH\x00\x12\x16\n\tmin_share\x18\x03 \x01(\x01H\x01\x88\x01\x01\x12\x16\n\tmax_share\x18\x04 \x01(\x01H\x02\x88\x01\x01\x12\x16\n\ttolerance\x18\x05 \x01(\x01H\x03\x88\x01\x01\x42\x07\n\x05\x63olorB\x0c\n\n_min_shareB\x0c\n\n_max_shareB\x0c\n\n_tolerance\"4\n\x06Swatch\x12\r\n\x05\x63olor\x18\x01 \x01(\t\x12\r\n\x05share\x18\x02 \x01(\x01\x12\x0c\n\x04name\x18\x03 \x01(\t\"0\n\x07Palette\x12%\n\x08swatches\x18\x01 \x03(\x0b\x32\x13.coloseek.v1.Swatch\"\x16\n\x06Sketch\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x63oloseek/v1/color.proto\x12\x0b\x63oloseek.v1\"%\n\x08Interval\x12\x0b\n\x03low\x18\x01 \x01(\x01\x12\x0c\n\x04high\x18\x02 \x01(\x01\"\x85\x01\n\nColorRange\x12\"\n\x03hue\x18\x01 \x01(\x0b\x32\x15.coloseek.v1.Interval\x12)\n\nsaturation\x18\x02 \x01(\x0b\x32\x15.coloseek.v1.Interval\x12(\n\tintensity\x18\x03 \x01(\x0b\x32\x15.coloseek.v1.Interval\"\xb2\x01\n\x08HasColor\x12\x0c\n\x04name\x18\x01 \x01(\t\x12&\n\x05range\x18\x02 \x01(\x0b\x32\x17.coloseek.v1.ColorRange\x12\x16\n\tmin_share\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x16\n\tmax_share\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\x16\n\ttolerance\x18\x05 \x01(\x01H\x02\x88\x01\x01\x42\x0c\n\n_min_shareB\x0c\n\n_max_shareB\x0c\n\n_tolerance\"4\n\x06Swatch\x12\r\n\x05\x63olor\x18\x01 \x01(\t\x12\r\n\x05share\x18\x02 \x01(\x01\x12\x0c\n\x04name\x18\x03 \x01(\t\"0\n\x07Palette\x12%\n\x08swatches\x18\x01 \x03(\x0b\x32\x13.coloseek.v1.Swatch\"\x16\n\x06Sketch\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,11 +36,11 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_COLORRANGE']._serialized_start=80
   _globals['_COLORRANGE']._serialized_end=213
   _globals['_HASCOLOR']._serialized_start=216
-  _globals['_HASCOLOR']._serialized_end=407
-  _globals['_SWATCH']._serialized_start=409
-  _globals['_SWATCH']._serialized_end=461
-  _globals['_PALETTE']._serialized_start=463
-  _globals['_PALETTE']._serialized_end=511
-  _globals['_SKETCH']._serialized_start=513
-  _globals['_SKETCH']._serialized_end=535
+  _globals['_HASCOLOR']._serialized_end=394
+  _globals['_SWATCH']._serialized_start=396
+  _globals['_SWATCH']._serialized_end=448
+  _globals['_PALETTE']._serialized_start=450
+  _globals['_PALETTE']._serialized_end=498
+  _globals['_SKETCH']._serialized_start=500
+  _globals['_SKETCH']._serialized_end=522
 # @@protoc_insertion_point(module_scope)

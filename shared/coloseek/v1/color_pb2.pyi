@@ -92,12 +92,14 @@ class HasColor(_message.Message):
     name: _builtins.str
     """An everyday name such as "red" or "dark green", a CSS name, or hex such as "#704214"."""
     min_share: _builtins.float
-    """Shares of the image, from 0 to 1. Without either, a small accent is enough. With `max_share` alone, none need be there."""
+    """Shares of the image, from 0 to 1. Without either, 0.02 is enough. With `max_share` alone, none need be there."""
     max_share: _builtins.float
     tolerance: _builtins.float
-    """How far a color may lie from the named one, as a distance in CIE Lab."""
+    """How far a color may lie from the named one, from 0 to 100, which is the way from black to white."""
     @_builtins.property
-    def range(self) -> Global___ColorRange: ...
+    def range(self) -> Global___ColorRange:
+        """With a name too, the part of that color which lies in the range."""
+
     def __init__(
         self,
         *,
@@ -107,9 +109,9 @@ class HasColor(_message.Message):
         max_share: _builtins.float | None = ...,
         tolerance: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_share", b"_max_share", "_min_share", b"_min_share", "_tolerance", b"_tolerance", "color", b"color", "max_share", b"max_share", "min_share", b"min_share", "name", b"name", "range", b"range", "tolerance", b"tolerance"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_share", b"_max_share", "_min_share", b"_min_share", "_tolerance", b"_tolerance", "max_share", b"max_share", "min_share", b"min_share", "range", b"range", "tolerance", b"tolerance"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_share", b"_max_share", "_min_share", b"_min_share", "_tolerance", b"_tolerance", "color", b"color", "max_share", b"max_share", "min_share", b"min_share", "name", b"name", "range", b"range", "tolerance", b"tolerance"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_share", b"_max_share", "_min_share", b"_min_share", "_tolerance", b"_tolerance", "max_share", b"max_share", "min_share", b"min_share", "name", b"name", "range", b"range", "tolerance", b"tolerance"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_share: _TypeAlias = _typing.Literal["max_share"]  # noqa: Y015
     _WhichOneofArgType__max_share: _TypeAlias = _typing.Literal["_max_share", b"_max_share"]  # noqa: Y015
@@ -117,16 +119,12 @@ class HasColor(_message.Message):
     _WhichOneofArgType__min_share: _TypeAlias = _typing.Literal["_min_share", b"_min_share"]  # noqa: Y015
     _WhichOneofReturnType__tolerance: _TypeAlias = _typing.Literal["tolerance"]  # noqa: Y015
     _WhichOneofArgType__tolerance: _TypeAlias = _typing.Literal["_tolerance", b"_tolerance"]  # noqa: Y015
-    _WhichOneofReturnType_color: _TypeAlias = _typing.Literal["name", "range"]  # noqa: Y015
-    _WhichOneofArgType_color: _TypeAlias = _typing.Literal["color", b"color"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_share) -> _WhichOneofReturnType__max_share | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__min_share) -> _WhichOneofReturnType__min_share | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__tolerance) -> _WhichOneofReturnType__tolerance | None: ...
-    @_typing.overload
-    def WhichOneof(self, oneof_group: _WhichOneofArgType_color) -> _WhichOneofReturnType_color | None: ...
 
 Global___HasColor: _TypeAlias = HasColor  # noqa: Y015
 

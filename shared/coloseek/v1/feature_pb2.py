@@ -24,19 +24,19 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x63oloseek/v1/feature.proto\x12\x0b\x63oloseek.v1\"\x8e\x01\n\x05Needs\x12\x1f\n\x04goal\x18\x01 \x01(\x0e\x32\x11.coloseek.v1.Goal\x12\x14\n\x0cinvariant_to\x18\x02 \x03(\t\x12\x0e\n\x06\x64omain\x18\x03 \x01(\t\x12\x11\n\tocclusion\x18\x04 \x01(\x08\x12\x14\n\x0c\x64\x61rk_matters\x18\x05 \x01(\x08\x12\x15\n\rwhite_matters\x18\x06 \x01(\x08\"[\n\x06\x41\x64vice\x12\x0f\n\x07\x66\x65\x61ture\x18\x01 \x01(\t\x12\r\n\x05space\x18\x02 \x01(\t\x12\x0f\n\x07summary\x18\x03 \x01(\t\x12\x0f\n\x07measure\x18\x04 \x01(\t\x12\x0f\n\x07reasons\x18\x05 \x03(\t\",\n\rStoredFeature\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05ready\x18\x02 \x01(\x08*g\n\x04Goal\x12\x14\n\x10GOAL_UNSPECIFIED\x10\x00\x12\x0f\n\x0bGOAL_OBJECT\x10\x01\x12\x0f\n\x0bGOAL_TARGET\x10\x02\x12\x11\n\rGOAL_CATEGORY\x10\x03\x12\x14\n\x10GOAL_ASSOCIATIVE\x10\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x63oloseek/v1/feature.proto\x12\x0b\x63oloseek.v1\"x\n\x05Needs\x12\x1f\n\x04goal\x18\x01 \x01(\x0e\x32\x11.coloseek.v1.Goal\x12\x14\n\x0cinvariant_to\x18\x02 \x03(\t\x12\x0e\n\x06\x64omain\x18\x03 \x01(\t\x12\x11\n\tocclusion\x18\x04 \x01(\x08\x12\x15\n\rdark_or_white\x18\x05 \x01(\x08\";\n\x06\x41\x64vice\x12\x0f\n\x07\x66\x65\x61ture\x18\x01 \x01(\t\x12\x0f\n\x07reasons\x18\x02 \x03(\t\x12\x0f\n\x07missing\x18\x03 \x01(\t\";\n\rStoredFeature\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05ready\x18\x02 \x01(\x08\x12\r\n\x05\x61\x64\x64\x65\x64\x18\x03 \x01(\x08*g\n\x04Goal\x12\x14\n\x10GOAL_UNSPECIFIED\x10\x00\x12\x0f\n\x0bGOAL_OBJECT\x10\x01\x12\x0f\n\x0bGOAL_TARGET\x10\x02\x12\x11\n\rGOAL_CATEGORY\x10\x03\x12\x14\n\x10GOAL_ASSOCIATIVE\x10\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'coloseek.v1.feature_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_GOAL']._serialized_start=326
-  _globals['_GOAL']._serialized_end=429
-  _globals['_NEEDS']._serialized_start=43
-  _globals['_NEEDS']._serialized_end=185
-  _globals['_ADVICE']._serialized_start=187
-  _globals['_ADVICE']._serialized_end=278
-  _globals['_STOREDFEATURE']._serialized_start=280
-  _globals['_STOREDFEATURE']._serialized_end=324
+  _globals['_GOAL']._serialized_start=286
+  _globals['_GOAL']._serialized_end=389
+  _globals['_NEEDS']._serialized_start=42
+  _globals['_NEEDS']._serialized_end=162
+  _globals['_ADVICE']._serialized_start=164
+  _globals['_ADVICE']._serialized_end=223
+  _globals['_STOREDFEATURE']._serialized_start=225
+  _globals['_STOREDFEATURE']._serialized_end=284
 # @@protoc_insertion_point(module_scope)

@@ -59,19 +59,17 @@ class Needs(_message.Message):
     INVARIANT_TO_FIELD_NUMBER: _builtins.int
     DOMAIN_FIELD_NUMBER: _builtins.int
     OCCLUSION_FIELD_NUMBER: _builtins.int
-    DARK_MATTERS_FIELD_NUMBER: _builtins.int
-    WHITE_MATTERS_FIELD_NUMBER: _builtins.int
+    DARK_OR_WHITE_FIELD_NUMBER: _builtins.int
     goal: Global___Goal.ValueType
     domain: _builtins.str
-    """"broad" for pictures of anything, or "narrow" for one kind of picture taken under controlled conditions."""
+    """"broad", the default, for pictures of anything; "narrow" for one kind of picture under controlled conditions."""
     occlusion: _builtins.bool
     """Whether what is sought may be partly hidden, or lie in clutter."""
-    dark_matters: _builtins.bool
-    """Whether dark areas, or white and gray ones, tell the images apart."""
-    white_matters: _builtins.bool
+    dark_or_white: _builtins.bool
+    """Whether black, gray and white areas matter."""
     @_builtins.property
     def invariant_to(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """What must not matter: "viewpoint", "geometry" (shading), "highlights", "intensity" or "illumination" (its color)."""
+        """What must not matter: "viewpoint", "shading", "highlights", "brightness" or "light_color"."""
 
     def __init__(
         self,
@@ -80,12 +78,11 @@ class Needs(_message.Message):
         invariant_to: _abc.Iterable[_builtins.str] | None = ...,
         domain: _builtins.str = ...,
         occlusion: _builtins.bool = ...,
-        dark_matters: _builtins.bool = ...,
-        white_matters: _builtins.bool = ...,
+        dark_or_white: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dark_matters", b"dark_matters", "domain", b"domain", "goal", b"goal", "invariant_to", b"invariant_to", "occlusion", b"occlusion", "white_matters", b"white_matters"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dark_or_white", b"dark_or_white", "domain", b"domain", "goal", b"goal", "invariant_to", b"invariant_to", "occlusion", b"occlusion"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -98,15 +95,12 @@ class Advice(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     FEATURE_FIELD_NUMBER: _builtins.int
-    SPACE_FIELD_NUMBER: _builtins.int
-    SUMMARY_FIELD_NUMBER: _builtins.int
-    MEASURE_FIELD_NUMBER: _builtins.int
     REASONS_FIELD_NUMBER: _builtins.int
+    MISSING_FIELD_NUMBER: _builtins.int
     feature: _builtins.str
-    """For `Similar` and AddFeature: "default", or the three below joined by "/"."""
-    space: _builtins.str
-    summary: _builtins.str
-    measure: _builtins.str
+    """The best of the features that the collection stores, which is the one that `Similar` takes."""
+    missing: _builtins.str
+    """A better feature, if there is one, for AddFeature."""
     @_builtins.property
     def reasons(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Why, a sentence each."""
@@ -115,14 +109,12 @@ class Advice(_message.Message):
         self,
         *,
         feature: _builtins.str = ...,
-        space: _builtins.str = ...,
-        summary: _builtins.str = ...,
-        measure: _builtins.str = ...,
         reasons: _abc.Iterable[_builtins.str] | None = ...,
+        missing: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["feature", b"feature", "measure", b"measure", "reasons", b"reasons", "space", b"space", "summary", b"summary"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["feature", b"feature", "missing", b"missing", "reasons", b"reasons"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -136,19 +128,23 @@ class StoredFeature(_message.Message):
 
     NAME_FIELD_NUMBER: _builtins.int
     READY_FIELD_NUMBER: _builtins.int
+    ADDED_FIELD_NUMBER: _builtins.int
     name: _builtins.str
-    """"default", or a space, a feature and a measure, such as "hsv/correlogram/cosine"."""
+    """A word such as "appearance", or a space, a feature and a measure, such as "hsv/correlogram/cosine"."""
     ready: _builtins.bool
     """False while it is being filled in."""
+    added: _builtins.bool
+    """False for those that every collection has."""
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
         ready: _builtins.bool = ...,
+        added: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "ready", b"ready"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["added", b"added", "name", b"name", "ready", b"ready"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x63oloseek/v1/job.proto\x12\x0b\x63oloseek.v1\"N\n\x03Job\x12\"\n\x04kind\x18\x01 \x01(\x0e\x32\x14.coloseek.v1.JobKind\x12\x15\n\rcollection_id\x18\x02 \x01(\x03\x12\x0c\n\x04part\x18\x03 \x01(\x03*\x9f\x01\n\x07JobKind\x12\x18\n\x14JOB_KIND_UNSPECIFIED\x10\x00\x12\x14\n\x10JOB_KIND_EXTRACT\x10\x01\x12\x12\n\x0eJOB_KIND_TRAIN\x10\x02\x12\x12\n\x0eJOB_KIND_INDEX\x10\x03\x12\x14\n\x10JOB_KIND_REINDEX\x10\x04\x12\x12\n\x0eJOB_KIND_MERGE\x10\x05\x12\x12\n\x0eJOB_KIND_CLEAN\x10\x06\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x63oloseek/v1/job.proto\x12\x0b\x63oloseek.v1\"N\n\x03Job\x12\"\n\x04kind\x18\x01 \x01(\x0e\x32\x14.coloseek.v1.JobKind\x12\x15\n\rcollection_id\x18\x02 \x01(\x03\x12\x0c\n\x04part\x18\x03 \x01(\x03*\xb5\x01\n\x07JobKind\x12\x18\n\x14JOB_KIND_UNSPECIFIED\x10\x00\x12\x14\n\x10JOB_KIND_EXTRACT\x10\x01\x12\x12\n\x0eJOB_KIND_TRAIN\x10\x02\x12\x12\n\x0eJOB_KIND_INDEX\x10\x03\x12\x14\n\x10JOB_KIND_REINDEX\x10\x04\x12\x12\n\x0eJOB_KIND_MERGE\x10\x05\x12\x12\n\x0eJOB_KIND_CLEAN\x10\x06\x12\x14\n\x10JOB_KIND_RESHARD\x10\x07\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,7 +32,7 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'coloseek.v1.job_pb2', _glob
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_JOBKIND']._serialized_start=119
-  _globals['_JOBKIND']._serialized_end=278
+  _globals['_JOBKIND']._serialized_end=300
   _globals['_JOB']._serialized_start=38
   _globals['_JOB']._serialized_end=116
 # @@protoc_insertion_point(module_scope)

@@ -36,6 +36,8 @@ class _JobKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_JobKind.Value
     """Merge segments and shed their dead rows."""
     JOB_KIND_CLEAN: _JobKind.ValueType  # 6
     """Remove files that nothing names. Belongs to no collection."""
+    JOB_KIND_RESHARD: _JobKind.ValueType  # 7
+    """Copy a collection into its successor with other shards, and switch to that."""
 
 class JobKind(_JobKind, metaclass=_JobKindEnumTypeWrapper):
     """The kinds of background work."""
@@ -53,6 +55,8 @@ JOB_KIND_MERGE: JobKind.ValueType  # 5
 """Merge segments and shed their dead rows."""
 JOB_KIND_CLEAN: JobKind.ValueType  # 6
 """Remove files that nothing names. Belongs to no collection."""
+JOB_KIND_RESHARD: JobKind.ValueType  # 7
+"""Copy a collection into its successor with other shards, and switch to that."""
 Global___JobKind: _TypeAlias = JobKind  # noqa: Y015
 
 @_typing.final
@@ -68,7 +72,9 @@ class Job(_message.Message):
     collection_id: _builtins.int
     """The catalog's key, which unlike a name is never reused."""
     part: _builtins.int
-    """For extraction, which block of consecutive versions; for merging, small (0) or large (1) segments."""
+    """For extraction, which block of consecutive versions. For indexing, the shard. For merging, twice the shard, plus 1
+    for large segments.
+    """
     def __init__(
         self,
         *,

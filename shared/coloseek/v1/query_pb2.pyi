@@ -334,7 +334,9 @@ class Within(_message.Message):
     PART_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def query(self) -> Global___Query:
-        """A `has_color`, whose shares are then shares of the part, or a `like`."""
+        """A `has_color`, whose shares are then shares of the part, or another leaf that has a place: `like`, `pattern`,
+        `has_label`, `within` or `arranged`.
+        """
 
     @_builtins.property
     def part(self) -> _image_pb2.Box:
@@ -356,14 +358,17 @@ Global___Within: _TypeAlias = Within  # noqa: Y015
 
 @_typing.final
 class Arranged(_message.Message):
-    """The first lies above, below or otherwise beside the second. Each is a `has_color` or a `like`."""
+    """The first lies above, below or otherwise beside the second. Each is a leaf as in `Within`. The box is the first's."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     FIRST_FIELD_NUMBER: _builtins.int
     RELATION_FIELD_NUMBER: _builtins.int
     SECOND_FIELD_NUMBER: _builtins.int
+    DISTANCE_FIELD_NUMBER: _builtins.int
     relation: Global___Relation.ValueType
+    distance: _builtins.float
+    """For NEAR: the widest gap, as a fraction of the image's side; 0.1 if absent."""
     @_builtins.property
     def first(self) -> Global___Query: ...
     @_builtins.property
@@ -374,12 +379,15 @@ class Arranged(_message.Message):
         first: Global___Query | None = ...,
         relation: Global___Relation.ValueType = ...,
         second: Global___Query | None = ...,
+        distance: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["first", b"first", "second", b"second"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_distance", b"_distance", "distance", b"distance", "first", b"first", "second", b"second"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["first", b"first", "relation", b"relation", "second", b"second"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_distance", b"_distance", "distance", b"distance", "first", b"first", "relation", b"relation", "second", b"second"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__distance: _TypeAlias = _typing.Literal["distance"]  # noqa: Y015
+    _WhichOneofArgType__distance: _TypeAlias = _typing.Literal["_distance", b"_distance"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__distance) -> _WhichOneofReturnType__distance | None: ...
 
 Global___Arranged: _TypeAlias = Arranged  # noqa: Y015
 

@@ -8,6 +8,7 @@ from coloseek.v1 import array_pb2 as _array_pb2
 from coloseek.v1 import collection_pb2 as _collection_pb2
 from coloseek.v1 import color_pb2 as _color_pb2
 from coloseek.v1 import feature_pb2 as _feature_pb2
+from coloseek.v1 import feedback_pb2 as _feedback_pb2
 from coloseek.v1 import image_pb2 as _image_pb2
 from coloseek.v1 import inspection_pb2 as _inspection_pb2
 from coloseek.v1 import pattern_training_pb2 as _pattern_training_pb2
@@ -236,19 +237,16 @@ class DropAliasRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     COLLECTION_FIELD_NUMBER: _builtins.int
-    ALIAS_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
-    """The collection that the alias points at, or the alias itself."""
-    alias: _builtins.str
+    """The alias."""
     def __init__(
         self,
         *,
         collection: _builtins.str = ...,
-        alias: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alias", b"alias", "collection", b"collection"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -949,6 +947,8 @@ class SearchRequest(_message.Message):
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     OCCURRENCES_FIELD_NUMBER: _builtins.int
     ALLOW_PARTIAL_FIELD_NUMBER: _builtins.int
+    FEEDBACK_FIELD_NUMBER: _builtins.int
+    LESSON_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     top: _builtins.int
     """How many hits at most; 10 if absent."""
@@ -976,6 +976,14 @@ class SearchRequest(_message.Message):
     def only(self) -> _query_pb2.Ids:
         """If present, only these images."""
 
+    @_builtins.property
+    def feedback(self) -> _feedback_pb2.Feedback:
+        """What the user has said about earlier results. With it, `query` may be absent."""
+
+    @_builtins.property
+    def lesson(self) -> _feedback_pb2.Lesson:
+        """Between replicas; hosts leave it out."""
+
     def __init__(
         self,
         *,
@@ -990,10 +998,12 @@ class SearchRequest(_message.Message):
         page_token: _builtins.str = ...,
         occurrences: _builtins.bool = ...,
         allow_partial: _builtins.bool = ...,
+        feedback: _feedback_pb2.Feedback | None = ...,
+        lesson: _feedback_pb2.Lesson | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["only", b"only", "query", b"query"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["feedback", b"feedback", "lesson", b"lesson", "only", b"only", "query", b"query"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_partial", b"allow_partial", "collection", b"collection", "exclude_ids", b"exclude_ids", "min_generation", b"min_generation", "min_score", b"min_score", "occurrences", b"occurrences", "only", b"only", "page_token", b"page_token", "query", b"query", "top", b"top", "where", b"where"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_partial", b"allow_partial", "collection", b"collection", "exclude_ids", b"exclude_ids", "feedback", b"feedback", "lesson", b"lesson", "min_generation", b"min_generation", "min_score", b"min_score", "occurrences", b"occurrences", "only", b"only", "page_token", b"page_token", "query", b"query", "top", b"top", "where", b"where"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1011,6 +1021,8 @@ class SearchResponse(_message.Message):
     REJECTIONS_FIELD_NUMBER: _builtins.int
     MISSING_SHARDS_FIELD_NUMBER: _builtins.int
     UNKNOWN_KEYS_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
+    LEARNED_FIELD_NUMBER: _builtins.int
     complete: _builtins.bool
     """False if the search stopped early because the call's deadline was near."""
     generation: _builtins.int
@@ -1034,6 +1046,14 @@ class SearchResponse(_message.Message):
     def unknown_keys(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The keys of `where` that no image has, which is why nothing was found."""
 
+    @_builtins.property
+    def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Sentences for the user, such as that a better feature could be added."""
+
+    @_builtins.property
+    def learned(self) -> _feedback_pb2.Learned:
+        """Only after feedback."""
+
     def __init__(
         self,
         *,
@@ -1045,10 +1065,12 @@ class SearchResponse(_message.Message):
         rejections: _abc.Iterable[_query_pb2.Rejection] | None = ...,
         missing_shards: _abc.Iterable[_builtins.int] | None = ...,
         unknown_keys: _abc.Iterable[_builtins.str] | None = ...,
+        notes: _abc.Iterable[_builtins.str] | None = ...,
+        learned: _feedback_pb2.Learned | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["learned", b"learned"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["complete", b"complete", "generation", b"generation", "hits", b"hits", "missing_shards", b"missing_shards", "model", b"model", "next_page_token", b"next_page_token", "rejections", b"rejections", "unknown_keys", b"unknown_keys"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["complete", b"complete", "generation", b"generation", "hits", b"hits", "learned", b"learned", "missing_shards", b"missing_shards", "model", b"model", "next_page_token", b"next_page_token", "notes", b"notes", "rejections", b"rejections", "unknown_keys", b"unknown_keys"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1241,7 +1263,7 @@ class AdviseRequest(_message.Message):
     COLLECTION_FIELD_NUMBER: _builtins.int
     NEEDS_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
-    """Only for `stored` in the reply; it need not exist."""
+    """It need not exist yet."""
     @_builtins.property
     def needs(self) -> _feature_pb2.Needs: ...
     def __init__(
@@ -1263,20 +1285,16 @@ class AdviseResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     ADVICE_FIELD_NUMBER: _builtins.int
-    STORED_FIELD_NUMBER: _builtins.int
-    stored: _builtins.bool
-    """Whether the collection can search by the advised feature now. If not, call AddFeature."""
     @_builtins.property
     def advice(self) -> _feature_pb2.Advice: ...
     def __init__(
         self,
         *,
         advice: _feature_pb2.Advice | None = ...,
-        stored: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["advice", b"advice"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["advice", b"advice", "stored", b"stored"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["advice", b"advice"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

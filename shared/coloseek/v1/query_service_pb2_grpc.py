@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from coloseek.v1 import feedback_pb2 as coloseek_dot_v1_dot_feedback__pb2
 from coloseek.v1 import query_service_pb2 as coloseek_dot_v1_dot_query__service__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
@@ -125,6 +126,31 @@ class QueryServiceStub:
                 '/coloseek.v1.QueryService/Score',
                 request_serializer=coloseek_dot_v1_dot_query__service__pb2.ScoreRequest.SerializeToString,
                 response_deserializer=coloseek_dot_v1_dot_query__service__pb2.ScoreResponse.FromString,
+                _registered_method=True)
+        self.Overview = channel.unary_unary(
+                '/coloseek.v1.QueryService/Overview',
+                request_serializer=coloseek_dot_v1_dot_feedback__pb2.OverviewRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_feedback__pb2.OverviewResponse.FromString,
+                _registered_method=True)
+        self.MapImages = channel.unary_unary(
+                '/coloseek.v1.QueryService/MapImages',
+                request_serializer=coloseek_dot_v1_dot_feedback__pb2.MapImagesRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_feedback__pb2.MapImagesResponse.FromString,
+                _registered_method=True)
+        self.SuggestLabels = channel.unary_unary(
+                '/coloseek.v1.QueryService/SuggestLabels',
+                request_serializer=coloseek_dot_v1_dot_feedback__pb2.SuggestLabelsRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_feedback__pb2.SuggestLabelsResponse.FromString,
+                _registered_method=True)
+        self.SpreadLabels = channel.unary_unary(
+                '/coloseek.v1.QueryService/SpreadLabels',
+                request_serializer=coloseek_dot_v1_dot_feedback__pb2.SpreadLabelsRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_feedback__pb2.SpreadLabelsResponse.FromString,
+                _registered_method=True)
+        self.GetDictionary = channel.unary_unary(
+                '/coloseek.v1.QueryService/GetDictionary',
+                request_serializer=coloseek_dot_v1_dot_feedback__pb2.GetDictionaryRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_feedback__pb2.GetDictionaryResponse.FromString,
                 _registered_method=True)
         self.Advise = channel.unary_unary(
                 '/coloseek.v1.QueryService/Advise',
@@ -322,6 +348,41 @@ class QueryServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Overview(self, request, context):
+        """Read. Divides a set of images into groups of similar ones, each with an image that stands for it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def MapImages(self, request, context):
+        """Read. Lays images out on a plane, similar ones near each other.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SuggestLabels(self, request, context):
+        """Read. Finds images that resemble the labelled ones.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SpreadLabels(self, request, context):
+        """Write. The same, and stores the labels as spread ones. Given labels never change.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetDictionary(self, request, context):
+        """Read. Each label with its typical images.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Advise(self, request, context):
         """Read. Chooses a color space, a feature and a measure, and says why.
         """
@@ -499,6 +560,31 @@ def add_QueryServiceServicer_to_server(servicer, server):
                     servicer.Score,
                     request_deserializer=coloseek_dot_v1_dot_query__service__pb2.ScoreRequest.FromString,
                     response_serializer=coloseek_dot_v1_dot_query__service__pb2.ScoreResponse.SerializeToString,
+            ),
+            'Overview': grpc.unary_unary_rpc_method_handler(
+                    servicer.Overview,
+                    request_deserializer=coloseek_dot_v1_dot_feedback__pb2.OverviewRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_feedback__pb2.OverviewResponse.SerializeToString,
+            ),
+            'MapImages': grpc.unary_unary_rpc_method_handler(
+                    servicer.MapImages,
+                    request_deserializer=coloseek_dot_v1_dot_feedback__pb2.MapImagesRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_feedback__pb2.MapImagesResponse.SerializeToString,
+            ),
+            'SuggestLabels': grpc.unary_unary_rpc_method_handler(
+                    servicer.SuggestLabels,
+                    request_deserializer=coloseek_dot_v1_dot_feedback__pb2.SuggestLabelsRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_feedback__pb2.SuggestLabelsResponse.SerializeToString,
+            ),
+            'SpreadLabels': grpc.unary_unary_rpc_method_handler(
+                    servicer.SpreadLabels,
+                    request_deserializer=coloseek_dot_v1_dot_feedback__pb2.SpreadLabelsRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_feedback__pb2.SpreadLabelsResponse.SerializeToString,
+            ),
+            'GetDictionary': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetDictionary,
+                    request_deserializer=coloseek_dot_v1_dot_feedback__pb2.GetDictionaryRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_feedback__pb2.GetDictionaryResponse.SerializeToString,
             ),
             'Advise': grpc.unary_unary_rpc_method_handler(
                     servicer.Advise,
@@ -1049,6 +1135,141 @@ class QueryService:
             '/coloseek.v1.QueryService/Score',
             coloseek_dot_v1_dot_query__service__pb2.ScoreRequest.SerializeToString,
             coloseek_dot_v1_dot_query__service__pb2.ScoreResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Overview(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/Overview',
+            coloseek_dot_v1_dot_feedback__pb2.OverviewRequest.SerializeToString,
+            coloseek_dot_v1_dot_feedback__pb2.OverviewResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def MapImages(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/MapImages',
+            coloseek_dot_v1_dot_feedback__pb2.MapImagesRequest.SerializeToString,
+            coloseek_dot_v1_dot_feedback__pb2.MapImagesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SuggestLabels(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/SuggestLabels',
+            coloseek_dot_v1_dot_feedback__pb2.SuggestLabelsRequest.SerializeToString,
+            coloseek_dot_v1_dot_feedback__pb2.SuggestLabelsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SpreadLabels(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/SpreadLabels',
+            coloseek_dot_v1_dot_feedback__pb2.SpreadLabelsRequest.SerializeToString,
+            coloseek_dot_v1_dot_feedback__pb2.SpreadLabelsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetDictionary(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/GetDictionary',
+            coloseek_dot_v1_dot_feedback__pb2.GetDictionaryRequest.SerializeToString,
+            coloseek_dot_v1_dot_feedback__pb2.GetDictionaryResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -4,6 +4,7 @@ isort:skip_file
 The one address that a host calls."""
 
 from collections import abc as _abc
+from coloseek.v1 import feedback_pb2 as _feedback_pb2
 from coloseek.v1 import query_service_pb2 as _query_service_pb2
 import abc as _abc_1
 import grpc as _grpc
@@ -60,6 +61,16 @@ class QueryServiceStub:
     """Read. Several searches of one generation. Each gets its own result."""
     Score: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.ScoreRequest, _query_service_pb2.ScoreResponse]
     """Read. Scores the caller's own candidates, as Search would."""
+    Overview: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.OverviewRequest, _feedback_pb2.OverviewResponse]
+    """Read. Divides a set of images into groups of similar ones, each with an image that stands for it."""
+    MapImages: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.MapImagesRequest, _feedback_pb2.MapImagesResponse]
+    """Read. Lays images out on a plane, similar ones near each other."""
+    SuggestLabels: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.SuggestLabelsRequest, _feedback_pb2.SuggestLabelsResponse]
+    """Read. Finds images that resemble the labelled ones."""
+    SpreadLabels: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.SpreadLabelsRequest, _feedback_pb2.SpreadLabelsResponse]
+    """Write. The same, and stores the labels as spread ones. Given labels never change."""
+    GetDictionary: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.GetDictionaryRequest, _feedback_pb2.GetDictionaryResponse]
+    """Read. Each label with its typical images."""
     Advise: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.AdviseRequest, _query_service_pb2.AdviseResponse]
     """Read. Chooses a color space, a feature and a measure, and says why."""
     ListFeatures: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.ListFeaturesRequest, _query_service_pb2.ListFeaturesResponse]
@@ -241,6 +252,46 @@ class QueryServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _query_service_pb2.ScoreResponse:
         """Read. Scores the caller's own candidates, as Search would."""
+
+    @_abc_1.abstractmethod
+    def Overview(
+        self,
+        request: _feedback_pb2.OverviewRequest,
+        context: _grpc.ServicerContext,
+    ) -> _feedback_pb2.OverviewResponse:
+        """Read. Divides a set of images into groups of similar ones, each with an image that stands for it."""
+
+    @_abc_1.abstractmethod
+    def MapImages(
+        self,
+        request: _feedback_pb2.MapImagesRequest,
+        context: _grpc.ServicerContext,
+    ) -> _feedback_pb2.MapImagesResponse:
+        """Read. Lays images out on a plane, similar ones near each other."""
+
+    @_abc_1.abstractmethod
+    def SuggestLabels(
+        self,
+        request: _feedback_pb2.SuggestLabelsRequest,
+        context: _grpc.ServicerContext,
+    ) -> _feedback_pb2.SuggestLabelsResponse:
+        """Read. Finds images that resemble the labelled ones."""
+
+    @_abc_1.abstractmethod
+    def SpreadLabels(
+        self,
+        request: _feedback_pb2.SpreadLabelsRequest,
+        context: _grpc.ServicerContext,
+    ) -> _feedback_pb2.SpreadLabelsResponse:
+        """Write. The same, and stores the labels as spread ones. Given labels never change."""
+
+    @_abc_1.abstractmethod
+    def GetDictionary(
+        self,
+        request: _feedback_pb2.GetDictionaryRequest,
+        context: _grpc.ServicerContext,
+    ) -> _feedback_pb2.GetDictionaryResponse:
+        """Read. Each label with its typical images."""
 
     @_abc_1.abstractmethod
     def Advise(
