@@ -15,7 +15,7 @@ IngestStage = Literal["accept", "describe", "train", "encode", "build", "merge",
 JOB_OUTCOMES = ("done", "retried", "buried")
 _QUICK = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120)
 _SLOW = (0.01, 0.05, 0.25, 1, 2.5, 5, 10, 30, 60, 120, 300, 900)
-_TENTHS = tuple(step / 10 for step in range(1, 11))
+_FITS = (0.3, 0.5, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1)
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 CALLS = Counter("coloseek_calls", "gRPC calls answered.", ["method", "code"])
@@ -23,7 +23,7 @@ CALL_SECONDS = Histogram("coloseek_call_seconds", "Time to answer a gRPC call.",
 JOBS = Counter("coloseek_jobs", "Job deliveries, by outcome: done, retried or buried.", ["queue", "outcome"])
 JOB_SECONDS = Histogram("coloseek_job_seconds", "Time to do a job.", ["kind"], buckets=_SLOW)
 IMAGES = Counter("coloseek_images", "Images accepted, extracted, indexed, reindexed or failed.", ["stage"])
-MODEL_FIT = Histogram("coloseek_model_fit_ratio", "How well the serving model fits each new image.", buckets=_TENTHS)
+MODEL_FIT = Histogram("coloseek_model_fit_ratio", "How well the serving model fits each new image.", buckets=_FITS)
 _SEARCH_STAGES = Histogram("coloseek_search_stage_seconds", "Time in a stage of a search.", ["stage"], buckets=_QUICK)
 _INGEST_STAGES = Histogram("coloseek_ingest_stage_seconds", "Time in a stage of ingest.", ["stage"], buckets=_QUICK)
 
