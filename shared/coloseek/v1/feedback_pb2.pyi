@@ -283,34 +283,38 @@ class Lesson(_message.Message):
 
     @_typing.final
     class Views(_message.Message):
-        """Object search: more views of one leaf's thing, and look-alikes."""
+        """Object search: what was said of one leaf's thing."""
 
         DESCRIPTOR: _descriptor.Descriptor
 
         LEAF_FIELD_NUMBER: _builtins.int
         RIGHT_FIELD_NUMBER: _builtins.int
         WRONG_FIELD_NUMBER: _builtins.int
+        CONFIRMED_FIELD_NUMBER: _builtins.int
         leaf: _builtins.int
         @_builtins.property
-        def right(self) -> _containers.RepeatedCompositeFieldContainer[_query_pb2.Example]: ...
+        def right(self) -> _query_pb2.Like: ...
         @_builtins.property
-        def wrong(self) -> _containers.RepeatedCompositeFieldContainer[_query_pb2.Example]: ...
+        def wrong(self) -> _query_pb2.Like: ...
+        @_builtins.property
+        def confirmed(self) -> _containers.RepeatedCompositeFieldContainer[Global___Judgement]: ...
         def __init__(
             self,
             *,
             leaf: _builtins.int = ...,
-            right: _abc.Iterable[_query_pb2.Example] | None = ...,
-            wrong: _abc.Iterable[_query_pb2.Example] | None = ...,
+            right: _query_pb2.Like | None = ...,
+            wrong: _query_pb2.Like | None = ...,
+            confirmed: _abc.Iterable[Global___Judgement] | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _typing.Literal["right", b"right", "wrong", b"wrong"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["leaf", b"leaf", "right", b"right", "wrong", b"wrong"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["confirmed", b"confirmed", "leaf", b"leaf", "right", b"right", "wrong", b"wrong"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     @_typing.final
     class Guide(_message.Message):
-        """Ranks the images on which the request's query, if there is one, scores 0.5 or more."""
+        """Ranks the images on which the request's query, if there is one, scores 0.5 or more. Hits have no `leaves`."""
 
         DESCRIPTOR: _descriptor.Descriptor
 
@@ -337,40 +341,46 @@ class Lesson(_message.Message):
 
         KIND_FIELD_NUMBER: _builtins.int
         ARRAYS_FIELD_NUMBER: _builtins.int
+        LEAVES_FIELD_NUMBER: _builtins.int
         kind: _builtins.str
         @_builtins.property
         def arrays(self) -> _containers.MessageMap[_builtins.str, _array_pb2.Array]: ...
+        @_builtins.property
+        def leaves(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+            """The leaves that it stands in for, which count as found."""
+
         def __init__(
             self,
             *,
             kind: _builtins.str = ...,
             arrays: _abc.Mapping[_builtins.str, _array_pb2.Array] | None = ...,
+            leaves: _abc.Iterable[_builtins.int] | None = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["arrays", b"arrays", "kind", b"kind"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["arrays", b"arrays", "kind", b"kind", "leaves", b"leaves"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     VIEWS_FIELD_NUMBER: _builtins.int
     GUIDE_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def views(self) -> Global___Lesson.Views: ...
+    def views(self) -> _containers.RepeatedCompositeFieldContainer[Global___Lesson.Views]:
+        """Either these or a guide."""
+
     @_builtins.property
     def guide(self) -> Global___Lesson.Guide: ...
     def __init__(
         self,
         *,
-        views: Global___Lesson.Views | None = ...,
+        views: _abc.Iterable[Global___Lesson.Views] | None = ...,
         guide: Global___Lesson.Guide | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["guide", b"guide", "kind", b"kind", "views", b"views"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["guide", b"guide"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["guide", b"guide", "kind", b"kind", "views", b"views"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["guide", b"guide", "views", b"views"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["views", "guide"]  # noqa: Y015
-    _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
-    def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Lesson: _TypeAlias = Lesson  # noqa: Y015
 

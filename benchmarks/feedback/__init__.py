@@ -1,0 +1,1 @@
+"""Simulated users in a dialogue with the search."""

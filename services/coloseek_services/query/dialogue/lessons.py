@@ -1,0 +1,116 @@
+"""What was learned, on its way to a shard, and the shard's search by it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import fields, replace
+
+import numpy as np
+
+from coloseek.arrays import Array, Floats
+from coloseek.errors import InvalidInputError
+from coloseek.index.segment import RowMask
+from coloseek.limits import MAX_QUERY_LEAVES, check_limit
+from coloseek.search.algebra import Formula, Leaf, named_leaves
+from coloseek.search.feedback.category import Estimate
+from coloseek.search.feedback.grouping import Zoom
+from coloseek.search.feedback.guided import Everywhere, Guide, GuidedSearch, with_leaves
+from coloseek.search.feedback.target import Posterior
+from coloseek.search.feedback.views import JudgedMatcher
+from coloseek.search.matcher import Matcher
+from coloseek.search.ranking import Ranking, search
+from coloseek.search.snapshot import Snapshot
+from coloseek.v1.feedback_pb2 import Judgement, Lesson
+from coloseek.v1.query_pb2 import Like, Query
+from coloseek.v1.query_service_pb2 import SearchRequest
+from coloseek.wire import box_from_wire
+from coloseek.wire_arrays import array_from_wire, array_to_wire
+from coloseek_services.query.dialogue import limits
+from coloseek_services.query.examples import ExampleReader
+from coloseek_services.query.formulas import build_formula
+from coloseek_services.query.paging import id_hashes
+
+_GUIDES: dict[str, type[Estimate | Posterior | Zoom]] = {"Estimate": Estimate, "Posterior": Posterior, "Zoom": Zoom}
+
+
+def guide_to_wire(guide: Estimate | Posterior | Zoom, leaves: Iterable[int] = ()) -> Lesson:
+    arrays = {field.name: array_to_wire(getattr(guide, field.name)) for field in fields(guide)}
+    return Lesson(guide=Lesson.Guide(kind=type(guide).__name__, arrays=arrays, leaves=leaves))
+
+
+def rank(
+    snapshot: Snapshot | None,
+    hashes: Array,
+    request: SearchRequest,
+    reader: ExampleReader,
+    allowed: RowMask | None,
+    deadline: float,
+) -> Ranking:
+    """One shard's answer to a request that has a lesson."""
+    lesson, top, formula = request.lesson, request.top or limits.DEFAULT_TOP, None
+    if request.HasField("query") or not lesson.HasField("guide"):
+        formula = build_formula(request.query, reader, snapshot.model if snapshot else None, deadline)
+    if snapshot is None:
+        return Ranking([], complete=True)
+    if formula and not lesson.HasField("guide"):
+        formula = _with_views(formula, lesson.views, snapshot, hashes, reader, deadline)
+        return search(
+            snapshot, formula, top, allowed, deadline, min_score=request.min_score, occurrences=request.occurrences
+        )
+    if formula:
+        steered = [leaf for number in lesson.guide.leaves for leaf in _forms(formula, number)]
+        formula = with_leaves(formula, {leaf: Leaf(Everywhere()) for leaf in steered})
+    guide = _guide_from_wire(lesson.guide, snapshot)
+    return GuidedSearch(snapshot, hashes, guide, formula, deadline).run(top, allowed, request.min_score)
+
+
+def _guide_from_wire(message: Lesson.Guide, snapshot: Snapshot) -> Guide:
+    """Any caller can send a lesson, so it is tried on one image first."""
+    arrays = {name: array_from_wire(array) for name, array in message.arrays.items()}
+    check_limit(sum(len(it) for it in arrays.values() if it.ndim == 2), limits.MAX_CENTERS, "vectors in one lesson")
+    try:
+        guide = _GUIDES[message.kind](**arrays)
+        with np.errstate(all="raise", under="ignore"):
+            for scorer in (guide, guide.rough()) if guide.cost > limits.FEW_CENTERS else (guide,):
+                (_,) = scorer.scores(snapshot.segments[0].features.vectors[:1], np.array([0.5]))
+    except (KeyError, TypeError, ValueError, IndexError, ArithmeticError):
+        raise InvalidInputError("the lesson is malformed; send feedback instead") from None
+    return guide
+
+
+def _forms(formula: Formula, number: int) -> list[Leaf]:
+    named = named_leaves(formula)
+    if number >= len(named):
+        raise InvalidInputError(f"the lesson is about leaf {number}, which the query does not have")
+    return named[number]
+
+
+def _with_views(
+    formula: Formula,
+    views: Sequence[Lesson.Views],
+    snapshot: Snapshot,
+    hashes: Array,
+    reader: ExampleReader,
+    deadline: float,
+) -> Formula:
+    def matcher(like: Like) -> Matcher | None:
+        leaf = build_formula(Query(like=like), reader, snapshot.model, deadline) if like.examples else None
+        return leaf.matcher if isinstance(leaf, Leaf) else None
+
+    check_limit(len(views), MAX_QUERY_LEAVES, "leaves in one lesson")
+    examples = sum(len(it.right.examples) + len(it.wrong.examples) for it in views)
+    check_limit(examples, limits.RIGHT_VIEWS + limits.WRONG_VIEWS, "examples in one lesson")
+    changes = {}
+    for one in views:
+        (plain, *mirrored), wrong = _forms(formula, one.leaf), matcher(one.wrong)
+        confirmed = _confirmed(one.confirmed, snapshot, hashes)
+        changes[plain] = replace(plain, matcher=JudgedMatcher(plain.matcher, matcher(one.right), wrong, confirmed))
+        changes |= {it: replace(it, matcher=JudgedMatcher(it.matcher, None, wrong, {})) for it in mirrored}
+    return with_leaves(formula, changes)
+
+
+def _confirmed(judgements: Sequence[Judgement], snapshot: Snapshot, hashes: Array) -> dict[int, Floats | None]:
+    boxes = {it.image_id: box_from_wire(it.box) if it.HasField("box") else None for it in judgements}
+    found: dict[int, Floats | None] = {}
+    for row in np.flatnonzero(np.isin(hashes, id_hashes(boxes)) & snapshot.live).tolist():
+        box, size = boxes.get(snapshot.ids[row]), np.tile(snapshot.sizes[row], 2)
+        found[row] = np.clip(np.array([box.x, box.y, box.right, box.bottom]) / size, 0, 1) if box else None
+    return found

@@ -1,0 +1,101 @@
+"""A round of object search."""
+
+from dataclasses import dataclass
+
+from coloseek.errors import InvalidInputError
+from coloseek.v1.feedback_pb2 import Judgement, Lesson
+from coloseek.v1.query_pb2 import Example, Hit, Like, Queries, Query
+from coloseek.v1.query_service_pb2 import SearchResponse
+from coloseek.wire import box_from_wire
+from coloseek_services.query.dialogue import limits
+from coloseek_services.query.dialogue.roles import THINGS, read_roles
+from coloseek_services.query.dialogue.turn import Turn, counted
+
+_LOCATED = 16  # of the judgements for and of those against: the firmest, and of those the latest
+_MILD_WEIGHT = 0.3
+_LEAST_SIDE = 8  # pixels; a smaller box shows nothing
+
+
+@dataclass(frozen=True)
+class _View:
+    judgement: Judgement  # with a box
+    leaf: int
+    promise: float
+
+
+def object_round(turn: Turn) -> SearchResponse:
+    request = turn.plain()
+    request.query.CopyFrom(_with_thing(turn))
+    things = read_roles(request.query).of_kind(*THINGS)
+    if not (things and turn.history.judgements):
+        reply = turn.page(request)
+        reply.learned.summary = "No judged box is an example yet, so the query alone ranks."
+        return reply
+    right, wrong = _firmest(turn, 1), _firmest(turn, -1)
+    seen = turn.look_at({it.image_id for it in right + wrong}, request.query)
+    hits = {hit.image_id: hit for hit in seen.hits}
+    views = [_view(it, hits[it.image_id], things) for it in right + wrong if it.image_id in hits]
+    used = _best(views, 1, limits.RIGHT_VIEWS), _best(views, -1, limits.WRONG_VIEWS)
+    for number, thing in things.items():
+        right_like, wrong_like = (
+            Like(examples=[_example(it.judgement) for it in side if it.leaf == number], by=thing.like.by)
+            for side in used
+        )
+        confirmed = [
+            it
+            for it in turn.history.judgements
+            if it.level > 0 and _confirms(it, number, things, hits.get(it.image_id))
+        ]
+        request.lesson.views.append(Lesson.Views(leaf=number, right=right_like, wrong=wrong_like, confirmed=confirmed))
+    reply = turn.page(request)
+    reply.rejections.extend(seen.rejections)
+    reply.learned.examples.extend(it.judgement for side in used for it in side)
+    reply.learned.summary = f"Added {counted(len(used[0]), 'view')} and {counted(len(used[1]), 'look-alike')}."
+    return reply
+
+
+def _with_thing(turn: Turn) -> Query:
+    """If the query names no thing, the firmest approval does."""
+    query, approved = turn.request.query, _firmest(turn, 1)
+    if turn.roles.of_kind(*THINGS) or (turn.roles.leaves and not approved):
+        return query
+    if not approved:
+        raise InvalidInputError("object search needs a query, or a judgement above 0, to start from")
+    thing = Query(like=Like(examples=[_example(approved[-1])]))
+    return Query(all_of=Queries(queries=[query, thing])) if turn.roles.has_conditions else thing
+
+
+def _firmest(turn: Turn, sign: int) -> list[Judgement]:
+    side = [it for it in reversed(turn.history.judgements) if it.level * sign > 0]
+    return sorted(side, key=lambda it: -abs(it.level))[:_LOCATED]
+
+
+def _leaf(judgement: Judgement, hit: Hit, things: dict[int, Query]) -> int:
+    """The leaf that a judgement is about: the one whose box it covers, or else the one that decided the score."""
+    box = box_from_wire(judgement.box)
+    return max(
+        things, key=lambda it: (box.overlap(box_from_wire(hit.leaves[it].box)), -abs(hit.leaves[it].score - hit.score))
+    )
+
+
+def _view(judgement: Judgement, hit: Hit, things: dict[int, Query]) -> _View:
+    leaf = _leaf(judgement, hit, things)
+    match, is_drawn = hit.leaves[leaf], judgement.HasField("box")
+    boxed = Judgement(image_id=judgement.image_id, level=judgement.level, box=judgement.box if is_drawn else match.box)
+    # A drawn box teaches most where the query fares worst. The query's own box is to be trusted where it fares well.
+    return _View(boxed, leaf, 2 - match.score if is_drawn and judgement.level > 0 else match.score)
+
+
+def _best(views: list[_View], sign: int, count: int) -> list[_View]:
+    side = [it for it in views if it.judgement.level * sign > 0]
+    usable = [it for it in side if min(it.judgement.box.width, it.judgement.box.height) >= _LEAST_SIDE]
+    return sorted(usable, key=lambda it: (-abs(it.judgement.level), -it.promise))[:count]
+
+
+def _confirms(judgement: Judgement, leaf: int, things: dict[int, Query], hit: Hit | None) -> bool:
+    return leaf == (_leaf(judgement, hit, things) if hit else min(things))
+
+
+def _example(judgement: Judgement) -> Example:
+    box = judgement.box if judgement.HasField("box") else None
+    return Example(image_id=judgement.image_id, box=box, weight=1 if abs(judgement.level) == 2 else _MILD_WEIGHT)

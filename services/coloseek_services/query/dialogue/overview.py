@@ -1,0 +1,38 @@
+"""Answering Overview."""
+
+import numpy as np
+
+from coloseek.limits import check_limit
+from coloseek.search.feedback.grouping import representatives
+from coloseek.search.feedback.likeness import cosines
+from coloseek.v1.feedback_pb2 import OverviewRequest, OverviewResponse
+from coloseek_services.query.dialogue import limits
+from coloseek_services.query.dialogue.active import sample
+from coloseek_services.query.dialogue.history import stacked, vectors_of
+from coloseek_services.query.searching import Searcher
+
+_DEFAULT_GROUPS = 12
+_SAMPLE = 1_000
+_SHOWN = 8  # of each group, beside the image that stands for it
+
+
+def overview(searcher: Searcher, request: OverviewRequest, seconds_left: float) -> OverviewResponse:
+    check_limit(request.groups, limits.MAX_SCREEN, "groups in one overview")
+    with searcher.turn(request.collection, seconds_left) as (corpus, _):
+        active = sample(corpus, request.active, _SAMPLE)
+        found = vectors_of(corpus, active.ids)
+        reply = OverviewResponse(images=active.population, exact=active.population == len(active.ids))
+        if not found:
+            return reply
+        ids, vectors = list(found), stacked(found.values())
+        medoids, groups = representatives(vectors, request.groups or _DEFAULT_GROUPS)
+        alike = cosines(vectors, vectors[medoids])
+        for number, medoid in enumerate(medoids.tolist()):
+            members = np.flatnonzero(groups == number)
+            typical = members[np.argsort(-alike[members, number], kind="stable")]
+            reply.groups.add(
+                image_id=ids[medoid],
+                size=round(len(members) * active.population / len(ids)),
+                sample_ids=[ids[it] for it in typical[typical != medoid][:_SHOWN]],
+            )
+        return reply

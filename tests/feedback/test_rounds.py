@@ -1,0 +1,188 @@
+"""Searches with feedback, through a Client."""
+
+import uuid
+
+import grpc
+import pytest
+
+from coloseek import Box, Choice, Client, Judgement, Pair, Search, has_color, like, mirror, similar, sketch, stored
+from coloseek.errors import InvalidInputError
+from coloseek.v1.feedback_pb2 import Lesson
+from coloseek.v1.query_service_pb2 import SearchRequest
+from coloseek.v1.query_service_pb2_grpc import QueryServiceStub
+from tests.feedback.fabrics import fabric, ids, names
+from tests.queries.conftest import scenes  # noqa: F401
+from tests.queries.scenes import file, place
+
+START = similar(stored("red-stripes-0"))
+STRIPED = {"green-stripes-0": 2, "blue-stripes-0": 1, "red-dots-0": -2, "red-plain-0": -2, "blue-dots-0": -1}
+RED = {"red-dots-0": 2, "red-plain-0": 2, "green-stripes-0": -2, "blue-stripes-0": -2}
+
+
+def test_judgements_turn_one_query_towards_either_category(fabrics):
+    striped, red = (fabrics.search(START, 18, judgements=said) for said in (STRIPED, RED))
+    assert sum("stripes" in it for it in ids(striped)) >= 17
+    assert sum("red" in it for it in ids(red)) >= 17
+    assert (red.learned.goal, red.learned.statistics.relevant, red.learned.statistics.irrelevant) == ("category", 2, 2)
+    assert fabrics.batch_search([Search(START, 18, judgements=RED)])[0].hits == red.hits
+
+
+def test_the_finish_of_a_category_search_is_its_members(fabrics):
+    result = fabrics.search(START, 100, judgements=RED, finish=True)
+    assert all("red" in it for it in ids(result))
+    assert result.learned.statistics.sure == len(result.hits) >= 15
+
+
+def test_an_upload_or_no_query_serves_as_well(fabrics):
+    uploaded = fabrics.search(similar(fabric("red-stripes-0")), 18, judgements=RED)
+    assert set(ids(uploaded)) == set(ids(fabrics.search(top=18, judgements=RED | {"red-stripes-0": 2})))
+
+
+def test_without_an_opinion_the_query_alone_ranks(fabrics):
+    undone = [Judgement("blue-dots-0", 2), Judgement("blue-dots-0", 0)]
+    assert fabrics.search(START, judgements=undone).hits == fabrics.search(START).hits
+
+
+@pytest.mark.parametrize("goal", ["category", "associative", "target"])
+@pytest.mark.parametrize("query", [START, sketch(fabric("red-stripes-0")), mirror(90, START), None])
+def test_predicates_and_filters_still_hold(fabrics, goal, query):
+    green = has_color("green", min_share=0.5)
+    whole = query & green if query else green
+    result = fabrics.search(whole, 20, goal=goal, judgements={"blue-dots-1": 2}, where={"number": 1})
+    assert sorted(ids(result)) == ["green-dots-1", "green-plain-1", "green-stripes-1"]
+    assert all(len(hit.leaves) == 1 + bool(query) and hit.leaves[-1].score >= 0.5 for hit in result.hits)
+
+
+def test_a_negated_predicate_still_holds(fabrics):
+    found = ids(fabrics.search(START & ~has_color("red", min_share=0.5), 100, judgements=RED))
+    assert len(found) == 34
+    assert not any("red" in it for it in found)
+
+
+@pytest.mark.parametrize("query", [START, sketch(fabric("red-stripes-0")), has_color("red", min_share=0.5)])
+def test_rejections_alone_keep_to_the_query_and_push_their_like_down(fabrics, query):
+    found = ids(fabrics.search(query, 100, judgements={"red-dots-0": -2, "red-dots-1": -2}))
+    assert "red-dots-0" not in found
+    assert all("red" in it and "dots" not in it for it in found[:6])
+
+
+@pytest.mark.parametrize("goal", ["category", "associative", "target", "object"])
+def test_pages_cover_every_image_once(fabrics, goal):
+    found, token = [], ""
+    while token or not found:
+        page = fabrics.search(START, 20, goal=goal, judgements=RED, page_token=token)
+        found, token = found + ids(page), page.next_page_token
+    assert sorted(found) == sorted(set(names(6)) - {"green-stripes-0", "blue-stripes-0"})
+
+
+def test_deleted_images_are_passed_over_and_named(few):
+    first = few.search(START, 5, judgements={"blue-dots-0": 2})
+    few.delete(["blue-dots-0"])
+    second = few.search(START, 5, judgements={"blue-dots-0": 2}, page_token=first.next_page_token)
+    assert len(set(ids(first) + ids(second))) == 10
+    for said in (
+        {"judgements": {"blue-dots-0": 2}},
+        {"judgements": {"blue-dots-0": 2}, "goal": "object"},
+        {"choices": [Choice(["blue-dots-0", "red-dots-0"], "blue-dots-0")]},
+        {"pairs": [Pair("blue-dots-0", "red-dots-0")]},
+    ):
+        for query in START, None:
+            result = few.search(query, **said)
+            assert (len(result.hits), result.learned.missing_ids) == (10, ["blue-dots-0"])
+
+
+def test_an_empty_collection_answers_with_nothing(server):
+    with Client(server, uuid.uuid4().hex) as client:
+        client.create_collection(client.collection)
+        assert client.search(goal="target").hits == client.search(judgements={"a": 2}).hits == []
+        assert client.overview().groups == client.map_images().points == []
+        assert client.dictionary() == client.spread_labels() == []
+
+
+def test_target_search_closes_in_and_shows_nothing_twice(fabrics):
+    choices, results = [], []
+    for _ in range(3):
+        results.append(fabrics.search(goal="target", choices=choices, top=4))
+        shown = ids(results[-1])
+        choices.append(Choice(shown, max(shown, key=lambda it: ("blue" in it) + 0.9 * ("dots" in it))))
+    assert len({it for choice in choices for it in choice.shown}) == 12
+    assert results[0].learned.candidates == pytest.approx(54)
+    end = fabrics.search(choices=choices, top=54, finish=True)
+    assert end.learned.candidates < 30
+    assert sum(hit.score for hit in end.hits) == pytest.approx(1)
+    assert end.learned.best_probability == end.hits[0].score
+    assert end.learned.best_id.startswith("blue")
+    assert (end.learned.goal, end.learned.statistics.choices, end.learned.statistics.seen) == ("target", 3, 12)
+
+
+def test_dragging_teaches_what_counts_as_alike(fabrics):
+    def taught(together, apart):
+        pairs = [Pair(f"red-stripes-{n}", f"{together}-{n}") for n in range(3)]
+        pairs += [Pair(f"red-stripes-{n}", f"{apart}-{n}", apart=True) for n in range(3)]
+        return fabrics.search(START, 18, pairs=pairs)
+
+    by_color, by_weave = taught("red-dots", "blue-stripes"), taught("blue-stripes", "red-dots")
+    assert by_color.learned.goal == "associative"
+    assert by_color.learned.weights["color"] > 1 > by_weave.learned.weights["color"]
+    assert sum("red" in it for it in ids(by_color)) >= 17
+    assert sum("stripes" in it for it in ids(by_weave)) >= 17
+
+
+def test_a_judged_box_becomes_an_example(scenes):  # noqa: F811
+    result = scenes.search(like(file("a")), 12, judgements=[Judgement("bc", 2, place(1))], finish=True)
+    hits = {hit.image_id: hit for hit in result.hits}
+    assert {"a", "ab", "c", "bc"} <= hits.keys()
+    assert hits.keys().isdisjoint({"b", "-", "--"})
+    assert hits["c"].box.overlap(place(0)) > 0.7
+    assert hits["bc"].box.overlap(place(1)) == pytest.approx(1)
+    assert (result.learned.goal, result.learned.examples) == ("object", [Judgement("bc", 2, place(1))])
+
+
+def test_a_judged_image_lends_the_box_of_the_leaf_that_found_it(scenes):  # noqa: F811
+    (used,) = scenes.search(like(file("b")) | like(file("c")), judgements={"ac": 1}).learned.examples
+    assert used.box.overlap(place(1)) > 0.7
+
+
+def test_a_look_alike_lowers_only_what_resembles_it_more(scenes):  # noqa: F811
+    before, after = (
+        {hit.image_id: hit.score for hit in scenes.search(like(file("a")), 12, judgements=said).hits}
+        for said in (None, [Judgement("b", -2, place(0))])
+    )
+    assert "b" not in after
+    assert after["bc"] < before["bc"]
+    assert after["ac"] == pytest.approx(before["ac"])
+
+
+def test_things_can_be_conditions_of_a_category_search(scenes):  # noqa: F811
+    query = similar(stored("-")) & like(file("b")) & ~like(file("c"))
+    assert sorted(ids(scenes.search(query, judgements={"--": 2}))) == ["ab", "b"]
+
+
+@pytest.mark.parametrize(
+    ("said", "cause"),
+    [
+        ({"judgements": {"a": 3}}, "from -2 to 2"),
+        ({"judgements": {"a": 0.5}}, "from -2 to 2"),
+        ({"judgements": {"a": False}}, "from -2 to 2"),
+        ({"judgements": ["a"]}, "dictionary of levels"),
+        ({"judgements": dict.fromkeys(map(str, range(1001)), 1)}, "limit of 1,000"),
+        ({"judgements": [Judgement("red-dots-0", 1, Box(0, 0, float("nan"), 9))]}, "finite"),
+        ({"judgements": [Judgement("red-dots-0", 1, (100, 0, 90, 90))]}, "red-dots-0.*outside"),
+        ({"goal": "browse"}, "the goal is one of"),
+        ({"goal": "category"}, "needs a query or a judgement"),
+        ({"choices": [Choice(["a", "b"], "c")]}, "not among those shown"),
+        ({"choices": [Choice(["a", "b"], "a")], "goal": "object"}, "belong to target search"),
+        ({"pairs": [Pair("a", "a")]}, "two images"),
+        ({"goal": "target", "top": 65}, "limit of 64"),
+    ],
+)
+def test_bad_feedback_names_its_cause(fabrics, said, cause):
+    with pytest.raises(InvalidInputError, match=cause):
+        fabrics.search(**said)
+
+
+def test_a_malformed_lesson_is_refused(server, fabrics):
+    request = SearchRequest(collection=fabrics.collection, lesson=Lesson(guide=Lesson.Guide(kind="Zoom")))
+    with grpc.insecure_channel(server) as channel, pytest.raises(grpc.RpcError) as raised:
+        QueryServiceStub(channel).Search(request)
+    assert raised.value.code() == grpc.StatusCode.INVALID_ARGUMENT
