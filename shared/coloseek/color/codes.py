@@ -1,4 +1,8 @@
-"""Color codes: sRGB at 32 levels a channel. A set of colors is a table with an entry for each code."""
+"""Color codes of 16 bits. A set of colors is a table with an entry for each code.
+
+A code holds the level of the strongest sRGB channel, which one that is, and how far the other two fall short of it.
+Those steps are finest near gray, where most pixels are and where a slight tint changes a color's name.
+"""
 
 from functools import cache
 from typing import NamedTuple
@@ -7,9 +11,11 @@ import cv2
 import numpy as np
 
 from coloseek.arrays import Array, Floats, Pixels, frozen
+from coloseek.simd import inlined, kernel
 
-LEVELS = 32
-CODES = LEVELS**3
+LEVELS, STEPS = 32, 26
+CODES = LEVELS * 3 * STEPS**2
+_STEP_POWER = 1.4
 _CHROMA_KNEE = 22.0  # beyond this CIELAB chroma the eye tells differences less and less, as in DIN 6176
 
 
@@ -26,15 +32,36 @@ class Looks(NamedTuple):
 
 
 def encode(rgb: Pixels) -> Array:
-    levels = (rgb.astype(np.uint16) * (LEVELS - 1) + 127) // 255
-    return (levels[..., 0] * LEVELS + levels[..., 1]) * LEVELS + levels[..., 2]
+    return _encode(frozen(rgb.reshape(-1, 3)), shortfall_steps()).reshape(rgb.shape[:-1])
+
+
+@inlined
+def code_of(red: int, green: int, blue: int, steps: Pixels) -> int:
+    """`steps` is `shortfall_steps()`."""
+    top = max(red, green, blue)
+    strongest = (red != top) * (1 + (green != top))
+    first, second = green if red == top else red, green if strongest == 2 else blue
+    return (((top * (LEVELS - 1) + 127) // 255 * 3 + strongest) * STEPS + steps[top, first]) * STEPS + steps[
+        top, second
+    ]
+
+
+@cache
+def shortfall_steps() -> Pixels:
+    """By the values of the strongest channel and of another."""
+    top, other = np.indices((256, 256), np.float32)
+    return frozen(
+        np.rint((np.maximum(top - other, 0) / np.maximum(top, 1)) ** (1 / _STEP_POWER) * (STEPS - 1)).astype(np.uint8)
+    )
 
 
 @cache
 def code_colors() -> Pixels:
     """(CODES, 3): the sRGB color of each code."""
-    levels = np.indices((LEVELS,) * 3).reshape(3, -1).T
-    return frozen(np.rint(levels * (255 / (LEVELS - 1))).astype(np.uint8))
+    first, second = 1 - (np.indices((STEPS, STEPS)) / (STEPS - 1)) ** _STEP_POWER
+    full = np.ones_like(first)
+    faces = np.moveaxis(np.array([[full, first, second], [first, full, second], [first, second, full]]), 1, -1)
+    return frozen(np.rint(np.multiply.outer(np.linspace(0, 255, LEVELS), faces)).astype(np.uint8).reshape(-1, 3))
 
 
 def looks_of(rgb: Pixels) -> Looks:
@@ -65,6 +92,14 @@ def points_of(rgb: Pixels) -> Floats:
 @cache
 def code_points() -> Floats:
     return frozen(points_of(code_colors()))
+
+
+@kernel
+def _encode(colors: Pixels, steps: Pixels) -> Array:
+    codes = np.empty(len(colors), np.uint16)
+    for number in range(len(colors)):
+        codes[number] = code_of(colors[number, 0], colors[number, 1], colors[number, 2], steps)
+    return codes
 
 
 def _converted(rgb: Pixels, conversion: int) -> Floats:

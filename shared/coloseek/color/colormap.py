@@ -8,12 +8,15 @@ from functools import cache
 import numpy as np
 
 from coloseek.arrays import Array, Arrays, Floats, Pixels, frozen
-from coloseek.color.codes import CODES, LEVELS, code_points, encode
+from coloseek.color.codes import CODES, code_of, code_points, encode, shortfall_steps
+from coloseek.color.names import BASIC
+from coloseek.color.regions import code_names
 from coloseek.simd import kernel
 
 ENTRIES = 128  # of the palette
 MAP_SIDE, LAYOUT_SIDE, _SAMPLE_SIDE = 32, 8, 128
 SAMPLES = _SAMPLE_SIDE**2
+_DEALT = ENTRIES + 1 - len(dict(BASIC))  # the rest are for starting a new entry at each basic name
 _RARITY = 0.75  # entries are dealt by this power of the counts, so that rare colors get more than their share
 
 
@@ -24,7 +27,9 @@ def map_colors(pixels: Pixels) -> Arrays:
     map            (MAP_SIDE, MAP_SIDE): the entry of one pixel in each cell
     layout         (3, LAYOUT_SIDE, LAYOUT_SIDE): each cell's mean in `points_of`
     """
-    codes, counts, entries, layout = _map_colors(frozen(pixels), *_tables(), code_points())
+    codes, counts, entries, layout = _map_colors(
+        frozen(pixels), *_tables(), code_names(), shortfall_steps(), code_points()
+    )
     return {"codes": codes, "counts": counts, "map": entries, "layout": np.rint(layout).astype(np.int8)}
 
 
@@ -45,11 +50,14 @@ def _tables() -> tuple[Floats, Array, Floats]:
     # Each sample lies at random in its own cell: a regular grid could miss regular lines.
     jitter = np.random.default_rng(0).uniform(0.001, 0.999, (2, _SAMPLE_SIDE, _SAMPLE_SIDE))
     places = ((np.indices(jitter.shape[1:]) + jitter) / _SAMPLE_SIDE).astype(np.float32)
-    return places, _along_curve(code_points()), (np.arange(SAMPLES + 1) ** _RARITY).astype(np.float32)
+    curve = _along_curve(code_points())
+    curve = curve[code_names()[curve].argsort(kind="stable")]
+    return places, curve, (np.arange(SAMPLES + 1) ** _RARITY).astype(np.float32)
 
 
 def _along_curve(points: Floats, bits: int = 7) -> Array:
-    """The order of the points on a Hilbert curve, by Skilling's method. Names differ less by lightness, so it counts less."""
+    """The order of the points on a Hilbert curve, by Skilling's method."""
+    # Lightness is squeezed, since names differ less by it.
     axes = list(np.clip(points * (0.4, 1.4, 1.4) + (0, 64, 64), 0, 2**bits - 1).astype(np.int32).T)
     for bit in range(bits - 1, 0, -1):
         lower = (1 << bit) - 1
@@ -66,17 +74,14 @@ def _along_curve(points: Floats, bits: int = 7) -> Array:
 
 @kernel
 def _map_colors(
-    pixels: Pixels, places: Floats, curve: Array, worth: Floats, points: Floats
+    pixels: Pixels, places: Floats, curve: Array, worth: Floats, names: Pixels, steps: Pixels, points: Floats
 ) -> tuple[Array, Array, Pixels, Floats]:
     samples, histogram = np.empty((_SAMPLE_SIDE, _SAMPLE_SIDE), np.uint16), np.zeros(CODES, np.uint16)
     for row in range(_SAMPLE_SIDE):
         for column in range(_SAMPLE_SIDE):
             y = np.uint32(places[0, row, column] * pixels.shape[0])
             x = np.uint32(places[1, row, column] * pixels.shape[1])
-            code = 0
-            for channel in range(3):
-                code = code * LEVELS + (pixels[y, x, channel] * (LEVELS - 1) + 127) // 255
-            samples[row, column] = code
+            samples[row, column] = code_of(pixels[y, x, 0], pixels[y, x, 1], pixels[y, x, 2], steps)
     layout, step = np.zeros((3, LAYOUT_SIDE, LAYOUT_SIDE), np.float32), _SAMPLE_SIDE // LAYOUT_SIDE
     for column in range(_SAMPLE_SIDE):
         for row in range(_SAMPLE_SIDE):
@@ -93,11 +98,12 @@ def _map_colors(
         total += worth[histogram[code]]
 
     # The curve is cut into stretches of equal worth, and each is stood for by the color of its median sample.
+    # No stretch spans two basic names, so their shares lose nothing by it.
     codes, counts = np.zeros(ENTRIES, np.uint16), np.zeros(ENTRIES, np.uint16)
     entry_of, passed = np.empty(CODES, np.uint8), 0.0
     for number, code in enumerate(used[:size]):
         own = worth[histogram[code]]
-        entry_of[code] = number if size <= ENTRIES else int((passed + own / 2) / total * ENTRIES)
+        entry_of[code] = number if size <= ENTRIES else int((passed + own / 2) / total * _DEALT) + names[code]
         counts[entry_of[code]] += histogram[code]
         passed += own
     seen = np.zeros(ENTRIES, np.int32)

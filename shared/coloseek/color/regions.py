@@ -7,7 +7,7 @@ import numpy as np
 
 from coloseek.arrays import Array, Floats, Pixels, frozen
 from coloseek.color.codes import Looks, code_looks, code_points, encode, looks_of, points_of
-from coloseek.color.names import BASIC, FINER, Named, Rgb, Span, Zone, parse_color
+from coloseek.color.names import BASIC, EVERYDAY, FINER, Named, Rgb, Span, Zone, parse_color
 from coloseek.color.terms import ColorTerm
 from coloseek.errors import InvalidInputError
 
@@ -68,7 +68,7 @@ def name_colors(rgb: Pixels) -> list[str]:
     """The everyday name of each of (n, 3) colors."""
     looks, names = looks_of(rgb), []
     for number, lightness in zip(_basic_numbers(looks).tolist(), looks.lightness.tolist(), strict=True):
-        name = BASIC[number][0]
+        name = EVERYDAY[number]
         dark, light, *_ = _SHADES.get(name, (-1, 101))
         shade = "dark " if lightness <= dark else "light " if lightness >= light else ""
         names.append(name if name in ("red", "yellow", "orange") and shade == "light " else shade + name)
@@ -80,7 +80,7 @@ def _named_region(name: str, modifiers: tuple[str, ...]) -> Array:
     if name in FINER:
         covered = _in_zone(looks, FINER[name])
     else:
-        covered = np.array([basic == name for basic, _ in BASIC])[_code_numbers()]
+        covered = code_names() == EVERYDAY.index(name)
     if name in _SHADES:
         dark, light, dull, vivid = _SHADES[name]
     else:  # a narrow name is halved
@@ -136,12 +136,16 @@ def _distances_from_region(covered: Array, reach: float) -> Floats:
 
 
 @cache
-def _code_numbers() -> Array:
-    return _basic_numbers(code_looks())
+def code_names() -> Pixels:
+    """Each code's basic name, as its place in `EVERYDAY`."""
+    return frozen(_basic_numbers(code_looks()))
 
 
 def _basic_numbers(looks: Looks) -> Array:
-    return np.argmax([_in_zone(looks, zone) for _, zone in BASIC], axis=0)
+    numbers = np.zeros(len(looks.hue), np.uint8)
+    for name, zone in reversed(BASIC):
+        numbers[_in_zone(looks, zone)] = EVERYDAY.index(name)
+    return numbers
 
 
 def _in_zone(looks: Looks, zone: Zone) -> Array:

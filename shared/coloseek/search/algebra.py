@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -61,7 +62,7 @@ def judge(formula: Formula, matches: Mapping[Leaf, Matches]) -> Verdict:
         case AtLeast(count, parts):
             each = [judge(part, matches) for part in parts]
             return Verdict(
-                np.sort([one.scores for one in each], axis=0)[-count],
+                _nth_highest([one.scores for one in each], count),
                 np.concatenate([one.leaf_scores for one in each]),
                 np.concatenate([one.boxes for one in each]),
                 np.concatenate([one.mirrored for one in each]),
@@ -92,6 +93,10 @@ def named_leaves(formula: Formula) -> list[list[Leaf]]:
             return [ours + theirs for ours, theirs in zip(named_leaves(plain), named_leaves(other), strict=True)]
 
 
+def all_leaves(formula: Formula) -> list[Leaf]:
+    return [leaf for forms in named_leaves(formula) for leaf in forms]
+
+
 def wanted_leaves(formula: Formula, wanted: bool = True) -> Iterator[Leaf]:
     """Those that raise the score by being found. Only they propose."""
     match formula:
@@ -104,13 +109,22 @@ def wanted_leaves(formula: Formula, wanted: bool = True) -> Iterator[Leaf]:
                 yield from wanted_leaves(part, wanted)
 
 
-def best_case(formula: Formula, ceiling: Callable[[Leaf], float], wanted: bool = True) -> float:
-    """The score of an image in which each wanted leaf reaches its ceiling and no other is found."""
+def best_case(formula: Formula, extreme: Callable[[Leaf, bool], Array | float], wanted: bool = True) -> Array:
+    """The highest score, given the most that each wanted leaf scores and the least that each other one does.
+
+    Those may be one number for all images, or one for each.
+    """
     match formula:
         case Leaf():
-            return ceiling(formula) if wanted else 0.0
+            return np.asarray(extreme(formula, wanted))
         case Not(part):
-            return 1 - best_case(part, ceiling, not wanted)
+            return 1 - best_case(part, extreme, not wanted)
         case _:
             count = formula.count if isinstance(formula, AtLeast) else 1
-            return sorted(best_case(part, ceiling, wanted) for part in formula.parts)[-count]
+            return _nth_highest([best_case(part, extreme, wanted) for part in formula.parts], count)
+
+
+def _nth_highest(scores: list[Array], count: int) -> Array:
+    if count in (1, len(scores)):
+        return reduce(np.maximum if count == 1 else np.minimum, scores)
+    return np.sort(np.broadcast_arrays(*scores), axis=0)[-count]

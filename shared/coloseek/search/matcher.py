@@ -1,6 +1,8 @@
 """What every kind of query provides."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 from typing import Protocol, TypeGuard, runtime_checkable
 
 import numpy as np
@@ -18,6 +20,11 @@ class Matches:
 
     scores: Array  # in [0, 1]; 0.5 or more means that it is there
     boxes: Floats  # (n, 4): left, top, right and bottom, as shares of the image's width and height
+    parts: Array | None = None  # (k, n): the scores that the candidates were proposed for, if those are not `scores`
+
+    def promises(self) -> Array:
+        """(k, n): a less promising row is not expected to score more than the lowest of a candidate's k."""
+        return self.scores[None] if self.parts is None else self.parts
 
 
 class Matcher(Protocol):
@@ -43,6 +50,14 @@ class ScanningMatcher(Matcher, Protocol):
         """The scores that `score` gives, without boxes."""
 
 
+@runtime_checkable
+class BoundedMatcher(Protocol):
+    """A scanning matcher that can tell more cheaply still what a row scores at most."""
+
+    def bounds(self, snapshot: Snapshot, rows: Array) -> Floats:
+        """Never below what `scan` gives."""
+
+
 def can_scan(matcher: Matcher) -> TypeGuard[ScanningMatcher]:
     """A matcher that is made of others says by `is_costly` that one of them cannot scan."""
     return hasattr(matcher, "scan") and not getattr(matcher, "is_costly", False)
@@ -52,6 +67,12 @@ def best_scanned(matcher: ScanningMatcher, snapshot: Snapshot, allowed: RowMask,
     scores = np.zeros(len(allowed), np.float32)
     scores[allowed] = matcher.scan(snapshot, np.flatnonzero(allowed))
     return best_rows(scores, allowed, limit)
+
+
+def in_turns(proposals: Iterable[Candidates | None]) -> Candidates:
+    """The first row of each, then the second of each, and so on, so that a deadline cuts the least promising."""
+    turns = zip_longest(*(rows.tolist() for rows in proposals if rows is not None))
+    return np.array([row for row in dict.fromkeys(chain.from_iterable(turns)) if row is not None], np.intp)
 
 
 def best_rows(promise: Floats, allowed: RowMask, limit: int) -> Candidates:

@@ -1,16 +1,17 @@
 """A search: propose, score, keep the best, and propose more while that can fill the page."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import chain, zip_longest
 
 import numpy as np
 
+from coloseek.arrays import Array
 from coloseek.index.segment import RowMask
-from coloseek.search.algebra import Formula, Leaf, best_case, named_leaves, wanted_leaves
+from coloseek.search.algebra import Formula, Leaf, all_leaves, wanted_leaves
 from coloseek.search.hits import make_hits, with_occurrences
-from coloseek.search.matcher import Candidates, Matcher
+from coloseek.search.matcher import Candidates, Matcher, in_turns
+from coloseek.search.screening import Screen
 from coloseek.search.snapshot import Snapshot
 from coloseek.values import SURE_SCORE, Hit
 
@@ -45,7 +46,7 @@ class Scoring:
     formula: Formula
     deadline: float | None = None  # a time on `time.monotonic`
     hits: dict[int, Hit] = field(default_factory=dict)
-    leaf_scores: dict[Leaf, dict[int, float]] = field(default_factory=dict)
+    promises: dict[Leaf, dict[int, list[float]]] = field(default_factory=dict)  # by row, as in Matches
 
     def is_late(self) -> bool:
         return self.deadline is not None and time.monotonic() > self.deadline
@@ -56,7 +57,7 @@ class Scoring:
 
     def add(self, rows: Candidates) -> bool:
         """Scores the rows in their order, and says whether there was time for all. There is always time for some."""
-        leaves = [leaf for forms in named_leaves(self.formula) for leaf in forms]
+        leaves = all_leaves(self.formula)
         while len(rows):
             if self.hits and self.is_late():
                 return False
@@ -66,7 +67,7 @@ class Scoring:
             numbers = batch.tolist()
             self.hits.update(zip(numbers, make_hits(self.snapshot, self.formula, batch, matches), strict=True))
             for leaf, found in matches.items():
-                self.leaf_scores.setdefault(leaf, {}).update(zip(numbers, found.scores.tolist(), strict=True))
+                self.promises.setdefault(leaf, {}).update(zip(numbers, found.promises().T.tolist(), strict=True))
         return True
 
     def add_occurrences(self, rows: list[int]) -> list[int]:
@@ -92,9 +93,11 @@ def search(
     scoring = Scoring(snapshot, _as_formula(query), deadline)
     if occurrences and deadline is not None:  # half the time is theirs
         scoring.deadline = (time.monotonic() + deadline) / 2
-    complete, more = _widen(
-        scoring, snapshot.live.copy() if allowed is None else snapshot.live & allowed, top, min_score
-    )
+    live = snapshot.live if allowed is None else snapshot.live & allowed
+    screen = Screen(snapshot, scoring.formula, live, scoring.is_late)
+    find = _take_best if all(leaf in screen for leaf in all_leaves(scoring.formula)) else _widen
+    complete, more = find(scoring, screen, top, min_score)
+    complete, more = complete and screen.complete, more or not screen.complete
     hits, scoring.deadline = scoring.hits, deadline
     passed = [row for row, hit in hits.items() if hit.score >= min_score]
     rows = sorted(passed, key=lambda row: (-hits[row].score, hits[row].image_id))[:top]
@@ -118,26 +121,48 @@ def _as_formula(query: Formula | Matcher) -> Formula:
     return query if isinstance(query, Formula) else Leaf(query)
 
 
-def _widen(scoring: Scoring, unseen: RowMask, top: int, min_score: float) -> tuple[bool, bool]:
+def _take_best(scoring: Scoring, screen: Screen, top: int, min_score: float) -> tuple[bool, bool]:
+    """As `_widen`, for a formula whose leaves have all been scanned. Nothing is missed."""
+    rows, scores = screen.best(screen.allowed, top + 1)
+    rows = rows[scores.astype(float) >= min_score]
+    complete = scoring.add(rows[:top])
+    return complete, len(rows) > top or not complete
+
+
+def _widen(scoring: Scoring, screen: Screen, top: int, min_score: float) -> tuple[bool, bool]:
     """Scores unseen rows until the page is full, or none that is left is likely to belong on it.
 
     Returns whether there was time for that, and whether rows are left that may reach `min_score`.
     """
-    formula, hits = scoring.formula, scoring.hits
+    formula, hits, unseen = scoring.formula, scoring.hits, screen.allowed.copy()
     # One leaf's proposals are its best. Those of an AND's leaves may all fail it, and then must not end the search.
-    floor = min_score or (0.0 if isinstance(formula, Leaf) else SURE_SCORE)
-    ceilings = dict.fromkeys(wanted_leaves(formula), 1.0)  # what each leaf may still score on an unseen row
+    is_lone = isinstance(formula, Leaf) and not hasattr(formula.matcher, "things")
+    floor = min_score or (0.0 if is_lone else SURE_SCORE)
+    # What each costly leaf may still score on an unseen row.
+    ceilings = {leaf: 1.0 for leaf in wanted_leaves(formula) if leaf not in screen}
+    has_cheap = any(leaf in screen for leaf in wanted_leaves(formula))
     limit = min(candidates_for(top), scoring.steps().first_proposals)
+    hopeful = screen.hopes(lambda _: 1.0) >= floor  # the rows that the cheap leaves do not rule out
     while unseen.any():
+        is_filling = not (unseen & hopeful).any()  # the page is filled up with rows that fail
+        if is_filling and min_score:
+            break
+        among = unseen if is_filling else unseen & hopeful
         proposals: dict[Leaf, Candidates | None] = {}
         for leaf in [leaf for leaf, ceiling in ceilings.items() if ceiling >= floor] or ceilings:
             if (hits or proposals) and scoring.is_late():
-                scoring.add(_in_turns(proposals.values()))
+                scoring.add(in_turns(proposals.values()))
                 return False, True
-            proposals[leaf] = leaf.matcher.propose(scoring.snapshot, unseen, limit)
+            proposals[leaf] = leaf.matcher.propose(scoring.snapshot, among, limit)
         blind = {leaf for leaf, rows in proposals.items() if rows is None}
-        suffices = blind and best_case(formula, blind.__contains__) >= floor
-        rows = np.flatnonzero(unseen) if suffices or blind == proposals.keys() else _in_turns(proposals.values())
+        unaided = None  # the rows that the cheap leaves put forward by themselves
+        if has_cheap and (not ceilings or _highest(screen.hopes(lambda _: 0.0), among) > 0):
+            unaided, _ = screen.best(among, limit)
+        suffices = blind and _highest(screen.hopes(blind.__contains__), among) >= floor
+        if suffices or (blind == proposals.keys() and unaided is None):
+            rows = np.flatnonzero(among)
+        else:
+            rows = in_turns([unaided, *proposals.values()])
         if not scoring.add(rows):
             return False, True
         if not len(rows):
@@ -145,15 +170,20 @@ def _widen(scoring: Scoring, unseen: RowMask, top: int, min_score: float) -> tup
         unseen[rows] = False
         for leaf, proposed in proposals.items():
             if proposed is not None:
-                ceilings[leaf] = max((scoring.leaf_scores[leaf][row] for row in _tail(proposed)), default=0.0)
-        ceiling = best_case(formula, ceilings.__getitem__)
+                tail = [scoring.promises[leaf][row] for row in _tail(proposed)]
+                ceilings[leaf] = min(map(max, zip(*tail, strict=True)), default=0.0)
+        ceiling = _highest(screen.hopes(ceilings.__getitem__), unseen)
         missing = top - sum(hit.score >= floor for hit in hits.values())
         exhausted = ceiling < floor and (min_score or len(hits) >= top)
-        if exhausted or (missing <= 0 and not _ends_in_tie(hits, rows, top)):
+        if exhausted or (missing <= 0 and not (proposals and _ends_in_tie(hits, rows, top))):
             return True, ceiling >= min_score and bool(unseen.any())
         limit = candidates_for(missing) if missing > 0 and not floor else 2 * limit
         limit = min(limit, scoring.steps().most_proposals)
     return True, False
+
+
+def _highest(hopes: Array, rows: RowMask) -> float:
+    return float(hopes.max(initial=0, where=rows) if hopes.ndim else hopes)
 
 
 def _tail(rows: Candidates) -> list[int]:
@@ -165,9 +195,3 @@ def _ends_in_tie(hits: Mapping[int, Hit], latest: Candidates, top: int) -> bool:
     """Whether copies of the page's last sure hit were still being proposed. One with a lower id may be among them."""
     last, *others = sorted((hit.score for hit in hits.values()), reverse=True)[top - 1 : top + 1]
     return last >= SURE_SCORE and last in others and any(hits[row].score == last for row in _tail(latest))
-
-
-def _in_turns(proposals: Iterable[Candidates | None]) -> Candidates:
-    """Each leaf's first row, then each one's second, and so on, so that a deadline cuts the least promising."""
-    turns = zip_longest(*(rows.tolist() for rows in proposals if rows is not None))
-    return np.array([row for row in dict.fromkeys(chain.from_iterable(turns)) if row is not None], np.intp)

@@ -35,7 +35,12 @@ class Snapshot:
 
     def split(self, rows: Array) -> Iterator[tuple[Segment, Array, Array]]:
         """Each segment that holds some of `rows`, with their positions in `rows` and their numbers in the segment."""
-        owners = self.starts.searchsorted(rows, side="right") - 1
-        for owner in np.unique(owners):
-            positions = np.flatnonzero(owners == owner)
-            yield self.segments[owner], positions, rows[positions] - self.starts[owner]
+        if (rows[1:] >= rows[:-1]).all():
+            order, ascending = np.arange(len(rows)), rows
+        else:
+            order = rows.argsort(kind="stable")
+            ascending = rows[order]
+        cuts = ascending.searchsorted(self.starts).tolist()
+        for segment, start, first, last in zip(self.segments, self.starts, cuts, cuts[1:], strict=False):
+            if first < last:
+                yield segment, order[first:last], ascending[first:last] - start

@@ -1,0 +1,115 @@
+"""A matcher made of others: things that must all be there, and be placed in a certain way."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from coloseek.arrays import Array, Floats
+from coloseek.index.segment import RowMask
+from coloseek.search import masks
+from coloseek.search.has_color import ColorMatcher
+from coloseek.search.matcher import (
+    BoundedMatcher,
+    Candidates,
+    Matcher,
+    Matches,
+    RepeatingMatcher,
+    best_scanned,
+    can_scan,
+    in_turns,
+)
+from coloseek.search.snapshot import Snapshot
+from coloseek.values import SURE_SCORE
+
+_CHUNK = 4096  # rows whose masks fit in the cache
+
+
+class _Found(NamedTuple):
+    matches: Matches
+    masks: Array
+
+
+class Arrangement:
+    """`fit` takes a mask for each thing and scores their places. The box is that of the first thing."""
+
+    def __init__(self, things: Sequence[Matcher], fit: Callable[..., Floats]) -> None:
+        self.things, self._fit = things, fit
+        self._cheap = [thing for thing in things if can_scan(thing)]
+        self._costly = [thing for thing in things if not can_scan(thing)]
+        self.is_costly = bool(self._costly)
+
+    def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates | None:
+        """The costly things propose, among the rows that have the others."""
+        if not self.is_costly:
+            return best_scanned(self, snapshot, allowed, limit)
+        likely = allowed.copy()
+        likely[allowed] = self.bounds(snapshot, np.flatnonzero(allowed)) >= SURE_SCORE
+        proposals = [thing.propose(snapshot, likely if likely.any() else allowed, limit) for thing in self._costly]
+        return None if all(rows is None for rows in proposals) else in_turns(proposals)
+
+    def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:
+        found = [_locate(thing, snapshot, candidates) for thing in self.things]
+        presence = np.min([one.matches.scores for one in found], axis=0)
+        scores = _combined(presence, self._fit(*(one.masks for one in found)))
+        boxes = np.array(found[0].matches.boxes)
+        if not self.is_costly:
+            return Matches(scores, boxes)
+        for number in np.flatnonzero((presence >= SURE_SCORE) & (scores < SURE_SCORE)).tolist():
+            others = self.occurrences(snapshot, int(candidates[number]))  # the best match may be the misplaced one
+            if len(others.scores):
+                scores[number], boxes[number] = others.scores[0], others.boxes[0]
+        promises = [
+            np.where(one.matches.scores >= SURE_SCORE, 1, 0.49) if can_scan(thing) else one.matches.promises()
+            for thing, one in zip(self.things, found, strict=True)
+        ]
+        return Matches(scores, boxes, np.vstack(promises))
+
+    def occurrences(self, snapshot: Snapshot, row: int) -> Matches:
+        """Each occurrence of the first thing is scored with its best partner."""
+        found = [_locate_all(thing, snapshot, row) for thing in self.things]
+        choices = np.indices([len(one.masks) for one in found]).reshape(len(found), -1)
+        chosen = list(zip(found, choices, strict=True))
+        presence = np.min([one.matches.scores[numbers] for one, numbers in chosen], axis=0)
+        fit = self._fit(*(one.masks[numbers] for one, numbers in chosen))
+        scores = np.zeros(len(found[0].masks))
+        np.maximum.at(scores, choices[0], _combined(presence, fit))
+        order = np.argsort(-scores, kind="stable")[: (scores >= SURE_SCORE).sum()]
+        return Matches(scores[order], found[0].matches.boxes[order])
+
+    def scan(self, snapshot: Snapshot, rows: Array) -> Floats:
+        scores = np.min([thing.scan(snapshot, rows) for thing in self._cheap], axis=0)
+        (present,) = (scores >= SURE_SCORE).nonzero()
+        for start in range(0, len(present), _CHUNK):
+            chunk = present[start : start + _CHUNK]
+            placed = (_masks(thing, snapshot, rows[chunk]) for thing in self.things)
+            scores[chunk] = _combined(scores[chunk], self._fit(*placed))
+        return scores
+
+    def bounds(self, snapshot: Snapshot, rows: Array) -> Floats:
+        scans = (thing.bounds if isinstance(thing, BoundedMatcher) else thing.scan for thing in self._cheap)
+        return np.min([np.ones(len(rows), np.float32), *(scan(snapshot, rows) for scan in scans)], axis=0)
+
+
+def _masks(thing: Matcher, snapshot: Snapshot, rows: Array) -> Array:
+    return thing.masks(snapshot, rows) if isinstance(thing, ColorMatcher) else _locate(thing, snapshot, rows).masks
+
+
+def _locate(thing: Matcher, snapshot: Snapshot, rows: Array) -> _Found:
+    matches = thing.score(snapshot, rows)
+    if isinstance(thing, ColorMatcher):
+        return _Found(matches, thing.masks(snapshot, rows))
+    return _Found(matches, masks.of_boxes(matches.boxes))
+
+
+def _locate_all(thing: Matcher, snapshot: Snapshot, row: int) -> _Found:
+    if not isinstance(thing, RepeatingMatcher):
+        return _locate(thing, snapshot, np.array([row]))
+    matches = thing.occurrences(snapshot, row)
+    return _Found(matches, masks.of_boxes(matches.boxes))
+
+
+def _combined(presence: Floats, fit: Floats) -> Floats:
+    """Never above `presence`, and graded by both. Where a thing is missing, its place means nothing."""
+    holding = SURE_SCORE + (presence - SURE_SCORE) * (2 * fit - 1)
+    return np.where(presence < SURE_SCORE, presence, np.where(fit < SURE_SCORE, presence * fit, holding))
