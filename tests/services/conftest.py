@@ -35,7 +35,7 @@ def two_models():
 def bench(tmp_path, sandbox, two_models, monkeypatch):
     """Training reads its sample, but to save time yields two ready models in turn, whose codes do not mix."""
     turns = cycle(two_models)
-    monkeypatch.setattr(job, "train_model", lambda pictures, training: list(pictures) and next(turns))
+    monkeypatch.setattr(job, "train_on_extracted", lambda pictures, **options: list(pictures) and next(turns))
     workbench = Workbench(tmp_path, sandbox)
     with closing(workbench.storage.catalog):
         yield workbench

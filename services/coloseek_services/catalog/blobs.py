@@ -5,10 +5,11 @@ from collections.abc import Collection, Mapping
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from coloseek_services.catalog import files
+from coloseek_services.catalog.among import among
 from coloseek_services.catalog.tables import Content, blobs
 from coloseek_services.runtime.records import Blob
 
-_CHOSEN = blobs.c.version.in_(bindparam("versions")), blobs.c.content.in_(bindparam("contents"))
+_CHOSEN = among(blobs.c.version, "versions"), among(blobs.c.content, "contents")
 _ATTACH = insert(blobs)
 _DETACH = delete(blobs).where(*_CHOSEN).returning(blobs.c.file)
 _FIND = select(blobs.c.version, blobs.c.file, blobs.c.offset, blobs.c.length).where(*_CHOSEN)
@@ -28,11 +29,11 @@ def attach(db: Connection, content: Content, by_version: Mapping[int, Blob]) -> 
 
 
 def detach(db: Connection, versions: Collection[int], *contents: Content) -> None:
-    files.recount(db, set(db.scalars(_DETACH, {"versions": list(versions), "contents": contents})))
+    files.recount(db, set(db.scalars(_DETACH, {"versions": versions, "contents": contents})))
 
 
 def find(db: Connection, versions: Collection[int], content: Content) -> dict[int, Blob]:
-    rows = db.execute(_FIND, {"versions": list(versions), "contents": [content]})
+    rows = db.execute(_FIND, {"versions": versions, "contents": [content]})
     return {version: Blob(file, offset, length) for version, file, offset, length in rows}
 
 

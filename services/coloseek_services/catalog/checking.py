@@ -22,7 +22,7 @@ def check_file(storage: Storage, file: str, size: int) -> Damage | None:
         owners = listing.owners(db, file)
     causes = {}
     try:
-        content = storage.store.map(file)
+        content = storage.store.map_original(file)
     except DataLossError as error:
         causes = {blob.offset: str(error) for blob in named}
     else:

@@ -18,10 +18,14 @@ _log = logging.getLogger(__name__)
 
 def is_cleaning_due(db: Connection, grace: float) -> bool:
     since = time.time() - grace
-    return bool(files.unnamed(db, since, 1) or files.sparse(db, since, MIN_USED_SHARE) or receipts.are_overdue(db))
+    has_waste = files.unnamed(db, since, 1) or files.sparse(db, since, MIN_USED_SHARE)
+    return bool(has_waste or collections.retired(db, since) or receipts.are_overdue(db))
 
 
 def clean(storage: Storage, grace: float, stopping: Stopping) -> None:
+    with storage.catalog.write() as db:
+        for collection_id in collections.retired(db, time.time() - grace):
+            collections.drop(db, collection_id)
     remove_unnamed(storage, grace)
     with storage.catalog.write() as db:
         receipts.expire(db)
@@ -52,14 +56,14 @@ def repack(storage: Storage, since: float, share: float, stopping: Stopping, col
         except (DataLossError, DroppedError) as error:  # a damaged file is left for `verify` to report
             _log.warning("not repacking %s: %s", file, error)
             with storage.catalog.write() as db:
-                files.recount(db, [file])  # which puts off the next try for a grace period
+                files.touch(db, file)
 
 
 def _repack_file(storage: Storage, collection_id: int, file: str) -> None:
     with storage.catalog.read() as db:
         old = blobs.in_file(db, file)
     kind = file.partition(".")[2]
-    if new := storage.save(collection_id, {kind: [storage.read(blob) for blob in old]})[kind]:
+    if new := storage.save(collection_id, {kind: storage.read_all(old)})[kind]:
         with storage.catalog.write() as db:
             collections.lock(db, collection_id)
             blobs.move(db, dict(zip(old, new, strict=True)))

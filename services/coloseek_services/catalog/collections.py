@@ -7,16 +7,17 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, Executable, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, Executable, bindparam, delete, insert, select, update
 
 from coloseek.errors import AlreadyExistsError, InvalidInputError, NotFoundError, UnavailableError
 from coloseek.limits import MAX_DETAIL
 from coloseek.pattern_training import DEFAULT_TRAINING, PatternTraining
 from coloseek.wire import DEFAULT_COLLECTION
+from coloseek_services.catalog import engines
 from coloseek_services.catalog.sharding import check_shards
 from coloseek_services.catalog.tables import aliases, collections, files
 
-_NAMES_LOCK = 0x436F6C6F_02
+_NAMES_LOCK = 2
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 # Statements on the path of every search or write are built once, which is several times cheaper.
 _BY_NAME = select(collections).where(collections.c.name == bindparam("key"))
@@ -47,6 +48,7 @@ class Collection:
     features_json: str = "[]"
     sealed_until: float = 0
     successor_id: int | None = None
+    copied_version: int = 0
     retired_at: float | None = None
 
     @property
@@ -91,8 +93,7 @@ def lock_for_caller(db: Connection, collection_id: int) -> Collection:
 
 def lock_names(db: Connection) -> None:
     """Orders this transaction with every other that gives out a name. It comes before `lock`."""
-    if db.dialect.name == "postgresql":  # SQLite has one writer at a time
-        db.execute(select(func.pg_advisory_xact_lock(_NAMES_LOCK)))
+    engines.take_turn(db, _NAMES_LOCK)
 
 
 def list_all(db: Connection) -> list[Collection]:
@@ -134,8 +135,10 @@ def drop(db: Connection, collection_id: int) -> None:
     lock_names(db)
     if successor_id := lock(db, collection_id).successor_id:
         drop(db, successor_id)
+    engines.take_time(db)
     db.execute(delete(collections).where(collections.c.id == collection_id))
-    db.execute(update(files).where(files.c.collection_id == collection_id).values(used=0, changed_at=time.time()))
+    named = update(files).where(files.c.collection_id == collection_id, files.c.used > 0)
+    db.execute(named.values(used=0, changed_at=time.time()))
 
 
 def change(db: Connection, collection_id: int, **values: float | str | None) -> None:

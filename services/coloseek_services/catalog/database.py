@@ -1,42 +1,39 @@
 """The connection to the catalog: transactions, errors and the format version."""
 
-import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from contextlib import contextmanager, nullcontext
 
-from sqlalchemy import URL, Connection, create_engine, event, inspect, make_url, text
-from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
+from sqlalchemy import URL, Connection, exc, inspect, text
 
-from coloseek.errors import DataLossError, InvalidInputError, OverloadedError, PreconditionError, UnavailableError
+from coloseek.errors import PreconditionError, UnavailableError
+from coloseek_services.catalog import engines
 
 FORMAT_VERSION = 1  # the newest migration
 FILE_NAME = "catalog.sqlite"
-_BUSY_SECONDS = 30
+_MIGRATION_LOCK = 1
 
 
 class Catalog:
     def __init__(self, url: URL) -> None:
-        self._engine = create_engine(url, pool_size=8, max_overflow=-1, pool_use_lifo=True, hide_parameters=True)
-        event.listen(self._engine, "connect", _configure_sqlite)
-        self._writing = threading.Lock()  # SQLite's own lock makes waiting threads sleep and poll
+        self._engine = engines.open_engine(url)
+        self._begin = engines.BEGINNINGS[self._engine.name]
+        self.is_remote = self._engine.name != "sqlite"
+        # SQLite's own lock makes waiting threads sleep and poll.
+        self._writing = nullcontext() if self.is_remote else threading.Lock()
         self._committed = threading.Condition()
         self.commits = 0
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """A transaction that sees one moment and waits for no writer."""
-        with _translated(), self._engine.connect() as db:
-            db.exec_driver_sql("BEGIN")
+        with self._translated(), self._begun(self._begin.read) as db:
             yield db
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        """A transaction that is on disk when the block ends, or undone if it raises."""
-        with self._writing, _translated(), self._engine.connect() as db:
-            db.exec_driver_sql("BEGIN IMMEDIATE")
+        """A transaction that is on disk when the block ends. After UnavailableError it may be, too."""
+        with self._writing, self._translated(), self._begun(self._begin.write) as db:
             yield db
             db.commit()
         with self._committed:
@@ -48,73 +45,59 @@ class Catalog:
         with self._committed:
             self._committed.wait_for(lambda: self.commits > seen, timeout)
 
-    def migrate(self) -> None:
-        """Brings the tables up to date, and refuses those of a newer ColoSeek."""
+    def format_version(self) -> int:
+        """Zero if there are no tables. Refuses those of a newer ColoSeek."""
         with self.read() as db:
             found = _format_version(db)
         if found > FORMAT_VERSION:
             raise PreconditionError(
                 f"the catalog has format {found}, and this ColoSeek reads up to {FORMAT_VERSION}: upgrade it"
             )
-        if found < FORMAT_VERSION:
-            from alembic import command, config  # slow to import, and seldom needed
+        return found
 
-            with self.write() as db:
-                settings = config.Config(attributes={"connection": db})
-                settings.set_main_option("script_location", "coloseek_services.catalog:migrations")
-                command.upgrade(settings, "head")
+    def migrate(self) -> None:
+        """Brings the tables up to date in one transaction. Several processes may try at once."""
+        if self.format_version() == FORMAT_VERSION:
+            return
+        from alembic import command, config  # slow to import, and seldom needed
 
-    def copy_to(self, path: Path) -> None:
-        """Writes the catalog, as of one moment, to a new SQLite file."""
-        with _translated(), self._engine.connect() as db:
-            db.exec_driver_sql("VACUUM INTO ?", (str(path),))
+        with self.write() as db:
+            engines.take_time(db)
+            engines.take_turn(db, _MIGRATION_LOCK)
+            settings = config.Config(attributes={"connection": db})
+            settings.set_main_option("script_location", "coloseek_services.catalog:migrations")
+            command.upgrade(settings, "head")
 
     def close(self) -> None:
         self._engine.dispose()
 
+    def _begun(self, begin: str, again: bool = True) -> Connection:
+        """A pooled connection may have died with its server. Finding that out renews the whole pool."""
+        db = self._engine.connect()
+        try:
+            db.exec_driver_sql(begin)
+        except BaseException as error:
+            db.close()
+            if again and isinstance(error, exc.DBAPIError) and error.connection_invalidated:
+                return self._begun(begin, again=False)
+            raise
+        return db
 
-def file_url(path: Path) -> URL:
-    return URL.create("sqlite", database=str(path))
-
-
-def parse_url(url: str) -> URL:
-    try:
-        parsed = make_url(url)
-    except (ArgumentError, ValueError):
-        parsed = None
-    if parsed is None or parsed.drivername != "sqlite" or parsed.database in (None, "", ":memory:"):
-        raise InvalidInputError("the catalog's URL must look like sqlite:////path/to/catalog.sqlite")
-    return parsed
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        try:
+            yield
+        except exc.TimeoutError as error:
+            raise UnavailableError("the catalog is unavailable: every connection to it is busy") from error
+        except exc.DBAPIError as error:
+            if getattr(error.orig, "sqlstate", None) == "25006":  # read-only: new connections find the new primary
+                self._engine.dispose()
+            if meaning := engines.meaning_of(error):
+                raise meaning from error
+            raise
 
 
 def _format_version(db: Connection) -> int:
     if not inspect(db).has_table("alembic_version"):
         return 0
     return int(db.scalar(text("SELECT version_num FROM alembic_version")) or 0)
-
-
-def _configure_sqlite(connection: sqlite3.Connection, _: Any) -> None:
-    connection.isolation_level = None  # transactions are begun by hand, so that reads get one too
-    for pragma in (
-        f"busy_timeout = {_BUSY_SECONDS * 1000}",
-        "journal_mode = WAL",
-        "synchronous = FULL",
-        "foreign_keys = ON",
-        "secure_delete = FAST",
-    ):
-        connection.execute(f"PRAGMA {pragma}")
-
-
-@contextmanager
-def _translated() -> Iterator[None]:
-    try:
-        yield
-    except DatabaseError as error:
-        name = getattr(error.orig, "sqlite_errorname", "")
-        if name == "SQLITE_FULL":
-            raise OverloadedError("the catalog's disk is full") from error
-        if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-            raise DataLossError(f"the catalog is damaged ({error.orig}): restore a backup") from error
-        if isinstance(error, OperationalError):
-            raise UnavailableError(f"the catalog is unavailable: {error.orig}") from error
-        raise

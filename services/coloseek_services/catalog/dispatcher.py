@@ -25,6 +25,7 @@ QUEUE_NAMES = {
     # Apart from "index", so that new images do not wait behind long jobs.
     job_pb2.JOB_KIND_REINDEX: "maintain",
     job_pb2.JOB_KIND_MERGE: "maintain",
+    job_pb2.JOB_KIND_RESHARD: "maintain",
     job_pb2.JOB_KIND_CLEAN: "maintain",
 }
 _REST_SECONDS = 0.02  # between rounds, so that a burst of changes is planned once

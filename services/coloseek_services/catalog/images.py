@@ -1,13 +1,15 @@
 """What callers do to images: add, change, delete and retry them."""
 
 import time
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
 from sqlalchemy import Connection, bindparam, case, delete, insert, update
 
 from coloseek_services.catalog import blobs, changes, collections, segments
-from coloseek_services.catalog.listing import Write, storable
+from coloseek_services.catalog.among import among
+from coloseek_services.catalog.listing import Write
 from coloseek_services.catalog.sharding import id_hash, shard_of
 from coloseek_services.catalog.tables import Content, State, images
 from coloseek_services.runtime import logs
@@ -15,7 +17,7 @@ from coloseek_services.runtime.records import Blob
 
 _EDITABLE = ("metadata", "source", "fingerprint")
 _INSERT = insert(images).returning(images.c.version)
-_DELETE = delete(images).where(images.c.version.in_(bindparam("versions")))
+_DELETE = delete(images).where(among(images.c.version, "versions"))
 _UPDATE = update(images).where(images.c.version == bindparam("key"))
 
 
@@ -31,32 +33,31 @@ class Upload:
 
 def add(db: Connection, collection_id: int, uploads: Sequence[Upload]) -> list[int]:
     """Records pending writes and returns their versions. Older writes under the same ids stay until these are live."""
-    if not uploads:
-        return []
-    now, shards = time.time(), collections.get(db, collection_id).shards
+    common = {"state": State.UPLOADED, "request_id": logs.request_id(), "added_at": time.time()}
     rows = [
-        {
-            "collection_id": collection_id,
-            "image_id": upload.image_id,
-            "id_hash": id_hash(upload.image_id),
-            "shard": shard_of(upload.image_id, shards),
-            "state": State.UPLOADED,
-            "upload_bytes": upload.blob.length,
-            "page": upload.page,
-            "metadata": upload.metadata,
-            "request_id": logs.request_id(),
-            "source": upload.source,
-            "fingerprint": upload.fingerprint,
-            "added_at": now,
-            "changed_at": now,
-        }
+        {name: getattr(upload, name) for name in ("image_id", "page", *_EDITABLE)}
+        | {"upload_bytes": upload.blob.length, **common}
         for upload in uploads
     ]
-    versions = sorted(db.scalars(_INSERT, rows))  # given out in the order of the rows, but returned in any
+    versions = _insert(db, collections.get(db, collection_id), rows)
     blobs.attach(db, Content.UPLOAD, {version: upload.blob for version, upload in zip(versions, uploads, strict=True)})
-    collections.change(db, collection_id, last_version=versions[-1], written_at=now)
-    changes.note(db, versions)
     return versions
+
+
+def adopt(
+    db: Connection, collection: collections.Collection, writes: Sequence[Write], upload_bytes: Mapping[int, int]
+) -> dict[int, int]:
+    """Records another collection's writes as they stand. Returns the new version of each; its blobs are yet to come."""
+    kept = [field.name for field in fields(Write) if field.name not in ("version", "attempts")]
+    rows = [
+        {name: getattr(write, name) for name in kept} | {"upload_bytes": upload_bytes.get(write.version, 0)}
+        for write in writes
+    ]
+    return dict(zip((write.version for write in writes), _insert(db, collection, rows), strict=True))
+
+
+def edited_like(write: Write, other: Write) -> Write:
+    return replace(write, **{name: getattr(other, name) for name in _EDITABLE})
 
 
 def rewrite(db: Connection, writes: Sequence[Write]) -> None:
@@ -74,15 +75,30 @@ def remove(db: Connection, versions: Collection[int]) -> None:
         changes.note(db, versions)
         segments.unplace(db, versions)
         blobs.detach(db, versions, *Content)
-        db.execute(_DELETE, {"versions": list(versions)})
+        db.execute(_DELETE, {"versions": versions})
 
 
 def retry(db: Connection, collection_id: int, image_ids: Collection[str]) -> int:
     """Makes failed writes pending again: these, or all if none is given."""
     failed = [images.c.collection_id == collection_id, images.c.state == State.FAILED]
     if image_ids:
-        failed.append(images.c.image_id.in_(storable(image_ids)))
+        failed.append(among(images.c.image_id, "ids"))
     state = case((images.c.width > 0, State.EXTRACTED.value), else_=State.UPLOADED.value)
     fresh = {"attempts": 0, "failure_reason": "", "failure_message": "", "changed_at": time.time()}
-    changes.note_where(db, *failed)
-    return db.execute(update(images).where(*failed).values(state=state, **fresh)).rowcount
+    statement = update(images).where(*failed).values(state=state, **fresh).returning(images.c.version)
+    versions = db.scalars(statement, {"ids": image_ids} if image_ids else {}).all()
+    changes.note(db, versions)
+    return len(versions)
+
+
+def _insert(db: Connection, collection: collections.Collection, rows: Sequence[dict[str, Any]]) -> list[int]:
+    if not rows:
+        return []
+    now = time.time()
+    for row in rows:
+        row |= {"id_hash": id_hash(row["image_id"]), "shard": shard_of(row["image_id"], collection.shards)}
+        row |= {"collection_id": collection.id, "changed_at": now}
+    versions = sorted(db.scalars(_INSERT, rows))  # given out in the order of the rows, but returned in any
+    collections.change(db, collection.id, last_version=versions[-1], written_at=now)
+    changes.note(db, versions)
+    return versions

@@ -8,11 +8,12 @@ from sqlalchemy import Connection, bindparam, update
 
 from coloseek.errors import ColoSeekError
 from coloseek_services.catalog import blobs, changes, collections, images, listing, models, segments, tables
+from coloseek_services.catalog.among import among
 from coloseek_services.catalog.tables import Content, State
 from coloseek_services.runtime.records import Blob
 
 _UPDATE_ONE = update(tables.images).where(tables.images.c.version == bindparam("key"))
-_UPDATE_MANY = update(tables.images).where(tables.images.c.version.in_(bindparam("versions")))
+_UPDATE_MANY = update(tables.images).where(among(tables.images.c.version, "versions"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +25,7 @@ class Extracted:
 
 
 def set_attempts(db: Connection, versions: Collection[int], attempts: int) -> None:
-    db.execute(_UPDATE_MANY, {"versions": list(versions), "attempts": attempts})
+    db.execute(_UPDATE_MANY, {"versions": versions, "attempts": attempts})
 
 
 def record_extracted(db: Connection, results: Mapping[int, Extracted]) -> int:
@@ -73,7 +74,7 @@ def publish(db: Connection, collection_id: int, versions: Sequence[int], files_b
     histories = listing.histories(db, collection_id, newest).items()
     images.remove(db, [w.version for image_id, history in histories for w in history if w.version < newest[image_id]])
     live = set(newest.values())
-    db.execute(_UPDATE_MANY, {"versions": list(live), "state": State.LIVE})
+    db.execute(_UPDATE_MANY, {"versions": live, "state": State.LIVE})
     blobs.detach(db, live, Content.WINDOWS)
     for model in current:
         segments.add(db, model.id, files_by_model[model.id], versions, live)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 
 from sqlalchemy import Connection, bindparam, exists, func, select
 
+from coloseek_services.catalog.among import among
 from coloseek_services.catalog.tables import Content, State, blobs, images
 
 
@@ -29,8 +30,8 @@ class Write:
 
 _WRITES = select(*(images.c[field.name] for field in fields(Write)))
 _OWNED = images.c.collection_id == bindparam("collection_id")
-_BY_IDS = _WRITES.where(_OWNED, images.c.image_id.in_(bindparam("ids"))).order_by(images.c.image_id, images.c.version)
-_BY_VERSIONS = _WRITES.where(images.c.version.in_(bindparam("versions"))).order_by(images.c.version)
+_BY_IDS = _WRITES.where(_OWNED, among(images.c.image_id, "ids")).order_by(images.c.image_id, images.c.version)
+_BY_VERSIONS = _WRITES.where(among(images.c.version, "versions")).order_by(images.c.version)
 _IN_STATE = (
     select(images.c.version)
     .where(_OWNED, images.c.state == bindparam("state"), images.c.version.between(bindparam("low"), bindparam("high")))
@@ -41,22 +42,17 @@ _IN_SHARD = _IN_STATE.where(images.c.shard == bindparam("shard"))
 _LAST_VERSION = 2**63 - 1
 
 
-def storable(texts: Collection[str]) -> list[str]:
-    """PostgreSQL refuses even to look for a text with NUL in it. None is ever stored."""
-    return [text for text in texts if "\0" not in text]
-
-
 def histories(db: Connection, collection_id: int, image_ids: Collection[str]) -> dict[str, list[Write]]:
     """The writes under each known id, oldest first."""
     found = defaultdict(list)
-    for row in db.execute(_BY_IDS, {"collection_id": collection_id, "ids": storable(image_ids)}):
+    for row in db.execute(_BY_IDS, {"collection_id": collection_id, "ids": image_ids}):
         found[row.image_id].append(Write(*row))
     return dict(found)
 
 
 def writes(db: Connection, versions: Collection[int]) -> list[Write]:
     """Those that are still there, oldest first."""
-    return [Write(*row) for row in db.execute(_BY_VERSIONS, {"versions": list(versions)})]
+    return [Write(*row) for row in db.execute(_BY_VERSIONS, {"versions": versions})]
 
 
 def versions_in_state(
@@ -74,7 +70,8 @@ def versions_in_state(
 
 
 def request_ids(db: Connection, versions: Collection[int]) -> list[str]:
-    return list(db.scalars(select(images.c.request_id).where(images.c.version.in_(versions)).distinct()))
+    query = select(images.c.request_id).where(among(images.c.version, "versions")).distinct()
+    return list(db.scalars(query, {"versions": versions}))
 
 
 def count_failed(db: Connection, collection_id: int) -> int:
@@ -90,13 +87,13 @@ def page_of_ids(
     same_id = newer.c.collection_id == collection_id, newer.c.image_id == images.c.image_id
     query = select(images.c.image_id).where(
         images.c.collection_id == collection_id,
-        images.c.image_id > after.partition("\0")[0],
+        images.c.image_id > after.partition("\0")[0],  # which PostgreSQL refuses, and no id holds
         images.c.state.in_(states),
         ~exists().where(*same_id, newer.c.version > images.c.version),
     )
     if source is not None:
-        query = query.where(images.c.source.in_(storable([source])))
-    return list(db.scalars(query.order_by(images.c.image_id).limit(limit)))
+        query = query.where(among(images.c.source, "sources"))
+    return list(db.scalars(query.order_by(images.c.image_id).limit(limit), {"sources": [source]}))
 
 
 def owners(db: Connection, file: str) -> dict[int, str]:

@@ -1,6 +1,7 @@
 """Stored files as the library's objects."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 from coloseek.arrays import Arrays, FormatError, Pixels, unpack
@@ -8,6 +9,7 @@ from coloseek.errors import DataLossError, PreconditionError
 from coloseek.imaging.decode import read_working_copy
 from coloseek.index.segment import Segment
 from coloseek.model.model import Model
+from coloseek.windows.extraction import has_features
 from coloseek_services.catalog import blobs, collections, ingest
 from coloseek_services.catalog.storage import Storage
 from coloseek_services.catalog.tables import Content
@@ -27,16 +29,28 @@ def load_pictures(storage: Storage, collection_id: int, versions: Sequence[int])
     """The working copies of the writes that are still there. A write whose copy is damaged is recorded as failed."""
     with storage.catalog.read() as db:
         copies = blobs.find(db, versions, Content.WORKING_COPY)
-    for version in filter(copies.__contains__, versions):
-        try:
-            data = storage.read(copies[version])
-        except DataLossError as error:
+    kept = [version for version in versions if version in copies]
+    for version, data in zip(kept, storage.read_each(copies[version] for version in kept), strict=True):
+        if isinstance(data, DataLossError):
             with storage.catalog.write() as db:
                 collections.lock(db, collection_id)
-                failed = ingest.fail(db, collection_id, version, Content.WORKING_COPY, copies[version], error)
+                failed = ingest.fail(db, collection_id, version, Content.WORKING_COPY, copies[version], data)
             metrics.IMAGES.labels("failed").inc(failed)
         else:
             yield version, read_working_copy(bytes(data))
+
+
+def load_windows(storage: Storage, versions: Sequence[int], features: Sequence[str]) -> Iterator[Arrays | None]:
+    """What extraction left of each write; None if that is gone, damaged, of another format, or lacks a feature."""
+    with storage.catalog.read() as db:
+        stored = blobs.find(db, versions, Content.WINDOWS)
+    payloads = storage.read_each(stored[version] for version in versions if version in stored)
+    for version in versions:
+        arrays = None
+        if version in stored and not isinstance(payload := next(payloads), DataLossError):
+            with suppress(FormatError):
+                arrays = unpack(payload)
+        yield arrays if arrays and has_features(arrays, features) else None
 
 
 def _load_arrays(storage: Storage, file: str) -> Arrays:

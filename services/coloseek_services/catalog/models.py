@@ -7,6 +7,7 @@ from sqlalchemy import Connection, Select, bindparam, delete, exists, func, inse
 
 from coloseek.errors import PreconditionError
 from coloseek_services.catalog import collections, files, listing, segments, tables
+from coloseek_services.catalog.among import among
 from coloseek_services.catalog.tables import State, images, models, placements
 
 
@@ -83,7 +84,8 @@ def lacking(db: Connection, collection_id: int, model_id: int, limit: int, shard
 def fill_in(db: Connection, collection_id: int, model_id: int, file: str, versions: Sequence[int]) -> None:
     """Enters a segment of live images for the model that is catching up."""
     if any(model.id == model_id for model in of(db, collection_id)):
-        needed = set(db.scalars(_lacking(collection_id, model_id).where(images.c.version.in_(versions))))
+        query = _lacking(collection_id, model_id).where(among(images.c.version, "versions"))
+        needed = set(db.scalars(query, {"versions": versions}))
         segments.add(db, model_id, file, versions, needed)
 
 

@@ -34,7 +34,10 @@ def plan(state: CollectionState) -> list[Job]:
     jobs += [job(job_pb2.JOB_KIND_INDEX, it) for it in sorted(state.extracted_by_shard) if is_indexing_due(state, it)]
     jobs += [job(job_pb2.JOB_KIND_REINDEX, shard) for shard in _shards_behind(state)]
     parts = range(_LANES * state.collection.shards)
-    return jobs + [job(job_pb2.JOB_KIND_MERGE, part) for part in parts if due_merge(state, part)]
+    jobs += [job(job_pb2.JOB_KIND_MERGE, part) for part in parts if due_merge(state, part)]
+    if state.collection.successor_id and len(state.indexes) < 2:  # a new model would make it start over
+        jobs.append(job(job_pb2.JOB_KIND_RESHARD))
+    return jobs
 
 
 def scaled(images: int, detail: int) -> int:
@@ -43,6 +46,8 @@ def scaled(images: int, detail: int) -> int:
 
 def needs_model(state: CollectionState) -> bool:
     """There is none, a rebuild was asked for, or the collection has outgrown a model that saw no full sample."""
+    if state.collection.is_copy:  # it has its original's
+        return False
     available = state.images + state.extracted.count
     if not state.indexes or not available:
         return available > 0

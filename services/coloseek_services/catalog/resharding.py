@@ -6,11 +6,13 @@ import time
 from sqlalchemy import Connection, update
 
 from coloseek.errors import PreconditionError
-from coloseek_services.catalog import changes, collections
+from coloseek_services.catalog import changes, collections, copies, models
 from coloseek_services.catalog.collections import Collection
 from coloseek_services.catalog.sharding import check_shards
 from coloseek_services.catalog.state import read_backlogs
 from coloseek_services.catalog.tables import aliases, receipts
+
+_HOLD_SECONDS, _BETWEEN_HOLDS = 10, 30
 
 
 def start(db: Connection, collection_id: int, shards: int) -> None:
@@ -25,37 +27,35 @@ def start(db: Connection, collection_id: int, shards: int) -> None:
             return
         collections.drop(db, collection.successor_id)
     if shards != collection.shards:
-        successor = create_copy(db, collection, _name_for(collection, "next"), shards)
+        successor = copies.create(db, collection, _name_for(collection, "next"), shards)
         collections.change(db, collection.id, successor_id=successor.id)
-        changes.begin(db, collection.id)
 
 
-def create_copy(db: Connection, original: Collection, name: str, shards: int) -> Collection:
-    """An empty collection with the same settings, which callers cannot write to."""
-    copy = collections.create(db, name, original.detail, original.pattern_training, shards, original.features)
-    collections.change(db, copy.id, created_at=original.created_at, rebuilds=original.rebuilds, sealed_until=math.inf)
-    return collections.get(db, copy.id)
+def start_over(db: Connection, collection_id: int, successor: Collection) -> None:
+    collections.lock_names(db)
+    if collections.lock(db, collection_id).successor_id == successor.id:
+        collections.drop(db, successor.id)
+        start(db, collection_id, successor.shards)
+
+
+def hold_writes(db: Connection, collection_id: int) -> None:
+    """Lets the successor catch up with writes that never pause. The hold ends by itself, whoever dies."""
+    if collections.lock(db, collection_id).sealed_until + _BETWEEN_HOLDS < time.time():
+        collections.change(db, collection_id, sealed_until=time.time() + _HOLD_SECONDS)
 
 
 def switch(db: Connection, collection_id: int, successor_id: int) -> bool:
     """Gives the successor the name and every alias, provided that it has indexed every write."""
     collections.lock_names(db)
     old, new = collections.lock(db, collection_id), collections.lock(db, successor_id)
-    if changes.oldest(db, old.id, 1) or any(backlog.count for backlog in read_backlogs(db, new.id)):
+    if old.successor_id != new.id or changes.oldest(db, old.id, 1):
+        return False
+    if any(backlog.count for backlog in read_backlogs(db, new.id)):
         return False
     retirement = {"successor_id": None, "sealed_until": math.inf, "retired_at": time.time()}
     collections.change(db, old.id, name=_name_for(old, "retired"), **retirement)
-    collections.change(
-        db,
-        new.id,
-        name=old.name,
-        sealed_until=0,
-        generation=max(old.generation, new.generation) + 1,  # so that the numbers that callers hold stay good
-        last_version=max(old.last_version, new.last_version),
-        features=old.features_json,
-        pattern_training=old.pattern_training_json,
-        rebuilds=old.rebuilds,
-    )
+    collections.change(db, new.id, last_version=max(old.last_version, new.last_version))  # callers may wait for it
+    copies.finish(db, new.id, old, models.of(db, old.id), old.name)
     for table in (aliases, receipts):
         db.execute(update(table).where(table.c.collection_id == old.id).values(collection_id=new.id))
     return True

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from coloseek_services.catalog import files, tables
+from coloseek_services.catalog.among import among
 from coloseek_services.catalog.tables import Content, blobs, images, placements, segments
 
 _OF_MODEL = (
@@ -18,12 +19,11 @@ _OF_MODEL = (
 )
 _IN_SEGMENT = placements.c.segment_id == bindparam("key")
 _PLACED = select(placements.c.row, placements.c.version).where(_IN_SEGMENT).order_by(placements.c.row)
-_PLACED_IMAGES = (
-    select(placements.c.row, images.c.image_id, images.c.width, images.c.height)
+_PLACED_METADATA = (
+    select(placements.c.row, images.c.metadata)
     .join_from(placements, images)
-    .where(_IN_SEGMENT)
+    .where(_IN_SEGMENT, images.c.metadata != b"")
 )
-_PLACED_METADATA = select(placements.c.row, images.c.metadata).join_from(placements, images).where(_IN_SEGMENT)
 _PLACED_WRITES = (
     select(placements.c.row, placements.c.version, images.c.image_id, images.c.width, images.c.height)
     .join_from(placements, images)
@@ -37,16 +37,16 @@ _PLACED_COPIES = (
 _SHARD = select(images.c.shard).where(images.c.version == bindparam("key"))
 _EDIT = (
     update(segments)
-    .where(segments.c.id.in_(select(placements.c.segment_id).where(placements.c.version.in_(bindparam("versions")))))
+    .where(segments.c.id.in_(select(placements.c.segment_id).where(among(placements.c.version, "versions"))))
     .values(edits=segments.c.edits + 1)
 )
 _INSERT = insert(segments).returning(segments.c.id)
 _PLACE = insert(placements)
-_UNPLACE = delete(placements).where(placements.c.version.in_(bindparam("versions"))).returning(placements.c.segment_id)
+_UNPLACE = delete(placements).where(among(placements.c.version, "versions")).returning(placements.c.segment_id)
 _SHRINK = (
     update(segments).where(segments.c.id == bindparam("key")).values(live_rows=segments.c.live_rows - bindparam("lost"))
 )
-_DELETE = delete(segments).where(segments.c.id.in_(bindparam("ids"))).returning(segments.c.file)
+_DELETE = delete(segments).where(among(segments.c.id, "ids")).returning(segments.c.file)
 _DELETE_EMPTY = _DELETE.where(segments.c.live_rows == 0)
 
 
@@ -61,9 +61,28 @@ class SegmentEntry:
     shard: int = 0
 
 
+@dataclass(frozen=True, slots=True)
+class Place:
+    version: int
+    file: str
+    rows: int  # of the segment
+    row: int
+
+
 def of(db: Connection, model_id: int) -> list[SegmentEntry]:
     """Oldest first."""
     return [SegmentEntry(*row) for row in db.execute(_OF_MODEL, {"key": model_id})]
+
+
+def places(db: Connection, model_id: int, versions: Collection[int]) -> list[Place]:
+    """Where the live ones of these are, in the order of the segments and their rows."""
+    query = (
+        select(placements.c.version, segments.c.file, segments.c.rows, placements.c.row)
+        .join_from(placements, segments)
+        .where(among(placements.c.version, "versions"), placements.c.model_id == model_id)
+        .order_by(segments.c.id, placements.c.row)
+    )
+    return [Place(*row) for row in db.execute(query, {"versions": versions})]
 
 
 def placed(db: Connection, segment_id: int) -> dict[int, int]:
@@ -71,12 +90,8 @@ def placed(db: Connection, segment_id: int) -> dict[int, int]:
     return dict(db.execute(_PLACED, {"key": segment_id}).all())
 
 
-def placed_images(db: Connection, segment_id: int) -> Sequence[tuple[int, str, int, int]]:
-    """Row, id, width and height for each row that counts."""
-    return db.execute(_PLACED_IMAGES, {"key": segment_id}).all()
-
-
 def placed_metadata(db: Connection, segment_id: int) -> Sequence[tuple[int, bytes]]:
+    """Of the rows that count and have any metadata or labels."""
     return db.execute(_PLACED_METADATA, {"key": segment_id}).all()
 
 
@@ -92,7 +107,7 @@ def placed_copies(db: Connection, segment_id: int) -> Sequence[tuple[int, str, i
 
 def mark_edited(db: Connection, versions: Collection[int]) -> None:
     """Tells readers that the metadata and labels they hold of these writes' segments are stale."""
-    db.execute(_EDIT, {"versions": list(versions)})
+    db.execute(_EDIT, {"versions": versions})
 
 
 def add(db: Connection, model_id: int, file: str, versions: Sequence[int], live: Container[int]) -> None:
@@ -109,12 +124,12 @@ def add(db: Connection, model_id: int, file: str, versions: Sequence[int], live:
 def replace(db: Connection, model_id: int, old_ids: Collection[int], file: str, versions: Sequence[int]) -> None:
     """Swaps segments for their merger. A row that died or was merged elsewhere in the meantime does not count in it."""
     live = {version for old_id in old_ids for version in placed(db, old_id).values()}
-    files.release(db, db.scalars(_DELETE, {"ids": list(old_ids)}).all())
+    files.release(db, db.scalars(_DELETE, {"ids": old_ids}).all())
     add(db, model_id, file, versions, live)
 
 
 def unplace(db: Connection, versions: Collection[int]) -> None:
     """Makes these writes' rows dead, and drops the segments that have no others."""
-    if losses := Counter(db.scalars(_UNPLACE, {"versions": list(versions)})):
+    if losses := Counter(db.scalars(_UNPLACE, {"versions": versions})):
         db.execute(_SHRINK, [{"key": segment_id, "lost": lost} for segment_id, lost in losses.items()])
-        files.release(db, db.scalars(_DELETE_EMPTY, {"ids": list(losses)}).all())
+        files.release(db, db.scalars(_DELETE_EMPTY, {"ids": losses}).all())

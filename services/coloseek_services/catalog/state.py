@@ -15,7 +15,7 @@ from coloseek_services.catalog.segments import SegmentEntry
 from coloseek_services.catalog.tables import PENDING, State, images, problems
 
 BLOCK = 32  # consecutive versions that one extraction job decodes
-_BLOCKS_AHEAD = 32  # queued for one collection at a time, so that an import does not hold up the others
+_BLOCKS_AHEAD = 64  # queued for one collection at a time, so that an import does not hold up the others
 
 _OWNED = images.c.collection_id == bindparam("key")
 _BACKLOG = (

@@ -1,20 +1,24 @@
 """The catalog and the file store together: the truth about every collection."""
 
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from coloseek.errors import InvalidInputError, PreconditionError
-from coloseek_services.catalog import database, files
+from sqlalchemy import URL
+
+from coloseek.errors import DataLossError, InvalidInputError, NotFoundError, PreconditionError
+from coloseek.limits import MIB
+from coloseek_services.catalog import database, engines, files
 from coloseek_services.catalog.database import Catalog
 from coloseek_services.runtime import metrics, records
-from coloseek_services.runtime.files import Bytes, FileStore, FolderStore, sync_folder
+from coloseek_services.runtime.files import Bytes, FileStore, FolderStore
 from coloseek_services.runtime.records import Blob
 from coloseek_services.runtime.settings import Settings
 
 FILES_FOLDER = "files"
+_RUN_BYTES = 8 * MIB
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,36 +51,86 @@ class Storage:
     def read(self, blob: Blob) -> memoryview:
         return records.unframe(blob.file, self.store.read(blob.file, blob.offset, blob.length))
 
+    def read_each(self, blobs: Iterable[Blob]) -> Iterator[memoryview | DataLossError]:
+        """Neighbors in a file are read together, since a request to a bucket takes as long as extracting an image."""
+        for run in records.runs(blobs, _RUN_BYTES):
+            start, last = run[0].offset, run[-1]
+            try:
+                content = memoryview(self.store.read(last.file, start, last.offset + last.length - start))
+            except DataLossError as error:
+                yield from [error] * len(run)
+                continue
+            for blob in run:
+                try:
+                    yield records.unframe(blob.file, content[blob.offset - start :][: blob.length])
+                except DataLossError as error:
+                    yield error
+
+    def read_all(self, blobs: Iterable[Blob]) -> list[memoryview]:
+        payloads = []
+        for payload in self.read_each(blobs):
+            if isinstance(payload, DataLossError):
+                raise payload
+            payloads.append(payload)
+        return payloads
+
     def map(self, file: str) -> memoryview:
-        """The payload of a file that `save_one` wrote."""
+        """The payload of a file that `save_one` wrote. A damaged copy in the cache is fetched again."""
+        try:
+            return records.unframe(file, self.store.map(file))
+        except DataLossError:
+            if not self.store.evict(file):
+                raise
         return records.unframe(file, self.store.map(file))
 
 
-def catalog_path(settings: Settings) -> Path:
+def catalog_url(settings: Settings) -> URL:
     if settings.catalog:
-        return Path(str(database.parse_url(settings.catalog.get_secret_value()).database))
-    return settings.data / database.FILE_NAME
+        return engines.parse_url(settings.catalog.get_secret_value())
+    return engines.file_url(settings.data / database.FILE_NAME)
 
 
 def open_storage(settings: Settings) -> Storage:
-    root = _files_root(settings)
-    catalog = Catalog(database.file_url(catalog_path(settings)))
-    catalog.migrate()
-    if not root.is_dir():
-        with catalog.read() as db:
-            if files.sizes(db):
-                raise PreconditionError(f"the catalog names files in {root}, which is not there: is a drive unmounted?")
-        root.mkdir(parents=True, exist_ok=True)
-        sync_folder(root.parent)
-    return Storage(catalog, FolderStore(root), settings.min_free_bytes // 4)
+    """SQLite is migrated on the spot. PostgreSQL is not, since older processes may still be using it."""
+    catalog, store = Catalog(catalog_url(settings)), _open_store(settings)
+    if catalog.is_remote and not settings.files:  # each machine would take the others' files for lost
+        raise InvalidInputError("with PostgreSQL, set COLOSEEK_FILES to a bucket or a folder that all processes share")
+    if not catalog.is_remote:
+        catalog.migrate()
+    elif (found := catalog.format_version()) < database.FORMAT_VERSION:
+        state = f"format {found}" if found else "no tables"
+        raise PreconditionError(f"the catalog has {state}: run `coloseek migrate`")
+    with catalog.read() as db:
+        has_files = files.are_any_named(db)
+    if not store.exists():
+        if has_files:
+            raise PreconditionError(
+                f"the catalog names files in {store}, which is not there: is it mistyped, or a drive unmounted?"
+            )
+        store.create()
+    is_remote = catalog.is_remote or not isinstance(store, FolderStore)
+    return Storage(catalog, store, settings.min_free_bytes // 4, is_remote)
 
 
-def _files_root(settings: Settings) -> Path:
+def open_existing(settings: Settings) -> Storage:
+    """For commands that should not leave a new catalog behind when a path is mistyped."""
+    url = catalog_url(settings)
+    if url.drivername == "sqlite" and not Path(str(url.database)).exists():
+        raise NotFoundError(f"there is no catalog at {url.database}")
+    return open_storage(settings)
+
+
+def _open_store(settings: Settings) -> FileStore:
     if not settings.files:
-        return settings.data / FILES_FOLDER
-    location = settings.files.get_secret_value()
+        return FolderStore(settings.data / FILES_FOLDER)
+    location = settings.files.get_secret_value().strip()
+    if location.startswith("s3://"):
+        from coloseek_services.runtime.bucket import BucketStore  # slow to import
+        from coloseek_services.runtime.disk_cache import DiskCache
+
+        return BucketStore(location, DiskCache(settings.cache or settings.data / "cache", settings.cache_bytes))
     if location.startswith("file:///"):
-        return Path(unquote(urlsplit(location).path))
+        return FolderStore(Path(unquote(urlsplit(location).path)))
     if "://" in location:
-        raise InvalidInputError("the files' location must be a folder, or a URL like file:///path/to/folder")
-    return Path(location)
+        raise InvalidInputError("the files' location must be a folder, file:///path/to/folder or s3://BUCKET/PREFIX")
+    return FolderStore(Path(location))

@@ -72,6 +72,7 @@ collections = Table(
     _required("features", Text),  # JSON: the specs added to the default set
     _required("sealed_until", Double, default=0),  # callers' writes are refused until then; infinite in a copy
     Column("successor_id", BigInteger, ForeignKey("collections.id", ondelete="SET NULL")),  # a resharded copy
+    _required("copied_version", BigInteger, default=0),  # in a copy, how far the original has been gone through
     Column("retired_at", Double),  # when its successor took over
     sqlite_autoincrement=True,
 )

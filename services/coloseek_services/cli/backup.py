@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from coloseek.errors import DataLossError, NotFoundError
+from coloseek.errors import DataLossError
 from coloseek_services.cli.output import note, plural, readable_bytes, say, say_json
 from coloseek_services.cli.serve import CatalogOption, DataOption, FilesOption, JsonOption
 
@@ -21,13 +21,10 @@ def backup(
 ) -> None:
     """Copy all collections, even while they are in use. The copy is a data folder."""
     from coloseek_services.catalog.backup import back_up
-    from coloseek_services.catalog.storage import catalog_path, open_storage
+    from coloseek_services.catalog.storage import open_existing
     from coloseek_services.runtime.settings import load_settings
 
-    settings = load_settings(data=data, catalog=catalog, files=files)
-    if not catalog_path(settings).exists():
-        raise NotFoundError(f"there is no catalog at {catalog_path(settings)}")
-    storage = open_storage(settings)
+    storage = open_existing(load_settings(data=data, catalog=catalog, files=files))
     with closing(storage.catalog):
         result = back_up(storage, folder)
     if json:

@@ -1,4 +1,4 @@
-"""`coloseek failed`, `verify` and `rebuild`."""
+"""`coloseek failed`, `verify`, `rebuild` and `compact`."""
 
 from dataclasses import asdict
 from typing import Annotated
@@ -65,3 +65,14 @@ def rebuild(target: Target, pattern_training: TrainingOption = None) -> None:
         say_json(asdict(status))
     else:
         say(f"Rebuilt the index of {plural(status.images, 'image')}.")
+
+
+@with_target
+def compact(target: Target) -> None:
+    """Merge the index and erase what is left of deleted images. In a cluster, call an indexing replica."""
+    with target.connect() as client:
+        segments = client.compact()
+    if target.json:
+        say_json({"segments": segments})
+    else:
+        say(f"Compacted the index into {plural(segments, 'segment')}.")

@@ -3,13 +3,16 @@
 import errno
 import socket
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from coloseek.local import ADDRESS_FILE, SERVER_LOCK, try_lock
+from coloseek.errors import PreconditionError
+from coloseek.local import ADDRESS_FILE, SERVER_LOCK, starting, try_lock
 
 _SOCKET_PREFIX = "coloseek-socket-"
+_LEAVING_SECONDS = 3  # for the server that the last command started
 
 
 @contextmanager
@@ -28,6 +31,20 @@ def owner_address(data: Path) -> Iterator[str | None]:
             address = f"unix:{folder}/grpc"
             (data / ADDRESS_FILE).write_text(address)
             yield address
+
+
+@contextmanager
+def alone_with(data: Path) -> Iterator[None]:
+    """Keeps servers off the folder. Commands that want it wait."""
+    with starting(data), (data / SERVER_LOCK).open("a") as lock:
+        deadline = time.monotonic() + _LEAVING_SECONDS
+        while not try_lock(lock):
+            if time.monotonic() > deadline:
+                raise PreconditionError(
+                    f"a server or a command is working on {data}: stop it, so that no write is missed"
+                )
+            time.sleep(0.05)
+        yield
 
 
 def _remove_stale_socket(data: Path) -> None:

@@ -17,9 +17,10 @@ class Described:
     windows: bytes
 
 
-def describe(data: bytes, page: int, detail: int) -> Described:
+def describe(data: bytes, page: int, detail: int, features: tuple[str, ...] = ()) -> Described:
     copy = make_working_copy(data, LONG_SIDE * detail, page)
-    return Described(copy.original_width, copy.original_height, copy.data, pack(extract(copy.pixels, detail)))
+    windows = pack(extract(copy.pixels, detail, features))
+    return Described(copy.original_width, copy.original_height, copy.data, windows)
 
 
 def prepare() -> None:

@@ -5,11 +5,11 @@ taken one at a time: the count is raised before each is decoded and set back to 
 So only an image that keeps killing a process runs out of attempts: files are read before and written after.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from coloseek.errors import ColoSeekError, DataLossError, InvalidInputError, UnreadableImageError
+from coloseek.errors import ColoSeekError, DataLossError, InvalidInputError, UnavailableError, UnreadableImageError
 from coloseek_services.catalog import blobs, collections, ingest, listing
 from coloseek_services.catalog.collections import Collection
 from coloseek_services.catalog.context import Context
@@ -22,6 +22,7 @@ from coloseek_services.runtime.records import Blob
 from coloseek_services.runtime.sandbox import Child, CrashError, Sandbox
 
 MAX_ATTEMPTS = 4  # one in a batch and three alone
+_RETRY_SECONDS = 0.5
 Outcome = Described | ColoSeekError
 
 
@@ -53,10 +54,9 @@ class _Work:
     def in_one_batch(self, writes: Sequence[Write]) -> None:
         outcomes = {}
         try:
-            for write in writes:
-                self.context.stopping.check()
+            for write, upload in self.context.stopping.checked(zip(writes, self._read(writes), strict=True)):
                 with self.sandbox.child() as child:
-                    outcomes[write.version] = self._decode(child, write, self._read(write))
+                    outcomes[write.version] = self._decode(child, write, upload)
         finally:
             self._record(outcomes)
 
@@ -65,7 +65,7 @@ class _Work:
         if write.attempts >= MAX_ATTEMPTS:
             self._record({write.version: UnreadableImageError("decoding it keeps killing the service")})
             return
-        upload = self._read(write)
+        [upload] = self._read([write])
         with self.sandbox.child() as child:
             self._set_attempts(write, write.attempts + 1)
             try:
@@ -77,24 +77,28 @@ class _Work:
         self._set_attempts(write, 1)
         self._record({write.version: outcome})
 
-    def _read(self, write: Write) -> bytes | DataLossError:
-        try:
-            return bytes(self.context.storage.read(self.uploads[write.version]))
-        except DataLossError as error:
-            return error
+    def _read(self, writes: Sequence[Write]) -> Iterator[bytes | DataLossError]:
+        for upload in self.context.storage.read_each(self.uploads[write.version] for write in writes):
+            yield upload if isinstance(upload, DataLossError) else bytes(upload)
 
     def _decode(self, child: Child, write: Write, upload: bytes | DataLossError) -> Outcome:
         if isinstance(upload, DataLossError):
             return upload
         try:
             with metrics.ingest_stage("describe"):
-                return child.call(describe, upload, write.page, self.collection.detail)
+                return child.call(describe, upload, write.page, self.collection.detail, self.collection.features)
         except InvalidInputError as error:
             return error
 
     def _set_attempts(self, write: Write, attempts: int) -> None:
-        with self.context.storage.catalog.write() as db:
-            ingest.set_attempts(db, [write.version], attempts)
+        """Waits for a catalog that is away, since a count left raised would blame the image."""
+        while True:
+            with suppress(UnavailableError):
+                with self.context.storage.catalog.write() as db:
+                    ingest.set_attempts(db, [write.version], attempts)
+                return
+            self.context.stopping.wait(_RETRY_SECONDS)
+            self.context.stopping.check()
 
     def _record(self, outcomes: Mapping[int, Outcome]) -> None:
         if not outcomes:

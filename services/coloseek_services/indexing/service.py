@@ -16,6 +16,7 @@ from coloseek_services.catalog.context import Context
 from coloseek_services.catalog.loading import load_model
 from coloseek_services.catalog.state import read_indexes
 from coloseek_services.indexing.merging import compact, merge_if_due
+from coloseek_services.indexing.resharding import reshard
 from coloseek_services.indexing.writing import index_extracted, reindex
 from coloseek_services.runtime.access import Role
 from coloseek_services.runtime.server import Consumer, Service
@@ -40,6 +41,8 @@ def handle_job(context: Context, job: job_pb2.Job) -> None:
             reindex(context, job.collection_id, job.part)
         case job_pb2.JOB_KIND_MERGE:
             merge_if_due(context, job.collection_id, job.part)
+        case job_pb2.JOB_KIND_RESHARD:
+            reshard(context, job.collection_id)
         case job_pb2.JOB_KIND_CLEAN:
             clean(context.storage, context.settings.grace_seconds, context.stopping)
 

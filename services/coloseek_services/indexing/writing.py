@@ -1,23 +1,22 @@
 """The jobs that write new segments: for fresh images, and for a new model that is catching up."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-from coloseek.arrays import Arrays, FormatError, pack, unpack
-from coloseek.errors import DataLossError
-from coloseek.index.building import build_segment, encode_image
+from coloseek.arrays import Arrays, pack
+from coloseek.index.building import build_segment, encode_image, model_fit
 from coloseek.windows.extraction import extract
-from coloseek_services.catalog import blobs, collections, ingest, listing, models
+from coloseek_services.catalog import collections, ingest, listing, models
 from coloseek_services.catalog.collections import Collection
 from coloseek_services.catalog.context import Context
-from coloseek_services.catalog.loading import load_model, load_pictures
+from coloseek_services.catalog.loading import load_model, load_pictures, load_windows
 from coloseek_services.catalog.models import ModelEntry
 from coloseek_services.catalog.plan import BATCH, is_indexing_due, scaled
 from coloseek_services.catalog.state import read_state
 from coloseek_services.catalog.storage import Storage
-from coloseek_services.catalog.tables import Content, State
+from coloseek_services.catalog.tables import State
 from coloseek_services.runtime import logs, metrics
 
-Windows = Iterator[tuple[int, Arrays]]  # by version
+_FIT_EVERY = 8
 
 
 def index_extracted(context: Context, collection_id: int, shard: int) -> None:
@@ -30,8 +29,7 @@ def index_extracted(context: Context, collection_id: int, shard: int) -> None:
         batch = scaled(BATCH, state.collection.detail)
         waiting = listing.versions_in_state(db, collection_id, State.EXTRACTED, batch, shard=shard)
         logs.working_for(listing.request_ids(db, waiting))
-    entries = [index.model for index in state.indexes]
-    versions, files = _write(context, collection_id, entries, _stored_windows(storage, state.collection, waiting))
+    versions, files = _write(context, state.collection, [index.model for index in state.indexes], waiting)
     with metrics.ingest_stage("publish"), storage.catalog.write() as db:
         collections.lock(db, collection_id)
         published = ingest.publish(db, collection_id, versions, files)
@@ -46,7 +44,7 @@ def reindex(context: Context, collection_id: int, shard: int) -> None:
         if entry is None:
             return
         lacking = models.lacking(db, collection_id, entry.id, scaled(BATCH, collection.detail), shard)
-    versions, files = _write(context, collection_id, [entry], _fresh_windows(storage, collection, lacking))
+    versions, files = _write(context, collection, [entry], lacking)
     with storage.catalog.write() as db:
         collections.lock(db, collection_id)
         if versions:
@@ -56,42 +54,38 @@ def reindex(context: Context, collection_id: int, shard: int) -> None:
 
 
 def _write(
-    context: Context, collection_id: int, entries: Iterable[ModelEntry], windows: Windows
+    context: Context, collection: Collection, entries: Sequence[ModelEntry], wanted: Sequence[int]
 ) -> tuple[list[int], dict[int, str]]:
     """The versions that became rows, and a segment file for each model's id."""
     storage = context.storage
-    loaded = {entry.id: load_model(storage, entry.file) for entry in entries}
-    encoded: dict[int, list[Arrays]] = {model_id: [] for model_id in loaded}
-    versions = []
-    for version, arrays in context.stopping.checked(windows):
-        versions.append(version)
-        for model_id, model in loaded.items():
+    loaded = {entry: load_model(storage, entry.file) for entry in entries}
+    features = sorted({spec for model in loaded.values() for spec in model.features.specs})
+    encoded: dict[ModelEntry, list[Arrays]] = {entry: [] for entry in entries}
+    versions: list[int] = []
+    for version, arrays in context.stopping.checked(_windows(storage, collection, wanted, features)):
+        for entry, model in loaded.items():
             with metrics.ingest_stage("encode"):
-                encoded[model_id].append(encode_image(model, arrays))
-    if not versions:
-        return [], {}
+                encoded[entry].append(encode_image(model, arrays))
+            if entry.serving and len(versions) % _FIT_EVERY == 0:
+                metrics.MODEL_FIT.observe(model_fit(model, arrays))
+        versions.append(version)
     files = {}
-    for model_id, model in loaded.items():
+    for entry, model in loaded.items() if versions else ():
         with metrics.ingest_stage("build"):
-            segment = pack(build_segment(model, encoded.pop(model_id)))
-        files[model_id] = storage.save_one(collection_id, "segment", segment)
+            segment = pack(build_segment(model, encoded.pop(entry)))
+        files[entry.id] = storage.save_one(collection.id, "segment", segment)
     return versions, files
 
 
-def _stored_windows(storage: Storage, collection: Collection, versions: Sequence[int]) -> Windows:
-    """As extraction left them. Any that are gone or damaged are made again."""
-    with storage.catalog.read() as db:
-        stored = blobs.find(db, versions, Content.WINDOWS)
-    lost = [version for version in versions if version not in stored]
-    for version in sorted(stored):
-        try:
-            yield version, unpack(storage.read(stored[version]))
-        except (DataLossError, FormatError):
+def _windows(
+    storage: Storage, collection: Collection, versions: Sequence[int], features: Sequence[str]
+) -> Iterator[tuple[int, Arrays]]:
+    """As extraction left them, or else made again from the working copies."""
+    lost = []
+    for version, arrays in zip(versions, load_windows(storage, versions, features), strict=True):
+        if arrays:
+            yield version, arrays
+        else:
             lost.append(version)
-    if lost:
-        yield from _fresh_windows(storage, collection, lost)
-
-
-def _fresh_windows(storage: Storage, collection: Collection, versions: Sequence[int]) -> Windows:
-    for version, pixels in load_pictures(storage, collection.id, versions):
-        yield version, extract(pixels, collection.detail)
+    for version, pixels in load_pictures(storage, collection.id, lost):
+        yield version, extract(pixels, collection.detail, features)

@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Protocol
+from typing import IO, Protocol
 
 from coloseek.errors import DataLossError, OverloadedError, UnavailableError
 from coloseek.limits import MIB
@@ -26,6 +26,17 @@ class FileStore(Protocol):
     def map(self, name: str) -> memoryview:
         """The whole file. It stays readable after the file is deleted."""
 
+    def map_original(self, name: str) -> memoryview:
+        """Like `map`, but past any cache."""
+
+    def evict(self, name: str) -> bool:
+        """Drops a cached copy, and says whether there was one."""
+
+    def exists(self) -> bool:
+        """Whether `create` has been called for this place."""
+
+    def create(self) -> None: ...
+
     def delete(self, name: str) -> None:
         """Does nothing if there is no such file."""
 
@@ -36,6 +47,9 @@ class FileStore(Protocol):
 class FolderStore:
     def __init__(self, root: Path) -> None:
         self.root = root
+
+    def __str__(self) -> str:
+        return str(self.root)
 
     def write(self, name: str, chunks: Iterable[Bytes]) -> None:
         path = self._path(name)
@@ -60,9 +74,20 @@ class FolderStore:
 
     def map(self, name: str) -> memoryview:
         with self._errors(name), self._path(name).open("rb") as file:
-            if os.fstat(file.fileno()).st_size == 0:  # which mmap refuses
-                return memoryview(b"")
-            return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+            return map_file(file)
+
+    def map_original(self, name: str) -> memoryview:
+        return self.map(name)
+
+    def evict(self, name: str) -> bool:
+        return False
+
+    def exists(self) -> bool:
+        return self.root.is_dir()
+
+    def create(self) -> None:
+        self.root.mkdir(parents=True, exist_ok=True)
+        sync_folder(self.root.parent)
 
     def delete(self, name: str) -> None:
         with self._errors(name):
@@ -84,9 +109,15 @@ class FolderStore:
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise OverloadedError("the disk is full") from error
-            if error.errno == errno.ENOENT and self.root.is_dir():  # without the root, the volume is away
+            if error.errno == errno.ENOENT and self.exists():  # without the root, the volume is away
                 raise DataLossError(f"stored file {name} is missing") from error
             raise UnavailableError(f"the file store cannot reach {name}: {error.strerror}") from error
+
+
+def map_file(file: IO[bytes]) -> memoryview:
+    if os.fstat(file.fileno()).st_size == 0:  # which mmap refuses
+        return memoryview(b"")
+    return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
 
 
 def sync_folder(folder: Path) -> None:

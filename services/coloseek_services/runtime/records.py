@@ -37,6 +37,20 @@ def lay_out(file: str, payloads: Iterable[Bytes]) -> list[Blob]:
     return blobs
 
 
+def runs(blobs: Iterable[Blob], limit: int) -> Iterator[list[Blob]]:
+    """The blobs in their order, in groups that each lie within `limit` bytes of one file, or are one blob."""
+    run: list[Blob] = []
+    for blob in blobs:
+        if run and not (
+            blob.file == run[0].file and run[-1].offset < blob.offset <= run[0].offset + limit - blob.length
+        ):
+            yield run
+            run = []
+        run.append(blob)
+    if run:
+        yield run
+
+
 def frame(payloads: Iterable[Bytes]) -> Iterator[Bytes]:
     for payload in payloads:
         yield _HEADER.pack(_MAGIC, FORMAT_VERSION, len(payload), xxh3_64_intdigest(payload, FORMAT_VERSION))

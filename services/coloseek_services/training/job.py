@@ -1,15 +1,19 @@
 """The training job."""
 
+from collections.abc import Iterator
 from itertools import chain
 
-from coloseek.arrays import pack
-from coloseek.model.training import FULL_SAMPLE, train_model
+from coloseek.arrays import Arrays, Pixels, pack
+from coloseek.model.training import FULL_SAMPLE, train_on_extracted
+from coloseek.windows.extraction import extract
 from coloseek_services.catalog import collections, models
+from coloseek_services.catalog.collections import Collection
 from coloseek_services.catalog.context import Context
-from coloseek_services.catalog.loading import load_pictures
+from coloseek_services.catalog.loading import load_pictures, load_windows
 from coloseek_services.catalog.models import ModelEntry, Training
 from coloseek_services.catalog.plan import is_training_due
 from coloseek_services.catalog.state import read_state
+from coloseek_services.catalog.storage import Storage
 from coloseek_services.runtime import metrics
 
 
@@ -28,11 +32,15 @@ def train(context: Context, collection_id: int) -> ModelEntry | None:
         newest_id = max((model.id for model in models.of(db, collection_id)), default=0)
         sample = models.sample(db, collection_id, FULL_SAMPLE)
         seen_version = models.seen_version(db, collection)
-    pictures = (pixels for _, pixels in load_pictures(storage, collection_id, sample))
+    pictures = _with_windows(storage, collection, sample)
     if (first := next(pictures, None)) is None:
         return None
     with metrics.ingest_stage("train"):
-        model = train_model(context.stopping.checked(chain([first], pictures)), training=collection.pattern_training)
+        model = train_on_extracted(
+            context.stopping.checked(chain([first], pictures)),
+            training=collection.pattern_training,
+            features=collection.features,
+        )
     file = storage.save_one(collection_id, "model", pack(model.to_arrays()))
     with storage.catalog.write() as db:
         collections.lock(db, collection_id)
@@ -40,3 +48,11 @@ def train(context: Context, collection_id: int) -> ModelEntry | None:
             training = Training(len(sample), FULL_SAMPLE, seen_version, collection.rebuilds)
             models.install(db, collection_id, file, training)
         return models.of(db, collection_id)[-1]
+
+
+def _with_windows(storage: Storage, collection: Collection, sample: list[int]) -> Iterator[tuple[Pixels, Arrays]]:
+    """Training wants windows of detail 1. Those of images that are not indexed yet are still stored."""
+    stored = zip(sample, load_windows(storage, sample, collection.features), strict=True)
+    for version, pixels in load_pictures(storage, collection.id, sample):
+        arrays = next(it for key, it in stored if key == version) if collection.detail == 1 else None
+        yield pixels, arrays or extract(pixels, 1, collection.features)

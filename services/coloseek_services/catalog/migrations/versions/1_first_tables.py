@@ -27,6 +27,7 @@ def upgrade() -> None:
         sa.Column("features", sa.Text(), nullable=False),
         sa.Column("sealed_until", sa.Double(), nullable=False),
         sa.Column("successor_id", sa.BigInteger(), nullable=True),
+        sa.Column("copied_version", sa.BigInteger(), nullable=False),
         sa.Column("retired_at", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(["successor_id"], ["collections.id"], ondelete="SET NULL"),
         sa.PrimaryKeyConstraint("id"),

@@ -1,0 +1,126 @@
+"""The file store in an S3 bucket, reached with the usual AWS_* variables."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+
+from obstore import GetResult
+from obstore.exceptions import BaseError
+from obstore.store import S3Store
+
+from coloseek.errors import DataLossError, InvalidInputError, UnavailableError
+from coloseek.limits import MIB
+from coloseek_services.runtime.disk_cache import DiskCache
+from coloseek_services.runtime.files import Bytes
+
+_URL = re.compile(r"s3://([\w.-]+)((?:/[^/?#@]+)*)/*")
+# S3 answers 404 for a missing bucket or a mistyped prefix too. A file is lost only if this one is there.
+_MARKER = "coloseek-store"
+_SMALL, _PART = MIB, 8 * MIB
+_QUICK_SECONDS, _PATIENT_SECONDS = 2, 60  # of silence, for a small request that a caller waits on, and for the others
+
+
+class BucketStore:
+    def __init__(self, url: str, cache: DiskCache) -> None:
+        if not (parts := _URL.fullmatch(url)):
+            raise InvalidInputError("a bucket's URL must look like s3://BUCKET/PREFIX; keys go in the AWS_* variables")
+        self._url, self._cache = url, cache
+        try:
+            self._quick = _connect(parts[1], parts[2], _QUICK_SECONDS)
+            self._patient = _connect(parts[1], parts[2], _PATIENT_SECONDS)
+        except (BaseError, ValueError) as error:
+            raise InvalidInputError(f"cannot use {url}: {cause_of(error)}") from None
+
+    def __str__(self) -> str:
+        return self._url
+
+    def write(self, name: str, chunks: Iterable[Bytes]) -> None:
+        whole = [memoryview(chunk) for chunk in chunks]
+        size = sum(map(len, whole))
+        with self._errors(name):
+            if size <= _PART:
+                (self._quick if size <= _SMALL else self._patient).put(name, b"".join(whole), use_multipart=False)
+            else:  # piece by piece, so that a segment is not held twice
+                pieces = (bytes(it[start : start + _PART]) for it in whole for start in range(0, len(it), _PART))
+                self._patient.put(name, pieces, chunk_size=_PART, max_concurrency=4)
+
+    def read(self, name: str, offset: int, length: int) -> bytes:
+        with self._errors(name):
+            return bytes(
+                (self._quick if length <= _SMALL else self._patient).get_range(name, start=offset, length=length)
+            )
+
+    def map(self, name: str) -> memoryview:
+        if (cached := self._cache.get(name)) is not None:
+            return cached
+        with self._errors(name):
+            found = self._patient.get(name)
+        return self._cache.put(name, found.meta["size"], self._chunks(name, found))
+
+    def map_original(self, name: str) -> memoryview:
+        with self._errors(name):
+            found = self._patient.get(name)
+        return self._cache.spool(self._chunks(name, found))
+
+    def evict(self, name: str) -> bool:
+        return self._cache.evict(name)
+
+    def exists(self) -> bool:
+        with self._errors(_MARKER), suppress(FileNotFoundError):
+            self._quick.get(_MARKER).bytes()  # unlike HEAD, it says why it is refused
+            return True
+        return False
+
+    def create(self) -> None:
+        self.write(_MARKER, [b"ColoSeek keeps its files here. Copy this one with them.\n"])
+
+    def delete(self, name: str) -> None:
+        with self._errors(name), suppress(FileNotFoundError):
+            self._patient.delete(name)
+        self._cache.evict(name)
+
+    def require_room(self, size: int) -> None:
+        """A bucket does not say how full it is."""
+
+    def _chunks(self, name: str, found: GetResult) -> Iterator[Bytes]:
+        with self._errors(name):
+            yield from map(memoryview, found.stream(_PART))
+
+    @contextmanager
+    def _errors(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except FileNotFoundError:
+            if name != _MARKER and self.exists():
+                raise DataLossError(f"stored file {name} is missing") from None
+            raise UnavailableError(f"{self._url} is not there") from None
+        except (BaseError, OSError) as error:
+            if "416 Range Not Satisfiable" in str(error):
+                raise DataLossError(f"stored file {name} is cut short") from None
+            raise UnavailableError(f"{self._url} is unavailable: {cause_of(error)}") from None
+
+
+def cause_of(error: Exception) -> str:
+    """S3's own message, without the XML around it, which may quote the request's credentials."""
+    said = re.search(r"<Message>(.*?)</Message>", str(error))
+    return said[1] if said else re.sub(r"//[^/ ]*@", "//", str(error).partition("\n")[0])
+
+
+def _connect(bucket: str, prefix: str, seconds: float) -> S3Store:
+    """obstore's own defaults would go on trying for three minutes. Jobs and callers retry anyway."""
+    endpoint = os.environ.get("AWS_ENDPOINT_URL") or os.environ.get("AWS_ENDPOINT", "")
+    if endpoint and not re.fullmatch(r"https?://\S+", endpoint):
+        raise InvalidInputError("AWS_ENDPOINT_URL must begin with https:// or http://")
+    return S3Store(
+        bucket,
+        prefix=prefix.strip("/") or None,
+        client_options={
+            "allow_http": endpoint.startswith("http://"),
+            "connect_timeout": timedelta(seconds=_QUICK_SECONDS),
+            "read_timeout": timedelta(seconds=seconds),
+            "timeout": timedelta(hours=1),
+        },
+        retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=_QUICK_SECONDS)},
+    )
