@@ -1,48 +1,64 @@
-"""Redis and the four services as processes of their own, on loopback: `make stack`, and the tests and benchmarks."""
+"""The services as processes of their own, on loopback: `make stack`, and the tests and benchmarks.
 
+The plain stack is Redis and four processes on one data folder. The cluster is two groups of two query replicas, two
+extractors, training and indexing, which share only Redis, PostgreSQL and an S3 server.
+"""
+
+import argparse
 import json
 import os
-import random
 import signal
-import socket
 import subprocess
 import sys
-import tempfile
-import time
-import uuid
+import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO
 
-PORTS = {"query": 50051, "extraction": 50052, "training": 50053, "indexing": 50054, "redis": 50079}
-SERVICES = tuple(name for name in PORTS if name != "redis")
-_START_SECONDS = 30
+from deploy.servers import S3, Postgres, Redis, Server, free_ports
+
+SERVICES = ("query", "extraction", "training", "indexing")
+GROUPS = 2
+CLUSTER = (*(f"query-{number}" for number in range(2 * GROUPS)), "extraction-0", "extraction-1", "training", "indexing")
+_FIRST_PORT, _REDIS_PORT = 50051, 50079
 
 
 class Stack:
     """Any process can be stopped and started again by its name, and comes back on the same port."""
 
     def __init__(
-        self, data: Path, ports: Mapping[str, int], settings: Mapping[str, object], log: IO[str] | None
+        self,
+        data: Path,
+        ports: Mapping[str, int],
+        servers: Mapping[str, Server],
+        settings: Mapping[str, object],
+        log: IO[str] | None,
     ) -> None:
-        self.data, self.ports = data, ports
-        self.redis_url = f"redis://127.0.0.1:{ports['redis']}/0"
-        self.addresses = {name: f"127.0.0.1:{ports[name]}" for name in SERVICES}
-        self.address = self.addresses["query"]
+        self.data, self.servers, self.is_cluster = data, servers, "postgres" in servers
+        self.addresses = {name: f"127.0.0.1:{port}" for name, port in ports.items()}
+        self.replicas = [name for name in ports if name.startswith("query")]
+        self.address = self.addresses[self.replicas[0]]
+        self.any_replica = "ipv4:" + ",".join(self.addresses[it] for it in self.replicas)  # a client takes turns
         self.metrics: dict[str, str] = {}
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
-        self._environment = os.environ | {f"COLOSEEK_{name.upper()}": str(value) for name, value in settings.items()}
-        self._log = log
+        # What a command needs in its environment to reach the same queues and storage.
+        self.variables = {key: value for server in servers.values() for key, value in server.variables().items()}
+        self.redis_url = self.variables["COLOSEEK_REDIS"]
+        self._ports, self._settings, self._log = ports, settings, log
 
     def start(self, name: str) -> None:
-        if name == "redis":
-            self.processes[name] = start_redis(self.ports[name])
-            return
-        options = ["--only", name, "--redis", self.redis_url, "--port", str(self.ports[name]), "--json"]
+        service, _, number = name.partition("-")
+        settings = {"data": self.data / name if self.is_cluster else self.data, "port": self._ports[name]}
+        if self.is_cluster and service == "query":
+            peers = ",".join(self.addresses[it] for it in self.replicas)
+            settings |= {"peers": peers, "groups": GROUPS, "replica": number}
+        own = {f"COLOSEEK_{key.upper()}": str(value) for key, value in {**settings, **self._settings}.items()}
         self.processes[name] = subprocess.Popen(
-            [sys.executable, "-m", "coloseek_services.cli", "serve", "--data", self.data, *options],
-            env=self._environment,
+            [sys.executable, "-m", "coloseek_services.cli", "serve", "--only", service, "--json"],
+            env=os.environ | self.variables | own,
             stdout=subprocess.PIPE,
             stderr=self._log,
             process_group=0,  # so that Ctrl-C stops them in order, through `close`
@@ -58,76 +74,76 @@ class Stack:
             self.metrics[name] = json.loads(line)["metrics"]
 
     def stop(self, name: str, how: signal.Signals = signal.SIGTERM) -> int:
-        process = self.processes.pop(name)
+        process = self.processes[name]
         process.send_signal(how)
         status = process.wait()
+        del self.processes[name]
         if process.stdout:
             process.stdout.close()
         return status
 
     def close(self) -> None:
-        for names in (SERVICES, ["redis"]):
-            stopping = [self.processes.pop(name) for name in names if name in self.processes]
-            for process in stopping:
+        with _signals_deferred(), ExitStack() as last:
+            for server in self.servers.values():
+                last.callback(server.stop)
+            for process in self.processes.values():
                 process.terminate()
-            for process in stopping:
+                process.send_signal(signal.SIGCONT)  # it may have been frozen
+            for process in self.processes.values():
                 process.wait()
+            self.processes.clear()
 
 
 @contextmanager
 def running_stack(
-    data: Path, ports: Mapping[str, int] | None = None, log: IO[str] | None = None, **settings: object
+    data: Path, *, cluster: bool = False, usual_ports: bool = False, log: IO[str] | None = None, **settings: object
 ) -> Iterator[Stack]:
-    """On free ports, unless they are given. `settings` are the servers' own, such as `lease_seconds=2`."""
-    if ports is None:
-        ports, settings = dict(zip(PORTS, free_ports(len(PORTS)), strict=True)), {"metrics_port": 0} | settings
-    stack = Stack(data, ports, settings, log)
-    try:
-        for name in ("redis", *SERVICES):
-            stack.start(name)
-        for name in SERVICES:
-            stack.await_ready(name)
-        yield stack
-    finally:
-        stack.close()
+    """On free ports, or from 50051 up. `settings` are the services' own, such as `lease_seconds=2`."""
+    names = CLUSTER if cluster else SERVICES
+    ports = dict(zip(names, count(_FIRST_PORT) if usual_ports else free_ports(len(names)), strict=False))
+    with TemporaryDirectory() as scratch:
+        servers: dict[str, Server] = {"redis": Redis(Path(scratch), _REDIS_PORT if usual_ports else None)}
+        if cluster:
+            servers |= {"postgres": Postgres(data / "servers"), "s3": S3(data / "servers")}
+        stack = Stack(data, ports, servers, settings if usual_ports else {"metrics_port": 0} | settings, log)
+        try:
+            for server in servers.values():
+                server.start()
+            for name in names:
+                stack.start(name)
+            for name in names:
+                stack.await_ready(name)
+            yield stack
+        finally:
+            stack.close()
 
 
-def free_ports(count: int) -> list[int]:
-    """From below the range that the system hands out, so that none is taken while its process is down."""
-    found: list[int] = []
-    for port in random.sample(range(20_000, 30_000), 1_000):
-        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
-            found.append(port)
-        if len(found) == count:
-            return found
-    raise RuntimeError("found no free port")
+@contextmanager
+def _signals_deferred() -> Iterator[None]:
+    """An interrupt in the midst of stopping would leave processes behind."""
+    caught: list[int] = []
+    with ExitStack() as restore:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                restore.callback(signal.signal, number, signal.signal(number, lambda it, _: caught.append(it)))
+        yield
+    if caught:
+        signal.raise_signal(caught[0])
 
 
-def start_redis(port: int) -> "subprocess.Popen[bytes]":
-    """It keeps nothing on disk: the catalog finds lost jobs again."""
-    socket.create_server(("127.0.0.1", port)).close()  # raises rather than take another Redis for this one
-    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", tempfile.gettempdir()]
-    process = subprocess.Popen(
-        [*command, "--dbfilename", f"{uuid.uuid4()}.rdb"], stdout=subprocess.DEVNULL, process_group=0
-    )
-    deadline = time.monotonic() + _START_SECONDS
-    while process.poll() is None and time.monotonic() < deadline:
-        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-            return process
-        time.sleep(0.02)
-    process.kill()
-    raise RuntimeError("redis-server did not start")
-
-
-def main(data: Path) -> None:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--cluster", action="store_true")
+    options = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), running_stack(data, PORTS) as stack:
+    with suppress(KeyboardInterrupt), running_stack(options.data, cluster=options.cluster, usual_ports=True) as stack:
         for name, address in stack.addresses.items():
-            print(f"{name:10}  {address}  metrics: http://{stack.metrics[name]}/metrics")
+            print(f"{name:12}  {address}  metrics: http://{stack.metrics[name]}/metrics")
         print(f"Try: coloseek index FOLDER --server {stack.address}    Ctrl-C stops them.", flush=True)
         os.wait()
         sys.exit("a process has ended, so the others are stopped")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

@@ -1,4 +1,4 @@
-"""python -m benchmarks.endurance faults | churn | memory | trickle: each prints its figures as JSON."""
+"""python -m benchmarks.endurance RUN: each prints its figures as JSON."""
 
 import json
 import os
@@ -15,8 +15,11 @@ from typing import Annotated
 import typer
 
 from benchmarks.endurance import soaks
+from benchmarks.endurance.agreement import compare_forms
 from benchmarks.endurance.faults import run_faults
 from benchmarks.endurance.pictures import Pictures, collages, shapes
+from benchmarks.endurance.rolling import roll
+from benchmarks.suite import read_suite
 from coloseek import Client
 from deploy.stack import Stack, running_stack
 
@@ -29,26 +32,53 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 def faults(
     kills: int = 100,
     seed: int = 0,
+    cluster: Annotated[bool, typer.Option(help="On PostgreSQL and S3, which are restarted too.")] = False,
     log: Annotated[Path, typer.Option(help="For the services' logs.")] = Path("build/faults.log"),
     own_mounts: Annotated[bool, typer.Option(hidden=True)] = False,
 ) -> None:
     """Kill and starve the services under load; exit with 1 if anything was lost or came back.
 
-    The disk that is filled is a small one in memory, in a mount namespace. Where none can be made, none is filled.
+    The disk that is filled is a small one in memory, in a mount namespace. Where none can be made, and in a
+    cluster, none is filled.
     """
-    if not own_mounts and _can_mount():
+    if not (own_mounts or cluster) and _can_mount():
         os.execvp(_OWN_MOUNTS[0], [*_OWN_MOUNTS, sys.executable, *sys.orig_argv[1:], "--own-mounts"])
     log.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder, log.open("w") as log_file:
         if own_mounts:
             subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={256 + 8 * kills}m", "tmpfs", folder], check=True)
         try:
-            report = run_faults(Path(folder), kills, seed, own_mounts, log_file)
+            report = run_faults(Path(folder), kills, seed, cluster, own_mounts, log_file)
         finally:
             if own_mounts:
                 subprocess.run(["umount", "--lazy", folder], check=True)
     print(json.dumps(report))
     raise typer.Exit(1 if report["violations"] else 0)
+
+
+@app.command()
+def rolling(
+    images: int = 200,
+    rounds: int = 1,
+    log: Annotated[Path, typer.Option(help="For the services' logs.")] = Path("build/rolling.log"),
+) -> None:
+    """Restart a cluster's processes one by one under load; exit with 1 if a search failed or anything was lost."""
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        log.open("w") as log_file,
+        running_stack(Path(folder), cluster=True, log=log_file) as stack,
+    ):
+        report = roll(stack, images, list(stack.addresses) * rounds)
+    print(json.dumps(report))
+    raise typer.Exit(1 if report["violations"] else 0)
+
+
+@app.command()
+def agreement(suite: Annotated[Path, typer.Argument(exists=True, help="With images/ and queries.jsonl.")]) -> None:
+    """Compare a cluster's scores and mAP with those of the embedded form."""
+    with tempfile.TemporaryDirectory() as folder:
+        print(json.dumps(compare_forms(read_suite(suite), Path(folder))))
 
 
 @app.command()

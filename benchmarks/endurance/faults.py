@@ -1,4 +1,4 @@
-"""The fault run: kills, Redis lost, repeated jobs, a crashing decoder and a full disk, all under mixed load."""
+"""The fault run: kills, servers lost, repeated jobs, a crashing decoder and a full disk, all under mixed load."""
 
 import os
 import random
@@ -17,11 +17,11 @@ import redis
 from benchmarks.endurance.load import Load
 from benchmarks.endurance.pictures import crashing_python_path, shapes
 from coloseek import Client
-from coloseek.errors import OverloadedError
+from coloseek.errors import OverloadedError, UnavailableError
 from coloseek.v1 import job_pb2
 from coloseek_services.catalog.dispatcher import QUEUE_NAMES
 from coloseek_services.catalog.state import BLOCK
-from deploy.stack import SERVICES, Stack, running_stack
+from deploy.stack import GROUPS, Stack, running_stack
 
 # Short times, so that reclaiming and cleaning up happen often.
 _SETTINGS: dict[str, Any] = {"lease_seconds": 2, "grace_seconds": 5, "min_free_bytes": "16MiB"}
@@ -38,13 +38,27 @@ class Faults:
     def kill(self, name: str) -> None:
         self.stack.stop(name, signal.SIGKILL)
         self.stack.start(name)
+        if name in self.stack.replicas and (others := [it for it in self.stack.replicas if it != name]):
+            self._search_without_retrying("searches with a replica dead", self.rng.choice(others))
         self.stack.await_ready(name)
 
     def restart_redis(self) -> None:
-        self.stack.stop("redis", signal.SIGKILL)
+        self.stack.servers["redis"].kill()
         self._search_without_retrying("searches with Redis down")
         self.load.add([f"without-redis-{self.rng.random()}"])
-        self.stack.start("redis")
+        self.stack.servers["redis"].start()
+
+    def restart_postgres(self) -> None:
+        self._storage_outage("postgres", "searches with PostgreSQL down")
+
+    def restart_s3(self) -> None:
+        self._storage_outage("s3", "searches with S3 down")
+
+    def freeze_replica(self) -> None:
+        frozen, called = self.rng.sample(self.stack.replicas, 2)
+        self.stack.processes[frozen].send_signal(signal.SIGSTOP)
+        self._search_without_retrying("searches with a replica frozen", called)
+        self.stack.processes[frozen].send_signal(signal.SIGCONT)
 
     def wipe_redis(self) -> None:
         with redis.Redis.from_url(self.stack.redis_url) as client:
@@ -83,16 +97,33 @@ class Faults:
         self._search_without_retrying("searches on a full disk")
         ballast.unlink()
 
-    def _search_without_retrying(self, counter: str) -> None:
+    def _storage_outage(self, name: str, counter: str) -> None:
+        self.stack.servers[name].kill()
+        self._search_without_retrying(counter)
         with Client(self.stack.address, retry_for=0) as client:
+            try:
+                client.add({f"without {name}": shapes(0)})
+                self.load.violations.append(f"a write was accepted without {name}")
+            except UnavailableError:
+                self.load.counts["writes refused"] += 1
+        self.stack.servers[name].start()
+
+    def _search_without_retrying(self, counter: str, replica: str | None = None) -> None:
+        with Client(self.stack.addresses[replica or self.rng.choice(self.stack.replicas)], retry_for=0) as client:
             for _ in range(_SEARCHES_PER_OUTAGE):
                 self.load.search(client, self.rng)
                 self.load.counts[counter] += 1
 
 
-def run_faults(data: Path, kills: int, seed: int, may_fill_disk: bool, log: IO[str]) -> dict[str, object]:
+def run_faults(
+    data: Path, kills: int, seed: int, cluster: bool, may_fill_disk: bool, log: IO[str]
+) -> dict[str, object]:
     os.environ["PYTHONPATH"] = crashing_python_path()
-    with running_stack(data, log=log, **_SETTINGS) as stack, Client(stack.address, retry_for=120) as client:
+    with (
+        running_stack(data, cluster=cluster, log=log, **_SETTINGS) as stack,
+        Client(stack.any_replica, retry_for=120) as client,
+    ):
+        client.create_collection(client.collection, shards=GROUPS if cluster else 1)
         load = Load(client)
         load.add(["first"])
         client.wait()
@@ -120,6 +151,8 @@ def run_faults(data: Path, kills: int, seed: int, may_fill_disk: bool, log: IO[s
 def _schedule(faults: Faults, kills: int, may_fill_disk: bool) -> list[tuple[str, Callable[[], None]]]:
     others = [faults.restart_redis, faults.wipe_redis, faults.repeat_jobs, faults.kill_decoder, faults.rebuild]
     others += [faults.fill_disk] if may_fill_disk else []
+    others += [faults.restart_postgres, faults.restart_s3, faults.freeze_replica] if faults.stack.is_cluster else []
+    names = list(faults.stack.addresses)
     schedule = [(fault.__name__.replace("_", " "), fault) for fault in others] * max(1, kills // _KILLS_PER_ROUND)
-    schedule += [("kill -9", partial(faults.kill, SERVICES[number % len(SERVICES)])) for number in range(kills)]
+    schedule += [("kill -9", partial(faults.kill, names[number % len(names)])) for number in range(kills)]
     return faults.rng.sample(schedule, len(schedule))

@@ -57,7 +57,7 @@ class ListedSegment:
 class Contents:
     collection: Collection
     model_id: int = 0
-    model_file: str | None = None  # None while no image is searchable in any shard
+    model_file: str | None = None
     segments: Sequence[ListedSegment] = ()
     next_model_file: str | None = None  # of a rebuild that is under way
     next_segments: Sequence[SegmentEntry] = ()
@@ -68,8 +68,8 @@ def read_contents(db: Connection, collection_id: int, group: Group, last: Conten
         return [entry for entry in index.segments if group.holds(collection_id, entry.shard)]
 
     collection, indexes = collections.get(db, collection_id), read_indexes(db, collection_id)
-    if not indexes or not indexes[0].segments:
-        return Contents(collection, indexes[0].model.id if indexes else 0)
+    if not indexes:
+        return Contents(collection)
     serving, known = indexes[0], {it.entry.id: it for it in last.segments} if last else {}
     listed = [_updated(db, known[it.id], it) if it.id in known else _read(db, it, copies) for it in held(serving)]
     coming = (indexes[1].model.file, held(indexes[1])) if len(indexes) > 1 else (None, [])

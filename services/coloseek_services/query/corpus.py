@@ -8,11 +8,10 @@ from coloseek.arrays import Arrays, unpack
 from coloseek.errors import NotFoundError, UnavailableError
 from coloseek.model.model import Model
 from coloseek.v1 import query_service_pb2 as calls
-from coloseek.v1.image_pb2 import Label
+from coloseek.v1.image_pb2 import Label, LabelCount
 from coloseek.v1.query_pb2 import Ids
 from coloseek.v1.shard_service_pb2 import AskRequest, AskResponse, Labelled
 from coloseek_services.catalog.sharding import shard_of
-from coloseek_services.catalog.storage import Storage
 from coloseek_services.query import paging
 from coloseek_services.query.admission import Admission
 from coloseek_services.query.copies import WorkingCopies, WorkingCopy
@@ -37,7 +36,6 @@ class ModelReplacedError(UnavailableError):
 class Replica:
     """What all calls of one process share."""
 
-    storage: Storage
     sandbox: Sandbox
     admission: Admission
     peers: Peers
@@ -99,6 +97,10 @@ class Corpus:
         """Of each name, the `per_label` images of lowest hash, with the labels for which they were chosen."""
         replies, _ = self._gather(AskRequest(labelled=Labelled(per_label=per_label, spread=spread)), self._all_shards)
         return merging.lowest_labelled([image for reply in replies for image in reply.images.images], per_label)
+
+    def label_counts(self) -> list[LabelCount]:
+        replies, _ = self._gather(AskRequest(label_counts=calls.ListLabelsRequest()), self._all_shards)
+        return merging.summed(count for reply in replies for count in reply.label_counts.labels)
 
     def working_copy(self, image_id: str) -> WorkingCopy:
         """Raises the reason if the image is not searchable."""

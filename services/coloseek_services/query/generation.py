@@ -34,7 +34,7 @@ class Generation:
     collection: Collection
     number: int
     model_id: int = 0
-    model: Model | None = None  # None while no image is searchable in any shard
+    model: Model | None = None
     parts: Sequence[OpenSegment] = ()
 
     @cached_property

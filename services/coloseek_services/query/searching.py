@@ -16,6 +16,7 @@ from coloseek_services.query import paging, validation
 from coloseek_services.query.admission import Admission
 from coloseek_services.query.copies import WorkingCopies
 from coloseek_services.query.corpus import Corpus, ModelReplacedError, Replica
+from coloseek_services.query.dialogue import rounds
 from coloseek_services.query.examples import ExampleReader, why_not_searchable
 from coloseek_services.query.filtering import read_filters
 from coloseek_services.query.generation import Generation
@@ -38,13 +39,10 @@ class Searcher:
         self.peers = Peers(context.settings)
         self.snapshots = Snapshots(context.storage, self.peers.group)
         copies = WorkingCopies(context.storage, self.snapshots.lookups)
-        self._replica = Replica(context.storage, sandbox, self.admission, self.peers, copies)
+        self._replica = Replica(sandbox, self.admission, self.peers, copies)
 
     def corpus(self, collection: str, seconds_left: float = math.inf) -> Corpus:
         return self.open(collection, seconds_left, lambda deadline: self.snapshots.newest(collection, deadline))
-
-    def reader(self, collection: str) -> ExampleReader:
-        return self.corpus(collection).reader
 
     def open(self, collection: str, seconds_left: float, newest: Callable[[float], Generation]) -> Corpus:
         """`newest` takes the deadline."""
@@ -99,7 +97,7 @@ class Searcher:
 
     def _search(self, corpus: Corpus, request: calls.SearchRequest) -> calls.SearchResponse:
         self._check_generation(corpus.generation, request.min_generation)
-        return corpus.search(request)
+        return rounds.answer(corpus, corpus.reader, request) if request.HasField("feedback") else corpus.search(request)
 
     def _batch(self, corpus: Corpus, request: calls.BatchSearchRequest) -> calls.BatchSearchResponse:
         reply = calls.BatchSearchResponse(generation=corpus.generation.number, model=corpus.generation.model_id)

@@ -98,8 +98,6 @@ class Snapshots:
                 with suppress(NotFoundError):
                     self.lookups.run(partial(self._follower(collection.id).read, collection.generation, again=again))
 
-    close_stale = refresh
-
     def _find(self, name: str) -> Follower:
         with self._storage.catalog.read() as db:
             collection = collections.find(db, name)
@@ -116,5 +114,5 @@ class Snapshots:
 def _directory(db: Connection) -> tuple[list[collections.Collection], dict[str, int]]:
     """The collections, and their ids by name and alias."""
     current = collections.list_all(db)
-    by_alias = dict(db.execute(select(aliases.c.name, aliases.c.collection_id)).tuples().all())
+    by_alias = dict(db.execute(select(aliases.c.name, aliases.c.collection_id)).all())
     return current, by_alias | {it.name: it.id for it in current}

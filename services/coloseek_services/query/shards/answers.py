@@ -10,6 +10,7 @@ import numpy as np
 from coloseek.arrays import Array, pack
 from coloseek.errors import DataLossError, DeadlineExceededError, UnavailableError
 from coloseek.index.segment import RowMask
+from coloseek.search.algebra import Formula
 from coloseek.search.ranking import Ranking, Scoring, search
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1.image_pb2 import Image
@@ -20,11 +21,14 @@ from coloseek.wire_queries import hit_to_wire
 from coloseek_services.query import paging
 from coloseek_services.query.contents import Stored
 from coloseek_services.query.copies import Place, WorkingCopies
+from coloseek_services.query.dialogue import lessons
 from coloseek_services.query.examples import ExampleReader
-from coloseek_services.query.filtering import read_filters
+from coloseek_services.query.filtering import MetadataIndex, read_filters
 from coloseek_services.query.formulas import OutOfTimeError, build_formula
 from coloseek_services.query.generation import Generation
+from coloseek_services.query.labels import count_labels
 from coloseek_services.query.patterns import rejections
+from coloseek_services.query.similarity import notes
 from coloseek_services.runtime import metrics
 
 DEFAULT_TOP = 10
@@ -36,26 +40,38 @@ def rank(generation: Generation, request: AskRequest, reader: ExampleReader, dea
     with metrics.search_stage("filter"):
         allowed = _allowed(generation, request) if generation.snapshot else None
     with suppress(OutOfTimeError):
-        with metrics.search_stage("examples"):
-            formula = build_formula(asked.query, reader, generation.model, deadline)
-        ranking = Ranking([], complete=True)
-        if formula:
-            response.rejections.extend(rejections(formula))
-        if formula and generation.snapshot:
+        if asked.HasField("lesson"):
             with metrics.search_stage("rank"):
-                ranking = search(
-                    generation.snapshot,
-                    formula,
-                    asked.top or DEFAULT_TOP,
-                    allowed,
-                    deadline,
-                    min_score=asked.min_score,
-                    occurrences=asked.occurrences,
-                )
+                ranking = lessons.rank(generation.snapshot, generation.hashes, asked, reader, allowed, deadline)
+        else:
+            with metrics.search_stage("examples"):
+                formula = build_formula(asked.query, reader, generation.model, deadline)
+            ranking = _ranking(generation, formula, asked, allowed, deadline)
+            response.rejections.extend(rejections(formula) if formula else ())
+            response.notes.extend(notes(formula) if formula else ())
     response.complete, response.generation, reply.ranking.more = ranking.complete, generation.number, ranking.more
     for hit in ranking.hits:
         hit_to_wire(hit, response.hits.add())
+    if asked.where and not ranking.hits:
+        indexes, keys = generation.columns(MetadataIndex), dict.fromkeys(it.key for it in asked.where)
+        response.unknown_keys.extend(key for key in keys if not any(index.has_key(key) for index in indexes))
     return reply
+
+
+def _ranking(
+    generation: Generation,
+    formula: Formula | None,
+    asked: calls.SearchRequest,
+    allowed: RowMask | None,
+    deadline: float,
+) -> Ranking:
+    if not (formula and generation.snapshot):
+        return Ranking([], complete=True)
+    with metrics.search_stage("rank"):
+        snapshot, top = generation.snapshot, asked.top or DEFAULT_TOP
+        return search(
+            snapshot, formula, top, allowed, deadline, min_score=asked.min_score, occurrences=asked.occurrences
+        )
 
 
 def score(generation: Generation, request: AskRequest, reader: ExampleReader, deadline: float) -> AskResponse:
@@ -98,6 +114,8 @@ def look_up(generation: Generation, request: AskRequest) -> AskResponse:
             return _features(_only(generation, request), request.features.ids)
         case "labels":
             return _labels(_only(generation, request), request.labels.ids)
+        case "label_counts":
+            return AskResponse(label_counts=calls.ListLabelsResponse(labels=count_labels(_only(generation, request))))
         case "labelled":
             return _labelled(_only(generation, request), request.labelled)
     raise UnavailableError("this replica does not know the question: is it an older version?")

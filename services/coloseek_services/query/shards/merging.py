@@ -1,11 +1,11 @@
 """The answers of several shards as one."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from coloseek.errors import UnavailableError
 from coloseek.v1 import query_service_pb2 as calls
-from coloseek.v1.image_pb2 import Image, Label
+from coloseek.v1.image_pb2 import Image, Label, LabelCount
 from coloseek.v1.shard_service_pb2 import ShardRanking
 from coloseek_services.query.paging import id_hashes
 
@@ -21,6 +21,7 @@ def best_hits(rankings: Sequence[ShardRanking], top: int) -> tuple[calls.SearchR
         hits=hits[:top],
         complete=all(it.complete for it in responses),
         rejections=max((it.rejections for it in responses), key=len, default=None),
+        notes=max((it.notes for it in responses), key=len, default=None),
         unknown_keys=[key for key in suspects if all(key in it.unknown_keys for it in responses)],
     )
     return merged, len(hits) > top or any(ranking.more for ranking in rankings)
@@ -35,6 +36,15 @@ def lowest_labelled(images: Sequence[Image], per_label: int) -> dict[str, list[L
         if labels:
             found[images[at].id] = labels
     return dict(found)
+
+
+def summed(counts: Iterable[LabelCount]) -> list[LabelCount]:
+    totals: dict[str, LabelCount] = {}
+    for count in counts:
+        total = totals.setdefault(count.name, LabelCount(name=count.name))
+        total.images += count.images
+        total.spread += count.spread
+    return list(totals.values())
 
 
 def missing_error(causes: Mapping[int, str]) -> UnavailableError:

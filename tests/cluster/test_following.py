@@ -1,0 +1,112 @@
+"""One replica whose storage is across a network, and is sometimes away."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from coloseek import wire
+from coloseek.errors import DataLossError, NotFoundError, PreconditionError, UnavailableError
+from coloseek.v1 import query_service_pb2 as calls
+from coloseek.v1.query_pb2 import Condition, Example, Like, Query
+from coloseek_services.catalog import aliases
+from tests.cluster.replicas import request
+from tests.services.processes import eventually
+
+IMAGES = {str(number): number for number in range(9)}
+TAGGED = [Condition(key="tag", equals=wire.value_to_wire("tag", "new"))]
+
+
+@pytest.fixture
+def replica(sharded, replicas):
+    sharded.add(IMAGES)
+    sharded.settle()
+    return replicas.whole()
+
+
+def tag(bench, image_id):
+    update = calls.ImageUpdate(id=image_id, set_metadata=wire.metadata_to_wire({"tag": "new"}))
+    bench.service.UpdateImages(calls.UpdateImagesRequest(updates=[update]), None)
+
+
+def test_a_replica_is_not_ready_until_its_files_have_come(sharded, replicas):
+    sharded.add(IMAGES)
+    sharded.settle()
+    replica = replicas.one()
+    with ThreadPoolExecutor() as pool, replica.files.away("frozen"):
+        warming = pool.submit(replica.service.prepare)
+        with pytest.raises(UnavailableError, match="not yet loaded"):
+            replica.search(0, seconds=0.5)
+        assert not warming.done()
+    with replica.files.away("cut"):
+        assert sorted(replica.found(0)) == sorted(IMAGES)
+
+
+def test_a_damaged_collection_is_an_error_and_does_not_keep_a_replica_cold(sharded, replicas):
+    sharded.add(IMAGES)
+    sharded.settle()
+    sharded.files("segment")[0].write_bytes(b"damaged")
+    with pytest.raises(DataLossError, match="cut short"):
+        replicas.whole().search(0)
+
+
+def test_old_segments_stand_in_for_a_rebuild_with_the_newest_deletes_and_edits(sharded, replica):
+    before = replica.search(0)
+    with replica.files.away("frozen"):
+        sharded.rebuild()
+        sharded.settle()
+        tag(sharded, "4")
+        generation = sharded.delete("3").generation
+        during = replica.search(0, min_generation=generation)
+        assert (during.model, list(during.hits)) == (before.model, [it for it in before.hits if it.image_id != "3"])
+        assert replica.found(0, where=TAGGED) == ["4"]
+    eventually(lambda: replica.search(0).model > before.model)
+    assert replica.search(0).hits == sharded.searcher.search(request(0), 600).hits
+
+
+def test_a_search_waits_for_new_images(sharded, replica):
+    with ThreadPoolExecutor() as pool, replica.files.away("frozen"):
+        sharded.add({"new": 20})
+        sharded.settle()
+        generation = sharded.state().collection.generation
+        searching = pool.submit(replica.found, 20, min_generation=generation)
+        assert not threading.Event().wait(0.2) and not searching.done()
+    assert searching.result()[0] == "new"
+
+
+def test_without_its_files_a_replica_serves_the_last_images_but_no_deleted_one(sharded, replica):
+    before = replica.search(0).generation
+    with replica.files.away("cut"):
+        sharded.add({"new": 20})
+        sharded.settle()
+        generation = sharded.delete("3").generation
+        reply = replica.search(0)
+        assert ({hit.image_id for hit in reply.hits}, reply.generation) == (IMAGES.keys() - {"3"}, before)
+        assert eventually(replica.searcher.snapshots.lag)
+        with pytest.raises(UnavailableError, match="still at generation"):
+            replica.search(0, min_generation=generation)
+    eventually(lambda: not replica.searcher.snapshots.lag())
+    assert replica.found(20)[0] == "new"
+    with pytest.raises(PreconditionError):
+        replica.search(0, min_generation=generation + 100)
+
+
+@pytest.mark.parametrize("how", ["cut", "frozen"])
+def test_without_the_catalog_searches_go_on_by_alias_by_id_and_with_filters(sharded, replica, how):
+    tag(sharded, "4")
+    with sharded.storage.catalog.write() as db:
+        aliases.point(db, "shop", sharded.collection_id)
+    replica.searcher.snapshots.refresh()
+    by_id = Query(like=Like(examples=[Example(image_id="5")]))
+    with replica.catalog.away(how):
+        assert replica.found(2, collection="shop")[0] == "2"
+        assert replica.found(2, where=TAGGED) == ["4"]
+        assert replica.searcher.search(calls.SearchRequest(query=by_id), 600).hits[0].image_id == "5"
+        hit, absent = replica.searcher.score(calls.ScoreRequest(query=by_id, ids=["5", "x"]), 600).results
+        assert hit.hit.score > 0.5 and absent.failure.reason == NotFoundError.reason
+        with pytest.raises(UnavailableError):
+            replica.search(2, collection="unknown")
+        assert eventually(replica.searcher.snapshots.lag)
+    sharded.delete("2")
+    eventually(lambda: not replica.searcher.snapshots.lag())
+    assert "2" not in replica.found(2)
