@@ -7,27 +7,29 @@ import numpy as np
 
 from coloseek.arrays import Array, Floats, Pixels, frozen
 from coloseek.color.codes import Looks, code_looks, code_points, encode, looks_of, points_of
-from coloseek.color.names import BASIC, EVERYDAY, FINER, Named, Rgb, Span, Zone, parse_color
+from coloseek.color.names import BASIC, EVERYDAY, FINER, MODIFIERS, Named, Rgb, Span, Zone, css_color, parse_color
 from coloseek.color.terms import ColorTerm
-from coloseek.errors import InvalidInputError
 
 TOLERANCE = 10.0  # of a single color; a name's own region needs none
 _LEAST_HUED = 6  # the chroma below which a color has no hue to speak of
 _ROUNDING = 1e-3
+_PALEST, _BRIGHT = 0.55, 0.7  # the most purity of a pale color, and the least value of a bright one
+_VAGUENESS, _CSS_REACH = 7.0, 3.0
+_TINGED = 16  # the most chroma of white, gray and black
 _SHADE_STEP, _DULLING, _BRIGHTENING = 18, 0.7, 1.15  # what a modifier does to a single color
 
 # For each basic name: where its dark shades end and its light ones begin in lightness, and then where its dull
 # shades end and its vivid ones begin in chroma.
 _SHADES = {
-    "gray": (42, 66, 6, 0),
+    "gray": (42, 66, 8, 0),
     "beige": (72, 80, 18, 18),
-    "pink": (58, 74, 35, 52),
-    "red": (35, 52, 50, 62),
+    "pink": (60, 74, 42, 52),
+    "red": (33, 52, 58, 62),
     "orange": (62, 70, 58, 66),
-    "yellow": (76, 86, 55, 66),
+    "yellow": (78, 86, 65, 66),
     "brown": (32, 47, 26, 36),
-    "green": (42, 68, 32, 52),
-    "blue": (34, 66, 26, 42),
+    "green": (42, 68, 45, 52),
+    "blue": (34, 66, 32, 42),
     "purple": (32, 58, 32, 55),
 }
 
@@ -42,7 +44,7 @@ def region_of(term: ColorTerm) -> Array:
         tolerance = term.tolerance if term.tolerance is not None else 0 if is_region(named) else TOLERANCE
         covered = distances(named, tolerance) <= tolerance
     if term.hue:
-        covered &= _within_hues(looks.hue, term.hue) & (looks.chroma >= _LEAST_HUED)
+        covered &= _within_hues(looks.hue, term.hue) & _has_hue()
     for values, span in ((looks.saturation, term.saturation), (looks.intensity, term.intensity)):
         if span:
             covered &= _within(values, span)
@@ -58,8 +60,11 @@ def distances(named: Named, reach: float) -> Floats:
     """How far each code is from the color, or from the region's edge. It may be infinite if it is beyond `reach`."""
     if isinstance(named.base, str):
         return frozen(_distances_from_region(_named_region(named.base, named.modifiers), reach))
-    offsets = code_points() - _modified_point(named.base, named.modifiers)
-    found = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
+    point, points = _modified_point(named.base, named.modifiers), code_points()
+    offsets, (a, b) = points - point, point[1:]
+    # People mind a change of hue more than one of shade, so its square counts twice.
+    turned = 2 * (np.hypot(a, b) * np.hypot(points[:, 1], points[:, 2]) - a * points[:, 1] - b * points[:, 2])
+    found = np.sqrt(np.einsum("ij,ij->i", offsets, offsets) + np.maximum(turned, 0))
     found[found.argmin() if named.modifiers else encode(np.array(named.base, np.uint8))] = 0
     return frozen(found)
 
@@ -75,36 +80,57 @@ def name_colors(rgb: Pixels) -> list[str]:
     return names
 
 
-def _named_region(name: str, modifiers: tuple[str, ...]) -> Array:
-    looks = code_looks()
-    if name in FINER:
-        covered = _in_zone(looks, FINER[name])
-    else:
-        covered = code_names() == EVERYDAY.index(name)
-    if name in _SHADES:
-        dark, light, dull, vivid = _SHADES[name]
-    else:  # a narrow name is halved
-        dark = light = np.median(looks.lightness[covered])
-        dull = vivid = np.median(looks.chroma[covered])
-    is_light, is_dull, is_vivid = looks.lightness >= light, looks.chroma <= dull, looks.chroma >= vivid
-    is_dark = looks.lightness <= dark
-    if name in ("white", "black", "gray"):  # their chroma is only a tint
-        is_dull, is_vivid = is_dark if name == "white" else covered, is_light
-    for modifier in modifiers:
-        match modifier:
-            case "dark" | "deep":
-                covered = covered & is_dark
-            case "light":
-                covered = covered & is_light
-            case "pale" | "pastel":
-                covered = covered & is_light & (looks.purity <= max(0.5, np.median(looks.purity[covered & is_light])))
-            case "bright" | "vivid":
-                covered = covered & is_vivid & (looks.value >= min(0.7, np.median(looks.value[covered])))
-            case _:
-                covered = covered & is_dull
-        if not (covered & is_light if {"pale", "pastel"} & {*modifiers} else covered).any():
-            raise InvalidInputError(f"no color is {' '.join([*modifiers, name])}")
+def _named_region(name: str, modifiers: tuple[str, ...] = ()) -> Array:
+    covered = _in_zone(code_looks(), FINER[name]) if name in FINER else code_names() == EVERYDAY.index(name)
+    if (rgb := css_color(name.replace(" ", ""))) and not covered[encode(np.array(rgb, np.uint8))]:
+        covered |= distances(Named(rgb), _CSS_REACH) <= _CSS_REACH  # CSS's brown is a red to most people
+    for number, modifier in enumerate(reversed(modifiers)):
+        if modifier in MODIFIERS:
+            # "Dark turquoise" is darker than any turquoise, while "dark red" is still red.
+            among = _widened(covered) if name in FINER and not number else covered
+            covered = _modified(covered, among, modifier, None if number else _SHADES.get(name))
+        else:
+            covered = _tinted(covered, _named_region(modifier))
     return covered
+
+
+def _modified(covered: Array, among: Array, modifier: str, shades: tuple[int, int, int, int] | None) -> Array:
+    """Without stated shades the cut is at the region's median. Something is always left."""
+    looks = code_looks()
+
+    def below(values: Floats, limit: float | None) -> Array:
+        own = values[covered & among]
+        return among & (values <= (limit if limit is not None and limit > own.min() else np.median(own)))
+
+    dark, light, dull, vivid = shades or (None,) * 4
+    match modifier:
+        case "dark" | "deep":
+            return below(looks.lightness, dark)
+        case "light":
+            return below(-looks.lightness, light and -light)
+        case "pale" | "pastel":
+            among = below(-looks.lightness, light and -light)
+            return below(looks.purity, _PALEST)
+        case "bright" | "vivid":
+            among = below(-looks.value, -_BRIGHT)
+            return below(-looks.chroma, vivid and -vivid) if looks.chroma[covered].max() > _TINGED else among
+    return below(looks.chroma, dull)
+
+
+def _tinted(covered: Array, tint: Array) -> Array:
+    """Both sides of their border, or if they have none, the third of the region that is nearest to the tint."""
+    if (border := _widened(covered) & _widened(tint) & (covered | tint)).any():
+        return border & (_has_hue() | covered)
+    gaps = np.linalg.norm(code_points() - code_points()[tint].mean(axis=0), axis=1)
+    return covered & (gaps <= np.quantile(gaps[covered], 1 / 3))
+
+
+def _widened(covered: Array) -> Array:
+    return _distances_from_region(covered, _VAGUENESS) <= _VAGUENESS
+
+
+def _has_hue() -> Array:
+    return code_looks().chroma >= _LEAST_HUED
 
 
 def _modified_point(rgb: Rgb, modifiers: tuple[str, ...]) -> Floats:

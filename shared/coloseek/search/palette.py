@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from coloseek.arrays import Array, Floats, Pixels, frozen
+from coloseek.color.codes import code_looks
 from coloseek.color.colormap import ENTRIES, SAMPLES
 from coloseek.color.names import parse_color
 from coloseek.color.regions import distances, is_region
@@ -16,7 +17,8 @@ from coloseek.search.matcher import Candidates, Matches, best_scanned
 from coloseek.search.snapshot import Snapshot
 from coloseek.simd import kernel
 
-_HALF_COLOR, _HALF_REGION = 15.0, 5.0  # the distances, from a single color and from a name's edge, that count half
+_HALF_COLOR, _HALF_REGION = 18.0, 5.0  # the distances, from a single color and from a name's edge, that count half
+_CLEAR = 22  # chroma
 _FULL = 255
 _LANES = 4  # sums kept apart, so that one addition need not wait for the last
 
@@ -54,8 +56,13 @@ class PaletteMatcher:
 
 def _closeness(color: str) -> Floats:
     named = parse_color(color)
-    half = _HALF_REGION if is_region(named) else _HALF_COLOR
-    return np.exp2(-((distances(named, 3 * half) / half) ** 2))
+    if not is_region(named):
+        return np.exp2(-((distances(named, np.inf) / _HALF_COLOR) ** 2))
+    found, chroma = distances(named, 3 * _HALF_REGION), code_looks().chroma
+    closeness = np.exp2(-((found / _HALF_REGION) ** 2))
+    if np.median(chroma[found == 0]) > _CLEAR:  # a greenish gray is a poor green for a scheme
+        closeness *= np.minimum(chroma / _CLEAR, 1)
+    return closeness
 
 
 @kernel
