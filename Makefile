@@ -4,7 +4,13 @@ DATA ?= coloseek-data
 BIN := $(VENV)/bin
 BUF := .tools/node_modules/.bin/buf
 BUF_VERSION := 1.75.0
-GRPCURL := .tools/grpcurl/bin/grpcurl
+# What the tests run, as PROGRAM=PACKAGE. Debian keeps PostgreSQL's own programs off the PATH.
+FROM_DEBIAN := redis-server=redis-server pg_ctlcluster=postgresql chromium=chromium promtool=prometheus
+FROM_CONDA_FORGE := weed=seaweedfs grpcurl=grpcurl kubectl=kubernetes-client docker-compose=docker-compose \
+	actionlint=actionlint
+CONDA_TOOLS := $(CURDIR)/.tools/conda
+export PATH := $(PATH):$(CONDA_TOOLS)/bin
+MISSING = $$(for pair in $(1); do command -v $${pair%=*} >/dev/null || echo $${pair\#*=}; done)
 NODE_EXAMPLE := examples/node/node_modules/.installed
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 APT_INSTALL = $(SUDO) apt-get update && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends
@@ -12,13 +18,13 @@ PROTOS := $(wildcard protos/coloseek/v1/*.proto)
 PROTOC = PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m grpc_tools.protoc -I protos $(PROTOS) \
 	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet,only_sync:$(1)
 
-.PHONY: demo floor test lint protos stack redis npm
+.PHONY: demo floor test lint protos stack cluster programs redis npm
 
 demo: $(VENV)/.demo
 	$(BIN)/coloseek demo $(if $(PHOTOS),"$(PHOTOS)")
 
-test: $(VENV)/.test redis $(NODE_EXAMPLE) $(GRPCURL)
-	PATH="$$PATH:$(abspath $(dir $(GRPCURL)))" $(BIN)/pytest
+test: $(VENV)/.test programs $(NODE_EXAMPLE)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 floor: $(VENV)/.test
 	$(BIN)/python -m benchmarks.floor $(SUITE)
@@ -39,7 +45,18 @@ protos: $(VENV)/.lint
 
 # Redis and the four services as processes of their own, on loopback, until Ctrl-C.
 stack: $(VENV)/.demo redis
-	$(BIN)/python deploy/stack.py $(DATA)
+	$(BIN)/python -m deploy.stack $(DATA)
+
+# The same with PostgreSQL, an S3 server and several replicas.
+cluster: $(VENV)/.demo programs
+	$(BIN)/python -m deploy.stack --cluster $(DATA)
+
+programs:
+	@missing="$(call MISSING,$(FROM_DEBIAN))"; [ -z "$$missing" ] || { $(APT_INSTALL) $$missing; }
+	@missing="$(call MISSING,$(FROM_CONDA_FORGE))"; [ -z "$$missing" ] || { \
+		command -v micromamba >/dev/null || { echo "Install micromamba, or else:" $$missing >&2; exit 1; }; \
+		micromamba $$([ -d "$(CONDA_TOOLS)" ] && echo install || echo create) \
+			--quiet --yes --prefix "$(CONDA_TOOLS)" --channel conda-forge $$missing; }
 
 redis:
 	@command -v redis-server >/dev/null || { $(APT_INSTALL) redis-server; }
@@ -50,11 +67,6 @@ npm:
 $(NODE_EXAMPLE): examples/node/package.json | npm
 	cd $(<D) && npm install --silent --no-audit
 	touch $@
-
-# Debian does not package it. With neither grpcurl nor micromamba, its tests are skipped.
-$(GRPCURL):
-	@if ! command -v grpcurl >/dev/null && command -v micromamba >/dev/null; then \
-		micromamba create --quiet --yes -p "$(CURDIR)/.tools/grpcurl" -c conda-forge grpcurl; fi
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

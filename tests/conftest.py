@@ -1,5 +1,6 @@
 import pytest
 
+from tests.services.backends import postgres, s3_server  # noqa: F401
 from tests.services.processes import serving
 
 

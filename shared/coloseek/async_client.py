@@ -149,3 +149,4 @@ class AsyncClient:
     map_images = _awaitable(Client.map_images)
     spread_labels = _awaitable(Client.spread_labels)
     dictionary = _awaitable(Client.dictionary)
+    compact = _awaitable(Client.compact)

@@ -21,6 +21,7 @@ from coloseek.errors import (
     ColoSeekError,
     DeadlineExceededError,
     InvalidInputError,
+    PreconditionError,
     ServerBusyError,
     UnavailableError,
 )
@@ -116,6 +117,10 @@ class Connection:
             way = "with TLS" if self._tls else "without TLS"
             cause = re.sub(r".*last error: (\w+: )?(\S+: )?", "", details)  # gRPC repeats the code and the address
             return UnavailableError(f"cannot reach {self._address} {way}: {cause}")
+        if code == grpc.StatusCode.UNIMPLEMENTED:
+            return PreconditionError(
+                f"{self._address} does not serve this call; in a cluster, call indexing to compact and query for the rest"
+            )
         if code == grpc.StatusCode.DEADLINE_EXCEEDED:
             return DeadlineExceededError(f"{self._address} did not answer in time")
         return wire.error_from_status(status_pb2.Status(code=code.value[0], message=f"{self._address}: {details}"))

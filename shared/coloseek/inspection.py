@@ -36,6 +36,11 @@ class Explanation:
     picture: Pixels  # the image, reduced
     masks: dict[int, Pixels]  # by leaf, counted from 0: the picture's pixels that answer it, from 0 to 255
 
+    @property
+    def shares(self) -> dict[int, float]:
+        """By leaf: how much of the picture its mask covers."""
+        return {leaf: float(mask.mean()) / 255 for leaf, mask in self.masks.items()}
+
     @classmethod
     def from_wire(cls, reply: calls.ExplainResponse) -> Self:
         return cls(array_from_wire(reply.picture), {it.leaf: array_from_wire(it.mask) for it in reply.evidence})

@@ -1,6 +1,7 @@
 """A search's result, as a table or as JSON."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
 
 from coloseek.imaging.boxes import Box
 from coloseek.values import SURE_SCORE, Hit, LeafMatch, Occurrence, SearchResult
@@ -8,13 +9,20 @@ from coloseek_services.cli.output import note, plural, say, say_columns, score_t
 
 
 def result_json(result: SearchResult, occurrences: bool) -> dict[str, object]:
+    rare = {
+        "rejected": result.rejected,
+        "missing_shards": result.missing_shards,
+        "unknown_keys": result.unknown_keys,
+        "notes": result.notes,
+        "learned": result.learned and asdict(result.learned),
+    }
     return {
         "hits": [_hit_json(hit, occurrences) for hit in result.hits],
         "complete": result.complete,
         "generation": result.generation,
         "model": result.model,
         "next_page_token": result.next_page_token,
-    } | ({"rejected": result.rejected} if result.rejected else {})
+    } | {key: value for key, value in rare.items() if value}
 
 
 def _hit_json(hit: Hit, occurrences: bool) -> dict[str, object]:
@@ -52,6 +60,17 @@ def note_rejected(rejected: Mapping[int, Sequence[int]]) -> None:
     for leaf, examples in rejected.items():
         numbers = ", ".join(str(number + 1) for number in examples)
         note(f'Leaf {leaf + 1} left out example {numbers}, as too unlike the others; combine="all" takes them all.')
+
+
+def note_caveats(result: SearchResult) -> None:
+    if shards := result.missing_shards:
+        note(f"Hits may be missing: no answer came from shard {', '.join(map(str, shards))}.")
+    for key in result.unknown_keys:
+        note(f"No image has the metadata key {key!r}; `coloseek get ID` shows an image's keys.")
+    if result.learned and result.learned.missing_ids:
+        note(f"Judged, but not searchable: {', '.join(result.learned.missing_ids)}.")
+    for sentence in result.notes:
+        note(sentence)
 
 
 def _say_table(hits: Sequence[Hit], first_rank: int) -> None:

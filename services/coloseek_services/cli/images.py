@@ -1,23 +1,24 @@
 """`coloseek get`, `list`, `metadata` and `delete`."""
 
 import json
+from dataclasses import asdict
 from datetime import datetime
 from typing import Annotated
 
 import typer
 
 from coloseek.errors import InvalidInputError, NotFoundError
+from coloseek.labels import Label
 from coloseek.values import ImageState, ImageUpdate, MetadataValue, StoredImage
-from coloseek_services.cli.output import name_as_text, plural, say, say_columns, say_json
+from coloseek_services.cli.arguments import Ids, read_ids
+from coloseek_services.cli.output import name_as_text, plural, say, say_columns, say_json, score_text
 from coloseek_services.cli.target import Target, with_target
-
-Ids = Annotated[list[str], typer.Argument(metavar="ID...")]
 
 
 @with_target
 def get(target: Target, ids: Ids) -> None:
-    """Show images' state, size and metadata."""
-    ids = [name_as_text(image_id) for image_id in ids]
+    """Show images' state, size, metadata and labels."""
+    ids = read_ids(ids)
     with target.connect() as client:
         found = client.get(ids)
     for number, image in enumerate(found.values()):
@@ -82,6 +83,7 @@ def image_json(image: StoredImage) -> dict[str, object]:
         "width": image.width,
         "height": image.height,
         "metadata": image.metadata,
+        "labels": [asdict(label) for label in image.labels],
         "source": image.origin.source,
         "added_at": image.added_at,
         "version": image.version,
@@ -100,7 +102,13 @@ def _say_image(image: StoredImage, as_json: bool) -> None:
         (f"metadata.{key}", value.isoformat() if isinstance(value, datetime) else json.dumps(value, ensure_ascii=False))
         for key, value in image.metadata.items()
     ]
-    say_columns([*facts, ("added", f"{image.added_at:%Y-%m-%d %H:%M:%S} UTC"), *typed])
+    labels = [("label", _label_text(label)) for label in image.labels]
+    say_columns([*facts, ("added", f"{image.added_at:%Y-%m-%d %H:%M:%S} UTC"), *typed, *labels])
+
+
+def _label_text(label: Label) -> str:
+    place = f", at {label.box}" if label.box else ""
+    return f"{label.name}, {score_text(label.probability)}{place}{', spread' * label.spread}"
 
 
 def _size(image: StoredImage) -> str:

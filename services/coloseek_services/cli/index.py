@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from coloseek.errors import InvalidInputError, NotFoundError, PreconditionError
-from coloseek_services.cli.collection import DETAIL_HELP
-from coloseek_services.cli.output import note, say, say_json
+from coloseek_services.cli.collection import DETAIL_HELP, SHARDS_HELP
+from coloseek_services.cli.output import note, plural, say, say_json
 from coloseek_services.cli.target import Target, with_target
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ def index(
     source: Annotated[str, typer.Argument(metavar="SOURCE", help="A folder, s3://BUCKET/PREFIX or a JSONL list.")],
     prefix: Annotated[str, typer.Option(metavar="NAME", help="Put NAME/ before each id.", show_default=False)] = "",
     detail: Annotated[int | None, typer.Option(metavar="N", help=f"For a new collection: {DETAIL_HELP}")] = None,
+    shards: Annotated[int | None, typer.Option(metavar="N", help=f"For a new collection: {SHARDS_HELP}")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List what would be done.")] = False,
     allow_removal: Annotated[bool, typer.Option("--allow-removal", help="Remove missing images, even many.")] = False,
     moved_from: Annotated[str | None, typer.Option(metavar="OLD", help="Where this source used to be.")] = None,
@@ -43,8 +44,8 @@ def index(
         if dry_run:
             report = applying.preview(plan)
         else:
-            if detail is not None:
-                _require_detail(client, detail)
+            if detail is not None or shards is not None:
+                _require_settings(client, detail, shards)
             try:
                 report = applying.apply(client, plan)
             except KeyboardInterrupt:
@@ -65,14 +66,18 @@ def index_folder(client: "Client", folder: str) -> None:
     note(_summary(report))
 
 
-def _require_detail(client: "Client", detail: int) -> None:
+def _require_settings(client: "Client", detail: int | None, shards: int | None) -> None:
     try:
         existing = client.describe()
     except NotFoundError:
-        client.create_collection(client.collection, detail=detail)
+        client.create_collection(
+            client.collection, detail=1 if detail is None else detail, shards=1 if shards is None else shards
+        )
         return
-    if existing.detail != detail:
+    if detail not in (None, existing.detail):
         raise PreconditionError(f"{existing.name} has detail {existing.detail}; index into a new --collection")
+    if shards not in (None, existing.shards):
+        raise PreconditionError(f"{existing.name} has {plural(existing.shards, 'shard')}; see `coloseek reshard`")
 
 
 def _say_report(report: "Report", as_json: bool, *, dry_run: bool) -> None:

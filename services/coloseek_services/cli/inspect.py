@@ -6,10 +6,9 @@ from typing import Annotated
 import typer
 
 from coloseek.errors import InvalidInputError
-from coloseek.query.builders import example, stored
-from coloseek.query.text import parse
+from coloseek_services.cli.arguments import read_example, read_query
 from coloseek_services.cli.hits import note_rejected
-from coloseek_services.cli.output import name_as_text, say, say_json
+from coloseek_services.cli.output import say, say_json
 from coloseek_services.cli.target import Target, with_target
 
 
@@ -39,12 +38,12 @@ def inspect(
             picture = sheets.draw_model(learned)
             facts = {"eigenvalues": {name: it.eigenvalues.tolist() for name, it in learned.items()}}
         elif query is not None:
-            projection = client.back_project(parse(query, lambda file: Path(file).expanduser()))
+            projection = client.back_project(read_query(query))
             note_rejected({0: projection.rejected} if projection.rejected else {})
             picture = sheets.draw_prototypes(projection)
             facts = {"examples": [it.examples for it in projection.prototypes], "rejected": projection.rejected}
         else:
-            seen = client.inspect_image(example(image, page=page) if image else stored(name_as_text(image_id or "")))
+            seen = client.inspect_image(read_example(image, image_id, page=page))
             picture = sheets.draw_image(seen)
             facts = {"windows": {name: layer.windows.tolist() for name, layer in seen.layers.items()}}
     save_picture(picture, sheet)

@@ -1,4 +1,4 @@
-"""The pictures of `coloseek inspect`."""
+"""The pictures of `coloseek inspect`, `explain` and `palette`."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from coloseek.inspection import BackProjection, Components, ImageInspection, Layer
+from coloseek.arrays import Pixels
+from coloseek.inspection import BackProjection, Components, Explanation, ImageInspection, Layer
+from coloseek.query.colors import Swatch
 from coloseek_services.cli.output import plural
 
 _PANEL, _GAP, _CAPTION = 480, 16, 26
@@ -17,9 +19,7 @@ _DECADES = 4  # of the eigenvalues' chart
 
 
 def draw_image(seen: ImageInspection) -> Image.Image:
-    zoom = _PANEL / max(seen.picture.shape[:2])
-    height, width = (max(1, round(side * zoom)) for side in seen.picture.shape[:2])
-    picture = Image.fromarray(seen.picture).resize((width, height))
+    picture, zoom = _as_panel(seen.picture)
     panels = [
         (
             f"{name}, {plural(len(layer.windows), 'window')}" if len(layer.windows) else name,
@@ -44,6 +44,32 @@ def draw_prototypes(projection: BackProjection) -> Image.Image:
         for it in projection.prototypes
     ]
     return _arranged(panels, columns=4)
+
+
+def draw_evidence(explanation: Explanation) -> Image.Image:
+    """The pixels that answer keep their color. The others fade into a checkerboard, so that any color stands out."""
+    picture, _ = _as_panel(explanation.picture)
+    squares = np.where((np.indices(picture.size[::-1]) // 8).sum(axis=0) % 2, 105, 135).astype(np.uint8)
+    faded = Image.blend(Image.fromarray(squares), picture.convert("L"), 0.2).convert("RGB")
+    panels = [
+        (
+            f"leaf {leaf + 1}: {explanation.shares[leaf]:.1%}",
+            Image.composite(picture, faded, Image.fromarray(mask).resize(picture.size)),
+        )
+        for leaf, mask in explanation.masks.items()
+    ]
+    return _arranged([("image", picture), *panels], columns=3)
+
+
+def draw_palette(swatches: Sequence[Swatch]) -> Image.Image:
+    panels = [(f"{it.share:.1%}  {it.name}  {it.color}", Image.new("RGB", (256, 128), it.color)) for it in swatches]
+    return _arranged(panels, columns=3)
+
+
+def _as_panel(pixels: Pixels) -> tuple[Image.Image, float]:
+    zoom = _PANEL / max(pixels.shape[:2])
+    height, width = (max(1, round(side * zoom)) for side in pixels.shape[:2])
+    return Image.fromarray(pixels).resize((width, height)), zoom
 
 
 def _layer(picture: Image.Image, layer: Layer, zoom: float) -> Image.Image:

@@ -1,71 +1,112 @@
-"""Labelled queries: batch lines that also say which images should be found."""
+"""`coloseek labels ...`."""
 
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from dataclasses import asdict
+from typing import Annotated
 
-from pydantic import field_validator
+import typer
 
-from coloseek.errors import InvalidInputError
-from coloseek.evaluation.scoring import MEAN
-from coloseek.imaging.boxes import Box
-from coloseek_services.cli.batch import BatchLine
-from coloseek_services.cli.jsonl import read_lines
+from coloseek.labels import Label, label_name
+from coloseek.values import ImageUpdate
+from coloseek_services.cli.arguments import Ids, read_box, read_ids
+from coloseek_services.cli.output import note, plural, say, say_columns, say_json, score_text
+from coloseek_services.cli.target import Target, with_target
 
-_NO_TASK = "other"
-
-
-class LabelledLine(BatchLine):
-    relevant: dict[str, list[tuple[float, float, float, float]]]
-    task: str | None = None
-
-    @field_validator("relevant", mode="before")
-    @classmethod
-    def _ids_alone(cls, given: Any) -> Any:
-        if isinstance(given, list) and all(type(image_id) in (str, int) for image_id in given):
-            return {str(image_id): [] for image_id in given}
-        if not isinstance(given, dict):
-            raise ValueError("give a list of image ids, or an object from each id to its boxes")
-        return given
+app = typer.Typer(help="Label images, list the labels, and spread them to similar images.")
+Name = Annotated[str, typer.Argument(metavar="LABEL", help="Such as animal/cat.")]
+_NONE_YET = "No image has a label yet. Give one: coloseek labels add LABEL ID..."
 
 
-@dataclass(frozen=True)
-class LabelledQuery:
-    id: str
-    task: str
-    relevant: dict[str, list[Box]]
-    exclude: list[str]
-    line: BatchLine
-    place: str  # for errors
+@app.command()
+@with_target
+def add(
+    target: Target,
+    name: Name,
+    ids: Ids,
+    probability: Annotated[float, typer.Option(metavar="P", help="From 0 to 1.")] = 1.0,
+    box: Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="Label this part, in pixels.")] = None,
+) -> None:
+    """Give a label to images."""
+    label = Label(name, probability, read_box(box))
+    _update(
+        target,
+        [ImageUpdate(image_id, labels=label) for image_id in dict.fromkeys(read_ids(ids))],
+        f"the label {label.name}",
+    )
 
 
-def read_labelled(path: Path) -> list[LabelledQuery]:
-    queries: dict[str, LabelledQuery] = {}
-    for number, line in read_lines(path, LabelledLine).items():
-        place = f"{path}, line {number}"
-        try:
-            query = _checked(line, place)
-        except InvalidInputError as error:
-            raise InvalidInputError(f"{place}: {error}") from None
-        if query.id in queries:
-            raise InvalidInputError(f"{place}: the id {query.id} is used twice")
-        queries[query.id] = query
-    if not queries:
-        raise InvalidInputError(f"{path} holds no queries")
-    return list(queries.values())
+@app.command()
+@with_target
+def remove(target: Target, name: Name, ids: Ids) -> None:
+    """Take a label, and all below it, from images."""
+    updates = [ImageUpdate(image_id, remove_labels=name) for image_id in dict.fromkeys(read_ids(ids))]
+    _update(target, updates, f"no label {label_name(name)}")
 
 
-def _checked(line: LabelledLine, place: str) -> LabelledQuery:
-    exclude = line.exclude or []
-    relevant = {
-        image_id: [Box(*box) for box in boxes] for image_id, boxes in line.relevant.items() if image_id not in exclude
-    }
-    if not relevant:
-        raise InvalidInputError("relevant: name at least one image that is not excluded")
-    if not all(box.width > 0 and box.height > 0 for boxes in relevant.values() for box in boxes):
-        raise InvalidInputError("relevant: a box is x, y, and a width and a height above 0")
-    if line.id == "" or "" in relevant:
-        raise InvalidInputError("an id cannot be empty")
-    if line.task == MEAN:
-        raise InvalidInputError(f"task: {MEAN} is the name of the last row; choose another")
-    return LabelledQuery(str(line.id), line.task or _NO_TASK, relevant, exclude, line, place)
+@app.command("list")
+@with_target
+def list_labels(target: Target) -> None:
+    """Show the hierarchy of labels, and how many images have each."""
+    with target.connect() as client:
+        counts = client.list_labels()
+    if target.json:
+        for count in counts:
+            say_json(asdict(count))
+    elif counts:
+        say_columns([("images", "spread", "label"), *((it.images, it.spread, it.name) for it in counts)], right=(0, 1))
+    else:
+        note(_NONE_YET)
+
+
+@app.command()
+@with_target
+def spread(
+    target: Target,
+    names: Annotated[list[str] | None, typer.Argument(metavar="LABEL...", help="All by default.")] = None,
+    store: Annotated[bool, typer.Option("--store", help="Give the labels, and do not just list them.")] = False,
+    min_probability: Annotated[float, typer.Option(metavar="P", help="Lowest probability.")] = 0.5,
+    top: Annotated[int, typer.Option(metavar="N", help="Most images for each label.")] = 1000,
+) -> None:
+    """Find the images that probably deserve a label, from those that have it."""
+    with target.connect() as client:
+        found = client.spread_labels(*names or (), store=store, min_probability=min_probability, top=top)
+    if target.json:
+        for suggestion in found:
+            say_json(asdict(suggestion))
+    elif found:
+        rows = ((it.label, score_text(it.probability), it.image_id) for it in found)
+        say_columns([("label", "probability", "image"), *rows], right=(1,))
+        note(f"Stored {plural(len(found), 'label')}." if store else "Nothing was stored; add --store to do so.")
+    else:
+        note("No other image is likely enough to deserve a label.")
+
+
+@app.command()
+@with_target
+def dictionary(
+    target: Target, examples: Annotated[int, typer.Option(metavar="N", help="Images for each label.")] = 4
+) -> None:
+    """List each label's typical images."""
+    with target.connect() as client:
+        entries = client.dictionary(examples)
+    if target.json:
+        for entry in entries:
+            say_json(asdict(entry))
+    elif entries:
+        rows = ((it.label, it.images, "  ".join(it.typical_ids)) for it in entries)
+        say_columns([("label", "images", "typical"), *rows], right=(1,))
+    else:
+        note(_NONE_YET)
+
+
+def _update(target: Target, updates: list[ImageUpdate], outcome: str) -> None:
+    with target.connect() as client:
+        failures = client.update(updates).failures
+    updated = [update.id for update in updates if update.id not in failures]
+    if target.json:
+        say_json({"updated": updated, "failed": {image_id: str(error) for image_id, error in failures.items()}})
+    elif updated:
+        say(f"{plural(len(updated), 'image')} now {'has' if len(updated) == 1 else 'have'} {outcome}.")
+    for image_id, error in failures.items():
+        note(f"error: {image_id}: {error}")
+    if failures:
+        raise typer.Exit(1)

@@ -7,13 +7,14 @@ import sys
 import typer
 
 from coloseek.errors import ColoSeekError
-from coloseek_services.cli import collection, images, maintenance
+from coloseek_services.cli import cluster, collection, colors, features, images, labels, maintenance
 from coloseek_services.cli.backup import backup
 from coloseek_services.cli.demo import demo
 from coloseek_services.cli.evaluate import evaluate
 from coloseek_services.cli.index import index
 from coloseek_services.cli.inspect import inspect
 from coloseek_services.cli.output import note
+from coloseek_services.cli.overview import overview
 from coloseek_services.cli.search import search
 from coloseek_services.cli.serve import serve
 
@@ -25,13 +26,19 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (index, search, inspect, collection.status, images.get, images.metadata, images.delete):
+for command in (index, search, overview, colors.palette, colors.explain, features.advise, inspect):
+    app.command()(command)
+for command in (collection.status, images.get, images.metadata, images.delete):
     app.command()(command)
 app.command("eval")(evaluate)
 app.command("list")(images.list_images)
-for command in (maintenance.failed, maintenance.verify, maintenance.rebuild, backup, serve, demo):
+for command in (maintenance.failed, maintenance.verify, maintenance.rebuild, maintenance.compact, backup):
+    app.command()(command)
+for command in (cluster.reshard, cluster.move, cluster.migrate, serve, demo):
     app.command()(command)
 app.add_typer(collection.app, name="collection")
+app.add_typer(features.app, name="features")
+app.add_typer(labels.app, name="labels")
 
 
 def main() -> None:

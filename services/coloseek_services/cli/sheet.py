@@ -11,6 +11,8 @@ from coloseek.client import Client
 from coloseek.errors import InvalidInputError
 from coloseek.imaging.boxes import Box
 from coloseek.imaging.decode import make_working_copy, read_working_copy
+from coloseek.query.colors import Sketch
+from coloseek.query.spatial import Arranged, Within
 from coloseek.query.tree import Example, Query, leaves_of
 from coloseek.values import SURE_SCORE, Hit, StoredImage
 from coloseek_services.cli.output import printable, score_text
@@ -31,12 +33,12 @@ class _Tile:
     color: str
 
 
-def save_sheet(client: Client, query: Query, hits: Sequence[Hit], path: Path) -> None:
+def save_sheet(client: Client, query: Query | None, hits: Sequence[Hit], path: Path) -> None:
     check_destination(path)
-    examples = [example for leaf in leaves_of(query) for example in getattr(leaf, "examples", ())]
+    examples = [] if query is None else list(_examples_in(query))
     tiles = [*_example_tiles(client, examples), *_hit_tiles(client, hits[:_MOST_HITS])]
     across, down = _SIDE + _GAP, _SIDE + _CAPTION + _GAP
-    size = min(len(tiles), _COLUMNS) * across + _GAP, math.ceil(len(tiles) / _COLUMNS) * down + _GAP
+    size = min(len(tiles) or 1, _COLUMNS) * across + _GAP, math.ceil(len(tiles) / _COLUMNS) * down + _GAP
     sheet = Image.new("RGB", size, _BACKGROUND)
     for number, tile in enumerate(tiles):
         sheet.paste(_draw(tile), (_GAP + number % _COLUMNS * across, _GAP + number // _COLUMNS * down))
@@ -57,16 +59,30 @@ def check_destination(path: Path) -> None:
         raise InvalidInputError(f"{path} exists and is not an earlier sheet; remove it or choose another name")
 
 
-def _example_tiles(client: Client, examples: Sequence[Example]) -> Iterator[_Tile]:
-    stored = _stored(client, (example.image_id for example in examples if example.image_id))
-    for example in examples:
+def _examples_in(query: Query) -> Iterator[tuple[str, Example]]:
+    """Each with its caption."""
+    for leaf in leaves_of(query):
+        match leaf:
+            case Within():
+                yield from _examples_in(leaf.query)
+            case Arranged():
+                yield from _examples_in(leaf.first & leaf.second)
+            case Sketch():
+                yield "Sketch", Example(leaf.data)
+        yield from (("Example", example) for example in getattr(leaf, "examples", ()))
+        yield from (("Unlike", example) for example in getattr(leaf, "unlike", ()))
+
+
+def _example_tiles(client: Client, examples: Sequence[tuple[str, Example]]) -> Iterator[_Tile]:
+    stored = _stored(client, (example.image_id for _, example in examples if example.image_id))
+    for caption, example in examples:
         boxes = [example.box] if example.box else []
         if not example.image_id:
             copy = make_working_copy(example.data, _SIDE, example.page)
             shares = [box.scaled(1 / copy.original_width, 1 / copy.original_height) for box in boxes]
-            yield _Tile(Image.fromarray(copy.pixels), shares, "Example", "", _EXAMPLE)
+            yield _Tile(Image.fromarray(copy.pixels), shares, caption, "", _EXAMPLE)
         elif image := stored.get(example.image_id):
-            yield _stored_tile(image, boxes, "Example", _EXAMPLE)
+            yield _stored_tile(image, boxes, caption, _EXAMPLE)
 
 
 def _hit_tiles(client: Client, hits: Sequence[Hit]) -> Iterator[_Tile]:

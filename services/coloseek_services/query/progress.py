@@ -108,6 +108,8 @@ def _status(db: Connection, state: CollectionState) -> collection_pb2.Collection
             {f"{kind_name(wanted[job])}: {cause}" for job, cause in state.problems.items() if job in wanted}
         ),
     )
+    if successor_id := state.collection.successor_id:
+        status.rebuilt = read_state(db, successor_id).images
     for serving in state.indexes[:1]:
         status.model, status.model_images = serving.model.id, serving.model.training.images
         status.segments = len(serving.segments)

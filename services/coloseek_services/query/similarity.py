@@ -17,11 +17,11 @@ _Describe = Callable[[Model, Reflection], Arrays]
 
 def read_similar(message: query_pb2.Similar, reader: ExampleReader) -> Callable[[Model, Reflection], SimilarMatcher]:
     leaf, weights = similar_from_wire(message), example_weights(message.examples)
-    rows = _read(message.examples, reader)
+    rows = read_rows(message.examples, reader)
     if message.unlike:
         with about("unlike"):
             weights += [-weight for weight in example_weights(message.unlike)]
-            rows += _read(message.unlike, reader)
+            rows += read_rows(message.unlike, reader)
     return lambda model, reflection: SimilarMatcher(
         model.features, [row(model, reflection) for row in rows], weights, leaf.needs, leaf.feature or None
     )
@@ -32,7 +32,7 @@ def notes(formula: Formula) -> list[str]:
     return list(dict.fromkeys(it.note for it in matchers if isinstance(it, SimilarMatcher) and it.note))
 
 
-def _read(examples: Sequence[query_pb2.Example], reader: ExampleReader) -> list[_Describe]:
+def read_rows(examples: Sequence[query_pb2.Example], reader: ExampleReader) -> list[_Describe]:
     """A whole stored image has been described already, so its pixels are read only for MIRROR."""
     whole = {example.image_id for example in examples if example.image_id and not example.HasField("box")}
     stored = reader.corpus.features(whole) if whole else {}

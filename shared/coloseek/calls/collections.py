@@ -87,6 +87,17 @@ class CollectionCalls(Calls):
         request = calls.RebuildRequest(collection=self.collection, pattern_training=training)
         self._call(self._stub.Rebuild, request, self._timeout, repeatable=False)
 
+    def compact(self) -> int:
+        """Merge segments, and erase deleted images from the files. Returns the number of segments.
+
+        The indexing service does this, so in a cluster the client must have the address of one of its replicas.
+        """
+        from coloseek.v1.indexing_service_pb2 import CompactRequest
+        from coloseek.v1.indexing_service_pb2_grpc import IndexingServiceStub
+
+        request = CompactRequest(collection=self.collection)
+        return len(self._call(IndexingServiceStub(self._channel).Compact, request, None).segments)
+
     def wait(
         self,
         *,

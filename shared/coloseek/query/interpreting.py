@@ -155,7 +155,7 @@ class _Reader:
 def _usage(parameter: inspect.Parameter) -> str:
     if parameter.kind == parameter.VAR_POSITIONAL:
         return f"{parameter.name}..."
-    return parameter.name if parameter.default is parameter.empty else f"{parameter.name}=..."
+    return f"{parameter.name}=..." if parameter.kind == parameter.KEYWORD_ONLY else parameter.name
 
 
 def _builder(name: str) -> Builder:

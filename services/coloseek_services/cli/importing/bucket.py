@@ -1,7 +1,6 @@
 """An S3 prefix as a source, reached with the usual AWS_* variables. An image's id is its key below the prefix."""
 
 import os
-import re
 from functools import partial
 
 from obstore.exceptions import BaseError
@@ -10,6 +9,7 @@ from obstore.store import S3Store
 from coloseek.errors import UnavailableError, UnreadableImageError
 from coloseek.limits import check_image_bytes
 from coloseek_services.cli.importing.listing import Entry, Listing, folder_metadata, is_passed_over
+from coloseek_services.runtime.bucket import cause_of
 
 _PARALLEL_READS = 8  # a request's latency is several times what indexing its image takes
 
@@ -27,7 +27,7 @@ def list_bucket(listing: Listing) -> None:
         )
         objects = [found for page in store.list(chunk_size=1000) for found in page]
     except (BaseError, OSError, ValueError) as error:
-        raise UnavailableError(f"cannot list {listing.source}: {_cause(error)}") from None
+        raise UnavailableError(f"cannot list {listing.source}: {cause_of(error)}") from None
     folders = {found["path"].rpartition("/")[0] for found in objects}
     for found in objects:
         key, size = found["path"], found["size"]
@@ -47,10 +47,4 @@ def _read(store: S3Store, key: str, size: int, head: int | None = None) -> bytes
     try:
         return bytes(store.get_range(key, start=0, end=min(head, size)) if head else store.get(key).bytes())
     except (BaseError, OSError) as error:
-        raise UnreadableImageError(f"cannot be read: {_cause(error)}") from None
-
-
-def _cause(error: Exception) -> str:
-    """S3's own message, without the XML around it, which may quote the request's credentials."""
-    said = re.search(r"<Message>(.*?)</Message>", str(error))
-    return said[1] if said else str(error).partition("\n")[0]
+        raise UnreadableImageError(f"cannot be read: {cause_of(error)}") from None
