@@ -1,4 +1,4 @@
-"""`coloseek demo`: index some photos, search for a part of one, and draw the hits."""
+"""`coloseek demo`: index some photos, search for a part of one, draw the hits and open the workbench."""
 
 import hashlib
 import shutil
@@ -15,7 +15,6 @@ from coloseek.values import Search
 from coloseek_services.cli.index import index_folder
 from coloseek_services.cli.output import name_as_text, note, say
 from coloseek_services.cli.search import search_one
-from coloseek_services.cli.target import Target
 
 if TYPE_CHECKING:
     from coloseek.client import Client
@@ -31,21 +30,31 @@ _HITS = 7
 def demo(
     photos: Annotated[Path | None, typer.Argument(metavar="FOLDER", help="Your photos, in place of samples.")] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the index and the picture go.")] = Path("demo"),
+    open_workbench: Annotated[
+        bool | None, typer.Option("--open/--no-open", help="Go on in the workbench; by default, if there is a browser.")
+    ] = None,
 ) -> None:
-    """Index some photos, search for a box and draw the hits."""
+    """Index some photos, search for a box and open the workbench."""
+    from coloseek.client import Client
+    from coloseek.local import local_server
+    from coloseek_services.cli.workbench import show_until_interrupted, someone_is_watching
+
     folder = photos.expanduser().resolve() if photos else _sample_folder(out / "samples")
     # Each folder gets a collection of its own, so that its ids cannot clash with those of an earlier demo.
     collection = f"photos-{hashlib.sha256(bytes(folder)).hexdigest()[:6]}" if photos else "default"
-    target = Target(out / "data", collection=collection)
+    data = out / "data"
     note(f"Indexing {folder}. The very first run also compiles the search, which takes about a minute.")
-    with target.connect(create=True) as client:
+    with local_server(data) as address, Client(address, collection, timeout=None) as client:
         index_folder(client, str(folder))
         name, box = _middle_of_a_photo(client, folder) if photos else _SAMPLE_EXAMPLE
         say()
         say(f"Searching for the box {box} in {name}")
         search_one(client, name, Search(like(folder / name, box=box), _HITS), out / "hits.png", as_json=False)
-    options = f"--data {target.data}" + (f" --collection {collection}" if photos else "")
+        if someone_is_watching() if open_workbench is None else open_workbench:
+            show_until_interrupted(address, collection, even_without_browser=bool(open_workbench))
+    options = f"--data {data}" + (f" --collection {collection}" if photos else "")
     note(name_as_text(f"Now try: coloseek search IMAGE --box X,Y,W,H {options}"))
+    note(name_as_text(f"Or, for the workbench: coloseek serve --data {data}"))
 
 
 def _sample_folder(folder: Path) -> Path:

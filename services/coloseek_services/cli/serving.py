@@ -9,23 +9,26 @@ from coloseek.local import starting
 from coloseek_services.cli.assembly import SERVICES, running_node, sleep_until
 from coloseek_services.cli.output import note, say_json
 from coloseek_services.cli.ownership import owner_address
+from coloseek_services.cli.workbench import WebOptions, serving_beside
 from coloseek_services.runtime.access import Access, load_access
 from coloseek_services.runtime.metrics_server import serve_metrics
 from coloseek_services.runtime.settings import Settings
 from coloseek_services.runtime.tls import grpc_credentials, ssl_context
 
 _FIRST_PORT = 50051  # the query service's; the others follow in the order of SERVICES
-_METRICS_OFFSET = 1000
+_METRICS_OFFSET, _WEB_OFFSET = 1000, 2000
 
 
-def run(settings: Settings, only: str | None, folder: str | None, collection: str, as_json: bool) -> None:
+def run(
+    settings: Settings, only: str | None, web: WebOptions | None, folder: str | None, collection: str, as_json: bool
+) -> None:
     if only and not settings.redis:
         raise InvalidInputError("--only needs --redis, through which the services reach each other")
     if only and folder:
         raise InvalidInputError("with --only, index the folder by `coloseek index`")
     access, credentials = load_access(settings), grpc_credentials(settings)
     names = [only] if only else SERVICES
-    port, metrics_port = _ports(settings, names[0])
+    asked = _FIRST_PORT + SERVICES.index(names[0]) if settings.port is None else settings.port
     settings.data.mkdir(0o700, parents=True, exist_ok=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as stack, suppress(KeyboardInterrupt):
@@ -34,23 +37,28 @@ def run(settings: Settings, only: str | None, folder: str | None, collection: st
             if not (owner or settings.redis):
                 raise PreconditionError(f"another server or command is already working on {settings.data}")
             node = stack.enter_context(running_node(settings, names))
-            port = node.listen(_address(settings.host, port), access, credentials)
+            port = node.listen(_address(settings.host, asked), access, credentials)
             if owner:
                 node.listen(owner, Access())
+        metrics_port = _beside(asked, _METRICS_OFFSET, settings.metrics_port)
         metrics_port = serve_metrics(settings.host, metrics_port, access, ssl_context(settings))
+        places = {"address": _address(settings.host, port), "metrics": _address(settings.host, metrics_port)}
+        if web and "query" in names:
+            web_port = _beside(asked, _WEB_OFFSET, web.port)
+            web_port = stack.enter_context(serving_beside(node, settings, access, web_port, web.host_names))
+            places["web"] = f"{'https' if credentials else 'http'}://{_address(settings.host, web_port)}"
         if "query" in names:
             _warm_up()
         node.start()
         if folder:
             _index(owner, folder, collection)
-        _announce(only, _address(settings.host, port), _address(settings.host, metrics_port), as_json)
+        _announce(only, places, as_json)
         sleep_until(threading.Event())
 
 
-def _ports(settings: Settings, name: str) -> tuple[int, int]:
-    port = _FIRST_PORT + SERVICES.index(name) if settings.port is None else settings.port
-    beside = port + _METRICS_OFFSET if 0 < port < 2**16 - _METRICS_OFFSET else 0
-    return port, beside if settings.metrics_port is None else settings.metrics_port
+def _beside(port: int, offset: int, given: int | None) -> int:
+    usual = port + offset if 0 < port < 2**16 - offset else 0
+    return usual if given is None else given
 
 
 def _address(host: str, port: int) -> str:
@@ -77,8 +85,11 @@ def _index(owner: str | None, folder: str, collection: str) -> None:
         index_folder(client, folder)
 
 
-def _announce(only: str | None, address: str, metrics: str, as_json: bool) -> None:
+def _announce(only: str | None, places: dict[str, str], as_json: bool) -> None:
     if as_json:
-        say_json({"address": address, "metrics": metrics})
-    else:
-        note(f"{f'The {only} service' if only else 'ColoSeek'} is serving on {address}, with metrics on {metrics}.")
+        say_json(places)
+        return
+    name = f"The {only} service" if only else "ColoSeek"
+    note(f"{name} is serving on {places['address']}, with metrics on {places['metrics']}.")
+    if "web" in places:
+        note(f"The workbench is at {places['web']}")

@@ -1,0 +1,45 @@
+// The side panel in which a query is built.
+
+import { button, iconButton } from "../lib/controls.js";
+import { fill, h } from "../lib/dom.js";
+import { canRedo, canUndo, clear, isBlank, redo, search, undo } from "../search/state.js";
+import { leavesOf } from "../search/tree.js";
+import { filterCard } from "./filter.js";
+import { goalPicker } from "./goal.js";
+import { nodeCard } from "./nodes.js";
+import { starters } from "./starters.js";
+
+export function builderPanel() {
+  const history = h("div.row.tight");
+  const body = h("div.panel-body");
+  const fold = iconButton("next", "Show or hide the query", () => setFolded(!body.classList.contains("folded")), { class: "fold" });
+  const panel = h("aside.panel", { "aria-label": "Query" }, h("header", fold, h("h2.grow", "Your search"), history), body);
+  const setFolded = (folded) => {
+    body.classList.toggle("folded", folded);
+    fold.ariaExpanded = !folded;
+  };
+  setFolded(false);
+
+  let drawing = new AbortController();
+  search.follow(({ root, where }, { gesture }) => {
+    panel.hidden = isBlank();
+    fill(
+      history,
+      iconButton("undo", "Undo", undo, { disabled: !canUndo() }),
+      iconButton("redo", "Redo", redo, { disabled: !canRedo() }),
+      button("Clear", clear, { look: "quiet" }),
+    );
+    if (gesture) return;
+    drawing.abort();
+    drawing = new AbortController();
+    const letters = new Map(leavesOf(root).map((it) => [it.node, it]));
+    fill(
+      body,
+      root.children.length > 0 && nodeCard(root, { letters, lifetime: drawing.signal }),
+      where !== null && filterCard(),
+      h("section", h("h3", "Add"), h("div.row.tight", starters())),
+      goalPicker(),
+    );
+  });
+  return panel;
+}

@@ -1,0 +1,116 @@
+// The query as the builder shows it, and its conversion to and from the Query message.
+//
+// A node is a leaf {kind, body}, whose body is that leaf's message, or a group {mode, count, children}.
+// NOT, MIRROR and `within` are no nodes but properties of one: `negated`, `mirror` (an angle) and `part`.
+// An upload is {file: its name} where the message has {data}.
+
+export const RELATIONS = {
+  RELATION_ABOVE: "above",
+  RELATION_BELOW: "below",
+  RELATION_LEFT_OF: "left of",
+  RELATION_RIGHT_OF: "right of",
+  RELATION_INSIDE: "inside",
+  RELATION_NEAR: "near",
+};
+
+/** The kinds that only rank: they find no place in a picture, and their score of 0.5 is no verdict. */
+export const ONLY_RANKS = new Set(["similar", "palette", "sketch"]);
+
+let lastKey = 0;
+export const leaf = (kind, body) => ({ key: ++lastKey, kind, body });
+export const group = (mode = "allOf", children = []) => ({ key: ++lastKey, mode, count: 1, children });
+
+export const isRelation = (node) => node.mode in RELATIONS;
+/** Whether the server scores it as one leaf. */
+export const isUnit = (node) => !node.children || isRelation(node) || Boolean(node.part);
+export const hasPlace = (node) => isUnit(node) && !ONLY_RANKS.has(node.kind);
+const isPlain = (node) => !node.negated && node.mirror === undefined;
+export const isBare = (node) => isPlain(node) && !node.part;
+export const canRelate = ({ children }) =>
+  children.length === 2 && children.every((it) => hasPlace(it) && isPlain(it) && isComplete(it));
+
+/** Whether a node asks for anything yet. A sketch pad is empty at first. */
+function isComplete(node) {
+  if (node.children) return node.children.some(isComplete);
+  if (node.kind === "sketch") return Boolean(node.body.file);
+  return node.kind !== "hasLabel" || Boolean(node.body.name);
+}
+
+/** Null if nothing is asked for. */
+export function toQuery(node) {
+  if (!isComplete(node)) return null;
+  let query = node.children ? groupToQuery(node) : { [node.kind]: node.body };
+  if (node.part) query = { within: { query, part: node.part } };
+  if (node.mirror !== undefined) query = { mirror: { angle: node.mirror, query } };
+  return node.negated ? { negated: query } : query;
+}
+
+function groupToQuery({ mode, count, distance, children }) {
+  const queries = children.map(toQuery).filter(Boolean);
+  if (mode === "atLeast") return { atLeast: { count: Math.min(count, queries.length), queries } };
+  if (queries.length === 1) return queries[0];
+  if (!(mode in RELATIONS)) return { [mode]: { queries } };
+  const [first, second] = queries;
+  return { arranged: { first, relation: mode, second, distance: mode === "RELATION_NEAR" ? distance : undefined } };
+}
+
+export function fromQuery(query) {
+  const [kind, body] = Object.entries(query)[0];
+  const wrapped = (inner, fits) => (fits(inner) ? inner : group("allOf", [inner]));
+  switch (kind) {
+    case "allOf":
+    case "anyOf":
+    case "atLeast":
+      return { ...group(kind, body.queries.map(fromQuery)), count: body.count ?? 1 };
+    case "arranged":
+      return { ...group(body.relation, [body.first, body.second].map(fromQuery)), distance: body.distance };
+    case "within":
+      return { ...wrapped(fromQuery(body.query), isBare), part: body.part };
+    case "mirror":
+      return { ...wrapped(fromQuery(body.query), isPlain), mirror: body.angle };
+    case "negated":
+      return { ...wrapped(fromQuery(body), (it) => !it.negated), negated: true };
+    default:
+      return leaf(kind, body);
+  }
+}
+
+export const asRoot = (node) => (node.children ? node : group("allOf", [node]));
+
+/** In the order of a hit's `leaves`, each with its letter and whether an odd number of NOTs stands over it. */
+export function leavesOf(root) {
+  const walk = (node, above) => {
+    const negated = above !== Boolean(node.negated);
+    if (!isComplete(node)) return [];
+    return isUnit(node) ? [{ node, negated }] : node.children.flatMap((it) => walk(it, negated));
+  };
+  return walk(root, false).map((it, at) => ({ ...it, at, letter: at < 26 ? String.fromCharCode(65 + at) : `${at + 1}` }));
+}
+
+/** The new root, with a node joined to the old by "allOf" or "anyOf". */
+export function joined(root, node, mode) {
+  if (!root.children.length) return group("allOf", [node]);
+  const isOpen = isBare(root) && (root.mode === mode || (root.children.length === 1 && root.mode !== "atLeast"));
+  return isOpen ? { ...root, mode, children: [...root.children, node] } : group(mode, [root, node]);
+}
+
+/** Mends groups after children were removed. */
+export function tidy(node) {
+  if (!node.children) return;
+  node.children.forEach(tidy);
+  node.children = node.children
+    .filter((it) => it.children?.length !== 0)
+    .map((it) => (it.children?.length === 1 && isBare(it) ? it.children[0] : it));
+  if (isRelation(node) && node.children.length !== 2) node.mode = "allOf";
+  if (!node.children.length) Object.assign(node, { mode: "allOf", negated: false, mirror: undefined, part: undefined });
+  node.count = Math.max(1, Math.min(node.count, node.children.length));
+}
+
+/** A copy of a message in which `convert` has replaced every object that has the key. */
+export async function replaceAll(value, key, convert) {
+  if (Array.isArray(value)) return Promise.all(value.map((it) => replaceAll(it, key, convert)));
+  if (value?.constructor !== Object) return value;
+  if (key in value) return convert(value);
+  const entries = Object.entries(value).map(async ([name, it]) => [name, await replaceAll(it, key, convert)]);
+  return Object.fromEntries(await Promise.all(entries));
+}

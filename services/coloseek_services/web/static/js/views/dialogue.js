@@ -1,0 +1,51 @@
+// The two sides of relevance feedback: what the user has said, and what the server has learned from it.
+
+import { button, meter } from "../lib/controls.js";
+import { fill, h } from "../lib/dom.js";
+import { count, share } from "../lib/words.js";
+import { hasNewMarks, refine } from "../search/feedback.js";
+import { change, isTargetSearch, noFeedback, search, undo } from "../search/state.js";
+
+export function feedbackBar(lifetime) {
+  const bar = h("div.feedback-bar", { role: "region", "aria-label": "Feedback" });
+  search.follow(({ marks, feedback }) => {
+    const good = marks.filter((it) => it.level > 0).length;
+    bar.hidden = !(marks.length || hasNewMarks() || feedback.pairs.length) || (isTargetSearch() && !feedback.finish);
+    const said = [`${good} right`, `${marks.length - good} wrong`, feedback.pairs.length && count(feedback.pairs.length, "pair")];
+    fill(
+      bar,
+      h("span", said.filter(Boolean).join(" · ")),
+      button("Undo", undo, { look: "quiet" }),
+      button("Forget", () => change((it) => Object.assign(it, noFeedback())), { look: "quiet", title: "Forget all feedback" }),
+      hasNewMarks() && button("Refine", () => refine(), { look: "primary" }),
+      !hasNewMarks() && !feedback.finish && button("Finish", () => refine(true), { title: "End the search and show its outcome" }),
+    );
+  }, lifetime);
+  return bar;
+}
+
+export function learnedNote({ reply: { learned }, isFinished }) {
+  if (!learned) return null;
+  const { relevant, irrelevant, choices, pairs, seen } = learned.statistics;
+  const course = [
+    `${count(seen, "picture")} seen`,
+    relevant && `${relevant} right`,
+    irrelevant && `${irrelevant} wrong`,
+    choices && count(choices, "screen"),
+    pairs && count(pairs, "pair"),
+    learned.agreement !== undefined && `${share(learned.agreement)} of your judgements agree`,
+  ];
+  return h(
+    "section.learned",
+    { "aria-label": "What was learned" },
+    h("div.grow", isFinished && h("h2", "The outcome"), h("p", learned.summary), h("p.hint", course.filter(Boolean).join(" · "))),
+    weightMeters(learned.weights),
+  );
+}
+
+/** How much color, texture and so on count. */
+export function weightMeters(weights) {
+  const entries = Object.entries(weights).sort();
+  const total = entries.reduce((sum, [, weight]) => sum + weight, 0);
+  return entries.length > 0 && h("dl.weights", entries.map(([name, weight]) => [h("dt", name), h("dd", meter(weight / total), share(weight / total))]));
+}

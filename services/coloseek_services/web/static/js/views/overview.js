@@ -1,0 +1,51 @@
+// A few pictures that stand for all. Picking one narrows the overview to its group.
+
+import { button } from "../lib/controls.js";
+import { h } from "../lib/dom.js";
+import { count, number } from "../lib/words.js";
+import { change, search } from "../search/state.js";
+import { call } from "../server/api.js";
+import { THUMBNAIL, getImages, picture } from "../server/images.js";
+import { viewResult } from "../viewer/viewer.js";
+import { activeQuestion, activeSet } from "./active.js";
+import { emptyState, loadingView } from "./states.js";
+
+const GROUPS = 12;
+const SAMPLES = 3;
+
+export const overviewView = (lifetime) => loadingView(lifetime, activeQuestion, draw);
+
+async function draw(abort) {
+  const { zoom } = search.value;
+  const reply = await call("Overview", { active: await activeSet(abort), groups: GROUPS }, abort);
+  const ids = reply.groups.flatMap((it) => [it.imageId, ...it.sampleIds.slice(0, SAMPLES)]);
+  const images = await getImages([...ids, ...zoom.map((it) => it.closest)], abort);
+  const groups = reply.groups.filter((it) => images.has(it.imageId));
+  const about = reply.exact ? "" : "about ";
+  const shown = reply.groups.map((it) => it.imageId);
+
+  const card = ({ imageId, size, sampleIds }) => {
+    const isAlone = Number(size) === 1;
+    const onclick = () => (isAlone ? viewResult({ image: images.get(imageId) }) : change((it) => it.zoom.push({ shown, closest: imageId })));
+    const samples = sampleIds.slice(0, SAMPLES).flatMap((id) => images.get(id) ?? []);
+    return h(
+      "button.pile",
+      { type: "button", onclick },
+      h("span.mosaic", [images.get(imageId), ...samples].map((it) => picture(it, THUMBNAIL))),
+      h("span.name", isAlone ? imageId : about + count(size, "picture")),
+    );
+  };
+  const summary = `${about}${count(reply.images, "picture")} in ${number(groups.length)} ${groups.length === 1 ? "group" : "groups"}`;
+  return [
+    h("div.summary", trail(zoom, images), h("strong", { role: "status" }, summary), h("span.hint", "Pick a group to zoom in.")),
+    groups.length ? h("div.piles", groups.map(card)) : emptyState("overview", "Nothing to group", "No picture is a sure match for this search."),
+  ];
+}
+
+/** The way back out. */
+function trail(zoom, images) {
+  const backTo = (depth) => () => change((it) => it.zoom.splice(depth));
+  const step = ({ closest }, at) =>
+    h("button.trail-step", { type: "button", "aria-label": `Back to level ${at + 1}`, onclick: backTo(at + 1) }, images.has(closest) && picture(images.get(closest), THUMBNAIL));
+  return zoom.length > 0 && h("nav.row.tight", { "aria-label": "Zoom" }, button("All", backTo(0), { symbol: "previous", look: "chip" }), zoom.map(step));
+}

@@ -1,0 +1,56 @@
+// The grid of the whole collection, or of a search's hits.
+
+import { button } from "../lib/controls.js";
+import { fill, h } from "../lib/dom.js";
+import { count, number } from "../lib/words.js";
+import { reload, results } from "../search/results.js";
+import { canUndo, search, undo } from "../search/state.js";
+import { ONLY_RANKS } from "../search/tree.js";
+import { feedbackBar, learnedNote } from "./dialogue.js";
+import { virtualGrid } from "./grid.js";
+import { isFound } from "./marks.js";
+import { emptyState, errorState, skeleton } from "./states.js";
+import { targetScreen } from "./target.js";
+import { tile } from "./tile.js";
+
+const LESS_LIKELY = { heading: "Less likely" };
+
+export function picturesView(lifetime) {
+  const grid = virtualGrid((item) => tile(item, leaves), lifetime);
+  const [above, below] = [h("div"), h("div")];
+  const element = h("div.dims.results", above, grid.element, below);
+  let leaves = [];
+
+  results.follow((now) => {
+    const { items, loading, error, ranked, isTarget, isFinished, inPlace } = now;
+    element.ariaBusy = Boolean(loading);
+    if (loading && items.length && element.isConnected) return;
+    leaves = now.leaves ?? [];
+    const isChoosing = isTarget && !isFinished && items.length > 0;
+    const firstUnsure = hasVerdicts(now) ? items.findIndex((it) => !isFound(it.hit)) : -1;
+    if (!inPlace) scrollTo({ top: Math.min(scrollY, scrollY + element.getBoundingClientRect().top - innerHeight / 3) });
+    fill(above, ranked && items.length > 0 && [isChoosing ? targetScreen(now) : summary(now, firstUnsure), !isChoosing && learnedNote(now)]);
+    grid.show(isChoosing ? [] : firstUnsure > 0 ? items.toSpliced(firstUnsure, 0, LESS_LIKELY) : items, isChoosing ? null : now.more);
+    fill(below, error ? errorState(error, reload) : !items.length && (loading || now.more ? skeleton() : nothingFound(now)));
+  }, lifetime);
+
+  search.watch(() => element.querySelectorAll(".judge").forEach((it) => it.showLevel()), lifetime);
+  return [element, feedbackBar(lifetime)];
+}
+
+const hasVerdicts = ({ ranked, isTarget, leaves }) => ranked && !isTarget && leaves.some((it) => !ONLY_RANKS.has(it.node.kind));
+
+function summary(now, firstUnsure) {
+  let words = "Closest first";
+  if (firstUnsure === 0) words = "No sure match. These come closest";
+  else if (firstUnsure > 0) words = `Found in ${count(firstUnsure, "picture")}`;
+  else if (hasVerdicts(now)) words = `Found in ${count(now.items.length, "picture")}${now.more ? " or more" : ""}`;
+  const time = `${number(Math.round(now.milliseconds))} ms${now.reply.complete ? "" : ", cut short"}`;
+  return h("p.summary", { role: "status" }, h("strong", words), h("span.hint", time));
+}
+
+function nothingFound({ reply }) {
+  const unknown = reply?.unknownKeys ?? [];
+  const detail = unknown.length ? `No picture has the key ${unknown.map((it) => `“${it}”`).join(" or ")}.` : "No picture passes all that you ask for.";
+  return emptyState("search", "Nothing found", detail, canUndo() && button("Undo the last step", undo, { symbol: "undo" }));
+}

@@ -1,0 +1,75 @@
+"""`POST /v1/text/parse` and `/v1/text/format`: query text to a Query, and back.
+
+The files that a text names come with the request. The server opens none.
+"""
+
+import asyncio
+import base64
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from aiohttp import web
+
+from coloseek.errors import InvalidInputError
+from coloseek.query.text import parse
+from coloseek.v1.query_pb2 import Query
+from coloseek.wire import text_to_wire
+from coloseek.wire_queries import query_to_wire, where_to_wire
+from coloseek_services.web.bodies import from_json, read_object, to_json
+from coloseek_services.web.guard import API_PREFIX
+from coloseek_services.web.phrasing import phrase
+
+Json = dict[str, Any]
+
+
+def routes() -> list[web.RouteDef]:
+    return [
+        web.post(API_PREFIX + "text/parse", partial(_answer, _parse)),
+        web.post(API_PREFIX + "text/format", partial(_answer, _format)),
+    ]
+
+
+async def _answer(convert: Callable[[Json], Json], request: web.Request) -> web.Response:
+    return web.json_response(await asyncio.to_thread(convert, await read_object(request)))
+
+
+def _parse(body: Json) -> Json:
+    """The reply's fields are those of a SearchRequest."""
+    _check_fields(body, "query", "where", "files")
+    files, reply = _files(body), Json()
+
+    def file(name: str) -> bytes:
+        if name not in files:
+            raise InvalidInputError(f'no file {name!r:.80} came with the text; name a stored image by stored("ID")')
+        return files[name]
+
+    if "query" in body:
+        reply["query"] = to_json(query_to_wire(parse(text_to_wire(body["query"], "query"), file)))
+    if "where" in body:
+        reply["where"] = [to_json(condition) for condition in where_to_wire(text_to_wire(body["where"], "where"))]
+    return reply
+
+
+def _format(body: Json) -> Json:
+    _check_fields(body, "query", "files")
+    names = {data: name for name, data in _files(body).items()}
+
+    def name(data: bytes) -> str:
+        if data not in names:
+            raise InvalidInputError("text names its pictures, so `files` must hold each one that the query does")
+        return names[data]
+
+    return {"query": phrase(from_json(body.get("query", {}), Query()), name)}
+
+
+def _check_fields(body: Json, *known: str) -> None:
+    if unknown := [key for key in body if key not in known]:
+        raise InvalidInputError(f"there is no field {unknown[0]!r:.60}; there are {', '.join(known)}")
+
+
+def _files(body: Json) -> dict[str, bytes]:
+    try:
+        return {name: base64.b64decode(data, validate=True) for name, data in body.get("files", {}).items()}
+    except (AttributeError, TypeError, ValueError):
+        raise InvalidInputError("files maps each name to the file's bytes in base64") from None
