@@ -3,6 +3,7 @@
 The client imports this, so it loads no numeric library.
 """
 
+import functools
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -12,6 +13,9 @@ from coloseek.errors import InvalidInputError, LimitExceededError
 MAX_ADDED = 8
 # Weightings of the default vector's parts.
 VIEWS = ("appearance", "composition", "color", "texture", "layout")
+
+# Every collection stores these beside the default vector, so that each invariance has a feature.
+DEFAULT_SPECS = ("hue/clustered-histogram/manhattan", "ratio-m/histogram/manhattan")
 
 _GENERAL = ("euclidean", "manhattan", "chebyshev", "cosine", "cross-correlation")
 _OF_SHARES = (*_GENERAL, "intersection")
@@ -67,6 +71,16 @@ def checked_specs(texts: Iterable[str]) -> tuple[str, ...]:
     if len(specs) > MAX_ADDED:
         raise LimitExceededError(f"a collection has at most {MAX_ADDED} added features, not {len(specs)}")
     return tuple(sorted(specs))
+
+
+@functools.lru_cache(64)
+def stored_specs(added: tuple[str, ...]) -> tuple[Spec, ...]:
+    return tuple(map(parse_spec, DEFAULT_SPECS + added))
+
+
+def is_stored(feature: str, added: Iterable[str]) -> bool:
+    """Whether a collection with those added features can compare by this one."""
+    return feature in VIEWS or parse_spec(feature).column in {spec.column for spec in stored_specs(tuple(added))}
 
 
 def checked_feature(text: str) -> str:

@@ -2,10 +2,22 @@
 
 from collections.abc import Sequence
 
-from coloseek.arrays import Arrays, Pixels
+import numpy as np
+
+from coloseek.arrays import Arrays, Pixels, nest
 from coloseek.color.appearance import describe_appearance
+from coloseek.color.features import FEATURES, Colors
+from coloseek.color.reduction import AREA, reduced
+from coloseek.color.spaces import SPACES
+from coloseek.color.specs import stored_specs
+
+COLUMN_AREA = AREA // 4  # the pixels that the features of the registry look at
 
 
 def summarize(small: Pixels, specs: Sequence[str] = ()) -> Arrays:
     """The default set and the added `specs`, of a `reduced` sRGB picture."""
-    return describe_appearance(small)
+    tiny, wanted = reduced(small, COLUMN_AREA), {spec.column: spec for spec in stored_specs(tuple(specs))}
+    colors = {space: Colors.of(tiny, SPACES[space]) for space in {spec.space for spec in wanted.values()}}
+    columns = {name: FEATURES[spec.feature].describe(colors[spec.space]) for name, spec in wanted.items()}
+    summary = nest("vector", describe_appearance(small)) | columns | {"colorful": np.array([colors["hue"].stability])}
+    return {name: values.astype(np.float32, copy=False) for name, values in summary.items()}

@@ -1,34 +1,46 @@
-"""An hnswlib graph of unit vectors, built once and then only read, kept as plain arrays."""
+"""An hnswlib graph over the leading principal components of some points, built once and kept as plain arrays."""
 
 import json
 
 import hnswlib
 import numpy as np
 
-from coloseek.arrays import Array, Arrays, Floats
+from coloseek.arrays import Array, Arrays, Floats, group, nest
+from coloseek.model.pca import principal_axes
 
-_LINKS, _BUILD_EFFORT, _SEARCH_EFFORT = 10, 40, 12
+_DIMENSIONS, _SAMPLE = 32, 400
+_LINKS, _BUILD_EFFORT = 8, 32
 
 
-def build_graph(vectors: Floats) -> Arrays:
-    index = hnswlib.Index("ip", vectors.shape[1])
-    index.init_index(len(vectors), M=_LINKS, ef_construction=_BUILD_EFFORT)
-    index.add_items(vectors, num_threads=1)
+def build_graph(points: Floats) -> Arrays:
+    sample = points[:: max(1, len(points) // _SAMPLE)]
+    centered = sample - sample.mean(axis=0)
+    axes = (principal_axes(centered @ centered.T, min(_DIMENSIONS, points.shape[1]))[1] @ centered).T
+    axes /= np.linalg.norm(axes, axis=0) + 1e-9
+    # Copies share a node: many equal nodes would link only to each other.
+    nodes, owners = np.unique(points @ axes, axis=0, return_inverse=True)
+    index = hnswlib.Index("l2", nodes.shape[1])
+    index.init_index(len(nodes), M=_LINKS, ef_construction=_BUILD_EFFORT)
+    index.add_items(nodes, num_threads=1)
     # The state is numbers and arrays. Unlike `save_index`, taking it cannot fail silently.
     state = index.__getstate__()[0]
     arrays = {name: value for name, value in state.items() if isinstance(value, np.ndarray)}
     settings = json.dumps({name: value for name, value in state.items() if name not in arrays})
-    return arrays | {"settings": np.frombuffer(settings.encode(), np.uint8)}
+    own = {"settings": np.frombuffer(settings.encode(), np.uint8), "axes": axes, "owners": owners.astype(np.uint32)}
+    return own | nest("state", arrays)
 
 
 class Graph:
     def __init__(self, arrays: Arrays) -> None:
-        self._index = hnswlib.Index(json.loads(arrays["settings"].tobytes()) | arrays)
-        self._index.set_ef(_SEARCH_EFFORT)
+        self._index = hnswlib.Index(json.loads(arrays["settings"].tobytes()) | group("state", arrays))
+        self._axes, self._owners = arrays["axes"], arrays["owners"]
 
-    def nearest(self, vectors: Floats, count: int) -> Array | None:
-        """The numbers of `count` near nodes for each vector, or None if so many cannot be reached."""
+    def near(self, points: Floats, count: int) -> Array | None:
+        """A mask of the points at the `count` nodes nearest to each of these, or None if so many cannot be reached."""
         try:
-            return np.asarray(self._index.knn_query(vectors, count, num_threads=1)[0], np.int64)
+            nodes = self._index.knn_query(points @ self._axes, count, num_threads=1)[0]
         except RuntimeError:
             return None
+        found = np.zeros(self._index.element_count, bool)
+        found[nodes] = True
+        return found[self._owners]

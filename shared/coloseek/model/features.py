@@ -1,39 +1,74 @@
 """What a collection's model knows of whole-image features: how to normalize them (Worring and Gevers §5.1)."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from coloseek.arrays import Array, Arrays, Floats
+from coloseek.arrays import Array, Arrays, Pixels, group, nest
+from coloseek.color.reduction import reduced
+from coloseek.color.specs import VIEWS, checked_specs, stored_specs
+from coloseek.color.summary import summarize
+from coloseek.model.feature_columns import Column
+from coloseek.model.feature_scores import Calibration
+from coloseek.model.feature_vectors import PARTS, Projection, as_floats, vector_distances, view_weights
+from coloseek.model.views import dead_leaves
 
-PARTS = {"color": slice(0, 108), "texture": slice(108, 206), "layout": slice(206, 254)}
-_WEIGHTS = {"color": 1.0, "texture": 1.5, "layout": 0.3}
+__all__ = ["PARTS", "FeatureModel", "as_floats"]
 
-
-def as_floats(vectors: Array) -> Floats:
-    """Stored vectors at unit length."""
-    return vectors.astype(np.float32) / 127
+# Made-up scenes fill a small sample, and show a sample of near copies what a real difference is.
+_LEAST_SAMPLE, _LEAST_STAND_INS = 8, 2
 
 
 @dataclass(frozen=True)
 class FeatureModel:
-    specs: tuple[str, ...]
-    means: Arrays
+    specs: tuple[str, ...]  # those added to the default set
+    projection: Projection
+    views: dict[str, Calibration]
+    columns: dict[str, Column]  # by `Spec.column`
 
     @classmethod
     def fit(cls, summaries: Sequence[Arrays], specs: Sequence[str] = ()) -> "FeatureModel":
-        return cls(
-            tuple(specs), {part: sum(one[part] for one in summaries) / np.float32(len(summaries) + 1) for part in PARTS}
-        )
+        """From the results of `summarize` with the same `specs`. No label is used."""
+        specs = checked_specs(specs)
+        stand_ins = range(max(_LEAST_STAND_INS, _LEAST_SAMPLE - len(summaries)))
+        sample = [*summaries, *(summarize(_stand_in(seed), specs) for seed in stand_ins)]
+        appearances = [group("vector", summary) for summary in sample]
+        projection = Projection.fit(appearances)
+        vectors = np.array([projection.encode(appearance) for appearance in appearances])
+        columns = {
+            name: Column.fit(spec, np.array([summary[name] for summary in sample]))
+            for name, spec in {spec.column: spec for spec in stored_specs(specs)}.items()
+        }
+        return cls(specs, projection, {view: _calibrate(vectors, view) for view in VIEWS}, columns)
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "FeatureModel":
-        return cls(tuple(arrays["specs"].tobytes().decode().split()), {part: arrays[part] for part in PARTS})
+        specs = tuple(arrays["specs"].tobytes().decode().split())
+        views = {view: Calibration(*pair.tolist()) for view, pair in group("views", arrays).items()}
+        columns = {spec.column: Column.from_arrays(group(spec.column, arrays)) for spec in stored_specs(specs)}
+        return cls(specs, Projection.from_arrays(group("vector", arrays)), views, columns)
 
     def to_arrays(self) -> Arrays:
-        return self.means | {"specs": np.frombuffer(" ".join(self.specs).encode(), np.uint8)}
+        arrays: Arrays = {"specs": np.frombuffer(" ".join(self.specs).encode(), np.uint8)}
+        arrays |= nest("views", {view: np.array(calibration) for view, calibration in self.views.items()})
+        for name, column in self.columns.items():
+            arrays |= nest(name, column.to_arrays())
+        return arrays | nest("vector", self.projection.to_arrays())
 
     def encode(self, summary: Arrays) -> Arrays:
-        vector = np.concatenate([(summary[part] - self.means[part]) * _WEIGHTS[part] for part in PARTS])
-        return {"vector": np.rint(vector * 127 / (np.linalg.norm(vector) + 1e-9)).astype(np.int8)}
+        """One image's stored row, all int8: the "vector", each column under its name, and how "colorful" it is, in %."""
+        row = {name: column.encode(summary[name]) for name, column in self.columns.items()}
+        row["colorful"] = np.rint(100 * summary["colorful"]).astype(np.int8)
+        return row | {"vector": self.projection.encode(group("vector", summary))}
+
+
+@functools.cache
+def _stand_in(seed: int) -> Pixels:
+    return reduced(dead_leaves(np.random.default_rng(seed)))
+
+
+def _calibrate(vectors: Array, view: str) -> Calibration:
+    distances = vector_distances(vectors, vectors, np.arange(len(vectors)), view_weights(view))
+    return Calibration.fit(distances.__getitem__, len(vectors))

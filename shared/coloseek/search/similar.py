@@ -1,19 +1,29 @@
 """Whole-image likeness to one example or to a group of them (Worring and Gevers §5.2)."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from coloseek.arrays import Array, Arrays, Floats, Pixels
-from coloseek.color.advisor import Needs
+from coloseek.color.advisor import Needs, advise
 from coloseek.color.reduction import reduced
+from coloseek.color.specs import VIEWS, checked_feature, is_stored, parse_spec
 from coloseek.color.summary import summarize
+from coloseek.errors import InvalidInputError, PreconditionError
+from coloseek.index.features import FeatureTable
 from coloseek.index.segment import RowMask
-from coloseek.model.features import FeatureModel, as_floats
+from coloseek.model.features import FeatureModel
 from coloseek.search.matcher import Candidates, Matches, best_rows
+from coloseek.search.similar_distances import ByColumn, ByVector
 from coloseek.search.snapshot import Snapshot
 
 _USUAL = Needs()
+_NEARNESS = 4  # a group's distance is a mean of this negative power, in which the nearest examples count most
+# An image that is not this many times as far from the negative examples is pushed back, by this power of the shortfall.
+_MARGIN, _REPULSION = 1.3, 0.25
+_COLORLESS = 5  # an example that is less colorful has next to no hue
+_TOUCHING = 1e-4  # of the distance that scores 0.5
 
 
 def describe(model: FeatureModel, pixels: Pixels) -> Arrays:
@@ -22,6 +32,11 @@ def describe(model: FeatureModel, pixels: Pixels) -> Arrays:
 
 
 class SimilarMatcher:
+    """`rows` come from `describe` or from a feature table. An example of negative weight is one to stay away from.
+
+    Without a `feature`, the advisor picks a stored one for the `needs`, and `note` says if another would be better.
+    """
+
     def __init__(
         self,
         model: FeatureModel,
@@ -30,20 +45,74 @@ class SimilarMatcher:
         needs: Needs = _USUAL,
         feature: str | None = None,
     ) -> None:
-        self.note = ""
-        sought = np.array(weights, np.float32) @ as_floats(np.array([row["vector"] for row in rows]))
-        self._sought = sought / (np.linalg.norm(sought) + 1e-9)
-
-    def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates:
-        return best_rows(
-            np.concatenate([self._scores(one.features.vectors) for one in snapshot.segments]), allowed, limit
+        shares = np.array(weights, np.float64)
+        if not np.isfinite(shares).all() or not (shares > 0).any():
+            raise InvalidInputError("similar needs finite weights, and an example whose weight is above 0")
+        if any(row["colorful"][0] < _COLORLESS for row, share in zip(rows, shares, strict=True) if share > 0):
+            needs = replace(needs, dark_or_white=True)  # or all gray pictures would be the same
+        self.feature, self.note = _chosen(model, needs, feature)
+        examples = [row for row, share in zip(rows, shares, strict=True) if share]
+        self._weights = shares[shares != 0] / abs(shares).max()
+        self.is_costly = self.feature not in VIEWS
+        self._by = (
+            ByColumn(model, parse_spec(self.feature), examples)
+            if self.is_costly
+            else ByVector(model, self.feature, examples)
         )
 
+    def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates:
+        promise, listed = np.zeros(len(allowed), np.float32), allowed.copy()
+        for segment, span in snapshot.spans():
+            listed[span] = self._by.shortlist(segment.features, self._weights > 0, allowed[span], limit)
+        promise[listed] = self.scan(snapshot, np.flatnonzero(listed))
+        return best_rows(promise, listed, limit)
+
+    def scan(self, snapshot: Snapshot, rows: Array) -> Floats:
+        """The scores of rows in ascending order."""
+        scores, ends = np.empty(len(rows), np.float32), rows.searchsorted(snapshot.starts)
+        for (segment, span), first, last in zip(snapshot.spans(), ends[:-1], ends[1:], strict=True):
+            if first < last:
+                scores[first:last] = self.scores(segment.features, rows[first:last] - span.start)
+        return scores
+
     def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:
-        scores = np.zeros(len(candidates), np.float32)
-        for segment, positions, rows in snapshot.split(candidates):
-            scores[positions] = self._scores(segment.features.vectors[rows])
+        order, scores = candidates.argsort(), np.empty(len(candidates), np.float32)
+        scores[order] = self.scan(snapshot, candidates[order])
         return Matches(scores, np.tile(np.array([0, 0, 1, 1], np.float32), (len(scores), 1)))
 
-    def _scores(self, vectors: Array) -> Floats:
-        return np.clip((as_floats(vectors) * self._sought).sum(axis=1), 0, 1)
+    def scores(self, table: FeatureTable, rows: Array) -> Floats:
+        distances = self._by.distances(table, rows)
+        calibration, positive = self._by.calibration, self._weights > 0
+        if len(distances) == 1:
+            return calibration.scores(distances[0])
+        closeness = np.maximum(distances / calibration.sure, _TOUCHING) ** -_NEARNESS
+        distance = _group_distance(closeness[positive], self._weights[positive])
+        if not positive.all():
+            away = _group_distance(closeness[~positive], -self._weights[~positive])
+            strength = min(2, -self._weights.min() / self._weights.max())
+            distance *= np.maximum(1, _MARGIN * distance / away) ** float(_REPULSION * strength)
+        return calibration.scores(distance * calibration.sure)
+
+
+def _group_distance(closeness: Floats, weights: Floats) -> Floats:
+    shares = (weights / weights.sum()).astype(np.float32)
+    return (sum(share * row for share, row in zip(shares, closeness, strict=True)) + 1e-12) ** (-1 / _NEARNESS)
+
+
+def _chosen(model: FeatureModel, needs: Needs, feature: str | None) -> tuple[str, str]:
+    if feature:
+        feature = checked_feature(feature)
+        if not is_stored(feature, model.specs):
+            raise PreconditionError(f"the collection does not store {feature} yet; {_how_to_add(feature)}")
+        return feature, ""
+    advice = advise(needs, model.specs)
+    if not advice.missing:
+        return advice.spec, ""
+    return (
+        advice.spec,
+        f"similar used {advice.spec}, but {advice.missing} would do better; {_how_to_add(advice.missing)}",
+    )
+
+
+def _how_to_add(spec: str) -> str:
+    return f"`coloseek features add {spec}` adds it"

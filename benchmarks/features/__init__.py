@@ -1,0 +1,1 @@
+"""Whole-image features: which of them withstand what, and how well `similar` finds categories."""
