@@ -32,7 +32,7 @@ class Codebook:
     chance_cells: Pixels  # groups of random windows of the collection, each about as many as one image has
     chance_codes: Array
     usual_chance: (
-        Floats  # (1,): the mean over the collection's windows of their list's chance times their cosine with it
+        Floats  # (1,): the mean of a window's list's chance times their cosine
     )
     list_starts: Array  # see `Lists`
     list_centers: Array
