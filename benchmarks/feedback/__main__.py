@@ -1,6 +1,6 @@
 """Simulated users in a dialogue with a Client.
 
-python -m benchmarks.feedback category|target|labels|object SUITE
+python -m benchmarks.feedback category|target|labels|object|scale SUITE
 """
 
 import statistics
@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import typer
 
-from benchmarks.feedback import objects, wang
+from benchmarks.feedback import objects, scale, wang
 from benchmarks.feedback.eyes import EYES
 from benchmarks.suite import read_suite
 from coloseek import Client
@@ -66,6 +66,12 @@ def object_(suite: Path, data: Path | None = None, first: int = 0, step: int = 2
     source = read_suite(suite)
     with _indexed("regions", source.images, data) as client:
         objects.report(client, [query for query in source.queries if len(query.relevant) > 1][first::step])
+
+
+@app.command("scale")
+def scale_(suite: Path) -> None:
+    """The CPU time of ranking 100,000 vectors by what was learned."""
+    scale.report(list(_wang(suite).values()))
 
 
 app()

@@ -30,7 +30,7 @@ def feedback_to_wire(
     if goal is not None and goal not in GOALS:
         raise InvalidInputError(f"the goal is one of {', '.join(GOALS)}, not {goal!r}")
     message = messages.Feedback(
-        goal=GOALS[goal] if goal else None,
+        goal=GOALS[goal] if goal else feature_pb2.GOAL_UNSPECIFIED,
         judgements=map(_judgement_to_wire, _listed(judgements or ())),
         choices=map(choice_to_wire, choices),
         pairs=map(_pair_to_wire, pairs),

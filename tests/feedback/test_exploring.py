@@ -21,7 +21,9 @@ def test_zooming_reaches_every_image_once(fabrics):
         assert overview.exact
         assert overview.images == sum(group.size for group in overview.groups) == size
         for group in overview.groups:
-            yield from below(group.zoom, group.size) if group.size > 1 else [group.image_id]
+            yield from (
+                below(group.zoom, group.size) if len(overview.groups) > 1 else [group.image_id, *group.sample_ids]
+            )
 
     assert sorted(below((), 54)) == sorted(names(6))
 
@@ -75,14 +77,17 @@ def test_labels_spread_on_request_and_never_over_given_ones(few):
     assert ids(few.search(has_label("cloth/sky"), min_score=0.5))[2:] == ["blue-plain-2"]
     assert few.map_images(only=["red-dots-1"]).points[0].labels == {"cloth/poppy": suggested[0].probability}
 
-    entries = {it.label: (it.images, sorted(it.typical_ids)) for it in few.dictionary(2)}
-    assert entries["cloth/sky"] == (2, ["blue-plain-0", "blue-plain-1"])
-    assert (entries["cloth"][0], [it[:-2] for it in entries["cloth"][1]]) == (4, ["blue-plain", "red-dots"])
+    entries = {it.label: (it.images, {one[:-2] for one in it.typical_ids}) for it in few.dictionary(2)}
+    assert entries == {
+        "cloth": (4, {"blue-plain", "red-dots"}),
+        "cloth/poppy": (2, {"red-dots"}),
+        "cloth/sky": (2, {"blue-plain"}),
+    }
 
 
 def test_spreading_again_replaces_what_was_spread_within_the_active_set(few):
     give(few, {"red-dots-0": Label("poppy")})
-    few.spread_labels(store=True)
+    few.spread_labels(store=True, min_probability=0.1)
     assert {"red-dots-1", "red-dots-2"} <= labels_of(few).keys()
     few.update([ImageUpdate("red-dots-0", remove_labels="poppy")])
     assert few.spread_labels(store=True, where={"number": 1}) == []

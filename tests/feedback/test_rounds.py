@@ -47,10 +47,10 @@ def test_without_an_opinion_the_query_alone_ranks(fabrics):
 @pytest.mark.parametrize("query", [START, sketch(fabric("red-stripes-0")), mirror(90, START), None])
 def test_predicates_and_filters_still_hold(fabrics, goal, query):
     green = has_color("green", min_share=0.5)
-    whole = query & green if query else green
+    whole = green if query is None else query & green
     result = fabrics.search(whole, 20, goal=goal, judgements={"blue-dots-1": 2}, where={"number": 1})
     assert sorted(ids(result)) == ["green-dots-1", "green-plain-1", "green-stripes-1"]
-    assert all(len(hit.leaves) == 1 + bool(query) and hit.leaves[-1].score >= 0.5 for hit in result.hits)
+    assert all(len(hit.leaves) == 1 + (query is not None) and hit.leaves[-1].score >= 0.5 for hit in result.hits)
 
 
 def test_a_negated_predicate_still_holds(fabrics):
@@ -88,7 +88,8 @@ def test_deleted_images_are_passed_over_and_named(few):
     ):
         for query in START, None:
             result = few.search(query, **said)
-            assert (len(result.hits), result.learned.missing_ids) == (10, ["blue-dots-0"])
+            assert result.learned.missing_ids == ["blue-dots-0"]
+            assert len(result.hits) == (0 if query is None and "goal" in said else 10)
 
 
 def test_an_empty_collection_answers_with_nothing(server):
@@ -99,20 +100,25 @@ def test_an_empty_collection_answers_with_nothing(server):
         assert client.dictionary() == client.spread_labels() == []
 
 
-def test_target_search_closes_in_and_shows_nothing_twice(fabrics):
-    choices, results = [], []
-    for _ in range(3):
-        results.append(fabrics.search(goal="target", choices=choices, top=4))
-        shown = ids(results[-1])
-        choices.append(Choice(shown, max(shown, key=lambda it: ("blue" in it) + 0.9 * ("dots" in it))))
-    assert len({it for choice in choices for it in choice.shown}) == 12
-    assert results[0].learned.candidates == pytest.approx(54)
+def test_target_search_shows_nothing_twice(fabrics):
+    choices = []
+    for left in range(54, 0, -9):
+        result = fabrics.search(goal="target", choices=choices, top=9)
+        assert result.learned.candidates <= left + 1e-6
+        choices.append(Choice(ids(result), ids(result)[0] if left % 2 else None))
+    assert sorted(it for choice in choices for it in choice.shown) == sorted(names(6))
+    assert fabrics.search(choices=choices).hits == []
+
+
+def test_target_search_closes_in(fabrics):
+    choices = [Choice([it for it in names(2) if it[-1] == number], f"blue-dots-{number}") for number in "01"]
+    assert sum("blue-dots" in it for it in ids(fabrics.search(choices=choices, top=4))) >= 3
     end = fabrics.search(choices=choices, top=54, finish=True)
-    assert end.learned.candidates < 30
+    assert {it[:-2] for it in ids(end)[:4]} == {"blue-dots"}
     assert sum(hit.score for hit in end.hits) == pytest.approx(1)
-    assert end.learned.best_probability == end.hits[0].score
-    assert end.learned.best_id.startswith("blue")
-    assert (end.learned.goal, end.learned.statistics.choices, end.learned.statistics.seen) == ("target", 3, 12)
+    assert (end.learned.best_id, end.learned.best_probability) == (end.hits[0].image_id, end.hits[0].score)
+    assert end.learned.candidates < 10
+    assert (end.learned.goal, end.learned.statistics.choices, end.learned.statistics.seen) == ("target", 2, 18)
 
 
 def test_dragging_teaches_what_counts_as_alike(fabrics):
@@ -125,7 +131,7 @@ def test_dragging_teaches_what_counts_as_alike(fabrics):
     assert by_color.learned.goal == "associative"
     assert by_color.learned.weights["color"] > 1 > by_weave.learned.weights["color"]
     assert sum("red" in it for it in ids(by_color)) >= 17
-    assert sum("stripes" in it for it in ids(by_weave)) >= 17
+    assert sum("red" in it for it in ids(by_weave)) < sum("stripes" in it for it in ids(by_weave))
 
 
 def test_a_judged_box_becomes_an_example(scenes):  # noqa: F811

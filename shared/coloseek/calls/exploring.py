@@ -23,7 +23,8 @@ from coloseek.v1 import feedback_pb2 as messages
 from coloseek.v1.query_pb2 import Ids
 from coloseek.wire import ids_to_wire, text_to_wire
 from coloseek.wire_feedback import choice_to_wire, feedback_to_wire
-from coloseek.wire_queries import query_to_wire, where_to_wire
+from coloseek.wire_queries import where_to_wire
+from coloseek.wire_trees import query_to_wire
 
 
 class ExploringCalls(Calls):
@@ -99,11 +100,11 @@ class ExploringCalls(Calls):
         )
         if store:
             storing = messages.SpreadLabelsRequest(collection=self.collection, spreading=spreading)
-            reply = self._call(self._stub.SpreadLabels, storing, None)
+            found = self._call(self._stub.SpreadLabels, storing, None).suggestions
         else:
             asking = messages.SuggestLabelsRequest(collection=self.collection, spreading=spreading)
-            reply = self._call(self._stub.SuggestLabels, asking, self._timeout)
-        return [Suggestion(it.image_id, it.label, it.probability) for it in reply.suggestions]
+            found = self._call(self._stub.SuggestLabels, asking, self._timeout).suggestions
+        return [Suggestion(it.image_id, it.label, it.probability) for it in found]
 
     def dictionary(self, examples: int = 4) -> list[DictionaryEntry]:
         """Each given label with its typical images, which make a good start for `similar`."""

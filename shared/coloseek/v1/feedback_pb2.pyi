@@ -466,7 +466,7 @@ class Group(_message.Message):
     size: _builtins.int
     @_builtins.property
     def sample_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """A few more of them, the most typical first."""
+        """A few more of them, the most typical first. A lone group cannot be divided, and lists all that were sampled."""
 
     def __init__(
         self,

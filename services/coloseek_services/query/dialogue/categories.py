@@ -1,6 +1,6 @@
 """Rounds of category search, and of associative search, which also learns what counts as alike."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from coloseek.errors import InvalidInputError, about
 from coloseek.model.features import PARTS
 from coloseek.search.feedback.category import Estimate, agreement
 from coloseek.search.feedback.likeness import EVEN, learn_weights
-from coloseek.search.similar import describe
+from coloseek.search.reflection import Reflection
 from coloseek.v1.feedback_pb2 import Learned
 from coloseek.v1.query_pb2 import Example
 from coloseek.v1.query_service_pb2 import SearchResponse
@@ -18,6 +18,7 @@ from coloseek_services.query.dialogue.history import History, stacked, vectors_o
 from coloseek_services.query.dialogue.turn import Turn, counted
 from coloseek_services.query.examples import example_weights
 from coloseek_services.query.formulas import build_formula
+from coloseek_services.query.similarity import read_rows
 
 _SEEDS, _SEED_LEVEL = 5, 0.4  # the query's best hits stand in for it until something is approved
 _LEAST_LEVEL = 0.05
@@ -89,7 +90,7 @@ def _judged(turn: Turn) -> Iterator[tuple[Array, float]]:
         if judgement.HasField("box") and boxes_left:
             boxes_left -= 1
             with about(f"the judgement of {judgement.image_id!r}"):
-                vector = _described(turn, Example(image_id=judgement.image_id, box=judgement.box))
+                (vector,) = _described(turn, [Example(image_id=judgement.image_id, box=judgement.box)])
         yield vector, judgement.level / 2
 
 
@@ -100,17 +101,14 @@ def _examples(turn: Turn) -> Iterator[tuple[Array, float]]:
         for examples, sign in (leaf.similar.examples, 1), (leaf.similar.unlike, -1):
             if examples or sign > 0:
                 weights = example_weights(examples)
-                for example, weight in zip(examples, weights, strict=True):
+                for vector, weight in zip(_described(turn, examples), weights, strict=True):
                     if weight:
-                        yield _described(turn, example), sign * max(weight / max(weights), _LEAST_LEVEL)
+                        yield vector, sign * max(weight / max(weights), _LEAST_LEVEL)
 
 
-def _described(turn: Turn, example: Example) -> Array:
-    is_whole = example.image_id and not example.HasField("box")
-    if is_whole and (stored := vectors_of(turn.corpus, [example.image_id])):
-        return stored[example.image_id]
+def _described(turn: Turn, examples: Sequence[Example]) -> list[Array]:
     assert turn.corpus.model
-    return describe(turn.corpus.model.features, turn.reader.read(example))["vector"]
+    return [row(turn.corpus.model, Reflection())["vector"] for row in read_rows(examples, turn.reader)]
 
 
 def _seeds(turn: Turn) -> list[Array]:

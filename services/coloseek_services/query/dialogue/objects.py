@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from coloseek.errors import InvalidInputError
-from coloseek.v1.feedback_pb2 import Judgement, Lesson
+from coloseek.v1.feedback_pb2 import Judgement, Learned, Lesson
 from coloseek.v1.query_pb2 import Example, Hit, Like, Queries, Query
 from coloseek.v1.query_service_pb2 import SearchResponse
+from coloseek.values import SURE_SCORE
 from coloseek.wire import box_from_wire
 from coloseek_services.query.dialogue import limits
 from coloseek_services.query.dialogue.roles import THINGS, read_roles
@@ -25,6 +26,11 @@ class _View:
 
 def object_round(turn: Turn) -> SearchResponse:
     request = turn.plain()
+    if not (turn.roles.leaves or _firmest(turn, 1)):
+        if not turn.history.missing:
+            raise InvalidInputError("object search needs a query, or a judgement above 0, to start from")
+        generation, learned = turn.corpus.generation, Learned(summary="No approved image is left to look for.")
+        return SearchResponse(complete=True, generation=generation.number, model=generation.model_id, learned=learned)
     request.query.CopyFrom(_with_thing(turn))
     things = read_roles(request.query).of_kind(*THINGS)
     if not (things and turn.history.judgements):
@@ -57,11 +63,9 @@ def object_round(turn: Turn) -> SearchResponse:
 def _with_thing(turn: Turn) -> Query:
     """If the query names no thing, the firmest approval does."""
     query, approved = turn.request.query, _firmest(turn, 1)
-    if turn.roles.of_kind(*THINGS) or (turn.roles.leaves and not approved):
+    if turn.roles.of_kind(*THINGS) or not approved:
         return query
-    if not approved:
-        raise InvalidInputError("object search needs a query, or a judgement above 0, to start from")
-    thing = Query(like=Like(examples=[_example(approved[-1])]))
+    thing = Query(like=Like(examples=[_example(approved[0])]))
     return Query(all_of=Queries(queries=[query, thing])) if turn.roles.has_conditions else thing
 
 
@@ -82,8 +86,9 @@ def _view(judgement: Judgement, hit: Hit, things: dict[int, Query]) -> _View:
     leaf = _leaf(judgement, hit, things)
     match, is_drawn = hit.leaves[leaf], judgement.HasField("box")
     boxed = Judgement(image_id=judgement.image_id, level=judgement.level, box=judgement.box if is_drawn else match.box)
-    # A drawn box teaches most where the query fares worst. The query's own box is to be trusted where it fares well.
-    return _View(boxed, leaf, 2 - match.score if is_drawn and judgement.level > 0 else match.score)
+    # A view teaches most where the query fares worst, but below a sure score the query's own box may be wrong.
+    is_trusted = judgement.level > 0 and (is_drawn or match.score >= SURE_SCORE)
+    return _View(boxed, leaf, 2 - match.score if is_trusted else match.score)
 
 
 def _best(views: list[_View], sign: int, count: int) -> list[_View]:

@@ -27,12 +27,13 @@ def overview(searcher: Searcher, request: OverviewRequest, seconds_left: float) 
         ids, vectors = list(found), stacked(found.values())
         medoids, groups = representatives(vectors, request.groups or _DEFAULT_GROUPS)
         alike = cosines(vectors, vectors[medoids])
+        shown = _SHOWN if len(medoids) > 1 else _SAMPLE  # zooming cannot tell copies apart
         for number, medoid in enumerate(medoids.tolist()):
             members = np.flatnonzero(groups == number)
             typical = members[np.argsort(-alike[members, number], kind="stable")]
             reply.groups.add(
                 image_id=ids[medoid],
                 size=round(len(members) * active.population / len(ids)),
-                sample_ids=[ids[it] for it in typical[typical != medoid][:_SHOWN]],
+                sample_ids=[ids[it] for it in typical[typical != medoid][:shown]],
             )
         return reply

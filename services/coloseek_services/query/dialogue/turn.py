@@ -62,6 +62,8 @@ class Turn:
 
     def explain(self, reply: SearchResponse) -> None:
         """Gives the hits of a guided search the boxes and leaves that the query has on them."""
+        if any(leaf.similar.WhichOneof("compare") for leaf in self.roles.of_kind("similar").values()):
+            reply.notes.append("Feedback is learned on the default feature, whichever one the query names.")
         if self.request.query.HasField("similar"):
             for hit in reply.hits:
                 hit.leaves.add(score=hit.score, box=hit.box)

@@ -9,6 +9,7 @@ from coloseek.search.feedback.likeness import cosines
 
 _TRIED = 200  # vectors in each step, from the worst served on
 _SWAP_ROUNDS = 3
+_SAME = 1e-5  # vectors that differ at all differ by more
 
 
 @dataclass(frozen=True)
@@ -47,11 +48,12 @@ def representatives(vectors: Array, count: int) -> tuple[Array, Array]:
     The first has the largest group. Copies share one, so there may be fewer than `count`.
     """
     alike = cosines(vectors, vectors)
+    alike /= np.maximum(alike.diagonal(), 0.5)[:, None]  # rounding leaves stored vectors a little long or short
     chosen, served = list[int](), np.full(len(vectors), -2, np.float32)
     for _ in range(min(count, len(vectors))):
         trying = served.argsort(kind="stable")[:: -(-len(vectors) // _TRIED)]
         gains = np.maximum(alike[trying] - served, 0).sum(axis=1)
-        if gains.max() <= 1e-6:
+        if gains.max() <= _SAME:
             break
         chosen.append(int(trying[gains.argmax()]))
         served = np.maximum(served, alike[chosen[-1]])
@@ -62,4 +64,4 @@ def representatives(vectors: Array, count: int) -> tuple[Array, Array]:
         medoids = np.array([one[alike[np.ix_(one, one)].sum(axis=0).argmax()] for one in members])
     sizes = np.bincount(alike[:, medoids].argmax(axis=1), minlength=len(medoids))
     medoids = medoids[np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]]
-    return medoids, alike[:, medoids].argmax(axis=1)
+    return medoids, cosines(vectors, vectors[medoids]).argmax(axis=1)  # exactly as a Zoom decides

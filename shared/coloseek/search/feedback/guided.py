@@ -1,7 +1,7 @@
 """Ranking by something learned, among the images that meet a query's conditions."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -10,8 +10,8 @@ import numpy as np
 from coloseek.arrays import Array, Floats
 from coloseek.imaging.boxes import Box
 from coloseek.index.segment import RowMask
-from coloseek.search.algebra import Formula, Leaf, Not, judge, named_leaves
-from coloseek.search.matcher import Candidates, Matches, best_rows
+from coloseek.search.algebra import Formula, Leaf, Not, all_leaves, best_case, judge
+from coloseek.search.matcher import Candidates, Matches, best_rows, can_scan
 from coloseek.search.ranking import Ranking, search
 from coloseek.search.snapshot import Snapshot
 from coloseek.values import SURE_SCORE, Hit
@@ -96,18 +96,15 @@ class GuidedSearch:
         doubtful = np.zeros_like(left)
         if self.conditions is None:
             return doubtful, True
-        rows = np.flatnonzero(left)
-        scanned = {
-            leaf: leaf.matcher.scan(self.snapshot, rows) >= SURE_SCORE
-            for leaf in _leaves(self.conditions)
-            if hasattr(leaf.matcher, "scan")
-        }
+        rows, conditions = np.flatnonzero(left), self.conditions
+        scanned = {it: it.matcher.scan(self.snapshot, rows) for it in all_leaves(conditions) if can_scan(it.matcher)}
 
-        def holds(assumed: Callable[[bool], bool]) -> Array:
-            assert self.conditions
-            return _holds(self.conditions, lambda leaf, wanted: scanned.get(leaf, np.full(len(rows), assumed(wanted))))
+        def holds(if_wanted: float, if_negated: float) -> Array:
+            """With these scores for the leaves that cannot be scanned."""
+            scores = best_case(conditions, lambda leaf, wanted: scanned.get(leaf, if_wanted if wanted else if_negated))
+            return np.broadcast_to(scores >= SURE_SCORE, len(rows))
 
-        surely, without_things, possibly = holds(lambda it: not it), holds(lambda _: False), holds(lambda it: it)
+        surely, without_things, possibly = holds(0, 1), holds(0, 0), holds(1, 0)
         left[rows], doubtful[rows] = without_things, without_things & ~surely
         needing = np.zeros_like(left)
         needing[rows] = possibly & ~without_things
@@ -148,22 +145,8 @@ class GuidedSearch:
             stop = int(falling.searchsorted(falling[min(start + step, len(rows)) - 1], side="right"))
             batch, passed = rows[start:stop], ~doubtful[rows[start:stop]]
             if self.conditions and not passed.all():
-                matches = {it: it.matcher.score(self.snapshot, batch[~passed]) for it in _leaves(self.conditions)}
+                matches = {it: it.matcher.score(self.snapshot, batch[~passed]) for it in all_leaves(self.conditions)}
                 passed[~passed] = judge(self.conditions, matches).scores >= SURE_SCORE
             found.update(zip(batch[passed].tolist(), (-falling[start:stop][passed]).tolist(), strict=True))
             start = stop
         return True
-
-
-def _leaves(formula: Formula) -> list[Leaf]:
-    return [leaf for forms in named_leaves(formula) for leaf in forms]
-
-
-def _holds(formula: Formula, leaf_holds: Callable[[Leaf, bool], Array], wanted: bool = True) -> Array:
-    match formula:
-        case Leaf():
-            return leaf_holds(formula, wanted)
-        case Not(part):
-            return ~_holds(part, leaf_holds, not wanted)
-        case _:
-            return np.sum([_holds(it, leaf_holds, wanted) for it in formula.parts], 0) >= getattr(formula, "count", 1)

@@ -36,7 +36,7 @@ def _nearest(distances: Floats, count: int) -> Array:
 
 
 def _principal_places(distances: Floats) -> Floats:
-    """Classical scaling, by power iteration from a fixed start, so that a map does not flip when it changes a little."""
+    """Classical scaling, by power iteration from a fixed start, so that a small change does not flip a map."""
     products = -(distances**2) / 2
     products -= products.mean(axis=0)
     products -= products.mean(axis=1, keepdims=True)

@@ -8,7 +8,8 @@ from coloseek.model.features import PARTS
 EVEN = np.ones(len(PARTS), np.float32)
 _LENGTH = 127  # of a stored vector
 _STEP = 1 / 32  # weights are its multiples, so that every sum is exact and no score depends on its batch
-_PLASTICITY = 3.0  # the inverse of the pull back towards even weights
+_PLASTICITY = 2.0
+_MOST_CHANGE = 1.5  # of a weight's logarithm, so that no part silences the others
 _PRIOR_PAIRS = 2  # evidence counts by half when it rests on this many pairs
 
 
@@ -31,7 +32,7 @@ def learn_weights(vectors: Array, levels: Floats, pairs: Array, apart: Array) ->
     """A part gains weight where it agrees on what belongs together, and disagrees on what does not.
 
     Relevant `vectors` belong together, and away from irrelevant ones. `pairs` (n, 2, d) were dragged together, or
-    `apart`. The weights maximize that agreement, less their relative entropy to even weights. They average 1.
+    `apart`. The weights average 1, and stay near it while there is little evidence.
     """
     good, bad = np.maximum(levels, 0), np.maximum(-levels, 0)
     together, opposed = np.triu(np.outer(good, good), 1), np.outer(good, bad)
@@ -41,7 +42,7 @@ def learn_weights(vectors: Array, levels: Floats, pairs: Array, apart: Array) ->
         among, within = judged @ judged.T, (dragged[:, 0] * dragged[:, 1]).sum(axis=1)
         evidence[number] = _shrunk_mean(among, together) - _shrunk_mean(among, opposed)
         evidence[number] += _shrunk_mean(within, ~apart) - _shrunk_mean(within, apart)
-    weights = np.exp(_PLASTICITY * evidence)
+    weights = np.exp(_MOST_CHANGE * np.tanh(_PLASTICITY * evidence))
     return (np.maximum(np.rint(weights / weights.mean() / _STEP), 1) * _STEP).astype(np.float32)
 
 

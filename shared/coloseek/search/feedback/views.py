@@ -7,7 +7,7 @@ import numpy as np
 
 from coloseek.arrays import Floats
 from coloseek.index.segment import RowMask
-from coloseek.search.matcher import Candidates, Matcher, Matches, RepeatingMatcher
+from coloseek.search.matcher import Candidates, Matcher, Matches, RepeatingMatcher, in_turns
 from coloseek.search.snapshot import Snapshot
 
 _DOUBT = 1.0  # how much of a look-alike's lead counts against an image
@@ -26,11 +26,9 @@ class JudgedMatcher:
     def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates | None:
         if (rows := self.original.propose(snapshot, allowed, limit)) is None:
             return None
-        if self.right and (more := self.right.propose(snapshot, allowed, limit)) is not None:
-            turns = np.concatenate([np.arange(len(rows)), np.arange(len(more))]).argsort(kind="stable")
-            rows = np.concatenate([rows, more])[turns]
-        known = [row for row in self.confirmed if allowed[row]]
-        return np.array(list(dict.fromkeys(known + rows.tolist())), np.intp)
+        known = np.array([row for row in self.confirmed if allowed[row]], np.intp)
+        others = in_turns([rows, self.right.propose(snapshot, allowed, limit) if self.right else None])
+        return np.concatenate([known, others[~np.isin(others, known)]])
 
     def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:
         found = self.original.score(snapshot, candidates)
