@@ -30,8 +30,9 @@ _SHADES = {
     "brown": (32, 47, 26, 36),
     "green": (42, 68, 45, 52),
     "blue": (34, 66, 32, 42),
-    "purple": (32, 58, 32, 55),
+    "purple": (27, 58, 32, 55),
 }
+_CALLED_LIGHT = ("gray", "brown", "green", "blue", "purple")
 
 
 @lru_cache(maxsize=128)
@@ -72,16 +73,19 @@ def distances(named: Named, reach: float) -> Floats:
 def name_colors(rgb: Pixels) -> list[str]:
     """The everyday name of each of (n, 3) colors."""
     looks, names = looks_of(rgb), []
-    for number, lightness in zip(_basic_numbers(looks).tolist(), looks.lightness.tolist(), strict=True):
-        name = EVERYDAY[number]
+    for index, number in enumerate(basic_names(looks).tolist()):
+        name, lightness = EVERYDAY[number], looks.lightness[index]
         dark, light, *_ = _SHADES.get(name, (-1, 101))
-        shade = "dark " if lightness <= dark else "light " if lightness >= light else ""
-        names.append(name if name in ("red", "yellow", "orange") and shade == "light " else shade + name)
+        if name != "beige" and lightness <= dark and (dark > 50 or looks.value[index] <= _BRIGHT):
+            name = f"dark {name}"
+        elif name in _CALLED_LIGHT and lightness >= light and looks.purity[index] <= _PALEST:
+            name = f"light {name}"
+        names.append(name)
     return names
 
 
 def _named_region(name: str, modifiers: tuple[str, ...] = ()) -> Array:
-    covered = _in_zone(code_looks(), FINER[name]) if name in FINER else code_names() == EVERYDAY.index(name)
+    covered = in_zone(code_looks(), FINER[name]) if name in FINER else code_names() == EVERYDAY.index(name)
     if (rgb := css_color(name.replace(" ", ""))) and not covered[encode(np.array(rgb, np.uint8))]:
         covered |= distances(Named(rgb), _CSS_REACH) <= _CSS_REACH  # CSS's brown is a red to most people
     for number, modifier in enumerate(reversed(modifiers)):
@@ -105,6 +109,8 @@ def _modified(covered: Array, among: Array, modifier: str, shades: tuple[int, in
     dark, light, dull, vivid = shades or (None,) * 4
     match modifier:
         case "dark" | "deep":
+            if dark and dark <= 50:  # pure blue has a low lightness, but nobody calls it dark
+                among = below(looks.value, _BRIGHT)
             return below(looks.lightness, dark)
         case "light":
             return below(-looks.lightness, light and -light)
@@ -164,17 +170,17 @@ def _distances_from_region(covered: Array, reach: float) -> Floats:
 @cache
 def code_names() -> Pixels:
     """Each code's basic name, as its place in `EVERYDAY`."""
-    return frozen(_basic_numbers(code_looks()))
+    return frozen(basic_names(code_looks()))
 
 
-def _basic_numbers(looks: Looks) -> Array:
+def basic_names(looks: Looks) -> Array:
     numbers = np.zeros(len(looks.hue), np.uint8)
     for name, zone in reversed(BASIC):
-        numbers[_in_zone(looks, zone)] = EVERYDAY.index(name)
+        numbers[in_zone(looks, zone)] = EVERYDAY.index(name)
     return numbers
 
 
-def _in_zone(looks: Looks, zone: Zone) -> Array:
+def in_zone(looks: Looks, zone: Zone) -> Array:
     covered = _within_hues(looks.hue, zone.hue)
     for name in ("purity", "value", "lightness", "chroma"):
         covered &= _within(getattr(looks, name), getattr(zone, name))

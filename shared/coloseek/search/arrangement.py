@@ -51,14 +51,10 @@ class Arrangement:
     def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:
         found = [_locate(thing, snapshot, candidates) for thing in self.things]
         presence = np.min([one.matches.scores for one in found], axis=0)
-        scores = _combined(presence, self._fit(*(one.masks for one in found)))
+        scores, better = self._judge(snapshot, candidates, presence, [one.masks for one in found])
         boxes = np.array(found[0].matches.boxes)
-        if not self.is_costly:
-            return Matches(scores, boxes)
-        for number in np.flatnonzero((presence >= SURE_SCORE) & (scores < SURE_SCORE)).tolist():
-            others = self.occurrences(snapshot, int(candidates[number]))  # the best match may be the misplaced one
-            if len(others.scores):
-                scores[number], boxes[number] = others.scores[0], others.boxes[0]
+        for number, box in better.items():
+            boxes[number] = box
         promises = [
             np.where(one.matches.scores >= SURE_SCORE, 1, 0.49) if can_scan(thing) else one.matches.promises()
             for thing, one in zip(self.things, found, strict=True)
@@ -82,13 +78,35 @@ class Arrangement:
         (present,) = (scores >= SURE_SCORE).nonzero()
         for start in range(0, len(present), _CHUNK):
             chunk = present[start : start + _CHUNK]
-            placed = (_masks(thing, snapshot, rows[chunk]) for thing in self.things)
-            scores[chunk] = _combined(scores[chunk], self._fit(*placed))
+            placed = [_masks(thing, snapshot, rows[chunk]) for thing in self.things]
+            scores[chunk], _ = self._judge(snapshot, rows[chunk], scores[chunk], placed)
         return scores
 
     def bounds(self, snapshot: Snapshot, rows: Array) -> Floats:
         scans = (thing.bounds if isinstance(thing, BoundedMatcher) else thing.scan for thing in self._cheap)
         return np.min([np.ones(len(rows), np.float32), *(scan(snapshot, rows) for scan in scans)], axis=0)
+
+    def repeats(self, snapshot: Snapshot, rows: Array) -> RowMask:
+        return np.logical_or.reduce([_repeats(thing, snapshot, rows) for thing in self.things])
+
+    def _judge(
+        self, snapshot: Snapshot, rows: Array, presence: Floats, placed: list[Array]
+    ) -> tuple[Floats, dict[int, Floats]]:
+        """The scores, and the boxes of those rows in which the best match is misplaced and a lesser one is not."""
+        scores, better = _combined(presence, self._fit(*placed)), {}
+        (misplaced,) = ((presence >= SURE_SCORE) & (scores < SURE_SCORE)).nonzero()
+        for number in misplaced[self.repeats(snapshot, rows[misplaced])].tolist():
+            others = self.occurrences(snapshot, int(rows[number]))
+            if len(others.scores):
+                scores[number], better[number] = min(others.scores[0], presence[number]), others.boxes[0]
+        return scores, better
+
+
+def _repeats(thing: Matcher, snapshot: Snapshot, rows: Array) -> RowMask:
+    """Where the thing may be there more than once. A matcher that knows has a method of this name."""
+    if hasattr(thing, "repeats"):
+        return thing.repeats(snapshot, rows)
+    return np.full(len(rows), isinstance(thing, RepeatingMatcher))
 
 
 def _masks(thing: Matcher, snapshot: Snapshot, rows: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from coloseek.arrays import Array
 from coloseek.imaging.boxes import Box
 from coloseek.search.algebra import Formula, Leaf, judge, named_leaves
-from coloseek.search.matcher import Candidates, Matches, RepeatingMatcher
+from coloseek.search.matcher import Candidates, Matches, RepeatingMatcher, can_scan
 from coloseek.search.snapshot import Snapshot
 from coloseek.values import SURE_SCORE, Hit, LeafMatch, Occurrence
 
@@ -18,7 +18,10 @@ _SAME_PLACE = 0.5  # the overlap from which a plain and a mirrored match are one
 def make_hits(snapshot: Snapshot, formula: Formula, rows: Candidates, matches: Mapping[Leaf, Matches]) -> list[Hit]:
     """A hit for each row, in their order."""
     verdict = judge(formula, matches)
-    leading = np.where(verdict.wanted[:, None], verdict.leaf_scores, -1).argmax(axis=0).tolist()
+    # In `like AND has_color`, it is the thing that was found that gets the box, however much of the color there is.
+    is_thing = np.array([[not can_scan(forms[0].matcher)] for forms in named_leaves(formula)])
+    claims = verdict.leaf_scores + (is_thing & (verdict.leaf_scores >= SURE_SCORE))
+    leading = np.where(verdict.wanted[:, None], claims, -1).argmax(axis=0).tolist()
     by_leaf = [
         map(LeafMatch, scores.tolist(), _in_pixels(boxes, snapshot.sizes[rows]), mirrored.tolist())
         for scores, boxes, mirrored in zip(verdict.leaf_scores, verdict.boxes, verdict.mirrored, strict=True)

@@ -1,7 +1,7 @@
 """A search: propose, score, keep the best, and propose more while that can fill the page."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from coloseek.arrays import Array
 from coloseek.index.segment import RowMask
 from coloseek.search.algebra import Formula, Leaf, all_leaves, wanted_leaves
+from coloseek.search.arrangement import Arrangement
 from coloseek.search.hits import make_hits, with_occurrences
 from coloseek.search.matcher import Candidates, Matcher, in_turns
 from coloseek.search.screening import Screen
@@ -136,7 +137,7 @@ def _widen(scoring: Scoring, screen: Screen, top: int, min_score: float) -> tupl
     """
     formula, hits, unseen = scoring.formula, scoring.hits, screen.allowed.copy()
     # One leaf's proposals are its best. Those of an AND's leaves may all fail it, and then must not end the search.
-    is_lone = isinstance(formula, Leaf) and not hasattr(formula.matcher, "things")
+    is_lone = isinstance(formula, Leaf) and not isinstance(formula.matcher, Arrangement)
     floor = min_score or (0.0 if is_lone else SURE_SCORE)
     # What each costly leaf may still score on an unseen row.
     ceilings = {leaf: 1.0 for leaf in wanted_leaves(formula) if leaf not in screen}
@@ -148,6 +149,8 @@ def _widen(scoring: Scoring, screen: Screen, top: int, min_score: float) -> tupl
         if is_filling and min_score:
             break
         among = unseen if is_filling else unseen & hopeful
+        if is_filling:
+            limit = min(limit, max(1, top - len(hits)))
         proposals: dict[Leaf, Candidates | None] = {}
         for leaf in [leaf for leaf, ceiling in ceilings.items() if ceiling >= floor] or ceilings:
             if (hits or proposals) and scoring.is_late():
@@ -168,14 +171,17 @@ def _widen(scoring: Scoring, screen: Screen, top: int, min_score: float) -> tupl
         if not len(rows):
             break
         unseen[rows] = False
-        for leaf, proposed in proposals.items():
-            if proposed is not None:
-                tail = [scoring.promises[leaf][row] for row in _tail(proposed)]
-                ceilings[leaf] = min(map(max, zip(*tail, strict=True)), default=0.0)
+        tails = {
+            leaf: {row: scoring.promises[leaf][row] for row in _tail(proposed)}
+            for leaf, proposed in proposals.items()
+            if proposed is not None
+        }
+        for leaf, tail in tails.items():
+            ceilings[leaf] = min(map(max, zip(*tail.values(), strict=True)), default=0.0)
         ceiling = _highest(screen.hopes(ceilings.__getitem__), unseen)
         missing = top - sum(hit.score >= floor for hit in hits.values())
         exhausted = ceiling < floor and (min_score or len(hits) >= top)
-        if exhausted or (missing <= 0 and not (proposals and _ends_in_tie(hits, rows, top))):
+        if exhausted or (missing <= 0 and not _ends_in_tie(hits, tails.values(), top)):
             return True, ceiling >= min_score and bool(unseen.any())
         limit = candidates_for(missing) if missing > 0 and not floor else 2 * limit
         limit = min(limit, scoring.steps().most_proposals)
@@ -191,7 +197,8 @@ def _tail(rows: Candidates) -> list[int]:
     return rows[-2 - len(rows) // 8 :].tolist()
 
 
-def _ends_in_tie(hits: Mapping[int, Hit], latest: Candidates, top: int) -> bool:
+def _ends_in_tie(hits: Mapping[int, Hit], tails: Iterable[Mapping[int, list[float]]], top: int) -> bool:
     """Whether copies of the page's last sure hit were still being proposed. One with a lower id may be among them."""
     last, *others = sorted((hit.score for hit in hits.values()), reverse=True)[top - 1 : top + 1]
-    return last >= SURE_SCORE and last in others and any(hits[row].score == last for row in _tail(latest))
+    copies = (hits[row].score == last <= min(promises) for tail in tails for row, promises in tail.items())
+    return last >= SURE_SCORE and last in others and any(copies)

@@ -1,0 +1,1 @@
+"""Color queries on real photos: sketches, shares, names and speed."""
