@@ -23,6 +23,7 @@ from deploy.servers import S3, Postgres, Redis, Server, free_ports
 SERVICES = ("query", "extraction", "training", "indexing")
 GROUPS = 2
 CLUSTER = (*(f"query-{number}" for number in range(2 * GROUPS)), "extraction-0", "extraction-1", "training", "indexing")
+COMMAND = (sys.executable, "-m", "coloseek_services.cli")
 _FIRST_PORT, _REDIS_PORT = 50051, 50079
 
 
@@ -57,7 +58,7 @@ class Stack:
             settings |= {"peers": peers, "groups": GROUPS, "replica": number}
         own = {f"COLOSEEK_{key.upper()}": str(value) for key, value in {**settings, **self._settings}.items()}
         self.processes[name] = subprocess.Popen(
-            [sys.executable, "-m", "coloseek_services.cli", "serve", "--only", service, "--json"],
+            [*COMMAND, "serve", "--only", service, "--json"],
             env=os.environ | self.variables | own,
             stdout=subprocess.PIPE,
             stderr=self._log,
@@ -109,6 +110,10 @@ def running_stack(
         try:
             for server in servers.values():
                 server.start()
+            if cluster:
+                subprocess.run(
+                    [*COMMAND, "migrate"], env=os.environ | stack.variables, stdout=subprocess.DEVNULL, check=True
+                )
             for name in names:
                 stack.start(name)
             for name in names:

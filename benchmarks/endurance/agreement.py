@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from benchmarks.scoring import DEPTH, RunHit, read_run, score_run
 from benchmarks.suite import Suite
 from coloseek import Client
 from coloseek.evaluation.scoring import MEAN
-from deploy.stack import GROUPS, running_stack
+from deploy.stack import COMMAND, GROUPS, running_stack
 
 Run = Mapping[str, list[RunHit]]
 
@@ -50,5 +49,5 @@ def _figures(suite: Suite, run: Run, embedded: Run) -> dict[str, float]:
 
 
 def _run(*arguments: object, **variables: str) -> str:
-    command = [sys.executable, "-m", "coloseek_services.cli", *map(str, arguments)]
+    command = [*COMMAND, *map(str, arguments)]
     return subprocess.run(command, env=os.environ | variables, stdout=subprocess.PIPE, text=True, check=True).stdout

@@ -51,22 +51,22 @@ def test_every_replica_gives_the_hits_of_the_embedded_form(cluster, server):
     assert len(expected) == 20 and all(search(cluster, name) == expected for name in cluster.replicas)
 
 
-@pytest.mark.parametrize("away", ["redis", "postgres", "s3"])
-def test_searches_go_on_while_a_server_is_away(cluster, away):
-    by_id = like(stored("5"))
+def test_searches_go_on_without_redis_and_the_catalog_and_writes_resume(cluster):
+    by_id, even = like(stored("5")), [it for it in cluster.hits if int(it.image_id) % 2 == 0]
     expected = search(cluster, "query-0", by_id)
-    cluster.servers[away].kill()
+    for name in ("redis", "postgres"):
+        cluster.servers[name].kill()
     try:
-        assert search(cluster, "query-1", where={"even": True}) == [
-            it for it in cluster.hits if int(it.image_id) % 2 == 0
-        ]
-        if away != "s3":
-            assert search(cluster, "query-0", by_id) == expected
-        if away == "postgres":
-            with Client(cluster.address, retry_for=0) as client, pytest.raises(UnavailableError):
-                client.delete(["5"])
+        assert search(cluster, "query-1", where={"even": True}) == even
+        assert search(cluster, "query-2", by_id) == expected
+        with Client(cluster.address, retry_for=0) as client, pytest.raises(UnavailableError):
+            client.delete(["5"])
     finally:
-        cluster.servers[away].start()
+        for name in ("redis", "postgres"):
+            cluster.servers[name].start()
+    with Client(cluster.address, "later") as client:
+        client.add(IMAGES[3:4], wait=True)
+        assert [hit.image_id for hit in client.search(QUERY).hits] == ["3"]
 
 
 def test_a_frozen_replica_fails_no_search(cluster):
@@ -91,6 +91,16 @@ def test_a_replica_that_is_told_to_stop_is_alive_but_not_ready_and_is_not_missed
     assert cluster.stop("query-3") == 0  # a second signal ends the lingering
     cluster.replicas.remove("query-3")
     assert all(search(cluster, "query-2") == cluster.hits for _ in range(4))
+
+
+def test_searches_go_on_without_the_bucket_and_deletes_take_effect(cluster):
+    """The last of the cluster's tests, because the bucket takes long to come back."""
+    cluster.servers["s3"].kill()
+    with Client(cluster.address, retry_for=0) as client:
+        with pytest.raises(UnavailableError):
+            client.add({"new": shapes(99)})
+        client.delete([hit.image_id for hit in cluster.hits[:4]])
+    assert search(cluster, "query-1") == cluster.hits[4:]
 
 
 def test_a_signal_while_the_stack_closes_leaves_nothing_running(tmp_path):

@@ -75,8 +75,7 @@ def running_node(settings: Settings, names: Sequence[str]) -> Iterator[Node]:
     dispatcher = Dispatcher(storage.catalog, queues, settings.lease_seconds / 2, settings.grace_seconds)
     context = Context(settings, storage, dispatcher.nudge, stopping)
     services = [import_module(f"coloseek_services.{name}.service").build(context) for name in names]
-    usual_linger = _LINGER_SECONDS if settings.peers and "query" in names else 0
-    node = Node(services, usual_linger if settings.linger_seconds is None else settings.linger_seconds)
+    node = Node(services, _linger_seconds(settings) if "query" in names else 0)
     for queue in queues.values():
         metrics.watch_queue(queue)
     if "query" in names:
@@ -112,6 +111,12 @@ def _configure_process(settings: Settings, name: str) -> None:
     from threadpoolctl import threadpool_limits
 
     threadpool_limits(1)
+
+
+def _linger_seconds(settings: Settings) -> float:
+    if settings.linger_seconds is None:
+        return _LINGER_SECONDS if settings.peers else 0
+    return settings.linger_seconds
 
 
 def _open_queues(settings: Settings) -> dict[str, Queue]:

@@ -4,6 +4,7 @@ Remote files are fetched in the background. Meanwhile the segments that they rep
 newest deletes and edits applied, so a merge or a rebuild holds up no search.
 """
 
+import logging
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -15,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from coloseek.errors import UnavailableError
+from coloseek.errors import OverloadedError, UnavailableError
 from coloseek.limits import MIB
 from coloseek_services.catalog.loading import load_model, load_segment
 from coloseek_services.catalog.storage import Storage
@@ -25,14 +26,17 @@ from coloseek_services.query.generation import Generation, OpenSegment
 from coloseek_services.query.shards.groups import Group
 
 _PATIENCE_SECONDS = 5  # for a file with new images; after that searches go on without them
+_RETRY_SECONDS, _RETRY_DAMAGED_SECONDS = 1, 60
+_PASSING = (UnavailableError, OverloadedError)
 _LARGE_BYTES = 16 * MIB
 _large_fetches = threading.Semaphore(2)  # fresh segments are small, and pass them
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
 class _Fetch:
     outcome: Future[Any]
-    patient_until: float
+    began: float
     earlier_error: BaseException | None = None
 
     @property
@@ -42,6 +46,11 @@ class _Fetch:
     @property
     def succeeded(self) -> bool:
         return self.outcome.done() and not self.error
+
+    @property
+    def is_due_again(self) -> bool:
+        pause = _RETRY_SECONDS if isinstance(self.error, _PASSING) else _RETRY_DAMAGED_SECONDS
+        return time.monotonic() > self.began + pause
 
 
 class Follower:
@@ -84,11 +93,11 @@ class Follower:
                 if self.generation and needs(self.generation):
                     if self.generation.number >= number:
                         break
-                    until = min((time.monotonic() + deadline) / 2, max(it.patient_until for it in lacking))
+                    until = min((time.monotonic() + deadline) / 2, max(it.began for it in lacking) + _PATIENCE_SECONDS)
                 if not self._changed.wait(min(until - time.monotonic(), threading.TIMEOUT_MAX / 2)):
                     break
             errors = [error for it in self._lacking if (error := self._fetches[it].error)]
-            lasting = [it for it in errors if not (self._storage.is_remote and isinstance(it, UnavailableError))]
+            lasting = [it for it in errors if not (self._storage.is_remote and isinstance(it, _PASSING))]
             if self.generation and (self.generation.number >= number or not lasting):
                 return self.generation
             cause = next(iter(lasting + errors), UnavailableError("this replica has not yet loaded the collection"))
@@ -98,7 +107,7 @@ class Follower:
         """A damaged collection counts, or it would keep the replica from serving the others."""
         with self._changed:
             errors = [self._fetches[it].error for it in self._lacking]
-            damaged = any(error and not isinstance(error, UnavailableError) for error in errors)
+            damaged = any(error and not isinstance(error, _PASSING) for error in errors)
             return damaged or (self.generation is not None and self.behind_since is None)
 
     def _fetch(self, contents: Contents) -> list[str]:
@@ -111,11 +120,9 @@ class Follower:
         self._fetches, begun = {it: self._fetches[it] for it in wanted if it in self._fetches}, []
         for file, load in wanted.items():
             last = self._fetches.get(file)
-            if last is None or (last.outcome.done() and last.error):
+            if last is None or (last.outcome.done() and last.error and (last.is_due_again or not remote)):
                 outcome = in_background(load) if remote else attempted(load)
-                self._fetches[file] = _Fetch(
-                    outcome, time.monotonic() + _PATIENCE_SECONDS, last.error if last else None
-                )
+                self._fetches[file] = _Fetch(outcome, time.monotonic(), last.error if last else None)
                 begun.append(file)
         return begun if remote else []
 
@@ -123,8 +130,10 @@ class Follower:
         with _large_fetches if size > _LARGE_BYTES else nullcontext():
             return load_segment(self._storage, file)
 
-    def _fetched(self, file: str, _: Future[Any]) -> None:
+    def _fetched(self, file: str, outcome: Future[Any]) -> None:
         with self._changed:
+            if outcome.exception() and file in self._fetches and not self._fetches[file].earlier_error:
+                _log.warning("cannot load %s: %s", file, outcome.exception())
             if self._contents and file in self._lacking:
                 self._assemble(self._contents)
 
