@@ -16,6 +16,7 @@ import tempfile
 import time
 from abc import ABC, abstractmethod
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any, Self
 
@@ -26,7 +27,7 @@ _given_ports: set[int] = set()
 def free_ports(count: int) -> list[int]:
     """From below the range that the system hands out, so that none is taken while its process is down."""
     found: list[int] = []
-    for port in set(random.SystemRandom().sample(range(20_000, 30_000), 1_000)) - _given_ports:
+    for port in filterfalse(_given_ports.__contains__, random.SystemRandom().sample(range(20_000, 30_000), 1_000)):
         with suppress(OSError), socket.create_server(("127.0.0.1", port)):
             found.append(port)
         if len(found) == count:
@@ -91,8 +92,8 @@ class Server(ABC):
     def _spawn(self, *command: object, **options: Any) -> "subprocess.Popen[bytes]":
         """In a process group of its own, so that Ctrl-C stops things in order."""
         with self._log.open("a") as log:
-            options = {"cwd": self.folder, "stdout": log, "stderr": log, "process_group": 0} | options
-            return subprocess.Popen(list(map(str, command)), **options)
+            options.setdefault("cwd", self.folder)
+            return subprocess.Popen(list(map(str, command)), stdout=log, stderr=log, process_group=0, **options)
 
 
 class Redis(Server):
@@ -120,8 +121,10 @@ class Postgres(Server):
     stop_signal = signal.SIGINT  # ends the sessions, which SIGTERM would wait for
     kill_signal = signal.SIGQUIT  # a crash, but one that takes the sessions' processes along
 
-    def __init__(self, folder: Path, port: int | None = None) -> None:
+    def __init__(self, folder: Path, port: int | None = None, *, sync: bool = True) -> None:
+        """Without `sync` it is quicker, and still loses nothing unless the machine goes down."""
         super().__init__(folder, port)
+        self._sync = sync
         self._user = "postgres" if os.geteuid() == 0 else None
         self._home = self.folder / "postgres"
         if self._user and not all(it.stat().st_mode & stat.S_IXOTH for it in self._home.parents):
@@ -157,7 +160,8 @@ class Postgres(Server):
             access = ["--username=coloseek", "--auth=scram-sha-256", "--pwfile=password"]
             language = ["--encoding=UTF8", "--locale=C", "--locale-provider=icu", "--icu-locale=en"]  # sorts as most do
             self._spawn(self.program("initdb"), data, "--no-sync", *access, *language, **place).wait()
-        return self._spawn(self.program("postgres"), "-D", data, "-h", "127.0.0.1", "-p", self.port, "-k", "", **place)
+        options = ["-h", "127.0.0.1", "-p", self.port, "-k", "", "-c", f"fsync={self._sync}"]
+        return self._spawn(self.program("postgres"), "-D", data, *options, **place)
 
     def _answers(self) -> bool:
         import psycopg
@@ -178,6 +182,7 @@ class S3(Server):
         super().__init__(folder, port)
         self.endpoint = f"http://127.0.0.1:{self.port}"
         self._secret, self._other_ports = _kept_secret(self.folder / "s3.secret"), free_ports(7)
+        self._has_started = False
 
     def variables(self, prefix: str = "files") -> dict[str, str]:
         return {
@@ -195,6 +200,12 @@ class S3(Server):
         once: Any = {"client_options": {"allow_http": True}, "retry_config": {"max_retries": 0}}
         return S3Store(self.BUCKET, prefix=prefix, **keys, **once)
 
+    def _end(self, how: signal.Signals) -> None:
+        super()._end(how)
+        for port in self._other_ports:  # it has no option for where these go
+            for leftover in Path("/tmp").glob(f"seaweedfs-*-grpc-{port}.sock"):
+                leftover.unlink(missing_ok=True)
+
     def _launch(self) -> "subprocess.Popen[bytes]":
         home = self.folder / "s3"
         home.mkdir(0o700, exist_ok=True)
@@ -206,8 +217,6 @@ class S3(Server):
             "dir": home,
             "ip": "127.0.0.1",
             "master.peers": "none",  # or it waits 20 s for an election
-            "master.electionTimeout": "300ms",
-            "master.heartbeatInterval": "50ms",
             "master.telemetry": "false",
             "master.volumeSizeLimitMB": 1024,
             "volume.max": 100,
@@ -224,7 +233,11 @@ class S3(Server):
         from obstore.exceptions import BaseError
 
         with suppress(BaseError, OSError):
-            self.client().put("ready", b"ready")  # the first write makes the bucket
+            if self._has_started:  # a write that comes before its volumes are back would be held for twice as long
+                self.client().get("ready").bytes()
+            for _ in range(2):  # the first ever makes the bucket, and any other waits until the server is 15 s old
+                self.client().put("ready", b"ready")
+            self._has_started = True
             return True
         return False
 

@@ -1,5 +1,5 @@
 import uuid
-from contextlib import closing
+from contextlib import ExitStack, closing
 from itertools import cycle
 
 import pytest
@@ -11,6 +11,7 @@ from coloseek.model.training import train_model
 from coloseek_services.extraction.describing import prepare
 from coloseek_services.runtime.sandbox import Sandbox
 from coloseek_services.training import job
+from tests.services.backends import new_database, new_prefix
 from tests.services.workbench import Workbench
 
 
@@ -32,10 +33,32 @@ def two_models():
 
 
 @pytest.fixture
-def bench(tmp_path, sandbox, two_models, monkeypatch):
+def remote(postgres, s3_server, monkeypatch):
+    """The settings for a new database and a new place in the bucket."""
+    return {"catalog": new_database(postgres), "files": new_prefix(s3_server, monkeypatch)}
+
+
+@pytest.fixture(params=["local", "remote"])
+def places(request):
+    return request.getfixturevalue("remote") if request.param == "remote" else {}
+
+
+@pytest.fixture
+def make_bench(tmp_path, sandbox, two_models, monkeypatch):
     """Training reads its sample, but to save time yields two ready models in turn, whose codes do not mix."""
     turns = cycle(two_models)
     monkeypatch.setattr(job, "train_on_extracted", lambda pictures, **options: list(pictures) and next(turns))
-    workbench = Workbench(tmp_path, sandbox)
-    with closing(workbench.storage.catalog):
-        yield workbench
+    with ExitStack() as opened:
+
+        def make(folder=tmp_path, **settings):
+            folder.mkdir(exist_ok=True)
+            workbench = Workbench(folder, sandbox, **settings)
+            opened.callback(workbench.storage.catalog.close)
+            return workbench
+
+        yield make
+
+
+@pytest.fixture
+def bench(make_bench, places):
+    return make_bench(**places)

@@ -21,6 +21,21 @@ from coloseek.v1.query_service_pb2_grpc import QueryServiceStub
 from coloseek.values import Origin
 from coloseek.wire import error_from_status
 from tests.imaging.formats import save
+from tests.services.backends import new_database, new_prefix
+from tests.services.processes import serving
+
+
+@pytest.fixture(scope="module", params=["local", "remote"])
+def server(request, server, tmp_path_factory):
+    """Each test also runs against a server on PostgreSQL and a bucket."""
+    if request.param == "local":
+        yield server
+        return
+    with pytest.MonkeyPatch.context() as patch:
+        catalog = new_database(request.getfixturevalue("postgres"))
+        files = new_prefix(request.getfixturevalue("s3_server"), patch)
+        with serving(tmp_path_factory.mktemp("remote"), catalog=catalog, files=files) as running:
+            yield running.address
 
 
 @pytest.fixture

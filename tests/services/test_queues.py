@@ -12,7 +12,7 @@ from coloseek.v1.job_pb2 import Job
 from coloseek_services.runtime.memory_queue import MemoryQueue
 from coloseek_services.runtime.redis_queue import RedisQueue, connect
 from coloseek_services.runtime.worker import MAX_ATTEMPTS, Stopping, Worker
-from deploy.stack import free_ports, start_redis
+from deploy.servers import Redis, free_ports
 from tests.services.processes import eventually
 
 JOB = Job(kind=1, collection_id=7)
@@ -20,11 +20,9 @@ LONG, SHORT = 600, 0.05  # leases that never and soon run out
 
 
 @pytest.fixture(scope="module")
-def redis_client():
-    [port] = free_ports(1)
-    with start_redis(port) as process, connect(f"redis://127.0.0.1:{port}") as client:
+def redis_client(tmp_path_factory):
+    with Redis(tmp_path_factory.mktemp("redis")) as server, connect(server.url) as client:
         yield client
-        process.kill()
 
 
 @pytest.fixture(params=["memory", "redis"])

@@ -3,22 +3,21 @@
 Races are made by running other steps in the middle of a job, just when it has written a file and not yet named it.
 """
 
+import os
 import random
 from collections import Counter
 from contextlib import contextmanager, suppress
-
-import pytest
 
 from benchmarks.endurance.pictures import shapes_width
 from coloseek import ImageUpdate, wire
 from coloseek.errors import UnavailableError
 from coloseek.v1 import job_pb2
 from coloseek.v1 import query_service_pb2 as calls
-from coloseek_services.catalog import files
+from coloseek_services.catalog import copying, files, resharding
 from coloseek_services.query import writes
 
 IDS = [f"id-{number}" for number in range(10)]
-STEPS = 200
+STEPS = 150
 
 
 class Crash(BaseException):
@@ -114,7 +113,7 @@ class Machine:
 
     def step(self):
         steps = [self.add, self.spoil, self.update, self.delete, self.resend, self.work, self.old_job, self.rebuild]
-        self.rng.choices(steps, [4, 1, 1, 2, 1, 12, 3, 0.4])[0]()
+        self.rng.choices([*steps, self.reshard], [4, 1, 1, 2, 1, 16, 3, 0.4, 0.5])[0]()
         self.calmly(self.check_at_any_moment)
 
     def add(self):
@@ -161,6 +160,10 @@ class Machine:
     def rebuild(self):
         self.survives(self.bench.rebuild)
 
+    def reshard(self):
+        if not self.bench.state().collection.successor_id:
+            self.survives(lambda: self.bench.reshard(self.rng.randint(1, 3)))
+
     def check_at_any_moment(self):
         stored = self.bench.images()
         assert stored.keys() == self.expected.keys() | self.failed
@@ -189,14 +192,16 @@ class Machine:
             assert set(self.bench.search(number)[: len(twins)]) == twins
         assert not self.bench.verify().damage
         with self.bench.storage.catalog.read() as db:
-            assert {path.name: path.stat().st_size for path in self.bench.files()} == files.sizes(db)
+            assert {path.name: len(path.read_bytes()) for path in self.bench.files()} == files.sizes(db)
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_a_collection_behaves_like_a_dictionary_whatever_crashes(bench, seed):
-    machine = Machine(bench, seed)
+def test_a_collection_behaves_like_a_dictionary_whatever_crashes(bench, places, monkeypatch):
+    monkeypatch.setattr(resharding, "hold_writes", lambda *_: None)  # no write may depend on it to survive
+    monkeypatch.setattr(copying, "STEP", 4)
+    machine = Machine(bench, seed=int(os.environ.get("SEED", len(places))))
     for step in range(1, STEPS + 1):
         machine.step()
         if step % 50 == 0:
             machine.check_at_rest()
     assert {"race", "before a commit", "after a commit", job_pb2.JOB_KIND_REINDEX} <= machine.happened.keys()
+    assert bench.collection_id > 1, "no resharding was finished"

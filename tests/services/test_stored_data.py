@@ -1,7 +1,6 @@
 """Formats, damage, storage faults and clean-up, with the jobs run by hand."""
 
-import sqlite3
-from contextlib import closing
+from pathlib import PurePath
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -10,9 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.endurance.pictures import shapes
+from coloseek.color.specs import checked_specs
 from coloseek.errors import BacklogFullError, DataLossError, OverloadedError, PreconditionError, UnavailableError
+from coloseek.model.training import train_on_extracted
 from coloseek.v1 import query_service_pb2 as calls
-from coloseek_services.catalog import cleaning, database, models
+from coloseek_services.catalog import cleaning, collections, database, models
 from coloseek_services.catalog.backup import back_up
 from coloseek_services.catalog.loading import load_model
 from coloseek_services.catalog.storage import open_storage
@@ -22,6 +23,7 @@ from coloseek_services.indexing.merging import compact
 from coloseek_services.runtime import records
 from coloseek_services.runtime.sandbox import Child
 from coloseek_services.runtime.settings import Settings
+from coloseek_services.training import job
 from tests.services.workbench import Workbench
 
 THREE = {"a": 1, "b": 2, "c": 3}
@@ -64,11 +66,11 @@ def test_the_migrations_make_the_tables(bench):
         assert context.get_current_revision() == str(database.FORMAT_VERSION)
 
 
-def test_a_newer_catalog_is_refused_by_name(bench, tmp_path):
-    with closing(sqlite3.connect(tmp_path / database.FILE_NAME)) as db, db:
-        db.execute("UPDATE alembic_version SET version_num = '99'")
+def test_a_newer_catalog_is_refused_by_name(bench):
+    with bench.storage.catalog.write() as db:
+        db.exec_driver_sql("UPDATE alembic_version SET version_num = '99'")
     with pytest.raises(PreconditionError, match="catalog has format 99"):
-        open_storage(Settings(data=tmp_path))
+        open_storage(bench.context.settings)
 
 
 def test_a_newer_file_is_refused_by_name_and_not_blamed_on_the_image(bench, monkeypatch):
@@ -93,6 +95,7 @@ def test_a_damaged_index_is_reported_and_rebuilt(filled, kind, harm):
     harm(path)
     load_model.cache_clear()
     assert [(damage.file, damage.image_ids) for damage in filled.verify().damage] == [(path.name, [])]
+    filled.storage.store.evict(path.name)
     with pytest.raises(DataLossError, match="coloseek rebuild"):
         filled.search(1)
     filled.rebuild()
@@ -136,7 +139,8 @@ def test_a_storage_fault_is_never_blamed_on_the_image(bench, monkeypatch, call):
     assert set(states(bench).values()) == {"searchable"}
 
 
-def test_an_unmounted_volume_is_not_taken_for_lost_files(bench, tmp_path):
+def test_an_unmounted_volume_is_not_taken_for_lost_files(make_bench, tmp_path):
+    bench = make_bench()
     bench.add(THREE)
     (tmp_path / "files").rename(tmp_path / "away")
     with pytest.raises(UnavailableError):
@@ -166,8 +170,8 @@ def test_an_image_that_keeps_killing_the_whole_service_fails_alone(bench, monkey
 
 
 @pytest.mark.parametrize("limit", [{"max_backlog": 3}, {"max_backlog_bytes": 1000}])
-def test_a_deep_backlog_refuses_adds_but_not_deletes_or_repeats(tmp_path, sandbox, limit):
-    bench = Workbench(tmp_path, sandbox, **limit)
+def test_a_deep_backlog_refuses_adds_but_not_deletes_or_repeats(make_bench, places, limit):
+    bench = make_bench(**places, **limit)
     first = bench.add(THREE, request_id="first")
     with pytest.raises(BacklogFullError, match="the limit is"):
         bench.add({"d": 4})
@@ -185,13 +189,13 @@ def test_a_nearly_full_disk_refuses_adds_and_writes_nothing(tmp_path, sandbox):
 
 
 def test_only_the_working_copies_and_the_index_are_kept(filled):
-    assert sorted(path.suffix for path in filled.files()) == [".copies", ".model", ".segment"]
+    assert sorted(PurePath(path.name).suffix for path in filled.files()) == [".copies", ".model", ".segment"]
 
 
 def test_files_outlive_their_name_by_the_grace_period_and_strangers_stay(filled):
     before = filled.files()
     stranger = before[0].with_name("notes.txt")
-    stranger.touch()
+    stranger.write_bytes(b"mine")
     filled.service.DropCollection(calls.DropCollectionRequest(collection="default"), None)
     cleaning.remove_unnamed(filled.storage, grace=600)
     assert set(filled.files()) == {*before, stranger}
@@ -226,16 +230,37 @@ def test_the_sample_depends_on_the_ids_and_not_on_their_order(tmp_path, sandbox)
     assert samples[0] == samples[1] and len(samples[0]) == 5
 
 
+def test_an_added_feature_reaches_images_that_were_extracted_before_it(bench, monkeypatch):
+    monkeypatch.setattr(job, "train_on_extracted", train_on_extracted)
+    spec = next(iter(checked_specs(["hsv/histogram/intersection"])))
+    bench.add(THREE)
+    bench.run(bench.due()[0])
+    with bench.storage.catalog.write() as db:
+        collections.set_features(db, collections.find(db, "default"), [spec])
+    bench.settle()
+    [index] = bench.state().indexes
+    assert (load_model(bench.storage, index.model.file).features.specs, index.images) == ((spec,), 3)
+
+
+def test_a_restored_backup_gives_out_no_version_again(filled, make_bench, tmp_path):
+    [last] = filled.add({"d": 4}).results
+    filled.delete("d")
+    back_up(filled.storage, tmp_path / "backup")
+    restored = make_bench(tmp_path / "backup", shards=0)
+    assert restored.scores(1) == filled.scores(1)
+    assert restored.add({"e": 5}).results[0].version > last.version
+
+
 def test_a_backup_starts_over_when_a_file_is_cleaned_up_under_it(filled, tmp_path, monkeypatch):
-    read = filled.storage.store.map
+    read = filled.storage.store.map_original
 
     def rebuild_first(name):
-        monkeypatch.setattr(filled.storage.store, "map", read)
+        monkeypatch.setattr(filled.storage.store, "map_original", read)
         filled.rebuild()
         filled.settle()
         filled.clean()
         return read(name)
 
-    monkeypatch.setattr(filled.storage.store, "map", rebuild_first)
+    monkeypatch.setattr(filled.storage.store, "map_original", rebuild_first)
     assert back_up(filled.storage, tmp_path / "backup").damage == []
     assert {path.name for path in (tmp_path / "backup").glob("files/*/*")} == {path.name for path in filled.files()}

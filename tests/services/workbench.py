@@ -1,7 +1,11 @@
 """The services' real handlers in this process, with the test deciding which job runs when."""
 
 import math
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
+
+from obstore.store import S3Store
 
 from benchmarks.endurance.pictures import shapes
 from coloseek import wire
@@ -23,13 +27,20 @@ from coloseek_services.training.job import train_if_due
 
 
 class Workbench:
-    def __init__(self, folder, sandbox, **settings):
+    def __init__(self, folder, sandbox, shards=1, **settings):
+        """With `shards=0` it starts without a collection."""
         settings = Settings(data=folder, **{"min_free_bytes": 0, "grace_seconds": 1e-6} | settings)
         self.storage, self.sandbox = open_storage(settings), sandbox
         self.context = Context(settings, self.storage, lambda collection_id: None, Stopping())
-        with self.storage.catalog.write() as db:
-            self.collection_id = collections.create(db, "default").id
+        if shards:
+            with self.storage.catalog.write() as db:
+                collections.create(db, "default", shards=shards)
         self.restart()
+
+    @property
+    def collection_id(self):
+        with self.storage.catalog.read() as db:
+            return collections.find(db, "default").id
 
     def restart(self):
         """Forgets what the query service holds in memory."""
@@ -56,14 +67,21 @@ class Workbench:
         return {image.id: wire.image_from_wire(image) for image in listed}
 
     def search(self, number, top=100):
+        return list(self.scores(number, top))
+
+    def scores(self, number, top=100):
         query = query_pb2.Query(like=query_pb2.Like(examples=[query_pb2.Example(data=shapes(number))]))
-        return [hit.image_id for hit in self.searcher.search(calls.SearchRequest(query=query, top=top), math.inf).hits]
+        hits = self.searcher.search(calls.SearchRequest(query=query, top=top), math.inf).hits
+        return {hit.image_id: hit.score for hit in hits}
 
     def verify(self):
         return wire.verification_from_wire(self.service.Verify(calls.VerifyRequest(), None))
 
     def rebuild(self):
         self.service.Rebuild(calls.RebuildRequest(), None)
+
+    def reshard(self, shards):
+        self.service.Reshard(calls.ReshardRequest(shards=shards), None)
 
     def state(self):
         with self.storage.catalog.read() as db:
@@ -72,12 +90,17 @@ class Workbench:
     def due(self):
         """As if someone were waiting for every write, so that no job depends on the clock."""
         with self.storage.catalog.write() as db:
-            last = collections.lock(db, self.collection_id).last_version
-            collections.change(db, self.collection_id, awaited_version=last)
-        state = self.state()
-        return plan(replace(state, now=state.collection.written_at))
+            everything = collections.list_all(db)
+            for collection in everything:
+                collections.change(db, collection.id, awaited_version=collection.last_version)
+            states = [read_state(db, collection.id) for collection in reversed(everything)]  # successors first
+        return [job for state in states for job in plan(replace(state, now=state.collection.written_at))]
 
     def run(self, job):
+        with suppress(collections.DroppedError):
+            self._run(job)
+
+    def _run(self, job):
         if job.kind == job_pb2.JOB_KIND_EXTRACT:
             extract_block(self.context, self.sandbox, job.collection_id, job.part)
         elif job.kind == job_pb2.JOB_KIND_TRAIN:
@@ -97,4 +120,28 @@ class Workbench:
             self.run(job_pb2.Job(kind=job_pb2.JOB_KIND_CLEAN))
 
     def files(self, kind="*"):
-        return sorted(self.storage.store.root.glob(f"*/*.{kind}"))
+        if not (url := self.context.settings.files):
+            return sorted(self.storage.store.root.glob(f"*/*.{kind}"))
+        bucket = S3Store.from_url(url.get_secret_value(), client_options={"allow_http": True})
+        names = [found["path"] for page in bucket.list() for found in page]
+        return [Object(name, bucket) for name in sorted(names) if PurePath(name).match(f"*.{kind}")]
+
+
+@dataclass(frozen=True)
+class Object:
+    """A file in the bucket, with as much of a Path as the tests use."""
+
+    name: str
+    bucket: S3Store = field(compare=False)
+
+    def read_bytes(self):
+        return bytes(self.bucket.get(self.name).bytes())
+
+    def write_bytes(self, content):
+        self.bucket.put(self.name, bytes(content))
+
+    def unlink(self):
+        self.bucket.delete(self.name)
+
+    def with_name(self, name):
+        return Object(name, self.bucket)

@@ -17,7 +17,7 @@ Progress = Callable[[int, int], None]  # writes done, and in all
 
 
 def move(source: Storage, original_id: int, target: Storage, name: str, shards: int, show: Progress) -> bool:
-    """False if it had been moved before. It appears under its name only when whole, and a repeat goes on from the last."""
+    """False if it had been moved before. It gets its name only when whole, and a repeat goes on from the last."""
     with source.catalog.read() as db:
         state = read_state(db, original_id)
         original, its_models = state.collection, models.of(db, original_id)

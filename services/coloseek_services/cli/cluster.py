@@ -62,9 +62,7 @@ def move(
                 if json:
                     say_json({"collection": name, "moved": moved, "images": state.images, "pending": state.pending})
                 elif moved:
-                    say(
-                        f"Moved {name}: {plural(state.images, 'image')}, {state.pending:,} pending, {plural(parts, 'shard')}."
-                    )
+                    say(f"Moved {name}: {plural(state.images, 'image')} and {state.pending:,} pending.")
                 else:
                     say(f"{name} was moved before, and is left as it is. To move it again, drop it in the cluster.")
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
-from obstore import GetResult
 from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
@@ -14,6 +14,9 @@ from coloseek.errors import DataLossError, InvalidInputError, UnavailableError
 from coloseek.limits import MIB
 from coloseek_services.runtime.disk_cache import DiskCache
 from coloseek_services.runtime.files import Bytes
+
+if TYPE_CHECKING:
+    from obstore import GetResult
 
 _URL = re.compile(r"s3://([\w.-]+)((?:/[^/?#@]+)*)/*")
 # S3 answers 404 for a missing bucket or a mistyped prefix too. A file is lost only if this one is there.
@@ -84,9 +87,9 @@ class BucketStore:
     def require_room(self, size: int) -> None:
         """A bucket does not say how full it is."""
 
-    def _chunks(self, name: str, found: GetResult) -> Iterator[Bytes]:
+    def _chunks(self, name: str, found: "GetResult") -> Iterator[Bytes]:
         with self._errors(name):
-            yield from map(memoryview, found.stream(_PART))
+            yield from (memoryview(chunk) for chunk in found.stream(_PART))
 
     @contextmanager
     def _errors(self, name: str) -> Iterator[None]:

@@ -26,8 +26,8 @@ class Settings(BaseSettings):
     cache_bytes: ByteSize = ByteSize(10 * 2**30)
 
     host: str = "127.0.0.1"
-    port: int | None = Field(None, ge=0, le=65535)
-    metrics_port: int | None = Field(None, ge=0, le=65535)
+    port: int | None = Field(default=None, ge=0, le=65535)
+    metrics_port: int | None = Field(default=None, ge=0, le=65535)
     tokens_file: Path | None = None
     allow_anonymous: bool = False
     tls_cert: Path | None = None
@@ -35,21 +35,21 @@ class Settings(BaseSettings):
     tls_client_ca: Path | None = None
 
     peers: str | None = None  # HOST:PORT, with commas between; every address of a name is a peer
-    groups: int = Field(1, ge=1)
-    replica: int = Field(0, ge=0)
+    groups: int = Field(default=1, ge=1)
+    replica: int = Field(default=0, ge=0)
     peer_token: SecretStr | None = None
     peer_ca: Path | None = None
-    linger_seconds: float | None = Field(None, ge=0)
+    linger_seconds: float | None = Field(default=None, ge=0)
 
     workers: int = Field(default_factory=lambda: min(_usable_cores(), 16), ge=1)
-    max_searches: int | None = Field(None, ge=1)
-    max_backlog: int = Field(10_000, ge=1)
+    max_searches: int | None = Field(default=None, ge=1)
+    max_backlog: int = Field(default=10_000, ge=1)
     max_backlog_bytes: ByteSize = ByteSize(2 * 2**30)
     min_free_bytes: ByteSize = ByteSize(512 * 2**20)
-    lease_seconds: float = Field(10, gt=0)
-    grace_seconds: float = Field(60, gt=0)
-    decode_seconds: float = Field(120, gt=0)
-    drain_seconds: float = Field(20, ge=0)
+    lease_seconds: float = Field(default=10, gt=0)
+    grace_seconds: float = Field(default=60, gt=0)
+    decode_seconds: float = Field(default=120, gt=0)
+    drain_seconds: float = Field(default=20, ge=0)
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
     log_format: Literal["text", "json"] = "text"
 
