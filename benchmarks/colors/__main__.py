@@ -34,7 +34,7 @@ def main() -> None:
 
 
 def _show(title: str, table: Table) -> None:
-    columns = list(max(table.values(), key=len))
+    columns = list({column: None for row in table.values() for column in row})
     print(f"\n| {title} | {' | '.join(columns)} |\n|{'---|' * (1 + len(columns))}")
     for name, row in table.items():
         print(f"| {name} | {' | '.join(f'{row[it]:.3g}' if it in row else '' for it in columns)} |", flush=True)

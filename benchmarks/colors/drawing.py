@@ -40,7 +40,7 @@ def draw(photo: Pixels, hand: Hand, rng: np.random.Generator) -> Pixels:
     warped = cv2.remap(regions, x, y, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
     blank = _waves(rng)
     alpha = np.where(blank > np.quantile(blank, _BLANK), 255, 0).astype(np.uint8)
-    return np.dstack([_chosen(colors, hand, rng)[warped] * (alpha[..., None] > 0), alpha])
+    return np.dstack([_chosen(colors, hand, rng)[warped.astype(np.intp)] * (alpha[..., None] > 0), alpha])
 
 
 def _waves(rng: np.random.Generator) -> Array:

@@ -54,7 +54,7 @@ def shares(snapshot: Snapshot, paths: Sequence[Path]) -> Table:
     """Against every pixel's own 24-bit color."""
     rows = np.arange(0, len(paths), max(1, len(paths) // _COUNTED))
     counted = []
-    for row in rows:
+    for row in rows.tolist():
         looks = looks_of(_read(paths[row]).reshape(-1, 3))
         basic = basic_names(looks)
         counted.append(
@@ -79,7 +79,7 @@ def names() -> Table:
     for number, (name, color) in enumerate(sorted(survey.items())):
         if (noun := name.replace("/", " ").split()[-1]) in _BASIC:
             code = encode(np.array(ImageColor.getrgb(color), np.uint8))
-            list(covered.values())[number % 2].append(region_of(ColorTerm(noun))[code])
+            list(covered.values())[number % 2].append(bool(region_of(ColorTerm(noun))[code]))
     return {f"{half} ({len(own)})": {"covered": 100 * float(np.mean(own))} for half, own in covered.items()}
 
 

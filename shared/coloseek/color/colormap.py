@@ -36,7 +36,7 @@ def map_colors(pixels: Pixels) -> Arrays:
 def palette_colors(pixels: Pixels) -> tuple[Floats, Floats]:
     """The palette for people to see: the mean sRGB color of each entry's samples, not rounded to a code, and counts."""
     places, curve, _ = _tables()
-    ys, xs = (places * np.float64(pixels.shape[:2])[:, None, None]).astype(np.intp).reshape(2, -1)
+    ys, xs = (places * np.array(pixels.shape[:2])[:, None, None]).astype(np.intp).reshape(2, -1)
     samples, stored = pixels[ys, xs], map_colors(pixels)
     along = curve.argsort()[encode(samples)].argsort(kind="stable")
     counts = stored["counts"][stored["counts"] > 0].astype(np.intp)

@@ -25,7 +25,7 @@ class Swatch(NamedTuple):
 def image_palette(pixels: Pixels, count: int = 6) -> list[Swatch]:
     """At most `count` colors, the largest first. Their shares sum to 1."""
     colors, counts = palette_colors(pixels)
-    points = points_of(np.rint(colors).astype(np.uint8)) * np.float32([_LIGHTNESS_WEIGHT, 1, 1])
+    points = points_of(np.rint(colors).astype(np.uint8)) * np.array([_LIGHTNESS_WEIGHT, 1, 1])
     while len(counts) > 1:
         kept, dropped, is_distinct = _closest_pair(points, counts)
         if is_distinct and len(counts) <= count:

@@ -165,9 +165,11 @@ def css_color(name: str) -> Rgb | None:
 def _from_code(text: str) -> Named | None:
     from PIL import ImageColor
 
+    code = "#" + text if re.fullmatch(r"[0-9a-f]{6}", text) else text
+    if not (code.startswith("#") or "(" in code):
+        return None
     try:
-        code = "#" + text if re.fullmatch(r"[0-9a-f]{6}", text) else text
-        red, green, blue, *alpha = ImageColor.getrgb(code) if code[0] == "#" or "(" in code else ()
+        red, green, blue, *alpha = ImageColor.getrgb(code)
     except ValueError:
         return None
     if max(red, green, blue) > 255 or alpha not in ([], [255]):

@@ -61,11 +61,10 @@ def distances(named: Named, reach: float) -> Floats:
     """How far each code is from the color, or from the region's edge. It may be infinite if it is beyond `reach`."""
     if isinstance(named.base, str):
         return frozen(_distances_from_region(_named_region(named.base, named.modifiers), reach))
-    point, points = _modified_point(named.base, named.modifiers), code_points()
-    offsets, (a, b) = points - point, point[1:]
-    # People mind a change of hue more than one of shade, so its square counts twice.
-    turned = 2 * (np.hypot(a, b) * np.hypot(points[:, 1], points[:, 2]) - a * points[:, 1] - b * points[:, 2])
-    found = np.sqrt(np.einsum("ij,ij->i", offsets, offsets) + np.maximum(turned, 0))
+    lightness, a, b = point = _modified_point(named.base, named.modifiers)
+    # The squared distance, in which the part that is due to hue counts twice: people mind that more than shade.
+    factors = np.array([-2 * lightness, -4 * a, -4 * b, 2 * np.hypot(a, b), 1], np.float32)
+    found = np.sqrt(np.maximum(factors @ _distance_terms() + point @ point, 0))
     found[found.argmin() if named.modifiers else encode(np.array(named.base, np.uint8))] = 0
     return frozen(found)
 
@@ -152,10 +151,9 @@ def _distances_from_region(covered: Array, reach: float) -> Floats:
     """A distance transform, axis by axis, on a grid that is as coarse as the reach allows."""
     if not reach:
         return np.where(covered, np.float32(0), np.float32(np.inf))
-    step, points = max(2.0, reach / 6), code_points()
-    cells = ((points.T - points.T.copy().min(axis=1, keepdims=True)) / step).astype(np.intp, order="C")
-    shape, far = cells.max(axis=1) + 1, 200
-    flat, squares = np.ravel_multi_index(tuple(cells), shape), np.full(shape, far, np.uint8)
+    step, far = max(2.0, reach / 6), 200
+    flat, shape = _grid(step)
+    squares = np.full(shape, far, np.uint8)
     squares.ravel()[flat[covered]] = 0
     for _ in range(3):
         before = squares.copy()
@@ -163,8 +161,24 @@ def _distances_from_region(covered: Array, reach: float) -> Floats:
             np.minimum(squares[shift:], before[:-shift] + shift**2, out=squares[shift:])
             np.minimum(squares[:-shift], before[shift:] + shift**2, out=squares[:-shift])
         squares = squares.transpose(1, 2, 0).copy()
-    found = squares.ravel()[flat].astype(np.float32)
-    return np.where(covered, 0, np.where(found < far, step * np.sqrt(np.maximum(found, 0.25)), np.inf))
+    lengths = np.where(np.arange(256) < far, step * np.sqrt(np.maximum(np.arange(256), 0.25)), np.inf)
+    found = lengths.astype(np.float32).take(squares.take(flat))
+    found[covered] = 0
+    return found
+
+
+@lru_cache(maxsize=8)
+def _grid(step: float) -> tuple[Array, Array]:
+    """The cell that each code's point lies in, and the grid's shape."""
+    axes = _distance_terms()[:3]
+    cells = ((axes - axes.min(axis=1, keepdims=True)) / step).astype(np.intp)
+    return np.ravel_multi_index(tuple(cells), cells.max(axis=1) + 1), cells.max(axis=1) + 1
+
+
+@cache
+def _distance_terms() -> Floats:
+    lightness, a, b = code_points().T
+    return np.array([lightness, a, b, np.hypot(a, b), lightness**2 + a**2 + b**2])
 
 
 @cache

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from coloseek.arrays import Array, Floats, Pixels, frozen
-from coloseek.color.codes import code_looks
+from coloseek.color.codes import CODES, code_looks
 from coloseek.color.colormap import ENTRIES, SAMPLES
 from coloseek.color.names import parse_color
 from coloseek.color.regions import distances, is_region
@@ -32,12 +32,14 @@ class PaletteMatcher:
 
     def __init__(self, colors: Sequence[tuple[str, float]]) -> None:
         terms, shares = zip(*scheme(colors), strict=True)
-        self.terms, self._shares = terms, np.array(shares, np.float32)
-        closeness = np.array([_closeness(term.color) for term in terms])
-        # The narrower color goes first, so "navy" keeps its pixels beside "blue".
-        narrowness = 1 + 0.25 / (1 + closeness.sum(axis=1, keepdims=True).argsort(axis=0).argsort(axis=0))
-        self._owners = frozen((closeness * narrowness.astype(np.float32)).argmax(axis=0).astype(np.uint8))
-        self._closeness = frozen(np.rint(closeness.max(axis=0) * _FULL).astype(np.uint8))
+        self._shares = np.array(shares, np.float32)
+        owners, best = np.zeros(CODES, np.uint8), np.zeros(CODES, np.uint8)
+        each = {number: _closeness(term.color) for number, term in enumerate(terms)}
+        # The narrowest color comes last and wins a tie, so "navy" keeps its pixels beside "blue".
+        for number in sorted(each, key=lambda number: -np.count_nonzero(each[number] == _FULL)):
+            np.putmask(owners, each[number] >= best, number)
+            np.maximum(best, each[number], out=best)
+        self._owners, self._closeness = frozen(owners), frozen(best)
 
     def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates:
         return best_scanned(self, snapshot, allowed, limit)
@@ -54,15 +56,15 @@ class PaletteMatcher:
         return scores
 
 
-def _closeness(color: str) -> Floats:
+def _closeness(color: str) -> Pixels:
+    """For each code, up to `_FULL`."""
     named = parse_color(color)
-    if not is_region(named):
-        return np.exp2(-((distances(named, np.inf) / _HALF_COLOR) ** 2))
-    found, chroma = distances(named, 3 * _HALF_REGION), code_looks().chroma
-    closeness = np.exp2(-((found / _HALF_REGION) ** 2))
-    if np.median(chroma[found == 0]) > _CLEAR:  # a greenish gray is a poor green for a scheme
-        closeness *= np.minimum(chroma / _CLEAR, 1)
-    return closeness
+    half = _HALF_REGION if is_region(named) else _HALF_COLOR
+    found = distances(named, 3 * half)
+    closeness = np.exp(np.minimum(found, 4 * half) ** 2 * np.float32(-np.log(2) / half**2))
+    if is_region(named) and (chroma := code_looks().chroma)[found == 0].mean() > _CLEAR:
+        closeness *= np.minimum(chroma / _CLEAR, 1)  # a greenish gray is a poor green for a scheme
+    return (closeness * _FULL + 0.5).astype(np.uint8)
 
 
 @kernel
