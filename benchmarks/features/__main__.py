@@ -1,11 +1,11 @@
-"""python -m benchmarks.features {categories WANG | robustness PHOTOS COIL [--write] | check PHOTOS COIL}"""
+"""python -m benchmarks.features --help"""
 
 from pathlib import Path
 
 import cv2
 import typer
 
-from benchmarks.features import categories, robustness
+from benchmarks.features import categories, robustness, speed
 
 app = typer.Typer(add_completion=False)
 
@@ -26,6 +26,12 @@ def measure_robustness(photos: Path, coil: Path, write: bool = False) -> None:
 def check_advice(photos: Path, coil: Path) -> None:
     """The advisor's picks on other photos, and on other objects and views of COIL-100."""
     robustness.check(photos, coil)
+
+
+@app.command("speed")
+def measure_speed(photos: Path) -> None:
+    """Scans and graphs in a full segment that is made from a folder of JPEGs."""
+    speed.report(photos)
 
 
 if __name__ == "__main__":

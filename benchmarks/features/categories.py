@@ -50,7 +50,7 @@ class Photos:
             # Both leave out the negative examples, so that the second does not gain by their absence alone.
             found = [self._group(liked, unliked, liked + wrong) for unliked in ([], wrong)]
             precisions.append((_CATEGORIES[found] == kind).mean(axis=1))
-        return np.mean(precisions, axis=0)
+        return np.asarray(np.mean(precisions, axis=0))
 
     def _group(self, liked: list[int], unliked: list[int], exclude: list[int]) -> Array:
         examples = [self.rows[row] for row in liked + unliked]

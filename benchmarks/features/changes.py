@@ -65,7 +65,7 @@ def stretched(pixels: Pixels, width: int, height: int) -> Pixels:
 
 
 def _piece(others: Sequence[Pixels], shape: Sequence[int], rng: Random) -> Pixels:
-    return stretched(reframed(others[rng.integers(len(others))], rng), shape[1], shape[0])
+    return stretched(reframed(others[int(rng.integers(len(others)))], rng), shape[1], shape[0])
 
 
 def _patches(pixels: Pixels, rng: Random) -> Floats:
@@ -82,4 +82,4 @@ def _photographed(light: Floats, rng: Random) -> Pixels:
     light = light.astype(np.float32)
     levels = np.where(light < 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
     noise = 1.5 * rng.standard_normal(light.shape, np.float32)
-    return np.clip(np.rint(255 * levels + noise), 0, 255).astype(np.uint8)
+    return np.asarray(np.clip(np.rint(255 * levels + noise), 0, 255), np.uint8)

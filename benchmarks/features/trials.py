@@ -46,7 +46,7 @@ def load(path: Path) -> Pixels:
 
 
 def trials_by_domain(photos: Path, coil: Path, check: bool) -> dict[str, Trials]:
-    """Photos are the broad domain, and objects on a turntable the narrow one. A `check` takes other objects and views."""
+    """Photos are the broad domain and turntable objects the narrow one. A `check` takes other objects and views."""
     rng = np.random.default_rng(int(check))
     files = sorted(photos.glob("*.jpg"))
     chosen = [load(files[number]) for number in rng.permutation(len(files))[: _PHOTOS + _OTHERS]]
@@ -92,7 +92,8 @@ def measure_views(trials: Trials) -> dict[str, list[float]]:
 
 
 def measure_specs(trials: Trials, specs: Sequence[Spec]) -> dict[str, list[float]]:
-    tiny, results = [reduced(pixels, COLUMN_AREA) for pixels in trials.pictures], {}
+    tiny = [reduced(pixels, COLUMN_AREA) for pixels in trials.pictures]
+    results: dict[str, list[float]] = {}
     for space in dict.fromkeys(spec.space for spec in specs):
         colors = [Colors.of(pixels, SPACES[space]) for pixels in tiny]
         for feature in dict.fromkeys(spec.feature for spec in specs if spec.space == space):

@@ -29,7 +29,7 @@ _WORDS = {
     "clutter": "clutter",
 }
 _GOAL_REASONS = {
-    "object": "An object must be found from another viewpoint, and in a broad domain also among clutter.",
+    "object": "An object may be seen from another side and among other things; `like` also says where it is.",
     "target": "A particular picture is known by where its colors and textures are.",
     "category": "Pictures of one kind share colors and textures more than their layout.",
     "associative": "Browsing needs neighbors that look alike in color and texture.",
@@ -47,7 +47,7 @@ _VIEW_REASONS = {
 class Needs:
     """The five questions of §5.1. With no goal, the answers to the others alone say what is to be withstood."""
 
-    goal: str | None = "category"
+    goal: str | None = None
     domain: str = "broad"
     invariant_to: Collection[str] = ()
     occlusion: bool = False  # whether what is sought may be partly hidden, or among other things

@@ -60,7 +60,7 @@ _PATTERNS = int(_PATTERN_BINS.max()) + 1
 
 
 def describe_appearance(small: Pixels) -> Arrays:
-    """Groups of numbers that are named `part/what`, from a `reduced` sRGB picture. Only the grid tells left from right."""
+    """Groups of numbers named `part/what`, from a `reduced` sRGB picture. Only the grid tells left from right."""
     rows, columns = (min(_MOST_CELLS, max(_LEAST_CELLS, round(side / _CELL))) for side in small.shape[:2])
     picture = luma_chroma(resized(small, columns * _CELL, rows * _CELL))
     places, weights = _places(rows, columns)
@@ -90,7 +90,7 @@ def _places(rows: int, columns: int) -> tuple[Floats, Floats]:
 
 @kernel
 def _measure(picture: Pixels, weights: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    """The histograms of colors and of each channel's patterns; each cell's mean changes at each scale, and its color."""
+    """Histograms of colors and of each channel's patterns; each cell's mean changes at each scale, and its color."""
     height, width = picture.shape[:2]
     rows, columns = height // _CELL, width // _CELL
     planes = np.zeros((3, height + 2, width + 2 + LANES), np.float32)  # with a rim, and room for a last whole vector

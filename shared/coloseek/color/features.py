@@ -1,4 +1,4 @@
-"""The registry of features (Worring and Gevers §4.1, §4.3): each turns a picture in any space into a fixed-length row."""
+"""The registry of features (Worring and Gevers §4.1, §4.3): each turns a picture in any space into a row."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -53,7 +53,7 @@ def _fine_bins(axes: Axes) -> Bins:
     return _bins(axes, _FINE)
 
 
-def _means(values: Floats, weights: Floats, groups: Array, count: int) -> tuple[Floats, Floats]:
+def _means(values: Floats, weights: Floats, groups: Array, count: int) -> tuple[Floats, Array]:
     """The weighted mean of (n, k) values in each group, and the group's weight."""
     totals = np.bincount(groups, weights, count)
     sums = np.array([np.bincount(groups, column * weights, count) for column in values.T])

@@ -5,6 +5,7 @@ The general measures compare shares by their square roots, which vary equally in
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -68,8 +69,9 @@ def _quadratic(centers: Floats) -> Placing:
 class Measure:
     placing: Callable[[Floats], Placing]  # given the colors that the numbers stand for
     distance: Distance = euclidean
-    # Points whose Euclidean neighbors are also near by this measure, for a graph: its own, the rows, or none.
-    outline: str | None = "points"
+    # What a graph holds, so that Euclidean neighbors are near by this measure: its points, the rows, or nothing.
+    outline: Literal["points", "rows"] | None = "points"
+    reach: float = 1.0  # a query is multiplied by this in the graph, which favors rows that have much of everything
 
 
 MEASURES = {
@@ -78,7 +80,7 @@ MEASURES = {
     "chebyshev": Measure(lambda _: _as_they_are, chebyshev, None),
     "cosine": Measure(lambda _: _directions),
     "cross-correlation": Measure(lambda _: _centered_directions),
-    "intersection": Measure(lambda _: np.square, intersection, "rows"),
+    "intersection": Measure(lambda _: np.square, intersection, "rows", reach=3),
     "quadratic": Measure(_quadratic),
     "average-color": Measure(_mixing),  # eq. 30
 }

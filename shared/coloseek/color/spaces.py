@@ -73,8 +73,8 @@ def _uvw(pixels: Pixels) -> Floats:
 
 def _hue(colors: Floats) -> Floats:
     """Eq. 15, in degrees."""
-    across, up = cv2.split(_mixed(colors, (2, -1, -1), (0, 3**0.5, -(3**0.5))))
-    return np.atleast_3d(np.asarray(cv2.phase(across, up, angleInDegrees=True)))
+    across, up = cv2.split(_mixed(colors, (2, -1, -1), (0, 1, -1)))  # whole factors, so that gray gives exactly 0
+    return np.atleast_3d(np.asarray(cv2.phase(across, 3**0.5 * up, angleInDegrees=True)))
 
 
 def _saturation(colors: Floats) -> Floats:

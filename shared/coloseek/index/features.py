@@ -52,7 +52,7 @@ class FeatureTable:
         if spec not in self._graphs:
             arrays = group(f"graphs/{spec}", self._arrays)
             self._graphs[spec] = Graph(arrays) if arrays else None
-        graph, open_rows = self._graphs[spec], np.count_nonzero(allowed)
+        graph, open_rows = self._graphs[spec], int(np.count_nonzero(allowed))
         visited = count * len(allowed) // max(1, open_rows) * 9 // 8
         while graph and visited < _MOST_VISITED * open_rows and (near := graph.near(sought, visited)) is not None:
             if np.count_nonzero(near & allowed) >= count:

@@ -13,12 +13,15 @@ _LINKS, _BUILD_EFFORT = 8, 32
 
 
 def build_graph(points: Floats) -> Arrays:
-    sample = points[:: max(1, len(points) // _SAMPLE)]
+    # Copies share a node: many equal nodes would link only to each other.
+    numbers: dict[bytes, int] = {}
+    owners = np.array([numbers.setdefault(point.tobytes(), len(numbers)) for point in points], np.uint32)
+    points = points[np.unique(owners, return_index=True)[1]]
+    sample = np.random.default_rng(0).choice(points, _SAMPLE)
     centered = sample - sample.mean(axis=0)
     axes = (principal_axes(centered @ centered.T, min(_DIMENSIONS, points.shape[1]))[1] @ centered).T
     axes /= np.linalg.norm(axes, axis=0) + 1e-9
-    # Copies share a node: many equal nodes would link only to each other.
-    nodes, owners = np.unique(points @ axes, axis=0, return_inverse=True)
+    nodes = points @ axes
     index = hnswlib.Index("l2", nodes.shape[1])
     index.init_index(len(nodes), M=_LINKS, ef_construction=_BUILD_EFFORT)
     index.add_items(nodes, num_threads=1)
@@ -26,7 +29,7 @@ def build_graph(points: Floats) -> Arrays:
     state = index.__getstate__()[0]
     arrays = {name: value for name, value in state.items() if isinstance(value, np.ndarray)}
     settings = json.dumps({name: value for name, value in state.items() if name not in arrays})
-    own = {"settings": np.frombuffer(settings.encode(), np.uint8), "axes": axes, "owners": owners.astype(np.uint32)}
+    own = {"settings": np.frombuffer(settings.encode(), np.uint8), "axes": axes, "owners": owners}
     return own | nest("state", arrays)
 
 

@@ -1,6 +1,6 @@
 """One space and feature as a collection stores it: a row of bytes for each image, normalized over the collection."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -22,6 +22,7 @@ class Column:
 
     arrays: Arrays  # whichever apply: the bins' "centers", each fine bin's cluster in "owners", "mean" and "spread"
     calibrations: dict[str, Calibration]  # for each measure
+    _placings: dict[str, Placing] = field(default_factory=dict)  # the quadratic form's takes milliseconds to make
 
     @classmethod
     def fit(cls, spec: Spec, sample: Floats) -> "Column":
@@ -49,7 +50,7 @@ class Column:
         pairs = {name: np.array(calibration) for name, calibration in self.calibrations.items()}
         return nest("column", self.arrays) | nest("measure", pairs)
 
-    def encode(self, values: Floats) -> Array:
+    def encode(self, values: Array) -> Array:
         if "owners" in self.arrays:
             values = np.bincount(self.arrays["owners"], values, len(self.arrays["centers"]))
         if "mean" in self.arrays:
@@ -60,8 +61,9 @@ class Column:
 
     def placing(self, measure: str) -> Placing:
         """From stored rows to the points that a measure compares."""
-        place = MEASURES[measure].placing(self.arrays["centers"])
-        return lambda codes: place(codes.astype(np.float32))
+        if measure not in self._placings:
+            self._placings[measure] = MEASURES[measure].placing(self.arrays["centers"])
+        return lambda codes: self._placings[measure](codes.astype(np.float32))
 
     def _calibrate(self, codes: Array, measure: str) -> Calibration:
         points = self.placing(measure)(codes)

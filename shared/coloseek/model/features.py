@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coloseek.arrays import Array, Arrays, Pixels, group, nest
+from coloseek.arrays import Array, Arrays, Pixels, group, nest, pack
 from coloseek.color.reduction import reduced
 from coloseek.color.specs import VIEWS, checked_specs, stored_specs
 from coloseek.color.summary import summarize
@@ -19,6 +19,7 @@ __all__ = ["PARTS", "FeatureModel", "as_floats"]
 
 # Made-up scenes fill a small sample, and show a sample of near copies what a real difference is.
 _LEAST_SAMPLE, _LEAST_STAND_INS = 8, 2
+_DOUBT = 0.35  # beside made-up scenes all photos look a little alike, so a small sample asks for a nearer match
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,9 @@ class FeatureModel:
     def fit(cls, summaries: Sequence[Arrays], specs: Sequence[str] = ()) -> "FeatureModel":
         """From the results of `summarize` with the same `specs`. No label is used."""
         specs = checked_specs(specs)
-        stand_ins = range(max(_LEAST_STAND_INS, _LEAST_SAMPLE - len(summaries)))
-        sample = [*summaries, *(summarize(_stand_in(seed), specs) for seed in stand_ins)]
+        distinct = {pack(group("vector", summary)): summary for summary in summaries}.values()
+        stand_ins = range(max(_LEAST_STAND_INS, _LEAST_SAMPLE - len(distinct)))
+        sample = [*distinct, *(summarize(_stand_in(seed), specs) for seed in stand_ins)]
         appearances = [group("vector", summary) for summary in sample]
         projection = Projection.fit(appearances)
         vectors = np.array([projection.encode(appearance) for appearance in appearances])
@@ -41,7 +43,7 @@ class FeatureModel:
             name: Column.fit(spec, np.array([summary[name] for summary in sample]))
             for name, spec in {spec.column: spec for spec in stored_specs(specs)}.items()
         }
-        return cls(specs, projection, {view: _calibrate(vectors, view) for view in VIEWS}, columns)
+        return cls(specs, projection, {view: _calibrate(vectors, view, len(distinct)) for view in VIEWS}, columns)
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "FeatureModel":
@@ -58,7 +60,7 @@ class FeatureModel:
         return arrays | nest("vector", self.projection.to_arrays())
 
     def encode(self, summary: Arrays) -> Arrays:
-        """One image's stored row, all int8: the "vector", each column under its name, and how "colorful" it is, in %."""
+        """An image's row, all int8: the "vector", each column by name, and the percentage that is "colorful"."""
         row = {name: column.encode(summary[name]) for name, column in self.columns.items()}
         row["colorful"] = np.rint(100 * summary["colorful"]).astype(np.int8)
         return row | {"vector": self.projection.encode(group("vector", summary))}
@@ -69,6 +71,7 @@ def _stand_in(seed: int) -> Pixels:
     return reduced(dead_leaves(np.random.default_rng(seed)))
 
 
-def _calibrate(vectors: Array, view: str) -> Calibration:
+def _calibrate(vectors: Array, view: str, own: int) -> Calibration:
     distances = vector_distances(vectors, vectors, np.arange(len(vectors)), view_weights(view))
-    return Calibration.fit(distances.__getitem__, len(vectors))
+    sure, steepness = Calibration.fit(distances.__getitem__, len(vectors))
+    return Calibration(sure * (1 - _DOUBT / max(1, own) ** 0.5), steepness)

@@ -20,8 +20,7 @@ from coloseek.search.snapshot import Snapshot
 
 _USUAL = Needs()
 _NEARNESS = 4  # a group's distance is a mean of this negative power, in which the nearest examples count most
-# An image that is not this many times as far from the negative examples is pushed back, by this power of the shortfall.
-_MARGIN, _REPULSION = 1.3, 0.25
+_REPULSION = 2  # an image that is nearer to the negative examples is pushed back by this power of how much nearer
 _COLORLESS = 5  # an example that is less colorful has next to no hue
 _TOUCHING = 1e-4  # of the distance that scores 0.5
 
@@ -63,7 +62,7 @@ class SimilarMatcher:
     def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates:
         promise, listed = np.zeros(len(allowed), np.float32), allowed.copy()
         for segment, span in snapshot.spans():
-            listed[span] = self._by.shortlist(segment.features, self._weights > 0, allowed[span], limit)
+            listed[span] = self.shortlist(segment.features, allowed[span], limit)
         promise[listed] = self.scan(snapshot, np.flatnonzero(listed))
         return best_rows(promise, listed, limit)
 
@@ -80,6 +79,10 @@ class SimilarMatcher:
         scores[order] = self.scan(snapshot, candidates[order])
         return Matches(scores, np.tile(np.array([0, 0, 1, 1], np.float32), (len(scores), 1)))
 
+    def shortlist(self, table: FeatureTable, allowed: Array, limit: int) -> Array:
+        """A mask of a table's allowed rows that may be among the `limit` best."""
+        return self._by.shortlist(table, self._weights > 0, allowed, limit)
+
     def scores(self, table: FeatureTable, rows: Array) -> Floats:
         distances = self._by.distances(table, rows)
         calibration, positive = self._by.calibration, self._weights > 0
@@ -90,7 +93,7 @@ class SimilarMatcher:
         if not positive.all():
             away = _group_distance(closeness[~positive], -self._weights[~positive])
             strength = min(2, -self._weights.min() / self._weights.max())
-            distance *= np.maximum(1, _MARGIN * distance / away) ** float(_REPULSION * strength)
+            distance *= np.maximum(1, distance / away) ** float(_REPULSION * strength)
         return calibration.scores(distance * calibration.sure)
 
 

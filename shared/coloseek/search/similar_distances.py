@@ -33,7 +33,8 @@ class ByColumn:
         column, codes = model.columns[spec.column], np.array([row[spec.column] for row in examples])
         self.calibration = column.calibrations[spec.measure]
         self._spec, self._place = spec, column.placing(spec.measure)
-        self._queries, self._outlines = self._place(codes), outlines(model, spec, codes)
+        self._queries = self._place(codes)
+        self._outlines = outlines(model, spec, codes) * MEASURES[spec.measure].reach
 
     def distances(self, table: FeatureTable, rows: Array) -> Floats:
         codes, distance = table.columns[self._spec.column], MEASURES[self._spec.measure].distance
@@ -44,5 +45,4 @@ class ByColumn:
         return distances
 
     def shortlist(self, table: FeatureTable, positive: Array, allowed: Array, limit: int) -> Array:
-        """A mask of the allowed rows that may be among the `limit` best."""
         return table.shortlist(self._spec, self._outlines[positive], allowed, _SPARE_SHARE * limit + _SPARE_ROWS)

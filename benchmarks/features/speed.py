@@ -1,0 +1,53 @@
+"""A scan against a graph in one full segment, whose images are random pieces of a folder's photos."""
+
+import time
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.features import changes
+from benchmarks.features.trials import load
+from coloseek.arrays import Array
+from coloseek.color.reduction import reduced
+from coloseek.color.specs import DEFAULT_SPECS, parse_spec
+from coloseek.color.summary import summarize
+from coloseek.index.features import FeatureTable, build_feature_table
+from coloseek.model.features import FeatureModel
+from coloseek.model.training import FULL_SAMPLE
+from coloseek.search.ranking import candidates_for
+from coloseek.search.similar import SimilarMatcher
+
+_ADDED = ("hsv/correlogram/intersection", "lab/histogram/quadratic", "lab/quadtree/manhattan")
+_ROWS, _QUERIES, _TOP = 12_288, 40, 20
+
+
+def report(folder: Path) -> None:
+    rng, photos = np.random.default_rng(0), [reduced(load(path)) for path in sorted(folder.glob("*.jpg"))]
+    pieces = (
+        changes.reframed(changes.reframed(photos[n], rng), rng) for n in rng.choice(len(photos), _ROWS + _QUERIES)
+    )
+    summaries = [summarize(piece, _ADDED) for piece in pieces]
+    model = FeatureModel.fit(summaries[:FULL_SAMPLE], _ADDED)
+    rows = [model.encode(summary) for summary in summaries]
+    start = time.process_time()
+    arrays = build_feature_table(model, rows[:_ROWS])
+    seconds, graphs = time.process_time() - start, [part for name, part in arrays.items() if name.startswith("graphs/")]
+    nodes, size = _ROWS * len(_ADDED), sum(part.nbytes for part in graphs)
+    print(f"A graph takes {seconds / nodes * 1e6:.0f} µs and {size // nodes} bytes an image")
+    print(f"| Feature | Bytes | Scan, ms | Shortlist, ms | Best {_TOP} kept |\n|---|---|---|---|---|")
+    table = FeatureTable(arrays)
+    for feature in ("appearance", *DEFAULT_SPECS, *_ADDED):
+        width = table.columns[parse_spec(feature).column if "/" in feature else "vector"].shape[1]
+        figures = [_race(SimilarMatcher(model, [row], [1], feature=feature), table) for row in rows[_ROWS:]]
+        (scan, short, _), kept = np.median(figures, axis=0), np.mean(figures, axis=0)[2]
+        print(f"| {feature} | {width} | {scan:.2f} | {short:.2f} | {kept:.3f} |")
+
+
+def _race(matcher: SimilarMatcher, table: FeatureTable) -> Array:
+    start = time.process_time()
+    scores = matcher.scores(table, np.arange(_ROWS))
+    middle = time.process_time()
+    listed = matcher.shortlist(table, np.ones(_ROWS, bool), candidates_for(_TOP))
+    matcher.scores(table, np.flatnonzero(listed))
+    end = time.process_time()
+    return np.array([1000 * (middle - start), 1000 * (end - middle), listed[np.argsort(-scores)[:_TOP]].mean()])
