@@ -5,6 +5,7 @@ import os
 import random
 import re
 import time
+from collections.abc import Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from pathlib import Path
@@ -69,6 +70,7 @@ class Connection:
         timeout: float | None,
         *,
         repeatable: bool = True,
+        headers: Sequence[tuple[str, str]] = (),
     ) -> Reply:
         """Make a call. One that is harmless to repeat outlasts a restart, a busy spell or a full backlog."""
         start, pause = time.monotonic(), _FIRST_PAUSE
@@ -77,7 +79,7 @@ class Connection:
         while True:
             remaining = None if timeout is None else timeout - (time.monotonic() - start)
             try:
-                reply = self._attempt(method, request, remaining, cancellation)
+                reply = self._attempt(method, request, remaining, cancellation, (*self._headers, *headers))
             except grpc.RpcError as failure:
                 error = self._translate(failure)
             else:
@@ -96,11 +98,12 @@ class Connection:
         request: Request,
         timeout: float | None,
         cancellation: Cancellation | None,
+        headers: tuple[tuple[str, str], ...],
     ) -> Reply:
         if not cancellation:  # a plain call is cheaper than a future
-            return method(request, timeout=timeout, metadata=self._headers)
+            return method(request, timeout=timeout, metadata=headers)
         cancellation.check()
-        call = method.future(request, timeout=timeout, metadata=self._headers)
+        call = method.future(request, timeout=timeout, metadata=headers)
         try:
             with cancellation.interrupting(call.cancel):
                 return call.result()
@@ -118,9 +121,8 @@ class Connection:
             cause = re.sub(r".*last error: (\w+: )?(\S+: )?", "", details)  # gRPC repeats the code and the address
             return UnavailableError(f"cannot reach {self._address} {way}: {cause}")
         if code == grpc.StatusCode.UNIMPLEMENTED:
-            return PreconditionError(
-                f"{self._address} does not serve this call; in a cluster, call indexing to compact and query for the rest"
-            )
+            hint = "in a cluster, call an indexing replica to compact, and a query replica for all else"
+            return PreconditionError(f"{self._address} does not serve this call; {hint}")
         if code == grpc.StatusCode.DEADLINE_EXCEEDED:
             return DeadlineExceededError(f"{self._address} did not answer in time")
         return wire.error_from_status(status_pb2.Status(code=code.value[0], message=f"{self._address}: {details}"))

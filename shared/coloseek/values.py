@@ -166,7 +166,7 @@ class LeafMatch:
 class Hit:
     image_id: str
     score: float
-    box: Box  # this and `mirrored` are those of the best leaf that is not negated
+    box: Box  # this and `mirrored`: of the best `like` or `pattern` that is found, or else the best leaf not negated
     mirrored: bool = False
     leaves: Sequence[LeafMatch] = ()  # in the order in which the query names them
 

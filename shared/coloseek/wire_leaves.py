@@ -1,9 +1,12 @@
 """The leaves of a query between Python values and protobuf messages. Reading one checks it, as its builder does."""
 
+from typing import cast
+
 from coloseek.color.advisor import Needs
 from coloseek.color.specs import checked_feature
 from coloseek.color.terms import ColorTerm
 from coloseek.errors import InvalidInputError
+from coloseek.feedback import Goal
 from coloseek.query import tree
 from coloseek.query.colors import HasColor, Palette
 from coloseek.query.similarity import USUAL_NEEDS, Similar, gather_needs
@@ -77,7 +80,7 @@ def palette_from_wire(message: color_pb2.Palette) -> Palette:
 
 def needs_to_wire(needs: Needs) -> feature_pb2.Needs:
     return feature_pb2.Needs(
-        goal=f"GOAL_{needs.goal.upper()}",
+        goal=GOALS.get(cast(Goal, needs.goal), feature_pb2.GOAL_UNSPECIFIED),
         invariant_to=needs.invariant_to,
         domain=needs.domain,
         occlusion=needs.occlusion,
@@ -91,12 +94,12 @@ def needs_from_wire(message: feature_pb2.Needs) -> Needs:
 
 
 def similar_to_wire(leaf: Similar) -> query_pb2.Similar:
-    return query_pb2.Similar(
-        examples=map(example_to_wire, leaf.examples),
-        unlike=map(example_to_wire, leaf.unlike),
-        needs=None if leaf.needs == USUAL_NEEDS else needs_to_wire(leaf.needs),
-        feature=text_to_wire(leaf.feature, "a feature") or None,
-    )
+    message = query_pb2.Similar(examples=map(example_to_wire, leaf.examples), unlike=map(example_to_wire, leaf.unlike))
+    if leaf.feature:
+        message.feature = leaf.feature
+    elif leaf.needs != USUAL_NEEDS:
+        message.needs.CopyFrom(needs_to_wire(leaf.needs))
+    return message
 
 
 def similar_from_wire(message: query_pb2.Similar) -> Similar:

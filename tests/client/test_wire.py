@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coloseek import Box, Tls, errors, example, like, wire, wire_queries
+from coloseek import Box, Tls, errors, example, like, wire, wire_trees
 from coloseek.connection import choose_tls
 
 VALUES = st.one_of(
@@ -49,7 +49,7 @@ def test_every_error_keeps_its_type(kind):
 def test_like_takes_files_bytes_and_boxed_examples(tmp_path):
     (tmp_path / "a").write_bytes(b"first")
     query = like(tmp_path / "a", example(b"second", box=(1, 2, 3, 4), weight=2, page=3))
-    first, second = wire_queries.query_to_wire(query).like.examples
+    first, second = wire_trees.query_to_wire(query).like.examples
     assert (first.data, first.HasField("box"), first.weight, first.page) == (b"first", False, 1, 0)
     assert (second.data, wire.box_from_wire(second.box), second.weight, second.page) == (
         b"second",

@@ -3,6 +3,7 @@ import uuid
 import pytest
 
 from coloseek import Client, NewImage
+from tests.queries.landscapes import LABELS, LANDSCAPES, landscape
 from tests.queries.scenes import SCENES, scene
 
 
@@ -18,6 +19,17 @@ def scenes(server):
     """A client of a collection that no test changes."""
     with Client(server, uuid.uuid4().hex) as connected:
         images = (NewImage(name, scene(name), {"number": n, "name": name}) for n, name in enumerate(SCENES))
+        assert not connected.add(images, wait=True).failures
+        connected.wait(settled=True)
+        yield connected
+
+
+@pytest.fixture(scope="session")
+def landscapes(server):
+    """Likewise, in two shards."""
+    with Client(server, uuid.uuid4().hex) as connected:
+        connected.create_collection(connected.collection, shards=2)
+        images = (NewImage(name, landscape(name), {"name": name}, labels=LABELS.get(name, ())) for name in LANDSCAPES)
         assert not connected.add(images, wait=True).failures
         connected.wait(settled=True)
         yield connected

@@ -20,7 +20,7 @@ _WIDTH = 100
 @with_target
 def advise(
     target: Target,
-    goal: Annotated[Goal, typer.Option(help="What is sought.")] = "category",
+    goal: Annotated[Goal | None, typer.Option(help="What is sought.")] = None,
     invariant_to: Annotated[
         list[str] | None,
         typer.Option(metavar="CHANGE", help=f"What must not matter: {', '.join(INVARIANCES)}; repeatable."),

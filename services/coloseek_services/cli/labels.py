@@ -1,6 +1,7 @@
 """`coloseek labels ...`."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -40,6 +41,16 @@ def remove(target: Target, name: Name, ids: Ids) -> None:
     """Take a label, and all below it, from images."""
     updates = [ImageUpdate(image_id, remove_labels=name) for image_id in dict.fromkeys(read_ids(ids))]
     _update(target, updates, f"no label {label_name(name)}")
+
+
+@app.command("import")
+@with_target
+def import_labels(target: Target, file: Annotated[Path, typer.Argument(metavar="FILE")]) -> None:
+    """Give the labels in a JSONL file, with lines such as {"id": "12.jpg", "labels": ["animal/cat"]}."""
+    from coloseek_services.cli.label_list import read_label_list
+
+    updates = [ImageUpdate(image_id, labels=labels) for image_id, labels in read_label_list(file).items()]
+    _update(target, updates, "the listed labels")
 
 
 @app.command("list")

@@ -17,11 +17,13 @@ from coloseek_services.catalog.context import Context
 from coloseek_services.catalog.loading import load_model
 from coloseek_services.catalog.storage import Storage
 
+_BUILT_IN = *specs.VIEWS, *specs.DEFAULT_SPECS
+
 
 def stored(storage: Storage, db: Connection, collection: Collection) -> list[StoredFeature]:
     ready = _ready(storage, db, collection)
     added = [StoredFeature(name=spec, ready=spec in ready, added=True) for spec in collection.features]
-    return [StoredFeature(name=name, ready=True) for name in _built_in()] + added
+    return [StoredFeature(name=name, ready=True) for name in _BUILT_IN] + added
 
 
 def list_features(storage: Storage, request: calls.ListFeaturesRequest) -> calls.ListFeaturesResponse:
@@ -44,7 +46,7 @@ def advise(storage: Storage, request: calls.AdviseRequest) -> calls.AdviseRespon
 
 def add(context: Context, request: calls.AddFeatureRequest) -> calls.AddFeatureResponse:
     name = specs.checked_feature(request.feature)
-    features = _change(context, request.collection, lambda added: added if name in _built_in() else [*added, name])
+    features = _change(context, request.collection, lambda added: added if name in _BUILT_IN else [*added, name])
     return calls.AddFeatureResponse(feature=next(feature for feature in features if feature.name == name))
 
 
@@ -54,7 +56,7 @@ def remove(context: Context, request: calls.RemoveFeatureRequest) -> calls.Remov
     def without(added: Sequence[str]) -> Sequence[str]:
         if name in added:
             return [spec for spec in added if spec != name]
-        if name in _built_in():
+        if name in _BUILT_IN:
             raise InvalidInputError(f"every collection has {name}; only added features can be removed")
         raise NotFoundError(f"the collection does not have the feature {name}")
 
@@ -71,13 +73,9 @@ def _change(context: Context, name: str, edit: Callable[[Sequence[str]], Sequenc
     return features
 
 
-def _built_in() -> tuple[str, ...]:
-    return *specs.VIEWS, *getattr(specs, "DEFAULT_SPECS", ())
-
-
 def _ready(storage: Storage, db: Connection, collection: Collection) -> list[str]:
     """The added features that the serving model has. The first model will have them all."""
     if not (collection.features and (entries := models.of(db, collection.id))):
         return list(collection.features)
     serving = load_model(storage, entries[0].file).features.specs
-    return [spec for spec in collection.features if spec in serving]
+    return [spec for spec in collection.features if specs.is_stored(spec, serving)]

@@ -73,6 +73,9 @@ class LabelMatcher:
         corners[scores > 0] = self.corners[self.rows.searchsorted(candidates[scores > 0])]
         return Matches(scores, _as_shares(corners, snapshot.sizes[candidates]))
 
+    def repeats(self, snapshot: Snapshot, rows: Array) -> RowMask:
+        return np.asarray(self.rows.searchsorted(rows + 1) - self.rows.searchsorted(rows) > 1)
+
     def occurrences(self, snapshot: Snapshot, row: int) -> Matches:
         own = np.arange(*self.rows.searchsorted([row, row + 1]))
         sure = own[self.label_scores[own] >= SURE_SCORE]

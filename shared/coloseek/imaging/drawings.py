@@ -17,5 +17,6 @@ def decode_drawing(data: bytes) -> NDArray[np.uint8]:
         if image.has_transparency_data:
             layer = ImageOps.exif_transpose(image).convert("RGBA")
             layer.thumbnail((_LONG_SIDE, _LONG_SIDE), Image.Resampling.BOX)
-            return np.dstack([to_srgb(layer.convert("RGB"), image.info.get("icc_profile")), layer.getchannel("A")])
+            colors = to_srgb(layer.convert("RGB"), image.info.get("icc_profile"))
+            return np.array(Image.merge("RGBA", [*colors.split(), layer.getchannel("A")]))
     return np.array(Image.fromarray(decode_example(data, long_side=_LONG_SIDE)).convert("RGBA"))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from coloseek.color.advisor import Needs
 from coloseek.color.specs import checked_feature
@@ -16,7 +16,7 @@ from coloseek.reading import ImageFile
 Domain = Literal["broad", "narrow"]
 Examples = ImageFile | Example | Sequence[ImageFile | Example]
 
-USUAL_NEEDS = Needs()
+USUAL_NEEDS = Needs(goal=None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +51,7 @@ def similar(
         raise InvalidInputError(f'a feature is text such as "hsv/correlogram/cosine", not {feature!r:.60}')
     if feature and needs != USUAL_NEEDS:
         raise InvalidInputError("name a feature or let the advisor choose one, not both")
-    against = unlike if isinstance(unlike, list | tuple) else [unlike]
+    against: Sequence[Any] = unlike if isinstance(unlike, list | tuple) else [unlike]
     negative = gather_examples(against, None) if against else ()
     return Similar(gather_examples(examples, box), negative, needs, feature and checked_feature(feature))
 
@@ -65,7 +65,7 @@ def gather_needs(
     if not (isinstance(occlusion, bool) and isinstance(dark_or_white, bool)):
         raise InvalidInputError("occlusion and dark_or_white are true or false")
     return Needs(
-        plain_word(str(goal or USUAL_NEEDS.goal)),
+        plain_word(str(goal)) if goal else None,
         plain_word(str(domain or USUAL_NEEDS.domain)),
         tuple(plain_word(word).replace(" ", "_") for word in words if word.strip()),
         occlusion,

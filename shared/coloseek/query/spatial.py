@@ -26,7 +26,7 @@ class Arranged(Query):
 
 
 def within(what: Query | str, part: str | BoxLike, /) -> Within:
-    """A color or a `like` match lies in a part of the image. A color's shares are then shares of that part.
+    """A color or a `like` match lies in a part of the image. A share that is stated is one of that part.
 
     within(mostly("blue"), "top")
     within(like("logo.png"), (0.7, 0, 0.3, 0.2))             # x, y, width and height, in fractions of the image

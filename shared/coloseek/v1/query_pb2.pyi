@@ -334,7 +334,7 @@ class Within(_message.Message):
     PART_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def query(self) -> Global___Query:
-        """A `has_color`, whose shares are then shares of the part, or another leaf that has a place: `like`, `pattern`,
+        """A `has_color`, whose stated shares are then of the part, or another leaf that has a place: `like`, `pattern`,
         `has_label`, `within` or `arranged`.
         """
 
@@ -725,7 +725,9 @@ class Hit(_message.Message):
     mirrored: _builtins.bool
     @_builtins.property
     def box(self) -> _image_pb2.Box:
-        """Where in the image. This and `mirrored` are those of the best leaf that is not negated."""
+        """Where in the image. This and `mirrored` are those of the best leaf that is not negated; a `like` or `pattern`
+        that is found goes before the others.
+        """
 
     @_builtins.property
     def leaves(self) -> _containers.RepeatedCompositeFieldContainer[Global___LeafMatch]:

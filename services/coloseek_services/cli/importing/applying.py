@@ -10,6 +10,7 @@ from functools import partial
 from coloseek.client import Client
 from coloseek.errors import DeadlineExceededError, InvalidInputError, NotFoundError
 from coloseek.imaging.files import capture_time, open_image
+from coloseek.labels import Label
 from coloseek.uploads import count_pages, page_id
 from coloseek.values import CollectionStatus, NewImage, Origin, StoredImage
 from coloseek_services.cli.importing.fingerprint import Fingerprint, content_digest
@@ -48,6 +49,7 @@ def apply(client: Client, plan: Plan) -> Report:
     pages: dict[str, int] = {}
     with progress_bar("Reading") as show:
         added = client.add(_new_images(plan, pages, failed, show), replace_other_sources=plan.takes_over)
+    _relabel_pages(client, plan, pages)
     updated = client.update(plan.updates)
     failed |= {image_id: str(error) for image_id, error in (added.failures | updated.failures).items()}
     removed = plan.removed + _lost_pages(plan, pages)
@@ -94,7 +96,19 @@ def _read(plan: Plan, entry: Entry) -> tuple[NewImage, int] | str:
     merged = {**earlier, **dict.fromkeys(_READ_FROM_FILE), "taken": _taken(data), **entry.metadata}
     metadata = {key: value for key, value in merged.items() if value is not None}
     origin = Origin(plan.listing.source, str(Fingerprint(pages, len(data), content_digest(data), entry.stamp)))
-    return NewImage(entry.id, data, metadata, origin), pages
+    labels = _given_labels(plan.stored[entry.id][0]) if entry.id in plan.stored and pages == 1 else []
+    return NewImage(entry.id, data, metadata, origin, labels), pages
+
+
+def _given_labels(image: StoredImage) -> list[Label]:
+    """They outlive a change of the file. Spread ones were guessed from the old pixels."""
+    return [label for label in image.labels if not label.spread]
+
+
+def _relabel_pages(client: Client, plan: Plan, pages: dict[str, int]) -> None:
+    """An upload gives all its pages the same labels, so each page gets its own back afterwards."""
+    earlier = (page for file, count in pages.items() if count > 1 for page in plan.stored.get(file, ()))
+    client.label({page.id: labels for page in earlier if (labels := _given_labels(page))})
 
 
 def _taken(data: bytes) -> datetime | None:
