@@ -44,6 +44,7 @@ def per(label: str, query: str) -> dict[str, str]:
 
 
 _CALLS, _LATENCY = "coloseek_calls_total", "coloseek_call_seconds"
+_HOSTS = 'method!~"Introduce|Ask"'  # those two pass between replicas
 _SEARCH_STAGES, _FIT = "coloseek_search_stage_seconds", "coloseek_model_fit_ratio"
 _ANSWERED = rate(_CALLS, SEARCHES, 'code!~"INTERNAL|UNAVAILABLE|DATA_LOSS|RESOURCE_EXHAUSTED|DEADLINE_EXCEEDED"')
 _LIVE = highest("coloseek_stored_images", 'state="live"')
@@ -61,10 +62,14 @@ SEARCH = [
         {f"p{rank}": quantile(rank / 100, _LATENCY, 'method="Search"') for rank in (50, 95, 99)},
     ),
     Panel("Stages, p95", "s", per("stage", quantile(0.95, _SEARCH_STAGES, by="stage")), '"wait" rises under overload.'),
-    Panel("Calls by method", "reqps", per("method", rate(_CALLS, by="method"))),
-    Panel("Calls by status", "reqps", per("code", rate(_CALLS, by="code"))),
-    Panel("Latency by method, p95", "s", per("method", quantile(0.95, _LATENCY, by="method"))),
-    Panel("Calls by replica", "reqps", per("instance", rate(_CALLS, 'component="query"', by="instance"))),
+    Panel("Calls by method", "reqps", per("method", rate(_CALLS, _HOSTS, by="method"))),
+    Panel("Calls by status", "reqps", per("code", rate(_CALLS, _HOSTS, by="code"))),
+    Panel("Latency by method, p95", "s", per("method", quantile(0.95, _LATENCY, _HOSTS, by="method"))),
+    Panel("Calls by replica", "reqps", per("instance", rate(_CALLS, _HOSTS, 'component="query"', by="instance"))),
+    Panel("Busy threads by stage", "short", per("stage", rate(f"{_SEARCH_STAGES}_sum", by="stage"))),
+    Panel(
+        "Answering other replicas, p95", "s", per("instance", quantile(0.95, _LATENCY, 'method="Ask"', by="instance"))
+    ),
     Panel("Snapshot lag by replica", "s", per("instance", series("coloseek_snapshot_lag_seconds"))),
     Panel("Shard coverage by replica", "percentunit", per("instance", series("coloseek_shard_coverage_ratio"))),
 ]

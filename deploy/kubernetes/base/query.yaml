@@ -5,7 +5,7 @@ metadata: {name: query}
 spec:
   serviceName: query
   podManagementPolicy: Parallel
-  minReadySeconds: 10 # the others must have found a new replica before the next one goes
+  minReadySeconds: 35 # DNS is cached for 30 s, and the others must have found a new replica before the next goes
   selector:
     matchLabels: &labels {app.kubernetes.io/name: coloseek, app.kubernetes.io/component: query}
   template:
@@ -26,5 +26,5 @@ spec:
           ports:
             - {name: http, containerPort: 52051}
           resources:
-            requests: {cpu: "2", memory: 4Gi, ephemeral-storage: 12Gi}
+            requests: {cpu: "2", memory: 4Gi, ephemeral-storage: 16Gi}
             limits: {memory: 8Gi}

@@ -8,6 +8,15 @@ spec:
     - {name: grpc, port: 50051, targetPort: grpc, appProtocol: grpc}
     - {name: http, port: 52051, targetPort: http, appProtocol: http}
 ---
+# For clients that spread their calls over the ready replicas, as the Python client does.
+apiVersion: v1
+kind: Service
+metadata: {name: replicas}
+spec:
+  clusterIP: None
+  selector: {app.kubernetes.io/name: coloseek, app.kubernetes.io/component: query}
+  ports: [{name: grpc, port: 50051}]
+---
 # These names list every pod, ready or not: for the query replicas to find each other, and for Prometheus.
 apiVersion: v1
 kind: Service

@@ -15,6 +15,7 @@ from coloseek_services.runtime import logs, metrics
 from coloseek_services.runtime.access import Access, Grant, Role, current_grant
 
 _OPEN_PREFIX = "/grpc.health.v1.Health/"  # probes carry no token
+_HEARTBEAT = "Introduce"  # every replica asks every other each second, which would flood the log
 _log = logging.getLogger(__name__)
 
 
@@ -87,7 +88,8 @@ def _answer(
 
 def _record(call: _Call, code: str, seconds: float) -> None:
     metrics.CALLS.labels(call.method, code).inc()
-    logs.trail(f"{call.method}: {code}", method=call.method, code=code, seconds=round(seconds, 4))
+    if (call.method, code) != (_HEARTBEAT, "OK"):
+        logs.trail(f"{call.method}: {code}", method=call.method, code=code, seconds=round(seconds, 4))
 
 
 def _abort(error: ColoSeekError, context: grpc.ServicerContext) -> NoReturn:

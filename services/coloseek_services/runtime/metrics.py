@@ -11,7 +11,7 @@ from coloseek_services.runtime import readings
 from coloseek_services.runtime.queue import Queue
 
 SearchStage = Literal["wait", "snapshot", "examples", "filter", "rank", "shards"]
-IngestStage = Literal["accept", "describe", "train", "encode", "build", "merge", "read", "save", "publish"]
+IngestStage = Literal["accept", "describe", "train", "encode", "build", "merge", "save", "publish"]
 JOB_OUTCOMES = ("done", "retried", "buried")
 _QUICK = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120)
 _SLOW = (0.01, 0.05, 0.25, 1, 2.5, 5, 10, 30, 60, 120, 300, 900)

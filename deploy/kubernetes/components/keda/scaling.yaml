@@ -1,4 +1,5 @@
-# A stream's length is its queued and running jobs, since a finished job is deleted from it.
+# A stream's length is its queued and running jobs, since a finished job is deleted from it. Each target is about
+# as many jobs as one replica runs at once.
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata: {name: extraction}
@@ -8,7 +9,7 @@ spec:
   maxReplicaCount: 16
   triggers:
     - type: redis-streams
-      metadata: {stream: "coloseek:{extract}:jobs", streamLength: "3"} # two that run, and one that waits
+      metadata: {stream: "coloseek:{extract}:jobs", streamLength: "3"}
       authenticationRef: {name: redis}
 ---
 apiVersion: keda.sh/v1alpha1
@@ -23,7 +24,7 @@ spec:
       metadata: {stream: "coloseek:{index}:jobs", streamLength: "2"}
       authenticationRef: {name: redis}
     - type: redis-streams
-      metadata: {stream: "coloseek:{maintain}:jobs", streamLength: "2"}
+      metadata: {stream: "coloseek:{maintain}:jobs", streamLength: "3"}
       authenticationRef: {name: redis}
 ---
 apiVersion: keda.sh/v1alpha1
