@@ -209,11 +209,16 @@ def test_copies_get_places_of_their_own(count):
     assert len(np.unique(lay_out(np.zeros((count, count), np.float32)).round(2), axis=0)) == count
 
 
-def test_views_add_and_look_alikes_subtract():
-    original, right = Known([0.9, 0.2, 0.55, 0.1]), Known([0.1, 0.8, 0.1, 0.1], (0, 0, 0.5, 0.5))
-    matcher = JudgedMatcher(original, right, Known([0.8, 0.1, 0.95, 0.1]), {3: np.array([0.5, 0.5, 1, 1])})
+@pytest.mark.parametrize("apart", [False, True])
+def test_a_lone_dragged_pair_spans_the_map(apart):
+    places = lay_out(1 - np.eye(2, dtype=np.float32), [(0, 1, apart)])
+    assert np.ptp(places, axis=0).max() == pytest.approx(1)
+
+
+def test_look_alikes_lower_a_score_and_approval_raises_it():
+    matcher = JudgedMatcher(Known([0.9, 0.2, 0.85, 0.1]), Known([0.8, 0.9, 0.98, 0.1]), {3: np.array([0.5, 0.5, 1, 1])})
     found = matcher.score(None, np.arange(4))
-    assert found.scores[:2].tolist() == [0.9, 0.8]
+    assert found.scores[:2].tolist() == [0.9, 0.2]
     assert found.scores[2] < 0.5 < found.scores[3]
-    assert found.boxes[[1, 3]].tolist() == [[0, 0, 0.5, 0.5], [0.5, 0.5, 1, 1]]
-    assert matcher.propose(None, np.ones(4, bool), 1).tolist() == [3, 0, 1]
+    assert found.boxes[3].tolist() == [0.5, 0.5, 1, 1]
+    assert matcher.propose(None, np.ones(4, bool), 1).tolist() == [3, 0]

@@ -5,7 +5,21 @@ import uuid
 import grpc
 import pytest
 
-from coloseek import Box, Choice, Client, Judgement, Pair, Search, has_color, like, mirror, similar, sketch, stored
+from coloseek import (
+    Box,
+    Choice,
+    Client,
+    Judgement,
+    Pair,
+    Search,
+    has_color,
+    like,
+    mirror,
+    pattern,
+    similar,
+    sketch,
+    stored,
+)
 from coloseek.errors import InvalidInputError
 from coloseek.v1.feedback_pb2 import Lesson
 from coloseek.v1.query_service_pb2 import SearchRequest
@@ -150,13 +164,24 @@ def test_a_judged_image_lends_the_box_of_the_leaf_that_found_it(scenes):  # noqa
 
 
 def test_a_look_alike_lowers_only_what_resembles_it_more(scenes):  # noqa: F811
+    query = like(file("a"), file("b"))
     before, after = (
-        {hit.image_id: hit.score for hit in scenes.search(like(file("a")), 12, judgements=said).hits}
+        {hit.image_id: hit.score for hit in scenes.search(query, 12, judgements=said).hits}
         for said in (None, [Judgement("b", -2, place(0))])
     )
     assert "b" not in after
     assert after["bc"] < before["bc"]
     assert after["ac"] == pytest.approx(before["ac"])
+
+
+@pytest.mark.parametrize("query", [pattern(stored("a")), mirror(90, like(stored("a"))), pattern(*[stored("a")] * 32)])
+def test_object_feedback_suits_patterns_mirrors_and_full_leaves(scenes, query):  # noqa: F811
+    result = scenes.search(query, 12, judgements={"ab": 2, "c": -1}, occurrences=True)
+    hits = {hit.image_id: hit for hit in result.hits}
+    assert (len(hits), "c" in hits) == (11, False)
+    assert hits["ab"].score >= 0.99
+    assert hits["ab"].leaves[0].occurrences
+    assert result.learned.examples[-1].image_id == "c"
 
 
 def test_things_can_be_conditions_of_a_category_search(scenes):  # noqa: F811

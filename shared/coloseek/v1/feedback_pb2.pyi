@@ -283,32 +283,30 @@ class Lesson(_message.Message):
 
     @_typing.final
     class Views(_message.Message):
-        """Object search: what was said of one leaf's thing."""
+        """Object search: what was said of one leaf's thing. Further views of it are added to the leaf itself."""
 
         DESCRIPTOR: _descriptor.Descriptor
 
         LEAF_FIELD_NUMBER: _builtins.int
-        RIGHT_FIELD_NUMBER: _builtins.int
-        WRONG_FIELD_NUMBER: _builtins.int
+        LOOK_ALIKES_FIELD_NUMBER: _builtins.int
         CONFIRMED_FIELD_NUMBER: _builtins.int
         leaf: _builtins.int
         @_builtins.property
-        def right(self) -> _query_pb2.Like: ...
-        @_builtins.property
-        def wrong(self) -> _query_pb2.Like: ...
+        def look_alikes(self) -> _query_pb2.Query:
+            """One leaf of the same kind, if there are any."""
+
         @_builtins.property
         def confirmed(self) -> _containers.RepeatedCompositeFieldContainer[Global___Judgement]: ...
         def __init__(
             self,
             *,
             leaf: _builtins.int = ...,
-            right: _query_pb2.Like | None = ...,
-            wrong: _query_pb2.Like | None = ...,
+            look_alikes: _query_pb2.Query | None = ...,
             confirmed: _abc.Iterable[Global___Judgement] | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["right", b"right", "wrong", b"wrong"]  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _typing.Literal["look_alikes", b"look_alikes"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["confirmed", b"confirmed", "leaf", b"leaf", "right", b"right", "wrong", b"wrong"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["confirmed", b"confirmed", "leaf", b"leaf", "look_alikes", b"look_alikes"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 

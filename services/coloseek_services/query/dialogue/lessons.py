@@ -15,17 +15,15 @@ from coloseek.search.feedback.grouping import Zoom
 from coloseek.search.feedback.guided import Everywhere, Guide, GuidedSearch, with_leaves
 from coloseek.search.feedback.target import Posterior
 from coloseek.search.feedback.views import JudgedMatcher
-from coloseek.search.matcher import Matcher
 from coloseek.search.ranking import Ranking, search
 from coloseek.search.snapshot import Snapshot
 from coloseek.v1.feedback_pb2 import Judgement, Lesson
-from coloseek.v1.query_pb2 import Like, Query
 from coloseek.v1.query_service_pb2 import SearchRequest
 from coloseek.wire import box_from_wire
 from coloseek.wire_arrays import array_from_wire, array_to_wire
 from coloseek_services.query.dialogue import limits
 from coloseek_services.query.examples import ExampleReader
-from coloseek_services.query.formulas import build_formula
+from coloseek_services.query.formulas import build_formula, measure
 from coloseek_services.query.paging import id_hashes
 
 _GUIDES: dict[str, type[Estimate | Posterior | Zoom]] = {"Estimate": Estimate, "Posterior": Posterior, "Zoom": Zoom}
@@ -91,19 +89,19 @@ def _with_views(
     reader: ExampleReader,
     deadline: float,
 ) -> Formula:
-    def matcher(like: Like) -> Matcher | None:
-        leaf = build_formula(Query(like=like), reader, snapshot.model, deadline) if like.examples else None
-        return leaf.matcher if isinstance(leaf, Leaf) else None
-
     check_limit(len(views), MAX_QUERY_LEAVES, "leaves in one lesson")
-    examples = sum(len(it.right.examples) + len(it.wrong.examples) for it in views)
-    check_limit(examples, limits.RIGHT_VIEWS + limits.WRONG_VIEWS, "examples in one lesson")
+    examples = sum(measure(it.look_alikes).examples for it in views if it.HasField("look_alikes"))
+    check_limit(examples, limits.WRONG_VIEWS, "examples in one lesson")
     changes = {}
     for one in views:
-        (plain, *mirrored), wrong = _forms(formula, one.leaf), matcher(one.wrong)
+        wrong = (
+            build_formula(one.look_alikes, reader, snapshot.model, deadline) if one.HasField("look_alikes") else None
+        )
+        look_alikes = wrong.matcher if isinstance(wrong, Leaf) else None
         confirmed = _confirmed(one.confirmed, snapshot, hashes)
-        changes[plain] = replace(plain, matcher=JudgedMatcher(plain.matcher, matcher(one.right), wrong, confirmed))
-        changes |= {it: replace(it, matcher=JudgedMatcher(it.matcher, None, wrong, {})) for it in mirrored}
+        for leaf in _forms(formula, one.leaf):
+            judged = JudgedMatcher(leaf.matcher, look_alikes, {} if leaf.mirrored else confirmed)
+            changes[leaf] = replace(leaf, matcher=judged)
     return with_leaves(formula, changes)
 
 

@@ -2,18 +2,20 @@
 
 from dataclasses import dataclass
 
-from coloseek.errors import InvalidInputError
-from coloseek.v1.feedback_pb2 import Judgement, Learned, Lesson
-from coloseek.v1.query_pb2 import Example, Hit, Like, Queries, Query
+from coloseek.errors import InvalidInputError, LimitExceededError
+from coloseek.v1.feedback_pb2 import Judgement, Learned
+from coloseek.v1.query_pb2 import COMBINATION_EACH, Example, Hit, Like, Pattern, Queries, Query
 from coloseek.v1.query_service_pb2 import SearchResponse
 from coloseek.values import SURE_SCORE
 from coloseek.wire import box_from_wire
 from coloseek_services.query.dialogue import limits
 from coloseek_services.query.dialogue.roles import THINGS, read_roles
 from coloseek_services.query.dialogue.turn import Turn, counted
+from coloseek_services.query.examples import example_weights
+from coloseek_services.query.formulas import measure
 
-_LOCATED = 16  # of the judgements for and of those against: the firmest, and of those the latest
-_MILD_WEIGHT = 0.3
+_LOCATED_RIGHT, _LOCATED_WRONG = 12, 6  # judgements that views are chosen from: the firmest, then the latest
+_MILD = 0.3  # the weight of a view of level 1 or -1
 _LEAST_SIDE = 8  # pixels; a smaller box shows nothing
 
 
@@ -37,26 +39,23 @@ def object_round(turn: Turn) -> SearchResponse:
         reply = turn.page(request)
         reply.learned.summary = "No judged box is an example yet, so the query alone ranks."
         return reply
-    right, wrong = _firmest(turn, 1), _firmest(turn, -1)
-    seen = turn.look_at({it.image_id for it in right + wrong}, request.query)
+    judged = _firmest(turn, 1)[:_LOCATED_RIGHT] + _firmest(turn, -1)[:_LOCATED_WRONG]
+    seen = turn.look_at({it.image_id for it in judged}, request.query)
     hits = {hit.image_id: hit for hit in seen.hits}
-    views = [_view(it, hits[it.image_id], things) for it in right + wrong if it.image_id in hits]
-    used = _best(views, 1, limits.RIGHT_VIEWS), _best(views, -1, limits.WRONG_VIEWS)
+    views = [_view(it, hits[it.image_id], things) for it in judged if it.image_id in hits]
+    wrong = _best(views, -1, limits.WRONG_VIEWS)
+    right = [it for it in _best(views, 1, limits.RIGHT_VIEWS) if _add(it.judgement, things[it.leaf], request.query)]
+    approved = [it for it in turn.history.judgements if it.level > 0]
     for number, thing in things.items():
-        right_like, wrong_like = (
-            Like(examples=[_example(it.judgement) for it in side if it.leaf == number], by=thing.like.by)
-            for side in used
+        request.lesson.views.add(
+            leaf=number,
+            look_alikes=_look_alikes([it.judgement for it in wrong if it.leaf == number], thing),
+            confirmed=[it for it in approved if _leaf(it, hits.get(it.image_id), things) == number],
         )
-        confirmed = [
-            it
-            for it in turn.history.judgements
-            if it.level > 0 and _confirms(it, number, things, hits.get(it.image_id))
-        ]
-        request.lesson.views.append(Lesson.Views(leaf=number, right=right_like, wrong=wrong_like, confirmed=confirmed))
     reply = turn.page(request)
     reply.rejections.extend(seen.rejections)
-    reply.learned.examples.extend(it.judgement for side in used for it in side)
-    reply.learned.summary = f"Added {counted(len(used[0]), 'view')} and {counted(len(used[1]), 'look-alike')}."
+    reply.learned.examples.extend(it.judgement for it in right + wrong)
+    reply.learned.summary = f"Added {counted(len(right), 'view')} and {counted(len(wrong), 'look-alike')}."
     return reply
 
 
@@ -71,11 +70,13 @@ def _with_thing(turn: Turn) -> Query:
 
 def _firmest(turn: Turn, sign: int) -> list[Judgement]:
     side = [it for it in reversed(turn.history.judgements) if it.level * sign > 0]
-    return sorted(side, key=lambda it: -abs(it.level))[:_LOCATED]
+    return sorted(side, key=lambda it: -abs(it.level))
 
 
-def _leaf(judgement: Judgement, hit: Hit, things: dict[int, Query]) -> int:
+def _leaf(judgement: Judgement, hit: Hit | None, things: dict[int, Query]) -> int:
     """The leaf that a judgement is about: the one whose box it covers, or else the one that decided the score."""
+    if hit is None:
+        return min(things)
     box = box_from_wire(judgement.box)
     return max(
         things, key=lambda it: (box.overlap(box_from_wire(hit.leaves[it].box)), -abs(hit.leaves[it].score - hit.score))
@@ -97,10 +98,28 @@ def _best(views: list[_View], sign: int, count: int) -> list[_View]:
     return sorted(usable, key=lambda it: (-abs(it.judgement.level), -it.promise))[:count]
 
 
-def _confirms(judgement: Judgement, leaf: int, things: dict[int, Query], hit: Hit | None) -> bool:
-    return leaf == (_leaf(judgement, hit, things) if hit else min(things))
+def _add(judgement: Judgement, thing: Query, query: Query) -> bool:
+    """Makes it one more example of a leaf of the query, if there is room."""
+    examples = thing.like.examples if thing.HasField("like") else thing.pattern.examples
+    heaviest = max(example_weights(examples))
+    examples.append(_example(judgement, heaviest))
+    try:
+        example_weights(examples)
+        measure(query)
+    except LimitExceededError:
+        del examples[-1]
+        return False
+    return True
 
 
-def _example(judgement: Judgement) -> Example:
+def _look_alikes(judgements: list[Judgement], thing: Query) -> Query | None:
+    if not (examples := [_example(judgement) for judgement in judgements]):
+        return None
+    if thing.HasField("like"):
+        return Query(like=Like(examples=examples, by=thing.like.by))
+    return Query(pattern=Pattern(examples=examples, combine=COMBINATION_EACH))
+
+
+def _example(judgement: Judgement, weight: float = 1.0) -> Example:
     box = judgement.box if judgement.HasField("box") else None
-    return Example(image_id=judgement.image_id, box=box, weight=1 if abs(judgement.level) == 2 else _MILD_WEIGHT)
+    return Example(image_id=judgement.image_id, box=box, weight=weight * (1 if abs(judgement.level) == 2 else _MILD))

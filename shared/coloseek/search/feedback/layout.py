@@ -6,19 +6,24 @@ import numpy as np
 
 from coloseek.arrays import Array, Floats
 
-_ROUNDS = 60
+_NEIGHBORHOOD = 4  # ties weaken by a factor of e over this many ranks
+_EMBEDDING_STEPS, _RELAXING_STEPS = 80, 10
 
 
 def lay_out(distances: Floats, dragged: Iterable[tuple[int, int, bool]] = ()) -> Floats:
     """(n, 2), centered in the unit square. `dragged` are pairs of positions, and whether they are wanted apart."""
     if len(distances) < 2:
         return np.full((len(distances), 2), 0.5)
-    wanted = _evened(distances)
+    pairs = [(([first, second], [second, first]), apart) for first, second, apart in dragged]
+    ties = np.exp(-_ranks(distances) / _NEIGHBORHOOD) - np.eye(len(distances), dtype=np.float32)
+    for both, apart in pairs:
+        ties[both] = 1e-6 if apart else _NEIGHBORHOOD
+    places = _embed(_principal_places(distances), ties + ties.T)
+    wanted = _evened(places)
     pulls = 1 / wanted**2
-    for first, second, apart in dragged:
-        both = [first, second], [second, first]
-        wanted[both], pulls[both] = wanted.max() if apart else wanted.min(), pulls[first].sum()
-    places = _relax(_principal_places(distances), wanted, pulls)
+    for both, apart in pairs:
+        wanted[both], pulls[both] = wanted.max() if apart else wanted.min(), pulls[both[0][0]].sum()
+    places = _relax(places, wanted, pulls)
     places -= (places.min(axis=0) + places.max(axis=0)) / 2
     return 0.5 + places / max(2 * abs(places).max(), 1e-9)
 
@@ -48,11 +53,35 @@ def _principal_places(distances: Floats) -> Floats:
     return (axes * np.sqrt(abs(lengths.diagonal())) + 1e-3 * start).astype(np.float32)  # copies must be able to part
 
 
-def _evened(distances: Floats) -> Floats:
-    """Distances from ranks, as among evenly spread points. Raw ones are all much the same, and would form a ring."""
-    count = len(distances)
-    ranks = (distances - np.eye(count)).argsort(axis=1, kind="stable").argsort(axis=1)
-    return np.sqrt(np.maximum((ranks + ranks.T) / (2 * count), 1 / count)).astype(np.float32)
+def _embed(places: Floats, ties: Floats) -> Floats:
+    """t-SNE, which keeps twice as many neighbors together as scaling does. Ties count fourfold at first."""
+    count, ties, speed = len(places), ties / ties.sum(), np.zeros_like(places)
+    places = 0.3 * places / places.std()
+    for step in range(_EMBEDDING_STEPS):
+        nearness = 1 / (1 + _squared_distances(places))
+        forces = (ties * (4 if step < _EMBEDDING_STEPS // 4 else 1) - nearness / (nearness.sum() - count)) * nearness
+        speed = 0.7 * speed + count / 2 * (forces @ places - forces.sum(axis=1, keepdims=True) * places)
+        places = places + speed
+    return places
+
+
+def _evened(places: Floats) -> Floats:
+    """The distances that evenly spread points in the same order would have. In clumps, pictures hide each other."""
+    ranks = _ranks(_squared_distances(places))
+    return np.sqrt(np.maximum((ranks + ranks.T) / 2, 1) / len(places))
+
+
+def _ranks(distances: Floats) -> Floats:
+    """Along each row; an image's own is 0."""
+    ranks = np.empty(distances.shape, np.float32)
+    order = (distances - np.eye(len(distances), dtype=np.float32)).argsort(axis=1)
+    np.put_along_axis(ranks, order, np.arange(len(distances)), axis=1)
+    return ranks
+
+
+def _squared_distances(places: Floats) -> Floats:
+    x, y = places.T
+    return (x[:, None] - x) ** 2 + (y[:, None] - y) ** 2
 
 
 def _relax(places: Floats, wanted: Floats, pulls: Floats) -> Floats:
@@ -60,8 +89,7 @@ def _relax(places: Floats, wanted: Floats, pulls: Floats) -> Floats:
     pulls = pulls - np.diag(pulls.diagonal())
     inverse = np.linalg.inv(np.diag(pulls.sum(axis=1)) - pulls + 1).astype(np.float32)
     pushes = pulls * wanted
-    for _ in range(_ROUNDS):
-        x, y = places.T
-        forces = pushes / np.sqrt((x[:, None] - x) ** 2 + (y[:, None] - y) ** 2 + 1e-8)
+    for _ in range(_RELAXING_STEPS):
+        forces = pushes / np.sqrt(_squared_distances(places) + 1e-8)
         places = inverse @ (forces.sum(axis=1, keepdims=True) * places - forces @ places)
     return places

@@ -1,4 +1,4 @@
-"""Object search: judged boxes are further views of the thing, or look-alikes of it."""
+"""Object search: what was judged right stays right, and what was judged wrong casts doubt on its like."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,49 +7,43 @@ import numpy as np
 
 from coloseek.arrays import Floats
 from coloseek.index.segment import RowMask
-from coloseek.search.matcher import Candidates, Matcher, Matches, RepeatingMatcher, in_turns
+from coloseek.search.matcher import Candidates, Matcher, Matches, RepeatingMatcher
 from coloseek.search.snapshot import Snapshot
 
-_DOUBT = 1.0  # how much of a look-alike's lead counts against an image
+_HOPELESS = 0.25  # doubt lowers a score to this at most, so lower ones need not be checked
 _CONFIRMED = 0.99
 
 
 @dataclass(frozen=True)
 class JudgedMatcher:
-    """An image needs to show the query's example or a right view, and better than it shows a look-alike."""
+    """An image needs to show the thing better than it shows a look-alike."""
 
-    original: Matcher
-    right: Matcher | None
-    wrong: Matcher | None
+    thing: Matcher
+    look_alikes: Matcher | None
     confirmed: Mapping[int, Floats | None]  # the rows that were judged right, with their boxes as in Matches
 
     def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates | None:
-        if (rows := self.original.propose(snapshot, allowed, limit)) is None:
-            return None
         known = np.array([row for row in self.confirmed if allowed[row]], np.intp)
-        others = in_turns([rows, self.right.propose(snapshot, allowed, limit) if self.right else None])
-        return np.concatenate([known, others[~np.isin(others, known)]])
+        others = allowed.copy()
+        others[known] = False
+        rows = self.thing.propose(snapshot, others, limit) if others.any() else known[:0]
+        return None if rows is None else np.concatenate([known, rows])
 
     def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:
-        found = self.original.score(snapshot, candidates)
+        found = self.thing.score(snapshot, candidates)
         scores, boxes = found.scores.astype(np.float64), found.boxes.copy()
-        if self.right:
-            other = self.right.score(snapshot, candidates)
-            boxes = np.where((other.scores > scores)[:, None], other.boxes, boxes)
-            scores = np.maximum(scores, other.scores)
-        if self.wrong:
-            scores *= 1 - _DOUBT * np.maximum(self.wrong.score(snapshot, candidates).scores - scores, 0)
+        if self.look_alikes and (hopeful := scores > _HOPELESS).any():
+            own, theirs = scores[hopeful], self.look_alikes.score(snapshot, candidates[hopeful]).scores
+            doubt = np.maximum(theirs - own, 0) / np.maximum(1 - own, 1e-9)
+            scores[hopeful] -= doubt * (own - _HOPELESS)
         for position, row in enumerate(candidates.tolist()):
             if row in self.confirmed:
                 scores[position] = max(scores[position], _CONFIRMED)
                 if (box := self.confirmed[row]) is not None:
                     boxes[position] = box
-        return Matches(scores, boxes)
+        return Matches(scores, boxes, found.promises())
 
     def occurrences(self, snapshot: Snapshot, row: int) -> Matches:
-        """Those of the query's own example or, failing that, the best place."""
-        if isinstance(self.original, RepeatingMatcher):
-            found = self.original.occurrences(snapshot, row)
-            if len(found.scores):
-                return found
-        return self.score(snapshot, np.array([row]))
+        """An image that is sure only because it was judged so has that one place."""
+        found = self.thing.occurrences(snapshot, row) if isinstance(self.thing, RepeatingMatcher) else None
+        return found if found and len(found.scores) else self.score(snapshot, np.array([row]))
