@@ -109,7 +109,7 @@ def test_a_bucket_out_of_reach_is_unavailable_and_no_key_is_told(url, tmp_path, 
         if port := {"closed": free_ports(1)[0], "silent": silent.getsockname()[1]}.get(fault):
             monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{port}")
         with pytest.raises(UnavailableError) as caught:
-            BucketStore(url, DiskCache(tmp_path, 0)).write(new_name(), [b"?"])
+            BucketStore(url, DiskCache(tmp_path, 0)).read(new_name(), 0, 1)
     assert "hunter2" not in str(caught.value) and "\n" not in str(caught.value)
 
 

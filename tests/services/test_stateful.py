@@ -59,9 +59,9 @@ class Machine:
             self.maybe_crash("after a write")
             self.maybe_interleave()
 
-        def risky_read(*place):
+        def risky_read(*place, **options):
             self.maybe_crash("at a read")
-            return read(*place)
+            return read(*place, **options)
 
         def risky_delete(name):
             self.maybe_crash("at a delete")

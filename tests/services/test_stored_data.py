@@ -126,7 +126,7 @@ def test_lost_windows_are_extracted_again(bench):
 
 @pytest.mark.parametrize("call", ["read", "write"])
 def test_a_storage_fault_is_never_blamed_on_the_image(bench, monkeypatch, call):
-    def fail(*arguments):
+    def fail(*arguments, **options):
         raise UnavailableError("the disk is away")
 
     bench.add(THREE)

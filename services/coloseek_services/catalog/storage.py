@@ -52,11 +52,11 @@ class Storage:
         return records.unframe(blob.file, self.store.read(blob.file, blob.offset, blob.length))
 
     def read_each(self, blobs: Iterable[Blob]) -> Iterator[memoryview | DataLossError]:
-        """Neighbors in a file are read together, since a request to a bucket takes as long as extracting an image."""
+        """For jobs. Neighbors are read together, since a request to a bucket takes as long as extracting an image."""
         for run in records.runs(blobs, _RUN_BYTES):
             start, last = run[0].offset, run[-1]
             try:
-                content = memoryview(self.store.read(last.file, start, last.offset + last.length - start))
+                content = memoryview(self.store.read(last.file, start, last.offset + last.length - start, patient=True))
             except DataLossError as error:
                 yield from [error] * len(run)
                 continue

@@ -7,6 +7,7 @@ import numpy as np
 from coloseek.arrays import pack
 from coloseek.imaging.decode import LONG_SIDE, make_working_copy
 from coloseek.windows.extraction import extract
+from coloseek_services.runtime.sandbox import give_way
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,3 +27,4 @@ def describe(data: bytes, page: int, detail: int, features: tuple[str, ...] = ()
 def prepare() -> None:
     """Loads the kernels, so that a failure to do so is not blamed on the first image."""
     extract(np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8))
+    give_way()

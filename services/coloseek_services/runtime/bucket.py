@@ -22,7 +22,8 @@ _URL = re.compile(r"s3://([\w.-]+)((?:/[^/?#@]+)*)/*")
 # S3 answers 404 for a missing bucket or a mistyped prefix too. A file is lost only if this one is there.
 _MARKER = "coloseek-store"
 _SMALL, _PART = MIB, 8 * MIB
-_QUICK_SECONDS, _PATIENT_SECONDS = 2, 60  # of silence, for a small request that a caller waits on, and for the others
+# Seconds of silence after which a request is given up: a search's read, a small write, and all else.
+_QUICK_SECONDS, _WRITE_SECONDS, _PATIENT_SECONDS = 2, 8, 60
 
 
 class BucketStore:
@@ -32,6 +33,7 @@ class BucketStore:
         self._url, self._cache = url, cache
         try:
             self._quick = _connect(parts[1], parts[2], _QUICK_SECONDS)
+            self._writer = _connect(parts[1], parts[2], _WRITE_SECONDS)
             self._patient = _connect(parts[1], parts[2], _PATIENT_SECONDS)
         except (BaseError, ValueError) as error:
             raise InvalidInputError(f"cannot use {url}: {cause_of(error)}") from None
@@ -44,16 +46,14 @@ class BucketStore:
         size = sum(map(len, whole))
         with self._errors(name):
             if size <= _PART:
-                (self._quick if size <= _SMALL else self._patient).put(name, b"".join(whole), use_multipart=False)
+                (self._writer if size <= _SMALL else self._patient).put(name, b"".join(whole), use_multipart=False)
             else:  # piece by piece, so that a segment is not held twice
                 pieces = (bytes(it[start : start + _PART]) for it in whole for start in range(0, len(it), _PART))
                 self._patient.put(name, pieces, chunk_size=_PART, max_concurrency=4)
 
-    def read(self, name: str, offset: int, length: int) -> bytes:
+    def read(self, name: str, offset: int, length: int, patient: bool = False) -> bytes:
         with self._errors(name):
-            return bytes(
-                (self._quick if length <= _SMALL else self._patient).get_range(name, start=offset, length=length)
-            )
+            return bytes((self._patient if patient else self._quick).get_range(name, start=offset, length=length))
 
     def map(self, name: str) -> memoryview:
         if (cached := self._cache.get(name)) is not None:
@@ -72,7 +72,7 @@ class BucketStore:
 
     def exists(self) -> bool:
         with self._errors(_MARKER), suppress(FileNotFoundError):
-            self._quick.get(_MARKER).bytes()  # unlike HEAD, it says why it is refused
+            self._writer.get(_MARKER).bytes()  # unlike HEAD, it says why it is refused
             return True
         return False
 

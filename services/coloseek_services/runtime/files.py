@@ -21,7 +21,8 @@ class FileStore(Protocol):
     def write(self, name: str, chunks: Iterable[Bytes]) -> None:
         """Returns once the file would survive a power cut."""
 
-    def read(self, name: str, offset: int, length: int) -> bytes: ...
+    def read(self, name: str, offset: int, length: int, patient: bool = False) -> bytes:
+        """Unless it is `patient`, a store that is slow counts as away."""
 
     def map(self, name: str) -> memoryview:
         """The whole file. It stays readable after the file is deleted."""
@@ -67,7 +68,7 @@ class FolderStore:
                 raise
             sync_folder(path.parent)
 
-    def read(self, name: str, offset: int, length: int) -> bytes:
+    def read(self, name: str, offset: int, length: int, patient: bool = False) -> bytes:
         with self._errors(name), self._path(name).open("rb") as file:
             file.seek(offset)
             return file.read(length)

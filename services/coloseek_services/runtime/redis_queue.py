@@ -1,6 +1,5 @@
 """The queue between processes: a Redis stream with one consumer group. All key names are here."""
 
-import socket
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -11,6 +10,7 @@ from coloseek.errors import InvalidInputError, UnavailableError
 from coloseek_services.runtime.queue import DEAD_LETTERS_KEPT, Delivery
 
 _GROUP = "workers"
+_CONSUMER = "any"  # leases go by idle time, and Redis would remember the name of every pod that ever ran
 _SOCKET_SECONDS = 5  # must exceed the longest blocking read
 # A marker keeps a job from being queued twice. It expires in case Redis loses the stream but not the marker.
 _MARKER_LEASES = 30
@@ -39,7 +39,6 @@ class RedisQueue:
         self._redis: Any = client  # its own annotations do not tell the replies' types
         self._stream = f"coloseek:{{{name}}}:jobs"  # the braces keep a queue's keys in one cluster slot
         self._dead = f"coloseek:{{{name}}}:dead"
-        self._consumer = socket.gethostname()
         self._lease_ms = round(lease * 1000)
 
     def put(self, jobs: Sequence[bytes]) -> None:
@@ -90,19 +89,19 @@ class RedisQueue:
     def _reclaim(self) -> Delivery | None:
         for stale in self._redis.xpending_range(self._stream, _GROUP, "-", "+", 1, idle=self._lease_ms):
             receipts = [stale["message_id"]]
-            for receipt, fields in self._redis.xclaim(self._stream, _GROUP, self._consumer, self._lease_ms, receipts):
+            for receipt, fields in self._redis.xclaim(self._stream, _GROUP, _CONSUMER, self._lease_ms, receipts):
                 return Delivery(fields[b"job"], receipt.decode(), stale["times_delivered"] + 1)
         return None
 
     def _read(self, timeout: float) -> Delivery | None:
         block = max(1, round(min(timeout, _SOCKET_SECONDS / 2) * 1000))
-        for _, [(receipt, fields)] in self._redis.xreadgroup(_GROUP, self._consumer, {self._stream: ">"}, 1, block):
+        for _, [(receipt, fields)] in self._redis.xreadgroup(_GROUP, _CONSUMER, {self._stream: ">"}, 1, block):
             return Delivery(fields[b"job"], receipt.decode(), 1)
         return None
 
     def _set_idle(self, delivery: Delivery, idle_ms: int) -> None:
         with _reachable():
-            self._redis.xclaim(self._stream, _GROUP, self._consumer, 0, [delivery.receipt], idle=idle_ms, justid=True)
+            self._redis.xclaim(self._stream, _GROUP, _CONSUMER, 0, [delivery.receipt], idle=idle_ms, justid=True)
 
     def _removal(self, delivery: Delivery) -> Any:
         return self._redis.pipeline().xack(self._stream, _GROUP, delivery.receipt).xdel(self._stream, delivery.receipt)

@@ -21,6 +21,7 @@ T = TypeVar("T")
 SINGLE_THREADED = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
 # By default glibc returns each image's buffers to the system, and faulting them in again takes a tenth of the time.
 _KEEP_BUFFERS = {"MALLOC_MMAP_THRESHOLD_": str(32 * MIB), "MALLOC_TRIM_THRESHOLD_": str(64 * MIB)}
+_BACKGROUND_NICENESS = 10
 _BROKEN = (EOFError, OSError, pickle.UnpicklingError)
 
 
@@ -42,7 +43,7 @@ class Child:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 env=os.environ | SINGLE_THREADED | _KEEP_BUFFERS,
-                start_new_session=True,  # Ctrl-C must not look like a crash
+                process_group=0,  # Ctrl-C must not look like a crash; in a session of its own, niceness would not count
             )
 
     def call(self, function: Callable[..., T], *arguments: Any, patient: bool = False) -> T:
@@ -106,6 +107,11 @@ class Sandbox:
             child.close()
             raise UnavailableError(f"a decoder process did not start: it {error}") from None
         return child
+
+
+def give_way() -> None:
+    """For a child that does background work, so that searches on the same machine come first."""
+    os.nice(_BACKGROUND_NICENESS)
 
 
 def collect_garbage_seldom() -> None:

@@ -1,0 +1,1 @@
+"""What the catalog and the background work cost."""
