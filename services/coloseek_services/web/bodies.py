@@ -26,7 +26,7 @@ async def read_object(request: web.Request) -> dict[str, Any]:
         raise web.HTTPRequestEntityTooLarge(MAX_BODY_BYTES, size, text=text)
     try:
         body = await asyncio.to_thread(json.loads, await request.read() or b"{}")
-    except (ValueError, RecursionError) as error:
+    except (ValueError, RecursionError, ConnectionError, web.RequestPayloadError) as error:
         raise InvalidInputError(f"the body is not JSON: {error}") from None
     if not isinstance(body, dict):
         raise InvalidInputError("the body must be a JSON object")
@@ -34,6 +34,8 @@ async def read_object(request: web.Request) -> dict[str, Any]:
 
 
 def from_json(value: Any, message: AnyMessage) -> AnyMessage:
+    if not isinstance(value, dict):
+        raise InvalidInputError(f"a {message.DESCRIPTOR.name} is a JSON object")
     try:
         return json_format.ParseDict(value, message)
     except json_format.ParseError as error:

@@ -11,7 +11,7 @@ from google.protobuf.message_factory import GetMessageClass
 from coloseek.errors import InvalidInputError
 from coloseek_services.web import upstream
 from coloseek_services.web.bodies import from_json, read_object, to_json
-from coloseek_services.web.guard import API_PREFIX, CONNECTION
+from coloseek_services.web.guard import API_PREFIX
 
 _MAX_TIMEOUT = 86_400
 
@@ -23,7 +23,7 @@ def routes(service: ServiceDescriptor) -> list[web.RouteDef]:
 async def _forward(method: MethodDescriptor, request: web.Request) -> web.Response:
     timeout, body = _timeout(request), await read_object(request)
     message = await asyncio.to_thread(from_json, body, GetMessageClass(method.input_type)())
-    reply = await upstream.call(request[CONNECTION], method, message, timeout)
+    reply = await upstream.call(request, method, message, timeout)
     return web.json_response(text=await asyncio.to_thread(lambda: json.dumps(to_json(reply))))
 
 

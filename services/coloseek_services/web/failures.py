@@ -20,7 +20,6 @@ _STATUSES = {
     "DEADLINE_EXCEEDED": 504,
 }
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
-_KINDS: dict[int, type[ColoSeekError]] = {403: NotFoundError, 404: NotFoundError, 413: LimitExceededError}
 _log = logging.getLogger(__name__)
 
 
@@ -30,8 +29,11 @@ async def as_json(request: web.Request, handler: Handler) -> web.StreamResponse:
         return await handler(request)
     except ColoSeekError as error:
         return _reply(error, _STATUSES.get(error.code, 500))
+    except (web.HTTPNotFound, web.HTTPForbidden):  # the second is for a folder of static files
+        return _reply(NotFoundError("there is no such path; docs/http.md lists them"), 404)
     except web.HTTPClientError as refusal:
-        reply = _reply(_KINDS.get(refusal.status, InvalidInputError)(refusal.text), refusal.status)
+        kind = LimitExceededError if refusal.status == 413 else InvalidInputError
+        reply = _reply(kind(refusal.text), refusal.status)
         if allowed := refusal.headers.get("Allow"):
             reply.headers["Allow"] = allowed
         return reply

@@ -7,12 +7,10 @@ from collections.abc import Collection
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
-from coloseek.connection import Connection
 from coloseek.errors import PermissionDeniedError
-from coloseek_services.web.upstream import Upstream
+from coloseek_services.runtime.access import Access
 
 API_PREFIX = "/v1/"
-CONNECTION = web.RequestKey("connection", Connection)
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; "
@@ -28,7 +26,7 @@ _HEADERS = {
 _HOST = re.compile(r"(?:\[(?P<address>[0-9a-f:.]+)\]|(?P<name>[a-z0-9_.-]+))(?::[0-9]{1,5})?")
 
 
-def guard(upstream: Upstream, names: Collection[str]) -> Middleware:
+def guard(access: Access, names: Collection[str]) -> Middleware:
     """`names` are the host names that the server answers to, beside localhost and any IP address."""
     known = {"localhost", *(name.lower().removesuffix(".") for name in names)}
 
@@ -40,7 +38,8 @@ def guard(upstream: Upstream, names: Collection[str]) -> Middleware:
         if request.path.startswith(API_PREFIX):
             if _is_from_another_site(request, host):
                 raise PermissionDeniedError("pages of other sites may not call this server")
-            request[CONNECTION] = upstream.connection(request.headers.get("Authorization", ""))
+            # A stranger is refused before the body is read. Roles and collections are for the gRPC server to check.
+            access.authenticate(request.headers.get("Authorization", "").encode("ascii", "replace").decode())
         return await handler(request)
 
     return check

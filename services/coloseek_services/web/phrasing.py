@@ -107,7 +107,7 @@ class _Writer:
 def _has_color(leaf: color_pb2.HasColor) -> str:
     ranges = {axis.name: _numbers(ends.low, ends.high) for axis, ends in leaf.range.ListFields()}
     limits = {field.name: _number(value) for field, value in leaf.ListFields() if isinstance(value, float)}
-    return _call("has_color", *([] if ranges else [_text(leaf.name)]), **ranges, **limits)
+    return _call("has_color", *([_text(leaf.name)] if leaf.name else []), **ranges, **limits)
 
 
 def _palette(swatches: Sequence[color_pb2.Swatch]) -> str:

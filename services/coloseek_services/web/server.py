@@ -1,6 +1,8 @@
 """The HTTP server, on a thread and an event loop of its own."""
 
 import asyncio
+import logging
+import os
 import ssl
 import threading
 from collections.abc import Collection, Iterator
@@ -10,17 +12,19 @@ from pathlib import Path
 
 from aiohttp import web
 
+from coloseek.connection import Connection
 from coloseek.errors import PreconditionError
 from coloseek.v1 import query_service_pb2
 from coloseek_services.runtime.access import Access
 from coloseek_services.web import bridge, failures, pictures, text
 from coloseek_services.web.bodies import MAX_BODY_BYTES
 from coloseek_services.web.guard import add_headers, guard
-from coloseek_services.web.upstream import Upstream
+from coloseek_services.web.upstream import CONNECTION
 
-_SERVICES = (query_service_pb2.DESCRIPTOR.services_by_name["QueryService"],)
 _STATIC = Path(__file__).with_name("static")
 _THREADS = 256  # one for each call under way, as in the gRPC server; they start only when needed
+# aiohttp would log each malformed request with its bytes, a token among them. `failures` logs the real faults.
+_UNHEARD = logging.Logger("aiohttp", logging.CRITICAL)
 
 
 @contextmanager
@@ -36,11 +40,13 @@ def serving_web(
 ) -> Iterator[int]:
     """Yields the port. The server at `grpc_address` takes no TLS, and applies the same `access`."""
     with ExitStack() as stack:
-        upstream = stack.enter_context(closing(Upstream(grpc_address, access)))
+        connection = Connection(grpc_address, token=None, tls=False, retry_for=0)
+        stack.callback(connection.channel.close)
         loop = stack.enter_context(_running_loop())
         runner = web.AppRunner(
-            _application(upstream, names),
+            _application(connection, access, names),
             access_log=None,
+            logger=_UNHEARD,
             auto_decompress=False,
             handler_cancellation=True,
             shutdown_timeout=drain_seconds,
@@ -49,18 +55,19 @@ def serving_web(
         stack.callback(lambda: asyncio.run_coroutine_threadsafe(runner.cleanup(), loop).result())
         try:
             asyncio.run_coroutine_threadsafe(web.TCPSite(runner, host, port, ssl_context=tls).start(), loop).result()
-        except OSError:
+        except OSError as error:
+            cause = os.strerror(error.errno or 0)
             raise PreconditionError(
-                f"cannot serve the workbench on {host}, port {port}: it is in use; choose another with --web-port"
+                f"cannot serve the workbench on {host}, port {port}: {cause}; choose another with --web-port"
             ) from None
         yield runner.addresses[0][1]
 
 
-def _application(upstream: Upstream, names: Collection[str]) -> web.Application:
-    app = web.Application(middlewares=[failures.as_json, guard(upstream, names)], client_max_size=MAX_BODY_BYTES)
+def _application(connection: Connection, access: Access, names: Collection[str]) -> web.Application:
+    app = web.Application(middlewares=[failures.as_json, guard(access, names)], client_max_size=MAX_BODY_BYTES)
+    app[CONNECTION] = connection
     app.on_response_prepare.append(add_headers)
-    for service in _SERVICES:
-        app.add_routes(bridge.routes(service))
+    app.add_routes(bridge.routes(query_service_pb2.DESCRIPTOR.services_by_name["QueryService"]))
     app.add_routes([*pictures.routes(), *text.routes(), web.get("/", _page), web.static("/static", _STATIC)])
     return app
 

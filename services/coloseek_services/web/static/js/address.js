@@ -1,18 +1,23 @@
 // Keeps the collection and the query in the page's address, so that a search can be linked to and outlasts a reload.
 
 import { queryAsText } from "./builder/text.js";
-import { openCollection } from "./collection/status.js";
+import { openCollection, status } from "./collection/status.js";
 import { readSearch } from "./search/document.js";
 import { change, currentQuery, search } from "./search/state.js";
 import { collectionName } from "./server/api.js";
 
+const SETTLE_MILLISECONDS = 300; // browsers limit how often the address may change
+
 export async function openAddress() {
-  const opening = openCollection(new URLSearchParams(location.search).get("collection") ?? "");
+  openCollection(new URLSearchParams(location.search).get("collection") ?? "");
+  await new Promise((resolve) => status.watch((now) => now && resolve())); // which may take a token
   addEventListener("hashchange", openLinkedSearch);
-  await opening;
-  await openLinkedSearch().finally(() => {
-    for (const source of [queryAsText, collectionName]) source.watch(writeAddress);
-  });
+  let timer;
+  const writeSoon = () => {
+    clearTimeout(timer);
+    timer = setTimeout(writeAddress, SETTLE_MILLISECONDS);
+  };
+  await openLinkedSearch().finally(() => [queryAsText, collectionName].forEach((it) => it.watch(writeSoon)));
 }
 
 async function openLinkedSearch() {

@@ -2,9 +2,9 @@
 
 import { button, iconButton, select } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
-import { TITLES, hueOf } from "../search/describing.js";
+import { TITLES } from "../search/describing.js";
 import { change } from "../search/state.js";
-import { RELATIONS, canRelate, group, hasPlace, isBare, isRelation, isUnit } from "../search/tree.js";
+import { RELATIONS, canRelate, group, hasPlace, isRedundant, isRelation, isUnit } from "../search/tree.js";
 import { colorEditor } from "./color.js";
 import { likeEditor, similarEditor } from "./examples.js";
 import { labelEditor } from "./label.js";
@@ -36,14 +36,14 @@ function leafCard(node, context) {
 function groupCard(node, context) {
   const inner = { ...context, parent: node, inUnit: context.inUnit || isUnit(node) };
   const cards = node.children.map((child, at) => [at > 0 && joint(node, at), nodeCard(child, inner)]);
-  if (node.children.length === 1 && node.mode !== "atLeast" && isBare(node)) return cards;
+  if (isRedundant(node)) return cards;
   const heading = h("header", letter(node, context), modePicker(node, context), operators(node, context));
   return h("div.group", { "data-key": node.key, class: context.parent && "nested" }, heading, modifiers(node), cards);
 }
 
 function letter(node, { letters }) {
   const found = letters.get(node);
-  return found && h("span.letter", { style: { "--hue": hueOf(found.at) } }, found.letter);
+  return found && h("span.letter", { style: { "--hue": found.hue } }, found.letter);
 }
 
 function modePicker(node, { inUnit }) {

@@ -3,7 +3,7 @@
 import { button, iconButton } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import { canRedo, canUndo, clear, isBlank, redo, search, undo } from "../search/state.js";
-import { leavesOf } from "../search/tree.js";
+import { unitsOf } from "../search/tree.js";
 import { filterCard } from "./filter.js";
 import { goalPicker } from "./goal.js";
 import { nodeCard } from "./nodes.js";
@@ -32,7 +32,7 @@ export function builderPanel() {
     if (gesture) return;
     drawing.abort();
     drawing = new AbortController();
-    const letters = new Map(leavesOf(root).map((it) => [it.node, it]));
+    const letters = new Map(unitsOf(root).map((it) => [it.node, it]));
     fill(
       body,
       root.children.length > 0 && nodeCard(root, { letters, lifetime: drawing.signal }),

@@ -33,7 +33,7 @@ export function patternEditor(node, context) {
       rejected.length > 0 &&
         h(
           "p.notice.warning",
-          h("span.grow", `${count(rejected.length, "window")} left out, as unlike the rest.`),
+          h("span.grow", `${count(rejected.length, "unlike window")} left out`),
           !context.inUnit && button("Split off", () => splitOff(node, context.parent, rejected), { look: "link" }),
         ),
     );

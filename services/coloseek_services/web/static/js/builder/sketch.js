@@ -49,6 +49,6 @@ export function sketchEditor({ key, body }) {
     canvas,
     colorPicker(brush.color, (color) => useBrush({ color, erases: false })),
     slider("Brush size", brush.size, (size) => useBrush({ size }), { min: 8, max: 120, step: 4, caption: "Brush" }),
-    h("div.row.tight", h("span.hint.grow", "Blank parts do not matter."), eraser, button("Wipe", () => change(() => (body.file = undefined)), { look: "chip" })),
+    h("div.row.tight", h("span.hint.grow", "Blank is ignored."), eraser, button("Wipe", () => change(() => (body.file = undefined)), { look: "chip" })),
   ];
 }

@@ -25,22 +25,29 @@ export function queryText() {
   };
 
   let written = "null";
+  let isEdited = false; // since the search last changed, so that a late answer overwrites no typing
   const write = trailing(async () => {
     const query = JSON.stringify(currentQuery());
-    if (query === written) return queryAsText.set(queryAsText.value);
-    const text = await toText(JSON.parse(query)).catch(() => null); // the search shows what is wrong
+    // If there is no text for it, the search shows what is wrong.
+    const text = query === written ? queryAsText.value : await toText(JSON.parse(query)).catch(() => null);
     if (text === null || query !== JSON.stringify(currentQuery())) return;
     written = query;
-    queryAsText.set((input.value = text));
+    queryAsText.set(text);
+    if (isEdited) return;
+    input.value = text;
     complain(null);
   });
-  search.watch(write);
+  search.watch(() => {
+    isEdited = false;
+    write();
+  });
+  input.addEventListener("input", () => (isEdited = true));
 
   const read = async () => {
-    const text = await spelledOut(input.value.trim());
-    const root = text ? asRoot(fromQuery(await fromText(text))) : group();
+    const text = input.value.trim();
+    const root = text ? asRoot(fromQuery(await (BARE_WORDS.test(text) ? fromWords : fromText)(text))) : group();
     written = "";
-    change((it) => Object.assign(it, { root, zoom: [] }, text === queryAsText.value ? {} : noFeedback()));
+    change((it) => Object.assign(it, { root }, text === queryAsText.value ? {} : noFeedback()));
     view.set("grid");
   };
   input.addEventListener("keydown", (event) => {
@@ -58,9 +65,12 @@ export function queryText() {
 }
 
 /** Bare words are a label if there is one of that name, and else a color. */
-async function spelledOut(text) {
-  if (!BARE_WORDS.test(text)) return text;
+async function fromWords(text) {
   const wanted = text.toLowerCase();
   const label = (await call("ListLabels")).labels.find(({ name }) => `/${name.toLowerCase()}`.endsWith(`/${wanted}`));
-  return label ? `has_label(${quoted(label.name)})` : `has_color(${quoted(text)})`;
+  if (label) return { hasLabel: { name: label.name } };
+  return fromText(`has_color(${quoted(text)})`).catch((error) => {
+    // The place of the fault lies in a text that the user did not write.
+    throw new Error(error.message.replace(/^column .*?: there is no color/, "there is no label or color"));
+  });
 }

@@ -21,7 +21,11 @@ export function fill(parent, ...children) {
   if (focused) [...parent.querySelectorAll(FOCUSABLE)].find((it) => identity(it) === focused)?.focus();
 }
 
-export const percent = (share) => `${+(100 * share).toFixed(3)}%`;
+const HUES = 6;
+/** One of the bright colors of css/theme.css. */
+export const hueOf = (at) => `var(--hue-${at % HUES})`;
+
+const percent = (share) => `${+(100 * share).toFixed(3)}%`;
 
 /** The style that puts an element over a box of a picture. */
 export function placed(box, { width, height }) {

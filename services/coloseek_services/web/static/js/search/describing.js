@@ -15,9 +15,6 @@ export const TITLES = {
 
 export const isAboutColor = (node) => node.children?.some(isAboutColor) ?? ["hasColor", "palette", "sketch"].includes(node.kind);
 
-const HUES = 6;
-export const hueOf = (at) => `var(--hue-${at % HUES})`;
-
 export function describe(node) {
   const what = node.children ? node.children.map(describe).join(` ${RELATIONS[node.mode]} `) : describeLeaf(node);
   return what + (node.part ? ", in the given part" : "");

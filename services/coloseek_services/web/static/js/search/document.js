@@ -1,7 +1,7 @@
 // A search as a JSON document, which is what is saved, exported and reopened; and its hits as CSV.
 
 import { collections, openCollection } from "../collection/status.js";
-import { fromBase64, toBase64 } from "../lib/files.js";
+import { fromBase64 } from "../lib/files.js";
 import { collectionName } from "../server/api.js";
 import { results } from "./results.js";
 import { blank, change, currentQuery, search, view } from "./state.js";
@@ -15,14 +15,15 @@ const FORMULA = /^[\s\p{C}]*[=+\-@＝＋－＠]|^[\t\r\n]/u;
 export async function toDocument() {
   const query = currentQuery();
   const files = [];
-  await replaceAll(query, "file", async ({ file }) => files.push([file, await toBase64(uploads.get(file).blob)]));
+  await replaceAll(query, "file", ({ file }) => files.push([file, uploads.get(file).data]));
   const { where, marks, feedback } = search.value;
   return {
     format: FORMAT,
     collection: collectionName.value,
     query: await toText(query),
     where: where ?? "",
-    feedback: { ...feedback, judgements: marks },
+    feedback,
+    marks,
     learned: results.value.reply?.learned,
     hits: results.value.items.map(({ image, hit }) => hit ?? { imageId: image.id }),
     files: Object.fromEntries(files),
@@ -40,7 +41,7 @@ export async function openDocument(saved) {
 }
 
 /** The state of a search, from the fields of a document or a link. */
-export async function readSearch({ query, where, feedback, files = {} }) {
+export async function readSearch({ query, where, feedback, marks = [], files = {} }) {
   const names = [];
   for (const [name, data] of Object.entries(files)) {
     names.push([name, (await keepUpload(new Blob([fromBase64(data)]), name)).name]);
@@ -49,10 +50,10 @@ export async function readSearch({ query, where, feedback, files = {} }) {
   if (query) opened.root = asRoot(fromQuery(await fromText(query, names)));
   Object.assign(opened.feedback, structuredClone(feedback));
   const { judgements, choices, pairs } = opened.feedback;
-  if (![judgements, choices, pairs].every((list) => Array.isArray(list) && list.every(Boolean))) {
+  if (![marks, judgements, choices, pairs].every((list) => Array.isArray(list) && list.every(Boolean))) {
     throw new Error("the feedback in this file is damaged");
   }
-  return { ...opened, marks: structuredClone(judgements) };
+  return { ...opened, marks: structuredClone(marks) };
 }
 
 /** The id comes first: a spreadsheet that splits at semicolons heeds a quote only at the start of a line. */

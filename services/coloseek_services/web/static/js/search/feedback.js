@@ -1,6 +1,7 @@
 // What the user says about the results.
 
 import { change, search, view } from "./state.js";
+import { leavesOf } from "./tree.js";
 
 export const LEVELS = [
   { level: -2, symbol: "close", words: "Quite wrong" },
@@ -14,11 +15,11 @@ const isOf = (imageId, box) => (mark) => mark.imageId === imageId && JSON.string
 export const levelOf = (imageId, box) => search.value.marks.find(isOf(imageId, box))?.level ?? 0;
 export const hasNewMarks = () => JSON.stringify(search.value.marks) !== JSON.stringify(search.value.feedback.judgements);
 
-/** Level 0 takes a judgement back. */
-export function judge(imageId, level, box) {
+/** Judges a `box` that the user drew, or else the picture with what was `found` in it. Level 0 takes it back. */
+export function judge(imageId, level, { box, found }) {
   change((it) => {
     it.marks = it.marks.filter((mark) => !isOf(imageId, box)(mark));
-    if (level) it.marks.push({ imageId, level, box });
+    if (level) it.marks.push({ imageId, level, box, found });
   });
 }
 
@@ -47,5 +48,15 @@ export const addPair = (first, second, apart) => change((it) => it.feedback.pair
 export function currentFeedback() {
   const { feedback } = search.value;
   const { goal, judgements, choices, pairs } = feedback;
-  return goal || judgements.length || choices.length || pairs.length ? feedback : undefined;
+  if (!(goal || judgements.length || choices.length || pairs.length)) return undefined;
+  const aboutPlaces = isObjectSearch();
+  return { ...feedback, judgements: judgements.map(({ found, box, ...it }) => ({ ...it, box: box ?? (aboutPlaces ? found : undefined) })) };
+}
+
+/** As the server decides it. */
+function isObjectSearch() {
+  const { root, feedback } = search.value;
+  if (feedback.goal || feedback.pairs.length) return feedback.goal === "GOAL_OBJECT";
+  const wanted = leavesOf(root).filter((it) => !it.negated).map((it) => it.node.kind);
+  return !wanted.includes("similar") && (wanted.includes("like") || wanted.includes("pattern"));
 }

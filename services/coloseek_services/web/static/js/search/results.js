@@ -57,9 +57,9 @@ function publish(before, page, pageOf, abort) {
   const fetchMore = async () => {
     try {
       const following = await pageOf(next, abort);
-      if (!abort.aborted) publish({ ...state, inPlace: true }, following, pageOf, abort);
+      if (!abort.aborted) publish({ ...results.value, inPlace: true }, following, pageOf, abort);
     } catch (error) {
-      if (!abort.aborted) results.set({ ...state, inPlace: true, more: null, error });
+      if (!abort.aborted) results.set({ ...results.value, inPlace: true, more: null, error });
     }
   };
   if (next && !state.isTarget) state.more = () => (fetching ??= fetchMore());
@@ -68,7 +68,10 @@ function publish(before, page, pageOf, abort) {
 
 async function listPage(pageToken, abort) {
   const reply = await call("ListImages", { pageSize: IMAGES_PER_PAGE, pageToken }, abort);
-  return { reply, items: reply.images.filter((image) => image.searchable).map((image) => ({ image })) };
+  // An item that has not changed keeps its tile.
+  const shown = new Map(results.value.items.slice(0, IMAGES_PER_PAGE).map((item) => [JSON.stringify(item), item]));
+  const items = reply.images.filter((image) => image.searchable).map((image) => ({ image }));
+  return { reply, items: pageToken ? items : items.map((item) => shown.get(JSON.stringify(item)) ?? item) };
 }
 
 async function hitPage(request, ranked, abort) {
@@ -76,6 +79,10 @@ async function hitPage(request, ranked, abort) {
   const images = await getImages(reply.hits.map((hit) => hit.imageId), abort);
   const items = reply.hits.map((hit) => ({ image: images.get(hit.imageId), hit: ranked ? hit : undefined }));
   return { reply, items: items.filter((item) => item.image) };
+}
+
+export function withdraw(imageId) {
+  results.set({ ...results.value, inPlace: true, items: results.value.items.filter((it) => it.image.id !== imageId) });
 }
 
 export function reload(options = {}) {
@@ -94,7 +101,7 @@ export function followSearch() {
     const stamp = now && JSON.stringify([collectionName.value, now.generation]);
     const { ranked, items, error } = results.value;
     // Pictures that arrive do not move what the user is judging, or has scrolled far into.
-    const isQuiet = items.length === 0 || (!ranked && items.length <= IMAGES_PER_PAGE);
+    const isQuiet = items.length === 0 || (!ranked && (items.length <= IMAGES_PER_PAGE || scrollY === 0));
     if (!now) results.set({ loading: true, items: [] });
     else if (stamp !== shown && (isQuiet || error)) reload({ inPlace: items.length > 0 });
     else if (error?.reason === "UNAVAILABLE" && !items.length) reload({ inPlace: true });

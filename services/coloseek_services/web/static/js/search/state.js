@@ -23,13 +23,19 @@ let lastGesture = { name: null, at: 0 };
  */
 export function change(edit, gesture) {
   const before = JSON.stringify(search.value);
+  const hadQuery = search.value.root.children.length > 0;
   edit(search.value);
   tidy(search.value.root);
+  if (hadQuery && !search.value.root.children.length && !isTargetSearch()) Object.assign(search.value, noFeedback());
+  // The groups of an overview were those of the pictures that passed before.
+  if (subject(JSON.parse(before)) !== subject(search.value)) search.value.zoom = [];
   const continues = gesture && gesture === lastGesture.name && Date.now() - lastGesture.at < GESTURE_MILLISECONDS;
   if (!continues && before !== JSON.stringify(search.value)) [past, future] = [[...past.slice(-HISTORY), before], []];
   lastGesture = { name: gesture, at: Date.now() };
   search.set(search.value, { gesture });
 }
+
+const subject = ({ root, where }) => JSON.stringify([toQuery(root), where || ""]);
 
 export const canUndo = () => past.length > 0;
 export const canRedo = () => future.length > 0;
@@ -52,7 +58,7 @@ export const clear = () => change((it) => Object.assign(it, blank()));
 
 /** A new search for one node. The filter stays. */
 export function searchFor(node) {
-  change((it) => Object.assign(it, { root: asRoot(node), zoom: [] }, noFeedback()));
+  change((it) => Object.assign(it, { root: asRoot(node) }, noFeedback()));
   view.set("grid");
 }
 

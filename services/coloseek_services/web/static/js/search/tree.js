@@ -4,6 +4,8 @@
 // NOT, MIRROR and `within` are no nodes but properties of one: `negated`, `mirror` (an angle) and `part`.
 // An upload is {file: its name} where the message has {data}.
 
+import { hueOf } from "../lib/dom.js";
+
 export const RELATIONS = {
   RELATION_ABOVE: "above",
   RELATION_BELOW: "below",
@@ -25,7 +27,9 @@ export const isRelation = (node) => node.mode in RELATIONS;
 export const isUnit = (node) => !node.children || isRelation(node) || Boolean(node.part);
 export const hasPlace = (node) => isUnit(node) && !ONLY_RANKS.has(node.kind);
 const isPlain = (node) => !node.negated && node.mirror === undefined;
-export const isBare = (node) => isPlain(node) && !node.part;
+const isBare = (node) => isPlain(node) && !node.part;
+/** A group that says nothing but what its one child does. */
+export const isRedundant = (node) => node.children?.length === 1 && node.mode !== "atLeast" && isBare(node);
 export const canRelate = ({ children }) =>
   children.length === 2 && children.every((it) => hasPlace(it) && isPlain(it) && isComplete(it));
 
@@ -77,20 +81,23 @@ export function fromQuery(query) {
 
 export const asRoot = (node) => (node.children ? node : group("allOf", [node]));
 
-/** In the order of a hit's `leaves`, each with its letter and whether an odd number of NOTs stands over it. */
-export function leavesOf(root) {
+/** What the server would score as leaves, each with its letter, its hue, and whether NOT stands over it. */
+export function unitsOf(root) {
   const walk = (node, above) => {
     const negated = above !== Boolean(node.negated);
-    if (!isComplete(node)) return [];
     return isUnit(node) ? [{ node, negated }] : node.children.flatMap((it) => walk(it, negated));
   };
-  return walk(root, false).map((it, at) => ({ ...it, at, letter: at < 26 ? String.fromCharCode(65 + at) : `${at + 1}` }));
+  const letter = (at) => (at < 26 ? String.fromCharCode(65 + at) : `${at + 1}`);
+  return walk(root, false).map((it, at) => ({ ...it, letter: letter(at), hue: hueOf(at) }));
 }
+
+/** The units that ask for something. `at` is the place of each in a hit's `leaves`. */
+export const leavesOf = (root) => unitsOf(root).filter((it) => isComplete(it.node)).map((it, at) => ({ ...it, at }));
 
 /** The new root, with a node joined to the old by "allOf" or "anyOf". */
 export function joined(root, node, mode) {
   if (!root.children.length) return group("allOf", [node]);
-  const isOpen = isBare(root) && (root.mode === mode || (root.children.length === 1 && root.mode !== "atLeast"));
+  const isOpen = isRedundant(root) || (isBare(root) && root.mode === mode);
   return isOpen ? { ...root, mode, children: [...root.children, node] } : group(mode, [root, node]);
 }
 
@@ -100,7 +107,7 @@ export function tidy(node) {
   node.children.forEach(tidy);
   node.children = node.children
     .filter((it) => it.children?.length !== 0)
-    .map((it) => (it.children?.length === 1 && isBare(it) ? it.children[0] : it));
+    .map((it) => (isRedundant(it) ? it.children[0] : it));
   if (isRelation(node) && node.children.length !== 2) node.mode = "allOf";
   if (!node.children.length) Object.assign(node, { mode: "allOf", negated: false, mirror: undefined, part: undefined });
   node.count = Math.max(1, Math.min(node.count, node.children.length));

@@ -7,18 +7,19 @@ import { call } from "../server/api.js";
 import { rgbCanvas } from "../server/arrays.js";
 import { replaceAll } from "./tree.js";
 
-const SENT_WHOLE_BYTES = 500_000;
+const SENT_WHOLE = 700_000; // characters of base64
 const CUT_SIDE = 640; // the server reduces an example to this anyway
 
-/** By name: {name, blob, image (an <img>), width, height}. */
+/** By name: {name, data (in base64), image (an <img>), width, height}. */
 export const uploads = new Map();
 
 export async function keepUpload(blob, wanted) {
   const image = await decoded(blob).catch(async () => decoded((blob = await convertedByServer(blob))));
+  const data = await toBase64(blob);
   let n = 1;
-  while (uploads.has(numbered(wanted, n))) n++;
+  while (uploads.has(numbered(wanted, n)) && uploads.get(numbered(wanted, n)).data !== data) n++;
   const name = numbered(wanted, n);
-  uploads.set(name, { name, blob, image, width: image.naturalWidth, height: image.naturalHeight, sent: new Map() });
+  uploads.set(name, { name, data, image, width: image.naturalWidth, height: image.naturalHeight, cuts: new Map() });
   return uploads.get(name);
 }
 
@@ -38,11 +39,10 @@ async function convertedByServer(blob) {
 export function withBytes(message) {
   return replaceAll(message, "file", async ({ file, box, ...rest }) => {
     const upload = uploads.get(file);
-    const isWhole = upload.blob.size <= SENT_WHOLE_BYTES || !isInside(box, upload);
-    const key = JSON.stringify(isWhole || [box]);
-    if (!upload.sent.has(key)) upload.sent.set(key, isWhole ? toBase64(upload.blob) : cut(upload, box));
-    const sent = await upload.sent.get(key);
-    return isWhole ? { ...rest, box, data: sent } : { ...rest, ...sent };
+    if (upload.data.length <= SENT_WHOLE || !isInside(box, upload)) return { ...rest, box, data: upload.data };
+    const key = JSON.stringify(box);
+    if (!upload.cuts.has(key)) upload.cuts.set(key, cut(upload, box));
+    return { ...rest, ...(await upload.cuts.get(key)) };
   });
 }
 

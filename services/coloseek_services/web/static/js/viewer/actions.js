@@ -49,7 +49,7 @@ export function searchActions({ source, boxes, tool, editing, close }) {
     const words = editing ? "Update the example" : kind() === "similar" ? "Find similar pictures" : `Find this ${KINDS[kind()].toLowerCase()}`;
     fill(
       element,
-      h("p.lead", drawn ? "More boxes are more views of it." : first),
+      h("p.lead", drawn ? "Search now, or draw more boxes." : first),
       button(words, go, { symbol: "search", look: drawn || editing ? "primary wide" : "wide" }),
       !editing && [choice("Match", KINDS, kind(), (it) => draw((chosen = it))), h("p.hint", MEANINGS[kind()]), currentQuery() && joining()],
     );

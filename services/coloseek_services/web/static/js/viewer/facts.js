@@ -7,7 +7,7 @@ import { button, field, form, iconButton, submit } from "../lib/controls.js";
 import { confirmed } from "../lib/dialogs.js";
 import { fill, h } from "../lib/dom.js";
 import { share } from "../lib/words.js";
-import { reload } from "../search/results.js";
+import { withdraw } from "../search/results.js";
 import { searchFor } from "../search/state.js";
 import { leaf } from "../search/tree.js";
 import { withBytes } from "../search/uploads.js";
@@ -83,7 +83,8 @@ function metadata(image, close) {
     if (!(await confirmed("Delete this picture?", `${image.id} leaves the collection, with its labels and metadata.`, "Delete"))) return;
     await call("DeleteImages", { ids: [image.id] });
     close();
-    await Promise.all([reload({ inPlace: true }), refreshStatus()]);
+    withdraw(image.id);
+    await refreshStatus();
   };
   const rows = Object.keys(image.metadata).sort().map((key) => [h("dt", key), h("dd", plainValues(image.metadata[key]).map(filtering(key)))]);
   return h(

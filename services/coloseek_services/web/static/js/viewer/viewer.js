@@ -58,7 +58,8 @@ function page({ item, upload, editing }, { show, close, lifetime }) {
     item?.hit && hitBoxes(item, leaves),
     editor.layer,
   );
-  const neighbors = [-1, 1].map((step) => items.includes(item) && items[items.indexOf(item) + step]);
+  const at = editing ? -1 : items.findIndex((it) => it.image.id === item?.image.id && it.hit === item.hit);
+  const neighbors = [-1, 1].map((step) => at >= 0 && items[at + step]);
   const [previous, next] = neighbors.map((it) => it && (() => show({ item: it })));
   const actions = searchActions({ source, boxes, tool, editing, close });
 

@@ -3,13 +3,13 @@
 import { button, meter } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import { score, sentence } from "../lib/words.js";
-import { describe, hueOf, isAboutColor } from "../search/describing.js";
+import { describe, isAboutColor } from "../search/describing.js";
 import { currentQuery, search } from "../search/state.js";
 import { ONLY_RANKS } from "../search/tree.js";
 import { withBytes } from "../search/uploads.js";
 import { call } from "../server/api.js";
 import { veilCanvas } from "../server/arrays.js";
-import { isFound, judgeButtons } from "../views/marks.js";
+import { isFound, judgeButtons, thingIn } from "../views/marks.js";
 
 export function whyFound({ image, hit }, leaves, { boxes, veil, lifetime }) {
   let explaining = null;
@@ -21,13 +21,13 @@ export function whyFound({ image, hit }, leaves, { boxes, veil, lifetime }) {
     fill(veil, isOn && evidence && veilCanvas(evidence.mask));
   };
   const toggles = [];
-  const line = ({ node, negated, letter, at }) => {
+  const line = ({ node, negated, letter, hue, at }) => {
     const match = hit.leaves[at];
     const pixels = isAboutColor(node) && button("Show the pixels", () => showPixels(at, pixels), { look: "link", "aria-pressed": false });
     if (pixels) toggles.push(pixels);
     return h(
       "li",
-      { style: { "--hue": hueOf(at) } },
+      { style: { "--hue": hue } },
       h("span.letter", letter),
       h("div.grow", h("div", sentence(describe(node))), h("div.row", meter(match.score), h("span.hint", `${score(match.score)} · ${verdict(node, match, negated)}`), pixels)),
     );
@@ -36,7 +36,7 @@ export function whyFound({ image, hit }, leaves, { boxes, veil, lifetime }) {
   const judging = h("div.row");
   const drawJudging = () => {
     const box = boxes.value.at(-1);
-    fill(judging, h("span.grow", box ? "Does your box fit?" : "Does it fit?"), judgeButtons(image.id, box));
+    fill(judging, h("span.grow", box ? "Does your box fit?" : "Does it fit?"), judgeButtons(image.id, box ? { box } : { found: thingIn({ image, hit }, leaves)?.box }));
   };
   boxes.follow(drawJudging);
   search.watch(drawJudging, lifetime);

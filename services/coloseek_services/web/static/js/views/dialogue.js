@@ -4,17 +4,18 @@ import { button, meter } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import { count, share } from "../lib/words.js";
 import { hasNewMarks, refine } from "../search/feedback.js";
-import { change, isTargetSearch, noFeedback, search, undo } from "../search/state.js";
+import { change, currentQuery, isTargetSearch, noFeedback, search, undo } from "../search/state.js";
 
 export function feedbackBar(lifetime) {
   const bar = h("div.feedback-bar", { role: "region", "aria-label": "Feedback" });
   search.follow(({ marks, feedback }) => {
     const good = marks.filter((it) => it.level > 0).length;
-    bar.hidden = !(marks.length || hasNewMarks() || feedback.pairs.length) || (isTargetSearch() && !feedback.finish);
-    const said = [`${good} right`, `${marks.length - good} wrong`, feedback.pairs.length && count(feedback.pairs.length, "pair")];
+    const bad = marks.length - good;
+    bar.hidden = !(marks.length || hasNewMarks() || feedback.pairs.length) || !currentQuery() || isTargetSearch();
+    const said = [good && `${good} right`, bad && `${bad} wrong`, feedback.pairs.length && count(feedback.pairs.length, "pair")];
     fill(
       bar,
-      h("span", said.filter(Boolean).join(" · ")),
+      h("span", said.filter(Boolean).join(" · ") || "No judgements"),
       button("Undo", undo, { look: "quiet" }),
       button("Forget", () => change((it) => Object.assign(it, noFeedback())), { look: "quiet", title: "Forget all feedback" }),
       hasNewMarks() && button("Refine", () => refine(), { look: "primary" }),
@@ -33,7 +34,6 @@ export function learnedNote({ reply: { learned }, isFinished }) {
     irrelevant && `${irrelevant} wrong`,
     choices && count(choices, "screen"),
     pairs && count(pairs, "pair"),
-    learned.agreement !== undefined && `${share(learned.agreement)} of your judgements agree`,
   ];
   return h(
     "section.learned",

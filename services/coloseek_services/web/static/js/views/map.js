@@ -1,9 +1,8 @@
 // A map on which similar pictures lie near each other, with links between neighbors and a layer for each label.
 
 import { button, checkbox } from "../lib/controls.js";
-import { h } from "../lib/dom.js";
+import { h, hueOf } from "../lib/dom.js";
 import { count } from "../lib/words.js";
-import { hueOf } from "../search/describing.js";
 import { currentFeedback } from "../search/feedback.js";
 import { ONLY_RANKS, leavesOf } from "../search/tree.js";
 import { currentQuery, search, undo } from "../search/state.js";

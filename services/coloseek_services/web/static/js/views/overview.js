@@ -2,7 +2,7 @@
 
 import { button } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
-import { count, number } from "../lib/words.js";
+import { count } from "../lib/words.js";
 import { change, search } from "../search/state.js";
 import { call } from "../server/api.js";
 import { THUMBNAIL, getImages, picture } from "../server/images.js";
@@ -12,12 +12,18 @@ import { emptyState, loadingView } from "./states.js";
 
 const GROUPS = 12;
 const SAMPLES = 3;
+const MOST_ALONE = 200;
 
 export const overviewView = (lifetime) => loadingView(lifetime, activeQuestion, draw);
 
 async function draw(abort) {
   const { zoom } = search.value;
   const reply = await call("Overview", { active: await activeSet(abort), groups: GROUPS }, abort);
+  // A lone group, such as one of copies, cannot be split. Its samples are all its pictures.
+  if (reply.groups.length === 1) {
+    const [{ imageId, sampleIds }] = reply.groups;
+    reply.groups = [imageId, ...sampleIds.slice(0, MOST_ALONE)].map((id) => ({ imageId: id, size: 1, sampleIds: [] }));
+  }
   const ids = reply.groups.flatMap((it) => [it.imageId, ...it.sampleIds.slice(0, SAMPLES)]);
   const images = await getImages([...ids, ...zoom.map((it) => it.closest)], abort);
   const groups = reply.groups.filter((it) => images.has(it.imageId));
@@ -35,9 +41,10 @@ async function draw(abort) {
       h("span.name", isAlone ? imageId : about + count(size, "picture")),
     );
   };
-  const summary = `${about}${count(reply.images, "picture")} in ${number(groups.length)} ${groups.length === 1 ? "group" : "groups"}`;
+  const isGrouped = groups.some((it) => it.size > 1);
+  const summary = about + count(reply.images, "picture") + (isGrouped ? ` in ${count(groups.length, "group")}` : "");
   return [
-    h("div.summary", trail(zoom, images), h("strong", { role: "status" }, summary), h("span.hint", "Pick a group to zoom in.")),
+    h("div.summary", trail(zoom, images), h("strong", { role: "status" }, summary), isGrouped && h("span.hint", "Pick a group to zoom in.")),
     groups.length ? h("div.piles", groups.map(card)) : emptyState("overview", "Nothing to group", "No picture is a sure match for this search."),
   ];
 }

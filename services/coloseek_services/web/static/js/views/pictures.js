@@ -12,6 +12,7 @@ import { isFound } from "./marks.js";
 import { emptyState, errorState, skeleton } from "./states.js";
 import { targetScreen } from "./target.js";
 import { tile } from "./tile.js";
+import { welcome } from "./welcome.js";
 
 const LESS_LIKELY = { heading: "Less likely" };
 
@@ -28,14 +29,14 @@ export function picturesView(lifetime) {
     leaves = now.leaves ?? [];
     const isChoosing = isTarget && !isFinished && items.length > 0;
     const firstUnsure = hasVerdicts(now) ? items.findIndex((it) => !isFound(it.hit)) : -1;
-    if (!inPlace) scrollTo({ top: Math.min(scrollY, scrollY + element.getBoundingClientRect().top - innerHeight / 3) });
+    if (!inPlace) scrollTo({ top: Math.min(scrollY, element.offsetTop - innerHeight / 3) });
     fill(above, ranked && items.length > 0 && [isChoosing ? targetScreen(now) : summary(now, firstUnsure), !isChoosing && learnedNote(now)]);
     grid.show(isChoosing ? [] : firstUnsure > 0 ? items.toSpliced(firstUnsure, 0, LESS_LIKELY) : items, isChoosing ? null : now.more);
     fill(below, error ? errorState(error, reload) : !items.length && (loading || now.more ? skeleton() : nothingFound(now)));
   }, lifetime);
 
   search.watch(() => element.querySelectorAll(".judge").forEach((it) => it.showLevel()), lifetime);
-  return [element, feedbackBar(lifetime)];
+  return [welcome(lifetime), element, feedbackBar(lifetime)];
 }
 
 const hasVerdicts = ({ ranked, isTarget, leaves }) => ranked && !isTarget && leaves.some((it) => !ONLY_RANKS.has(it.node.kind));
@@ -46,7 +47,8 @@ function summary(now, firstUnsure) {
   else if (firstUnsure > 0) words = `Found in ${count(firstUnsure, "picture")}`;
   else if (hasVerdicts(now)) words = `Found in ${count(now.items.length, "picture")}${now.more ? " or more" : ""}`;
   const time = `${number(Math.round(now.milliseconds))} ms${now.reply.complete ? "" : ", cut short"}`;
-  return h("p.summary", { role: "status" }, h("strong", words), h("span.hint", time));
+  const advice = !now.reply.learned && h("span.hint.aside", "Mark some right or wrong, and the search learns.");
+  return h("p.summary", { role: "status" }, h("strong", words), h("span.hint.grow", time), advice);
 }
 
 function nothingFound({ reply }) {

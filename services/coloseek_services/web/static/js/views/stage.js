@@ -13,7 +13,6 @@ import { mapView } from "./map.js";
 import { overviewView } from "./overview.js";
 import { picturesView } from "./pictures.js";
 import { emptyState, skeleton } from "./states.js";
-import { welcome } from "./welcome.js";
 
 const VIEWS = {
   grid: { words: "Pictures", symbol: "grid", make: picturesView },
@@ -25,7 +24,7 @@ const VIEWS = {
 export function stage() {
   const total = h("span.hint.total");
   const tabs = h("nav.tabs", { "aria-label": "Views" });
-  const top = h("div", welcome(), h("div.toolbar", tabs, total));
+  const top = h("div.toolbar", tabs, total);
   const content = h("div.view");
   let [shown, lifetime] = [null, new AbortController()];
 
@@ -51,7 +50,7 @@ function whatToShow() {
   if (!status.value) return outage.value ? [outage.value.message, () => unreachable(outage.value)] : ["loading", skeleton];
   if (status.value.images) return [view.value, VIEWS[view.value].make];
   if (status.value.pending || unsent.value) {
-    return ["indexing", () => [emptyState("picture", "Getting to know your pictures", "They will show here as soon as they can be searched.")]];
+    return ["indexing", () => emptyState("picture", "Getting to know your pictures", "They will show here as soon as they can be searched.")];
   }
   const choose = button("Choose pictures", chooseAndAdd, { look: "primary" });
   return ["empty", () => h("div.invitation", emptyState("picture", "Drop some pictures here", "Then point at something in one of them, and ColoSeek finds it in the others.", choose))];

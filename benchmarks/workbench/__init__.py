@@ -1,0 +1,1 @@
+"""How quick the workbench is in a real browser."""

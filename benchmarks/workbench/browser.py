@@ -1,0 +1,21 @@
+"""The Chromium on PATH, kept off the network, for this benchmark and for the tests."""
+
+import shutil
+
+from playwright.sync_api import Browser, Playwright
+
+_QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+]
+
+
+def launch_chromium(playwright: Playwright) -> Browser:
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if program is None:
+        raise FileNotFoundError("there is no chromium on PATH; on Debian: apt-get install chromium")
+    return playwright.chromium.launch(executable_path=program, args=_QUIET)

@@ -1,0 +1,101 @@
+"""Browsing a collection, and adding to it."""
+
+import csv
+import io
+
+import numpy as np
+from playwright.sync_api import expect
+
+from coloseek import NewImage
+from tests.imaging.formats import save
+from tests.web.album import SIZE, cut
+
+
+def test_the_first_screen_shows_the_pictures_and_one_thing_to_do(visit):
+    bench = visit()
+    expect(bench.page.get_by_role("heading", level=1)).to_contain_text("Pick a picture")
+    expect(bench.tiles).to_have_count(SIZE)
+    expect(bench.tile("cup-0.jpg").locator("img")).to_have_js_property("naturalWidth", 240)
+    expect(bench.panel).to_be_hidden()
+
+
+def test_dropped_pictures_are_indexed_and_failures_are_explained(visit, scratch):
+    bench = visit(collection=scratch.collection)
+    expect(bench.page.get_by_role("heading", name="Drop some pictures here")).to_be_visible()
+    held = []
+    bench.page.route("**/AddImages", lambda route: held.append(route), times=1)
+    with bench.page.expect_request("**/AddImages"):
+        bench.deliver("drop", {"a.jpg": cut("cat", 0), "b.jpg": cut("cup", 0), "notes.jpg": b"no picture"})
+    expect(bench.page.get_by_role("progressbar")).to_be_visible()
+    while not held:
+        bench.page.wait_for_timeout(10)
+    held[0].continue_()
+    expect(bench.tiles).to_have_count(2)
+    expect(bench.page.get_by_role("progressbar")).to_be_hidden()
+    bench.press("See why")
+    expect(bench.dialog.get_by_role("listitem")).to_contain_text(["notes.jpg"])
+    bench.press("Clear this list")
+    expect(bench.page.get_by_text("could not be added.")).to_be_hidden()
+
+    # Another picture of the same name replaces nothing, and the same file is not added twice.
+    bench.deliver("drop", {"a.jpg": cut("cells", 0), "b.jpg": cut("cup", 0)})
+    bench.expect_first({"a.jpg", "a (2).jpg", "b.jpg"})
+    bench.choose_file("Add pictures", "c.jpg", cut("cat", 1))
+    bench.press("c.jpg")
+    bench.press("Delete from the collection")
+    bench.press("Delete")
+    expect(bench.tiles).to_have_count(3)
+    assert {it.id for it in scratch.list_images()} == {"a.jpg", "a (2).jpg", "b.jpg"}
+
+
+def test_a_collection_can_be_made_and_another_opened(visit, scratch):
+    bench = visit()
+    bench.page.get_by_label("Collection", exact=True).select_option("New collection…")
+    bench.dialog.get_by_label("Name").fill(scratch.collection)
+    bench.press("Create")
+    expect(bench.page.get_by_role("heading", name="Drop some pictures here")).to_be_visible()
+    assert scratch.describe().name == scratch.collection
+    bench.page.get_by_label("Collection", exact=True).select_option("album")
+    expect(bench.tiles).to_have_count(SIZE)
+
+
+def test_a_long_list_is_paged_and_only_its_visible_part_is_in_the_page(visit, scratch):
+    scratch.add(
+        {f"{number:03}.png": save(np.full((16, 24, 3), number % 256, np.uint8), "PNG") for number in range(270)},
+        wait=True,
+    )
+    bench = visit(collection=scratch.collection)
+    expect(bench.tile("000.png")).to_be_visible()
+    bench.page.wait_for_function("() => scrollTo(0, 1e9) || document.querySelector('[aria-label=\"269.png\"]')")
+    assert bench.tiles.count() < 60
+
+
+def test_ids_and_metadata_stay_text_in_the_page_and_in_a_spreadsheet(visit, scratch):
+    markup = '<img src=x onerror="document.title=1"><b>'
+    names = [markup, "=1+1", " @SUM(A1)", 'a;=1,"b"']
+    scratch.add([NewImage(name, cut("cat", n), {markup: markup}) for n, name in enumerate(names)], wait=True)
+    bench = visit(collection=scratch.collection)
+    bench.press(markup)
+    expect(bench.dialog.get_by_role("heading", level=2)).to_have_text(markup)
+    bench.press(markup, bench.dialog)  # the value, which becomes a filter
+    bench.press("Search with this", bench.tile(markup))
+    expect(bench.summary).to_have_text("Closest first")
+    expect(bench.card("Look")).to_contain_text(markup)
+    assert bench.page.locator("b").count() == 0 and bench.page.title() == "ColoSeek"
+
+    bench.press("Save, open or export")
+    with bench.page.expect_download() as download:
+        bench.press("Export CSV")
+    rows = list(csv.DictReader(io.StringIO(download.value.path().read_text("utf-8-sig"))))
+    assert {row["id"] for row in rows} == {markup, "'=1+1", "' @SUM(A1)", 'a;=1,"b"'}
+    assert float(rows[0]["score"]) > 0.9
+
+
+def test_the_page_says_when_the_server_is_gone_and_recovers(visit):
+    bench = visit()
+    expect(bench.tiles).to_have_count(SIZE)
+    bench.page.route("**/v1/Search", lambda route: route.abort())
+    bench.type_query("green")
+    expect(bench.page.locator("main").get_by_role("alert")).to_contain_text("cannot be reached")
+    bench.page.unroute("**/v1/Search")
+    bench.expect_found({"meadow.png", "upside-down.png"})

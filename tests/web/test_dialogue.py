@@ -1,0 +1,116 @@
+"""Feedback, and the views that a search can go on in."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.web.album import SIZE, SUBJECTS, cut, ids
+
+
+def learned(bench):
+    return bench.page.get_by_role("region", name="What was learned")
+
+
+def test_judgements_refine_a_search_and_can_be_undone(visit):
+    bench = visit('similar(stored("cat-0.jpg"))')
+    bench.press("Just right", bench.tile("cells-0.jpg"))
+    bench.press("Quite wrong", bench.tile("cup-0.jpg"))
+    bench.press("Refine")
+    expect(learned(bench)).to_contain_text("1 right · 1 wrong")
+    bench.expect_first(ids("cat") | ids("cells"))
+    expect(bench.tile("cup-0.jpg")).to_have_count(0)
+    bench.press("Finish")
+    expect(learned(bench)).to_contain_text("The outcome")
+    for _ in range(3):
+        bench.press("Undo", bench.page.get_by_role("region", name="Feedback"))
+    expect(learned(bench)).to_be_hidden()
+    expect(bench.tile("cup-0.jpg").get_by_label("Quite wrong")).to_have_attribute("aria-pressed", "false")
+    expect(bench.tile("cells-0.jpg").get_by_label("Just right")).to_have_attribute("aria-pressed", "true")
+
+
+def test_a_judged_box_becomes_an_example(visit):
+    bench = visit('like(stored("cat-0.jpg", box=(60, 40, 120, 80)))')
+    bench.expect_found(ids("cat"))
+    bench.press("cup-0.jpg")
+    bench.drag(bench.dialog.locator(".box-layer"), (0.25, 0.25), (0.75, 0.75))
+    bench.press("Just right", bench.dialog)
+    bench.page.keyboard.press("Escape")
+    bench.press("Refine")
+    bench.expect_found(ids("cat") | ids("cup"))
+
+
+def test_a_remembered_picture_is_found_screen_by_screen(visit):
+    bench = visit()
+    bench.press("One that I remember")
+    for screen in range(1, 4):
+        expect(bench.page.locator(".target")).to_contain_text(f"Screen {screen}")
+        shown = bench.page.get_by_label("Closest").evaluate_all("(all) => all.map((it) => it.title)")
+        if screen == 1:
+            assert len(shown) == 9
+            wanted = min({it for subject in SUBJECTS for it in ids(subject)} - set(shown))
+        if wanted in shown:
+            break
+        bench.page.get_by_title(min(shown, key=lambda it: it[:4] != wanted[:4])).click()
+    bench.press("This is it", bench.tiles.filter(has=bench.page.get_by_title(wanted)))
+    expect(learned(bench)).to_contain_text("The outcome")
+    bench.expect_first({wanted})
+
+
+def test_the_overview_zooms_in_and_out(visit):
+    bench = visit()
+    bench.press("Overview")
+    expect(bench.summary).to_contain_text(f"{SIZE} pictures in")
+    pile = bench.page.locator(".pile").first
+    size = pile.inner_text().strip()
+    pile.click()
+    expect(bench.summary).to_have_text(size)
+    bench.page.locator(".pile").first.click()
+    expect(bench.dialog).to_contain_text("Drag a box")
+    bench.page.keyboard.press("Escape")
+    bench.press("All")
+    expect(bench.summary).to_contain_text(f"{SIZE} pictures in")
+
+
+def test_the_map_has_links_and_layers_and_learns_from_dragging(visit):
+    bench = visit()
+    bench.press("Map")
+    markers = bench.page.locator(".marker")
+    expect(markers).to_have_count(SIZE)
+    assert bench.page.locator(".plane line").count() >= SIZE
+    bench.press("animal/cat")
+    assert {"cat-0.jpg", "cat-1.jpg"} == {it.get_attribute("title") for it in bench.page.locator(".in-layer").all()}
+    with bench.page.expect_request("**/MapImages") as request:
+        bench.page.get_by_title("cat-0.jpg").drag_to(bench.page.get_by_title("cup-0.jpg"), force=True)
+    assert request.value.post_data_json["feedback"]["pairs"] == [
+        {"first": "cat-0.jpg", "second": "cup-0.jpg", "apart": False}
+    ]
+    expect(bench.page.locator(".learned")).to_contain_text(re.compile("1 pair.*color"))
+    expect(bench.dialog).to_be_hidden()
+
+
+def test_labels_are_given_spread_and_searched(visit, scratch):
+    scratch.add(
+        {f"{subject}-{n}.jpg": cut(subject, n) for subject in ("cat", "cup", "cells") for n in range(4)}, wait=True
+    )
+    bench = visit(collection=scratch.collection)
+    bench.press("Labels")
+    bench.press("Go to the pictures")
+    for image_id, labels in ("cat-0.jpg", ["animal", "animal/cat"]), ("cup-0.jpg", ["drink"]):
+        bench.press(image_id)
+        for label in labels:
+            bench.dialog.get_by_label("Add a label").fill(label)
+            bench.press("Add")
+            expect(bench.dialog.get_by_role("button", name=label, exact=True)).to_be_visible()
+        if "animal" in labels:  # the label below it stays
+            bench.press("Remove the label animal")
+            expect(bench.dialog.locator(".label-chip")).to_have_text(["animal/cat"])
+        bench.page.keyboard.press("Escape")
+    bench.press("Labels")
+    entry = bench.page.get_by_role("region", name="animal/cat")
+    bench.press("Spread…", entry)
+    bench.press("Spread the label")
+    expect(bench.page.locator(".toast")).to_contain_text("has spread")
+    entry.locator(".pile").click()
+    cats = {it.id for it in scratch.list_images() if any(label.name == "animal/cat" for label in it.labels)}
+    assert {"cat-0.jpg"} < cats <= ids("cat")
+    bench.expect_found(cats)
