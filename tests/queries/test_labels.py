@@ -27,6 +27,7 @@ def test_the_score_is_the_best_probability_below_a_name(landscapes):
         "desert, right": 0.3,
     }
     assert scores(landscapes, has_label("plac")) == scores(landscapes, has_label("desert")) == {}
+    assert landscapes.search(has_label("place/desert"), min_score=0.7).hits[0].score == 0.7
     assert landscapes.list_labels() == [
         LabelCount("person", 2, 0),
         LabelCount("place", 3, 0),

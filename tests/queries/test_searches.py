@@ -195,11 +195,14 @@ def test_a_malformed_message_is_an_invalid_argument(server, scenes, fields):
 
 
 def test_searches_past_the_limit_are_shed():
+    def take_turn(admission, deadline):
+        with admission.turn(deadline):
+            pass
+
     for admission, deadline in ((Admission(2, 1), math.inf), (Admission(1, 2), 0)):
-        with admission.turn(deadline), pytest.raises(ServerBusyError), admission.turn(deadline):
-            pass
-        with admission.turn(deadline):  # the refusal took no place
-            pass
+        with admission.turn(deadline), ThreadPoolExecutor(1) as other, pytest.raises(ServerBusyError):
+            other.submit(take_turn, admission, deadline).result()
+        take_turn(admission, deadline)  # the refusal took no place
 
 
 def test_a_burst_of_searches_is_answered_in_the_end(server, scenes):

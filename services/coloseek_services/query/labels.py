@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coloseek.arrays import Array, Floats
+from coloseek.arrays import Array
 from coloseek.index.segment import RowMask
 from coloseek.labels import HasLabel, lineage
 from coloseek.search.matcher import Candidates, Matches, best_rows
@@ -15,7 +15,7 @@ from coloseek.v1.image_pb2 import Image, LabelCount
 from coloseek.values import SURE_SCORE
 from coloseek_services.query.generation import Generation
 
-_ENTRY = np.dtype([("row", np.intp), ("probability", float), ("spread", bool), ("corners", np.float32, 4)])
+_ENTRY = np.dtype([("row", np.intp), ("probability", float), ("spread", bool), ("corners", float, 4)])
 _EVERYWHERE = 0, 0, np.inf, np.inf
 _JUST_SHORT = np.nextafter(np.float32(SURE_SCORE), np.float32(0))
 
@@ -45,10 +45,12 @@ def count_labels(generation: Generation) -> list[LabelCount]:
 
 @dataclass(frozen=True)
 class LabelMatcher:
+    """Scores keep double precision, so that a probability of 0.7 passes a `min_score` of 0.7."""
+
     rows: Array  # of each label, ascending, and an image's best first
-    label_scores: Floats
-    corners: Floats  # in pixels of the originals
-    image_scores: Floats  # for every row of the snapshot
+    label_scores: Array
+    corners: Array  # in pixels of the originals
+    image_scores: Array  # for every row of the snapshot
 
     @classmethod
     def of(cls, leaf: HasLabel, generation: Generation) -> "LabelMatcher":
@@ -57,19 +59,19 @@ class LabelMatcher:
         entries = np.concatenate([np.empty(0, _ENTRY), *found])
         rows = entries["row"] + starts[:-1].repeat([len(some) for some in found])
         scores = _scores(entries["probability"], leaf.min_probability)
-        order, best = np.lexsort((-scores, rows)), np.zeros(starts[-1], np.float32)
+        order, best = np.lexsort((-scores, rows)), np.zeros(starts[-1])
         np.maximum.at(best, rows, scores)
         return cls(rows[order], scores[order], entries["corners"][order], best)
 
     def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates:
         return best_rows(self.image_scores, allowed, limit)
 
-    def scan(self, snapshot: Snapshot, rows: Array) -> Floats:
+    def scan(self, snapshot: Snapshot, rows: Array) -> Array:
         return self.image_scores[rows]
 
     def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:
         scores = self.image_scores[candidates]
-        corners = np.tile(np.array(_EVERYWHERE, np.float32), (len(candidates), 1))
+        corners = np.tile(_EVERYWHERE, (len(candidates), 1))
         corners[scores > 0] = self.corners[self.rows.searchsorted(candidates[scores > 0])]
         return Matches(scores, _as_shares(corners, snapshot.sizes[candidates]))
 
@@ -82,14 +84,15 @@ class LabelMatcher:
         return Matches(self.label_scores[sure], _as_shares(self.corners[sure], snapshot.sizes[row]))
 
 
-def _scores(probabilities: Array, least: float | None) -> Floats:
+def _scores(probabilities: Array, least: float | None) -> Array:
     """They keep their order, and pass 0.5 where the probability passes `least`."""
-    least = SURE_SCORE if least is None else least
+    if least is None:
+        return probabilities
     enough = 1 - 0.5 * (1 - probabilities) / ((1 - least) or 1)
     too_little = np.minimum(0.5 * probabilities / (least or 1), _JUST_SHORT)
-    return np.where(probabilities >= least, enough, too_little).astype(np.float32)
+    return np.where(probabilities >= least, enough, too_little)
 
 
-def _as_shares(corners: Floats, sizes: Array) -> Floats:
+def _as_shares(corners: Array, sizes: Array) -> Array:
     """A box that was given with an upload could not be checked against its size."""
-    return np.asarray(np.clip(corners / np.tile(sizes, 2), 0, 1), np.float32)
+    return np.asarray(np.clip(corners / np.tile(sizes, 2), 0, 1))

@@ -16,7 +16,7 @@ from coloseek.reading import ImageFile
 Domain = Literal["broad", "narrow"]
 Examples = ImageFile | Example | Sequence[ImageFile | Example]
 
-USUAL_NEEDS = Needs(goal=None)
+USUAL_NEEDS = Needs()
 
 
 @dataclass(frozen=True, slots=True)
