@@ -75,7 +75,7 @@ def test_colors_with_shares_places_and_the_pixels_that_answer(visit):
     bench.page.get_by_label("Where").select_option("Anywhere")
     bench.press("Color")
     bench.press("green", bench.card("Color").last)
-    bench.page.get_by_label("How they combine").select_option("First above second")
+    bench.page.get_by_label("How they combine").select_option("Above")
     bench.expect_text('above(has_color("blue", min_share=0.4), has_color("green", min_share=0.1))')
     bench.expect_found({"meadow.png"})
 

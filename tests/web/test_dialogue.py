@@ -86,6 +86,10 @@ def test_the_map_has_links_and_layers_and_learns_from_dragging(visit):
     ]
     expect(bench.page.locator(".learned")).to_contain_text(re.compile("1 pair.*color"))
     expect(bench.dialog).to_be_hidden()
+    for image_id in "cat-1.jpg", "cat-2.jpg":
+        bench.page.get_by_title(image_id).press("a")
+    expect(bench.page.locator(".toast")).to_contain_text("cat-2.jpg and cat-1.jpg do not belong together")
+    expect(bench.page.locator(".learned")).to_contain_text("2 pairs")
 
 
 def test_labels_are_given_spread_and_searched(visit, scratch):

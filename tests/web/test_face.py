@@ -70,10 +70,11 @@ def test_a_body_past_the_limit_is_refused_unread(face):
     assert (reply.status, reply.error["reason"]) == (413, "LIMIT_EXCEEDED")
 
 
-_KEYS = st.sampled_from(
+_FIELDS = (
     "query where files like examples data imageId box x hasColor name range hue negated allOf queries sketch "
-    "similar needs goal arranged relation within part palette swatches share mirror top by".split()
+    "similar needs goal arranged relation within part palette swatches share mirror top by"
 )
+_KEYS = st.sampled_from(_FIELDS.split())
 _LEAVES = (
     st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from(["", "red", "\ud800", "NaN", "AA=="])
 )

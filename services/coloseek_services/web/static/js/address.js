@@ -31,5 +31,9 @@ async function openLinkedSearch() {
 function writeAddress() {
   const query = JSON.stringify(currentQuery()).includes('"file":') ? "" : queryAsText.value;
   const link = new URLSearchParams(Object.entries({ query, where: search.value.where }).filter(([, text]) => text));
-  history.replaceState(null, "", `?${new URLSearchParams({ collection: collectionName.value })}${link.size ? `#${link}` : ""}`);
+  history.replaceState(
+    null,
+    "",
+    `?${new URLSearchParams({ collection: collectionName.value })}${link.size ? `#${link}` : ""}`,
+  );
 }

@@ -15,7 +15,12 @@ export function header() {
   };
   return h(
     "header.top",
-    h("button.brand", { type: "button", title: "Start over", onclick: goHome }, h("img", { src: "static/icon.svg", alt: "" }), h("span", "ColoSeek")),
+    h(
+      "button.brand",
+      { type: "button", title: "Start over", onclick: goHome },
+      h("img", { src: "static/icon.svg", alt: "" }),
+      h("span", "ColoSeek"),
+    ),
     collectionPicker(),
     queryText(),
     h(

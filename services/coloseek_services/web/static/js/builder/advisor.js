@@ -19,7 +19,7 @@ const INVARIANCES = {
 };
 
 export function showAdvisor({ body }) {
-  const needs = { goal: "GOAL_CATEGORY", domain: "broad", invariantTo: [], ...body.needs };
+  const needs = { goal: "GOAL_UNSPECIFIED", domain: "broad", invariantTo: [], ...body.needs };
   const questions = h("div.questions");
   const verdict = h("div.advice", { role: "status" });
 
@@ -30,14 +30,23 @@ export function showAdvisor({ body }) {
   const answer = (answers) => {
     Object.assign(needs, answers);
     const question = (words, ...controls) => h("section", h("h3", words), h("div.row", controls));
-    const toggle = (word, isOn) => answer({ invariantTo: isOn ? [...needs.invariantTo, word] : needs.invariantTo.filter((it) => it !== word) });
+    const toggle = (word, isOn) =>
+      answer({ invariantTo: isOn ? [...needs.invariantTo, word] : needs.invariantTo.filter((it) => it !== word) });
     fill(
       questions,
-      question("What are you looking for?", select("Goal", GOALS, needs.goal, (goal) => answer({ goal }))),
-      question("What are the pictures like?", choice("Domain", DOMAINS, needs.domain, (domain) => answer({ domain }))),
+      question(
+        "What are you looking for?",
+        select("Goal", { GOAL_UNSPECIFIED: "I am not sure", ...GOALS }, needs.goal, (goal) => answer({ goal })),
+      ),
+      question(
+        "What are the pictures like?",
+        choice("Domain", DOMAINS, needs.domain, (domain) => answer({ domain })),
+      ),
       question(
         "What may differ from your example?",
-        Object.entries(INVARIANCES).map(([word, words]) => checkbox(words, needs.invariantTo.includes(word), (isOn) => toggle(word, isOn))),
+        Object.entries(INVARIANCES).map(([word, words]) =>
+          checkbox(words, needs.invariantTo.includes(word), (isOn) => toggle(word, isOn)),
+        ),
       ),
       question(
         "Anything else?",
@@ -51,7 +60,12 @@ export function showAdvisor({ body }) {
     change(() => Object.assign(body, { needs, feature: undefined }));
     dialog.close();
   };
-  const dialog = openDialog("How should pictures be compared?", questions, verdict, h("div.row.end", button("Search this way", use, { look: "primary" })));
+  const dialog = openDialog(
+    "How should pictures be compared?",
+    questions,
+    verdict,
+    h("div.row.end", button("Search this way", use, { look: "primary" })),
+  );
   answer({});
 }
 
@@ -63,7 +77,11 @@ function adviceView({ feature, reasons, missing }) {
   };
   return [
     h("p", "Compare by ", h("code", feature)),
-    h("ul", reasons.map((it) => h("li", it))),
-    missing && h("p", h("code", missing), " would do better. ", button("Add it to the collection", add, { look: "link" })),
+    h(
+      "ul",
+      reasons.map((it) => h("li", it)),
+    ),
+    missing &&
+      h("p", h("code", missing), " would do better. ", button("Add it to the collection", add, { look: "link" })),
   ];
 }

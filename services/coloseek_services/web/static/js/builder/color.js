@@ -20,7 +20,10 @@ export function colorEditor({ key, body }) {
 
   // At its own end a slider sets no bound. One that passes the other takes it along.
   const bound = (least, most) => {
-    change(() => Object.assign(body, { minShare: least || undefined, maxShare: most < 1 ? most : undefined }), `share ${key}`);
+    change(
+      () => Object.assign(body, { minShare: least || undefined, maxShare: most < 1 ? most : undefined }),
+      `share ${key}`,
+    );
     atLeast.setValue(least);
     atMost.setValue(most);
   };
@@ -28,6 +31,9 @@ export function colorEditor({ key, body }) {
     caption: "At least",
     show: (it) => (it || body.maxShare !== undefined ? share(it) : "a bit"),
   });
-  const atMost = slider("At most", body.maxShare ?? 1, (it) => bound(Math.min(it, body.minShare ?? 0), it), { caption: "At most", show: share });
+  const atMost = slider("At most", body.maxShare ?? 1, (it) => bound(Math.min(it, body.minShare ?? 0), it), {
+    caption: "At most",
+    show: share,
+  });
   return [colorPicker(body.name ?? "", pick), chosen, atLeast, atMost];
 }

@@ -20,7 +20,11 @@ export function likeEditor({ body }) {
   const compare = (by) => change(() => (body.by = by));
   return [
     exampleRows(body.examples),
-    h("div.setting", h("span.caption", "Compare"), choice("Compare", LIKENESSES, body.by ?? "LIKENESS_UNSPECIFIED", compare)),
+    h(
+      "div.setting",
+      h("span.caption", "Compare"),
+      choice("Compare", LIKENESSES, body.by ?? "LIKENESS_UNSPECIFIED", compare),
+    ),
   ];
 }
 
@@ -30,7 +34,12 @@ export function similarEditor(node) {
   return [
     exampleRows(examples),
     unlike.length > 0 && [h("h4", "Unlike"), exampleRows(unlike, { least: 0, noun: "counter-example" })],
-    h("div.setting", h("span.caption", "Compare"), h("span.hint.grow", words), button("Help me choose", () => showAdvisor(node), { look: "link" })),
+    h(
+      "div.setting",
+      h("span.caption", "Compare"),
+      h("span.hint.grow", words),
+      button("Help me choose", () => showAdvisor(node), { look: "link" }),
+    ),
   ];
 }
 
@@ -44,8 +53,16 @@ export function exampleRows(examples, { least = 1, noun = "example" } = {}) {
     return h(
       "div.example",
       { class: isAlone && "alone" },
-      h("button.example-picture", { type: "button", "aria-label": `Edit ${name}`, onclick: () => editExample(examples, at) }, crop(example)),
-      h("div.grow", h("div.name", example.file ?? example.imageId), !isAlone && slider(`Weight of ${name}`, weight, weigh, range)),
+      h(
+        "button.example-picture",
+        { type: "button", "aria-label": `Edit ${name}`, onclick: () => editExample(examples, at) },
+        crop(example),
+      ),
+      h(
+        "div.grow",
+        h("div.name", example.file ?? example.imageId),
+        !isAlone && slider(`Weight of ${name}`, weight, weigh, range),
+      ),
       !isAlone && iconButton("close", `Remove ${name}`, () => change(() => examples.splice(at, 1))),
     );
   });
@@ -56,7 +73,10 @@ function crop(example) {
     const frame = h("span.crop");
     crops.set(example, frame);
     // If the picture is gone, the search says so.
-    pictureOf(example).then(([element, size]) => showPart(frame, element, size, example.box), () => {});
+    pictureOf(example).then(
+      ([element, size]) => showPart(frame, element, size, example.box),
+      () => {},
+    );
   }
   return crops.get(example);
 }

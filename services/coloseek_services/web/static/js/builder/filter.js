@@ -7,7 +7,12 @@ import { results } from "../search/results.js";
 import { change, search } from "../search/state.js";
 import { plainValues } from "../server/images.js";
 
-const TESTS = new Map([["=", "is"], [">=", "≥"], ["<=", "≤"], ["STARTSWITH", "begins"]]);
+const TESTS = new Map([
+  ["=", "is"],
+  [">=", "≥"],
+  ["<=", "≤"],
+  ["STARTSWITH", "begins"],
+]);
 const LITERAL = /^([+-]?\d+(\.\d+)?|\d{4}-\d\d-\d\d(T\S+)?|true|false)$/;
 const PLAIN_KEY = /^(?!(and|or|not|in|startswith)$)[a-z_][\w.-]*$/i;
 const SAMPLED = 500;
@@ -35,9 +40,17 @@ export function filterCard() {
   return h(
     "section.card.filter",
     { "aria-label": "Filter" },
-    h("header", h("h3.grow", "Filter by metadata"), iconButton("close", "Remove the filter", () => change((it) => (it.where = null)))),
+    h(
+      "header",
+      h("h3.grow", "Filter by metadata"),
+      iconButton("close", "Remove the filter", () => change((it) => (it.where = null))),
+    ),
     form(() => addCondition(key.value.trim(), test.value, value.value.trim()), key, test, value, submit("Add")),
-    h("datalist", { id: "metadata-keys" }, [...kinds.keys()].map((it) => h("option", { value: it }))),
+    h(
+      "datalist",
+      { id: "metadata-keys" },
+      [...kinds.keys()].map((it) => h("option", { value: it })),
+    ),
     where && form(() => change((it) => (it.where = text.value.trim())), text),
   );
 }

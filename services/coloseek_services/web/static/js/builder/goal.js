@@ -14,5 +14,9 @@ export const GOALS = {
 
 export function goalPicker() {
   const options = { "": "Whatever suits the query", ...GOALS };
-  return h("section", h("h3", "Looking for"), select("Looking for", options, search.value.feedback.goal ?? "", setGoal));
+  return h(
+    "section",
+    h("h3", "Looking for"),
+    select("Looking for", options, search.value.feedback.goal ?? "", setGoal),
+  );
 }

@@ -11,7 +11,10 @@ let known = [];
 export function labelEditor({ key, body }) {
   const holder = h("div");
   const draw = () => {
-    const options = new Map([[body.name, body.name || "Choose a label…"], ...known.map((it) => [it.name, `${it.name} (${number(it.images)})`])]);
+    const options = new Map([
+      [body.name, body.name || "Choose a label…"],
+      ...known.map((it) => [it.name, `${it.name} (${number(it.images)})`]),
+    ]);
     const choose = (name) => change(() => (body.name = name));
     const nothing = h("p.hint", "No picture has a label yet. Open one to give it a label.");
     fill(holder, known.length || body.name ? select("Label", options, body.name, choose) : nothing);
@@ -22,5 +25,13 @@ export function labelEditor({ key, body }) {
     draw();
   });
   const demand = (it) => change(() => (body.minProbability = it === 0.5 ? undefined : it), `probability ${key}`);
-  return [holder, slider("Least probability", body.minProbability ?? 0.5, demand, { min: 0.05, step: 0.05, caption: "Sure to", show: share })];
+  return [
+    holder,
+    slider("Least probability", body.minProbability ?? 0.5, demand, {
+      min: 0.05,
+      step: 0.05,
+      caption: "Sure to",
+      show: share,
+    }),
+  ];
 }

@@ -2,6 +2,7 @@
 
 import { button, iconButton, select } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
+import { sentence } from "../lib/words.js";
 import { TITLES } from "../search/describing.js";
 import { change } from "../search/state.js";
 import { RELATIONS, canRelate, group, hasPlace, isRedundant, isRelation, isUnit } from "../search/tree.js";
@@ -22,7 +23,12 @@ const EDITORS = {
   sketch: sketchEditor,
   hasLabel: labelEditor,
 };
-const AXES = new Map([["90", "left and right"], ["0", "top and bottom"], ["45", "across /"], ["135", "across \\"]]);
+const AXES = new Map([
+  ["90", "left and right"],
+  ["0", "top and bottom"],
+  ["45", "across /"],
+  ["135", "across \\"],
+]);
 
 /** `context` has the leaves' `letters`, the drawing's `lifetime`, the node's `parent` and whether it is `inUnit`. */
 export const nodeCard = (node, context) => (node.children ? groupCard : leafCard)(node, context);
@@ -52,41 +58,55 @@ function modePicker(node, { inUnit }) {
     options.set("allOf", "All of these").set("anyOf", "Any of these");
     for (let count = 1; count <= node.children.length; count++) {
       const isUseful = count > 1 && count < node.children.length;
-      if (isUseful || (node.mode === "atLeast" && count === node.count)) options.set(`atLeast ${count}`, `At least ${count}`);
+      if (isUseful || (node.mode === "atLeast" && count === node.count))
+        options.set(`atLeast ${count}`, `At least ${count}`);
     }
   }
-  if (canRelate(node) || isRelation(node)) for (const [mode, words] of Object.entries(RELATIONS)) options.set(mode, `First ${words} second`);
+  if (canRelate(node) || isRelation(node))
+    for (const [mode, words] of Object.entries(RELATIONS)) options.set(mode, sentence(words));
   const choose = (value) => {
     const [mode, count = 1] = value.split(" ");
     change(() => Object.assign(node, { mode, count: Number(count) }));
   };
-  return h("div.grow", select("How they combine", options, node.mode === "atLeast" ? `atLeast ${node.count}` : node.mode, choose));
+  return h(
+    "div.grow",
+    select("How they combine", options, node.mode === "atLeast" ? `atLeast ${node.count}` : node.mode, choose),
+  );
 }
 
 /** Between two neighbors: their operator, and a button that brackets them. */
 function joint(node, at) {
   if (isRelation(node)) return h("div.joint", h("span", RELATIONS[node.mode]));
   const other = node.mode === "anyOf" ? "allOf" : "anyOf";
-  const bracket = () => change(() => node.children.splice(at - 1, 2, group(other, node.children.slice(at - 1, at + 1))));
+  const bracket = () =>
+    change(() => node.children.splice(at - 1, 2, group(other, node.children.slice(at - 1, at + 1))));
   const word = { allOf: "AND", anyOf: "OR" }[node.mode];
   return h(
     "div.joint",
     { "data-key": `${node.key}.${at}` },
-    word && button(word, () => change(() => (node.mode = other)), { look: "operator", title: "Switch between AND and OR" }),
+    word &&
+      button(word, () => change(() => (node.mode = other)), { look: "operator", title: "Switch between AND and OR" }),
     node.children.length > 2 && iconButton("bracket", "Group these two", bracket),
   );
 }
 
 function operators(node, { parent, inUnit }) {
-  const toggle = (words, title, isOn, edit) => button(words, () => change(edit), { look: "operator", title, "aria-pressed": isOn });
+  const toggle = (words, title, isOn, edit) =>
+    button(words, () => change(edit), { look: "operator", title, "aria-pressed": isOn });
   const isMirrored = node.mirror !== undefined;
   const replaceBy = (...nodes) => change(() => parent.children.splice(parent.children.indexOf(node), 1, ...nodes));
   const canMirror = isMirrored || !["hasColor", "palette", "hasLabel"].includes(node.kind) || node.part;
   return h(
     "div.row.tight.unbroken",
     !inUnit && toggle("NOT", "Pictures without this", Boolean(node.negated), () => (node.negated = !node.negated)),
-    !inUnit && canMirror && toggle("MIRROR", "Its mirror image too", isMirrored, () => (node.mirror = isMirrored ? undefined : 90)),
-    parent && node.children && !inUnit && !isRelation(parent) && iconButton("bracket", "Ungroup", () => replaceBy(...node.children)),
+    !inUnit &&
+      canMirror &&
+      toggle("MIRROR", "Its mirror image too", isMirrored, () => (node.mirror = isMirrored ? undefined : 90)),
+    parent &&
+      node.children &&
+      !inUnit &&
+      !isRelation(parent) &&
+      iconButton("bracket", "Ungroup", () => replaceBy(...node.children)),
     parent && iconButton("close", "Remove", () => replaceBy()),
   );
 }
@@ -97,6 +117,7 @@ function modifiers(node) {
   const setAxis = (value) => change(() => (node.mirror = Number(value)));
   return [
     hasPlace(node) && (node.kind || node.part) && partPicker(node),
-    node.mirror !== undefined && h("label.setting", h("span.caption", "Mirrored"), select("Mirror axis", axes, angle, setAxis)),
+    node.mirror !== undefined &&
+      h("label.setting", h("span.caption", "Mirrored"), select("Mirror axis", axes, angle, setAxis)),
   ];
 }

@@ -14,7 +14,10 @@ export function paletteEditor({ key, body: { swatches } }) {
   const total = () => swatches.reduce((sum, it) => sum + it.share, 0) || 1;
   const max = Math.max(1, ...swatches.map((it) => it.share));
   const showShares = () => {
-    fill(bar, swatches.map((it) => h("span", { style: { "--color": hexOf(it.color), flex: it.share / total() } })));
+    fill(
+      bar,
+      swatches.map((it) => h("span", { style: { "--color": hexOf(it.color), flex: it.share / total() } })),
+    );
     sliders.forEach((it, at) => it.setValue(swatches[at].share));
   };
   const edit = (swatch, values) => {
@@ -22,7 +25,10 @@ export function paletteEditor({ key, body: { swatches } }) {
     showShares();
   };
   const sliders = swatches.map((swatch, at) =>
-    slider(`Share of color ${at + 1}`, swatch.share, (it) => edit(swatch, { share: it }), { max, show: (it) => share(it / total()) }),
+    slider(`Share of color ${at + 1}`, swatch.share, (it) => edit(swatch, { share: it }), {
+      max,
+      show: (it) => share(it / total()),
+    }),
   );
   const rows = swatches.map((swatch, at) =>
     h(
@@ -32,7 +38,8 @@ export function paletteEditor({ key, body: { swatches } }) {
       swatches.length > 1 && iconButton("close", `Remove color ${at + 1}`, () => change(() => swatches.splice(at, 1))),
     ),
   );
-  const add = () => change(() => swatches.push({ color: NEW_COLORS[swatches.length % NEW_COLORS.length], share: 0.3 * max }));
+  const add = () =>
+    change(() => swatches.push({ color: NEW_COLORS[swatches.length % NEW_COLORS.length], share: 0.3 * max }));
   showShares();
   return [bar, rows, swatches.length < MOST_COLORS && h("div", button("Add a color", add, { look: "link" }))];
 }

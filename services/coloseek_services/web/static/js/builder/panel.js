@@ -2,7 +2,7 @@
 
 import { button, iconButton } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
-import { canRedo, canUndo, clear, isBlank, redo, search, undo } from "../search/state.js";
+import { canRedo, canUndo, clear, isBlank, isTargetSearch, redo, search, undo } from "../search/state.js";
 import { unitsOf } from "../search/tree.js";
 import { filterCard } from "./filter.js";
 import { goalPicker } from "./goal.js";
@@ -12,16 +12,24 @@ import { starters } from "./starters.js";
 export function builderPanel() {
   const history = h("div.row.tight");
   const body = h("div.panel-body");
-  const fold = iconButton("next", "Show or hide the query", () => setFolded(!body.classList.contains("folded")), { class: "fold" });
-  const panel = h("aside.panel", { "aria-label": "Query" }, h("header", fold, h("h2.grow", "Your search"), history), body);
+  const fold = iconButton("next", "Show or hide the query", () => setFolded(!body.classList.contains("folded")), {
+    class: "fold",
+  });
+  const panel = h(
+    "aside.panel",
+    { "aria-label": "Query builder", hidden: true },
+    h("header", fold, h("h2.grow", "Your search"), history),
+    body,
+  );
   const setFolded = (folded) => {
     body.classList.toggle("folded", folded);
     fold.ariaExpanded = !folded;
   };
-  setFolded(false);
 
   let drawing = new AbortController();
   search.follow(({ root, where }, { gesture }) => {
+    // On a phone the panel lies above the results. It starts folded unless there is something to fill in.
+    if (panel.hidden) setFolded(isTargetSearch() || Boolean(root.children[0]?.body?.examples));
     panel.hidden = isBlank();
     fill(
       history,

@@ -29,7 +29,11 @@ export function patternEditor(node, context) {
     rows.forEach((row, at) => row.classList.toggle("rejected", rejected.includes(at)));
     fill(
       preview,
-      h("div.row", reply?.prototypes.map((it) => rgbCanvas(it.picture)), h("span.hint.grow", error ? sentence(error.message) : "What the search looks for")),
+      h(
+        "div.row",
+        reply?.prototypes.map((it) => rgbCanvas(it.picture)),
+        h("span.hint.grow", error ? sentence(error.message) : "What the search looks for"),
+      ),
       rejected.length > 0 &&
         h(
           "p.notice.warning",
@@ -67,7 +71,8 @@ function splitOff(node, parent, rejected) {
   }));
   const both = { ...group("anyOf", halves), negated: node.negated, mirror: node.mirror };
   change((it) => {
-    if (parent === it.root && parent.children.length === 1 && !parent.negated && parent.mirror === undefined) it.root = both;
+    if (parent === it.root && parent.children.length === 1 && !parent.negated && parent.mirror === undefined)
+      it.root = both;
     else parent.children.splice(parent.children.indexOf(node), 1, both);
   });
 }

@@ -44,11 +44,19 @@ export function sketchEditor({ key, body }) {
   });
 
   const useBrush = (settings) => (eraser.ariaPressed = Object.assign(brush, settings).erases);
-  const eraser = button("Eraser", () => useBrush({ erases: !brush.erases }), { look: "chip", "aria-pressed": brush.erases });
+  const eraser = button("Eraser", () => useBrush({ erases: !brush.erases }), {
+    look: "chip",
+    "aria-pressed": brush.erases,
+  });
   return [
     canvas,
     colorPicker(brush.color, (color) => useBrush({ color, erases: false })),
     slider("Brush size", brush.size, (size) => useBrush({ size }), { min: 8, max: 120, step: 4, caption: "Brush" }),
-    h("div.row.tight", h("span.hint.grow", "Blank is ignored."), eraser, button("Wipe", () => change(() => (body.file = undefined)), { look: "chip" })),
+    h(
+      "div.row.tight",
+      h("span.hint.grow", "Blank is ignored."),
+      eraser,
+      button("Wipe", () => change(() => (body.file = undefined)), { look: "chip" }),
+    ),
   ];
 }

@@ -21,17 +21,32 @@ const EVERYDAY = {
 export function hexOf(color) {
   if (Object.hasOwn(EVERYDAY, color)) return EVERYDAY[color];
   const context = h("canvas").getContext("2d");
-  for (const spelling of [EVERYDAY.gray, color.split(" ").at(-1), color.replaceAll(" ", "")]) context.fillStyle = spelling;
+  for (const spelling of [EVERYDAY.gray, color.split(" ").at(-1), color.replaceAll(" ", "")])
+    context.fillStyle = spelling;
   return context.fillStyle;
 }
 
 export function swatch(color, label, onclick, attributes) {
-  return h("button.swatch", { type: "button", "aria-label": label, title: label, style: { "--color": hexOf(color) }, onclick, ...attributes });
+  return h("button.swatch", {
+    type: "button",
+    "aria-label": label,
+    title: label,
+    style: { "--color": hexOf(color) },
+    onclick,
+    ...attributes,
+  });
 }
 
 export function colorField(label, color, onPick, attributes) {
   const oninput = (event) => onPick(event.target.value);
-  return h("input.swatch", { type: "color", "aria-label": label, title: label, value: hexOf(color), oninput, ...attributes });
+  return h("input.swatch", {
+    type: "color",
+    "aria-label": label,
+    title: label,
+    value: hexOf(color),
+    oninput,
+    ...attributes,
+  });
 }
 
 /** The everyday colors and a free one. `onPick` gets the color, and whether it is still being mixed. */
@@ -43,5 +58,12 @@ export function colorPicker(chosen, onPick) {
   };
   const buttons = Object.keys(EVERYDAY).map((name) => swatch(name, name, () => pick(name, false)));
   mark(chosen);
-  return h("div.swatches", buttons, h("span.any-color", colorField("Any other color", chosen, (hex) => pick(hex, true))));
+  return h(
+    "div.swatches",
+    buttons,
+    h(
+      "span.any-color",
+      colorField("Any other color", chosen, (hex) => pick(hex, true)),
+    ),
+  );
 }

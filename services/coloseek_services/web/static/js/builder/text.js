@@ -16,7 +16,13 @@ const BARE_WORDS = /^[\p{L}\p{N}#/ _-]+$/u;
 export const queryAsText = signal("");
 
 export function queryText() {
-  const attributes = { rows: 1, "aria-label": "Query", placeholder: "A color, a label or a query", spellcheck: "false", autocapitalize: "off" };
+  const attributes = {
+    rows: 1,
+    "aria-label": "Query",
+    placeholder: "A color, a label or a query",
+    spellcheck: "false",
+    autocapitalize: "off",
+  };
   const input = h("textarea", { ...attributes, enterkeyhint: "search" });
   const complaint = h("p.problem", { role: "alert" });
   const complain = (error) => {

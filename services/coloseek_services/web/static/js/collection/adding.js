@@ -71,7 +71,10 @@ const fingerprint = (file) => `${file.size} ${file.lastModified}`;
 async function withFreeIds(collection, batch) {
   const free = new Map();
   for (let n = 1, waiting = batch; waiting.length; n++) {
-    const held = await heldUnder(collection, waiting.map(({ id }) => numbered(id, n)));
+    const held = await heldUnder(
+      collection,
+      waiting.map(({ id }) => numbered(id, n)),
+    );
     waiting = waiting.filter(({ file, id }) => {
       const name = numbered(id, n);
       if (held.has(name) || free.has(name)) return held.get(name)?.origin?.fingerprint !== fingerprint(file);

@@ -21,6 +21,7 @@ export function dropZones() {
   addEventListener("dragover", (event) => {
     if (!carriesFiles(event)) return;
     event.preventDefault();
+    document.querySelector("dialog[open]")?.close(); // which would keep the zones out of reach
     searching.hidden = !canSearch() || event.dataTransfer.items.length > 1;
     for (const it of [searching, adding]) it.classList.toggle("over", it.contains(event.target));
     overlay.togglePopover(true);
@@ -37,7 +38,13 @@ export function dropZones() {
   addEventListener("paste", (event) => {
     const files = [...event.clipboardData.files];
     if (files.length) event.preventDefault();
-    return files.length && receive(files.map((file) => ({ file, id: file.name })), false);
+    return (
+      files.length &&
+      receive(
+        files.map((file) => ({ file, id: file.name })),
+        false,
+      )
+    );
   });
   return overlay;
 }
@@ -57,7 +64,7 @@ function filesOf(item) {
 async function picturesBelow(folder) {
   const reader = folder.createReader();
   const found = [];
-  for (let entries; (entries = await new Promise(reader.readEntries.bind(reader))).length; ) {
+  for (let entries; (entries = await new Promise(reader.readEntries.bind(reader))).length;) {
     for (const entry of entries) {
       if (entry.isDirectory && !entry.name.startsWith(".")) found.push(await picturesBelow(entry));
       if (entry.isFile && PICTURE_NAME.test(entry.name)) {

@@ -24,5 +24,9 @@ function askForName() {
     dialog.close();
     await openCollection(name.value.trim());
   };
-  const dialog = openDialog("New collection", h("p.hint", "Letters, digits, dots, dashes and underscores."), form(create, name, submit("Create", "primary")));
+  const dialog = openDialog(
+    "New collection",
+    h("p.hint", "Letters, digits, dots, dashes and underscores."),
+    form(create, name, submit("Create", "primary")),
+  );
 }

@@ -24,13 +24,21 @@ export function progressStrip() {
     const state = JSON.stringify([unsent.value, pending, extracted, failures, rebuilding, trouble]);
     if (state === drawn) return;
     drawn = state;
-    const words = unsent.value ? `Sending ${count(unsent.value, "picture")}…` : `Indexing ${count(pending, "picture")}…`;
+    const words = unsent.value
+      ? `Sending ${count(unsent.value, "picture")}…`
+      : `Indexing ${count(pending, "picture")}…`;
     const done = most - left + 0.8 * extracted;
     fill(
       strip,
       left > 0 && h("p.notice", words, h("progress", { max: most, value: done || undefined })),
       !left && rebuilding && h("p.notice", "Learning from the collection. Searches go on meanwhile."),
-      failures > 0 && h("p.notice.warning", icon("warning"), `${count(failures, "picture")} could not be added.`, button("See why", showFailures, { look: "link" })),
+      failures > 0 &&
+        h(
+          "p.notice.warning",
+          icon("warning"),
+          `${count(failures, "picture")} could not be added.`,
+          button("See why", showFailures, { look: "link" }),
+        ),
       trouble.map((line) => h("p.notice.warning", icon("warning"), line)),
     );
   };
@@ -52,12 +60,22 @@ async function showFailures() {
     refusals.set([]);
     await (removable.length ? act("DeleteImages", { ids: removable }) : dialog.close());
   };
-  const lines = [...refusals.value.slice(0, LISTED), ...failed.map(({ id, failure }) => ({ id, message: failure.message }))];
+  const lines = [
+    ...refusals.value.slice(0, LISTED),
+    ...failed.map(({ id, failure }) => ({ id, message: failure.message })),
+  ];
   const unlisted = total + refusals.value.length - lines.length;
   const dialog = openDialog(
     "What could not be added",
-    h("ul.list", lines.map(({ id, message }) => h("li", h("div.entry", h("strong", id), h("small", sentence(message)))))),
+    h(
+      "ul.list",
+      lines.map(({ id, message }) => h("li", h("div.entry", h("strong", id), h("small", sentence(message))))),
+    ),
     unlisted > 0 && h("p.hint", `And ${number(unlisted)} more.`),
-    h("div.row.end", failed.length > 0 && button("Try them again", () => act("RetryImages", {})), button("Clear this list", dismiss)),
+    h(
+      "div.row.end",
+      failed.length > 0 && button("Try them again", () => act("RetryImages", {})),
+      button("Clear this list", dismiss),
+    ),
   );
 }

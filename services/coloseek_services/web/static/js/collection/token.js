@@ -19,7 +19,9 @@ export function askForToken() {
   };
   dialog = openDialog(
     "This server needs a token",
-    token.value ? h("p.problem", "The server does not know that token.") : h("p.hint", "It is kept until you close this tab."),
+    token.value
+      ? h("p.problem", "The server does not know that token.")
+      : h("p.hint", "It is kept until you close this tab."),
     form(use, input, submit("Continue", "primary")),
   );
 }

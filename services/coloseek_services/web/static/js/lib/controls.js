@@ -5,11 +5,20 @@ import { icon } from "./icons.js";
 
 /** `look` is "primary", "quiet" or "chip". The other options become attributes. */
 export function button(label, onclick, { symbol, look, ...attributes } = {}) {
-  return h("button.button", { type: "button", class: look, onclick, ...attributes }, symbol && icon(symbol), h("span", label));
+  return h(
+    "button.button",
+    { type: "button", class: look, onclick, ...attributes },
+    symbol && icon(symbol),
+    h("span", label),
+  );
 }
 
 export function iconButton(symbol, label, onclick, attributes = {}) {
-  return h("button.icon-button", { type: "button", "aria-label": label, title: label, onclick, ...attributes }, icon(symbol));
+  return h(
+    "button.icon-button",
+    { type: "button", "aria-label": label, title: label, onclick, ...attributes },
+    icon(symbol),
+  );
 }
 
 /** One of a few, side by side. `options` maps each value to its words. */
@@ -61,6 +70,7 @@ export function form(onSubmit, ...children) {
 }
 
 export const submit = (label, look) => button(label, null, { type: "submit", look });
-export const field = (label, attributes) => h("input", { type: "text", "aria-label": label, placeholder: label, ...attributes });
+export const field = (label, attributes) =>
+  h("input", { type: "text", "aria-label": label, placeholder: label, ...attributes });
 export const meter = (share) => h("span.meter", h("span", { style: { scale: `${share} 1` } }));
 export const problem = (error) => h("p.problem", { role: "alert" }, error.message);

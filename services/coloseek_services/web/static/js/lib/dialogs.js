@@ -14,13 +14,21 @@ export function showModal(dialog) {
 }
 
 export function openDialog(title, ...content) {
-  const heading = h("header", h("h2", title), iconButton("close", "Close", () => dialog.close()));
+  const heading = h(
+    "header",
+    h("h2", title),
+    iconButton("close", "Close", () => dialog.close()),
+  );
   const dialog = h("dialog.sheet", { "aria-label": title }, h("div.sheet-body", heading, content));
   return showModal(dialog);
 }
 
 export function confirmed(question, explanation, verb) {
-  const actions = h("div.row.end", button("Cancel", () => dialog.close()), button(verb, () => dialog.close("yes"), { look: "danger" }));
+  const actions = h(
+    "div.row.end",
+    button("Cancel", () => dialog.close()),
+    button(verb, () => dialog.close("yes"), { look: "danger" }),
+  );
   const dialog = openDialog(question, h("p", explanation), actions);
   return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes")));
 }

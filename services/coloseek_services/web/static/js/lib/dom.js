@@ -56,4 +56,5 @@ function build(element, classes, rest) {
 }
 
 const shown = (children) => children.flat(Infinity).filter((it) => it || it === 0);
-const identity = (control) => `${control.closest("[data-key]")?.dataset.key} ${control.ariaLabel ?? control.textContent}`;
+const identity = (control) =>
+  `${control.closest("[data-key]")?.dataset.key} ${control.ariaLabel ?? control.textContent}`;

@@ -32,4 +32,5 @@ const PATHS = {
   trash: "M5 7h14M9.5 7V4h5v3M7 7l1 13h8l1-13",
 };
 
-export const icon = (name) => svg("svg.icon", { viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: PATHS[name] }));
+export const icon = (name) =>
+  svg("svg.icon", { viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: PATHS[name] }));

@@ -13,7 +13,8 @@ export const TITLES = {
   hasLabel: "Label",
 };
 
-export const isAboutColor = (node) => node.children?.some(isAboutColor) ?? ["hasColor", "palette", "sketch"].includes(node.kind);
+export const isAboutColor = (node) =>
+  node.children?.some(isAboutColor) ?? ["hasColor", "palette", "sketch"].includes(node.kind);
 
 export function describe(node) {
   const what = node.children ? node.children.map(describe).join(` ${RELATIONS[node.mode]} `) : describeLeaf(node);
@@ -31,7 +32,10 @@ function describeLeaf({ kind, body }) {
     case "similar":
       return `the look of ${sources}`;
     case "hasColor": {
-      const bounds = [body.minShare && `at least ${share(body.minShare)}`, body.maxShare < 1 && `at most ${share(body.maxShare)}`];
+      const bounds = [
+        body.minShare && `at least ${share(body.minShare)}`,
+        body.maxShare < 1 && `at most ${share(body.maxShare)}`,
+      ];
       return [body.name ?? "a range of colors", ...bounds.filter(Boolean)].join(", ");
     }
     case "palette":

@@ -13,7 +13,8 @@ export const LEVELS = [
 const isOf = (imageId, box) => (mark) => mark.imageId === imageId && JSON.stringify(mark.box) === JSON.stringify(box);
 
 export const levelOf = (imageId, box) => search.value.marks.find(isOf(imageId, box))?.level ?? 0;
-export const hasNewMarks = () => JSON.stringify(search.value.marks) !== JSON.stringify(search.value.feedback.judgements);
+export const hasNewMarks = () =>
+  JSON.stringify(search.value.marks) !== JSON.stringify(search.value.feedback.judgements);
 
 /** Judges a `box` that the user drew, or else the picture with what was `found` in it. Level 0 takes it back. */
 export function judge(imageId, level, { box, found }) {
@@ -50,13 +51,18 @@ export function currentFeedback() {
   const { goal, judgements, choices, pairs } = feedback;
   if (!(goal || judgements.length || choices.length || pairs.length)) return undefined;
   const aboutPlaces = isObjectSearch();
-  return { ...feedback, judgements: judgements.map(({ found, box, ...it }) => ({ ...it, box: box ?? (aboutPlaces ? found : undefined) })) };
+  return {
+    ...feedback,
+    judgements: judgements.map(({ found, box, ...it }) => ({ ...it, box: box ?? (aboutPlaces ? found : undefined) })),
+  };
 }
 
 /** As the server decides it. */
 function isObjectSearch() {
   const { root, feedback } = search.value;
   if (feedback.goal || feedback.pairs.length) return feedback.goal === "GOAL_OBJECT";
-  const wanted = leavesOf(root).filter((it) => !it.negated).map((it) => it.node.kind);
+  const wanted = leavesOf(root)
+    .filter((it) => !it.negated)
+    .map((it) => it.node.kind);
   return !wanted.includes("similar") && (wanted.includes("like") || wanted.includes("pattern"));
 }

@@ -45,7 +45,12 @@ const load = newest(
     }
     const first = await pageOf("", abort);
     abort.throwIfAborted();
-    publish({ ...about, reply: first.reply, milliseconds: performance.now() - started, items: [] }, first, pageOf, abort);
+    publish(
+      { ...about, reply: first.reply, milliseconds: performance.now() - started, items: [] },
+      first,
+      pageOf,
+      abort,
+    );
   },
   (error) => results.set({ error, items: [] }),
 );
@@ -76,7 +81,10 @@ async function listPage(pageToken, abort) {
 
 async function hitPage(request, ranked, abort) {
   const reply = await call("Search", request, abort);
-  const images = await getImages(reply.hits.map((hit) => hit.imageId), abort);
+  const images = await getImages(
+    reply.hits.map((hit) => hit.imageId),
+    abort,
+  );
   const items = reply.hits.map((hit) => ({ image: images.get(hit.imageId), hit: ranked ? hit : undefined }));
   return { reply, items: items.filter((item) => item.image) };
 }
@@ -90,7 +98,8 @@ export function reload(options = {}) {
   return load(options);
 }
 
-const question = () => JSON.stringify([collectionName.value, currentQuery(), currentFeedback(), search.value.where || ""]);
+const question = () =>
+  JSON.stringify([collectionName.value, currentQuery(), currentFeedback(), search.value.where || ""]);
 
 export function followSearch() {
   search.watch((_, { gesture }) => {

@@ -11,7 +11,10 @@ import { discard, listSaved, save } from "./shelf.js";
 import { isBlank } from "./state.js";
 
 export async function openSearchFile(file) {
-  const saved = await file.text().then(JSON.parse).catch(() => null);
+  const saved = await file
+    .text()
+    .then(JSON.parse)
+    .catch(() => null);
   await openDocument(saved);
 }
 
@@ -36,14 +39,18 @@ export function showSaved() {
     );
   const refresh = async () => {
     const entries = (await listSaved()).map(entry);
-    fill(list, entries.length ? entries : h("li.hint", "Searches that you save are kept in this browser, and listed here."));
+    fill(
+      list,
+      entries.length ? entries : h("li.hint", "Searches that you save are kept in this browser, and listed here."),
+    );
   };
   const saveCurrent = async () => {
     await save(name.value, await toDocument());
     name.value = "";
     await refresh();
   };
-  const exportJson = async () => download("search.json", JSON.stringify(await toDocument(), null, 2), "application/json");
+  const exportJson = async () =>
+    download("search.json", JSON.stringify(await toDocument(), null, 2), "application/json");
   const current = [
     form(saveCurrent, name, submit("Save", "primary")),
     h(
@@ -54,6 +61,11 @@ export function showSaved() {
     ),
   ];
   const openFile = async () => reopen(openSearchFile((await chooseFiles(".json"))[0]));
-  const dialog = openDialog("Saved searches", !isBlank() && current, list, h("div.row", button("Open an exported search", openFile)));
+  const dialog = openDialog(
+    "Saved searches",
+    !isBlank() && current,
+    list,
+    h("div.row", button("Open an exported search", openFile)),
+  );
   refresh();
 }

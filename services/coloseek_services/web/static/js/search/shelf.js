@@ -19,5 +19,6 @@ async function inStore(mode, act) {
 }
 
 export const listSaved = async () => (await inStore("readonly", (store) => store.getAll())).reverse();
-export const save = (name, document) => inStore("readwrite", (store) => store.add({ name, document, time: Date.now() }));
+export const save = (name, document) =>
+  inStore("readwrite", (store) => store.add({ name, document, time: Date.now() }));
 export const discard = (key) => inStore("readwrite", (store) => store.delete(key));

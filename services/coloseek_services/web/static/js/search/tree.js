@@ -92,7 +92,10 @@ export function unitsOf(root) {
 }
 
 /** The units that ask for something. `at` is the place of each in a hit's `leaves`. */
-export const leavesOf = (root) => unitsOf(root).filter((it) => isComplete(it.node)).map((it, at) => ({ ...it, at }));
+export const leavesOf = (root) =>
+  unitsOf(root)
+    .filter((it) => isComplete(it.node))
+    .map((it, at) => ({ ...it, at }));
 
 /** The new root, with a node joined to the old by "allOf" or "anyOf". */
 export function joined(root, node, mode) {

@@ -48,7 +48,10 @@ export function withBytes(message) {
 
 /** A box that is not inside goes to the server as it is, which says what is wrong with it. */
 function isInside(box, { width, height }) {
-  return !box || (Math.min(box.x, box.y, box.width - 1, box.height - 1, width - box.x - box.width, height - box.y - box.height) >= 0);
+  return (
+    !box ||
+    Math.min(box.x, box.y, box.width - 1, box.height - 1, width - box.x - box.width, height - box.y - box.height) >= 0
+  );
 }
 
 /** A large photo would be sent and decoded at every step of a slider, so only its box is sent. */

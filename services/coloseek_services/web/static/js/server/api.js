@@ -17,7 +17,8 @@ export class ApiError extends Error {
 }
 
 /** A method of the query service, on the open collection. */
-export const call = (method, request = {}, abort) => post(method, { collection: collectionName.value, ...request }, abort);
+export const call = (method, request = {}, abort) =>
+  post(method, { collection: collectionName.value, ...request }, abort);
 
 export async function post(path, body, abort) {
   const headers = { "Content-Type": "application/json" };
@@ -28,7 +29,9 @@ export async function post(path, body, abort) {
 export async function send(url, options = {}) {
   const headers = { ...options.headers, ...(token.value && { Authorization: `Bearer ${token.value}` }) };
   const reply = await fetch(url, { ...options, headers }).catch((error) => {
-    throw options.signal?.aborted ? error : new ApiError({ reason: "UNAVAILABLE", message: "the server cannot be reached" });
+    throw options.signal?.aborted
+      ? error
+      : new ApiError({ reason: "UNAVAILABLE", message: "the server cannot be reached" });
   });
   if (reply.ok) return reply;
   const fallback = { reason: "UNAVAILABLE", message: `the server answered with status ${reply.status}` };

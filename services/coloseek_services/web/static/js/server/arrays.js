@@ -6,7 +6,8 @@ import { fromBase64 } from "../lib/files.js";
 const VEIL = 0.82;
 
 /** Of the shape (height, width, 3). */
-export const rgbCanvas = (array) => paint(array, (bytes, at) => [bytes[3 * at], bytes[3 * at + 1], bytes[3 * at + 2], 255]);
+export const rgbCanvas = (array) =>
+  paint(array, (bytes, at) => [bytes[3 * at], bytes[3 * at + 1], bytes[3 * at + 2], 255]);
 
 /** Of the shape (height, width): dark where the mask is 0, and clear where it is 255. */
 export const veilCanvas = (array) => paint(array, (bytes, at) => [12, 14, 16, VEIL * (255 - bytes[at])]);

@@ -28,8 +28,14 @@ export function picture(image, size) {
   // A version alone would not do: another data folder may later be served at the same address.
   const v = [image.version, image.state, image.addedAt].join();
   const url = `v1/picture?${new URLSearchParams({ collection: collectionName.value, id: image.id, v, ...(size && { size }) })}`;
-  const element = h("img", { alt: "", draggable: "false", decoding: "async", onload: () => element.classList.add("loaded") });
-  if (token.value) loadWithToken(element, url).catch(() => {}); // its place stays gray, as when an <img> fails
+  const element = h("img", {
+    alt: "",
+    draggable: "false",
+    decoding: "async",
+    onload: () => element.classList.add("loaded"),
+  });
+  if (token.value)
+    loadWithToken(element, url).catch(() => {}); // its place stays gray, as when an <img> fails
   else element.src = url;
   return element;
 }

@@ -23,7 +23,8 @@ export function searchActions({ source, boxes, tool, editing, close }) {
     close();
     act();
   };
-  const update = ({ examples: all, at }) => change(() => all.splice(at, 1, ...examples().map((it) => ({ ...it, weight: all[at].weight }))));
+  const update = ({ examples: all, at }) =>
+    change(() => all.splice(at, 1, ...examples().map((it) => ({ ...it, weight: all[at].weight }))));
   const go = closing(() => (editing ? update(editing) : searchFor(node())));
 
   const joining = () => {
@@ -39,19 +40,29 @@ export function searchActions({ source, boxes, tool, editing, close }) {
         chip("AND", () => join(node(), "allOf")),
         chip("OR", () => join(node(), "anyOf")),
         chip("AND NOT", () => join({ ...node(), negated: true }, "allOf")),
-        leavesOf(search.value.root).filter((it) => it.node.kind in KINDS).map(extend),
+        leavesOf(search.value.root)
+          .filter((it) => it.node.kind in KINDS)
+          .map(extend),
       ),
     ];
   };
   const draw = () => {
     const drawn = boxes.value.length;
     const first = tool.value === "free" ? "Drag a box around something." : "Press on the picture to place a window.";
-    const words = editing ? "Update the example" : kind() === "similar" ? "Find similar pictures" : `Find this ${KINDS[kind()].toLowerCase()}`;
+    const words = editing
+      ? "Update the example"
+      : kind() === "similar"
+        ? "Find similar pictures"
+        : `Find this ${KINDS[kind()].toLowerCase()}`;
     fill(
       element,
       h("p.lead", drawn ? "Search now, or draw more boxes." : first),
       button(words, go, { symbol: "search", look: drawn || editing ? "primary wide" : "wide" }),
-      !editing && [choice("Match", KINDS, kind(), (it) => draw((chosen = it))), h("p.hint", MEANINGS[kind()]), currentQuery() && joining()],
+      !editing && [
+        choice("Match", KINDS, kind(), (it) => draw((chosen = it))),
+        h("p.hint", MEANINGS[kind()]),
+        currentQuery() && joining(),
+      ],
     );
   };
   tool.watch((now) => {

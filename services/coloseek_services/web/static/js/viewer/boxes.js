@@ -30,7 +30,12 @@ export function boxEditor(size, initial, tool, onChange) {
 
   const add = (box) => {
     const attributes = { tabindex: 0, role: "group", "aria-label": "Box", onkeydown: (event) => onKey(event, element) };
-    const element = h("div.box", attributes, iconButton("close", "Remove this box", () => remove(element), { tabindex: -1 }), h("span.handle"));
+    const element = h(
+      "div.box",
+      attributes,
+      iconButton("close", "Remove this box", () => remove(element), { tabindex: -1 }),
+      h("span.handle"),
+    );
     place(element, box);
     layer.append(element);
     return element;
@@ -41,7 +46,12 @@ export function boxEditor(size, initial, tool, onChange) {
     if (!ARROWS[event.key]) return;
     event.preventDefault();
     const [dx, dy] = ARROWS[event.key].map((it) => it * Math.ceil(KEY_STEP * Math.max(size.width, size.height)));
-    place(element, event.shiftKey ? wholeBox({ ...box, width: box.width + dx, height: box.height + dy }, size) : moved(box, dx, dy, size));
+    place(
+      element,
+      event.shiftKey
+        ? wholeBox({ ...box, width: box.width + dx, height: box.height + dy }, size)
+        : moved(box, dx, dy, size),
+    );
     onChange();
   };
 

@@ -30,7 +30,9 @@ function colors(source, start, lifetime) {
   const load = async () => {
     const { swatches } = await call("GetPalette", { image: await withBytes(source) }, lifetime);
     const part = ({ color, name, share: amount }) => {
-      const element = swatch(color, `${name}, ${share(amount)}`, () => start("hasColor", { name: color, minShare: rounded(amount / 2) }));
+      const element = swatch(color, `${name}, ${share(amount)}`, () =>
+        start("hasColor", { name: color, minShare: rounded(amount / 2) }),
+      );
       element.style.flex = amount;
       return element;
     };
@@ -52,9 +54,14 @@ function labels(image, boxes, start) {
     draw();
   };
   // Removing a name takes it from every box, with all the labels below it. So the others are given again.
-  const remove = (label) => update({ removeLabels: [label.name], setLabels: image.labels.filter((it) => it !== label) });
+  const remove = (label) =>
+    update({ removeLabels: [label.name], setLabels: image.labels.filter((it) => it !== label) });
   const chip = (label) => {
-    const notes = [label.box && "in a box", label.spread && "spread", label.probability < 1 && share(label.probability)];
+    const notes = [
+      label.box && "in a box",
+      label.spread && "spread",
+      label.probability < 1 && share(label.probability),
+    ];
     return h(
       "span.label-chip",
       button(label.name, () => start("hasLabel", { name: label.name }), { look: "link" }),
@@ -64,7 +71,9 @@ function labels(image, boxes, start) {
   };
   const draw = () => fill(list, image.labels.map(chip));
   const add = async () => {
-    await update({ setLabels: (boxes.value.length ? boxes.value : [undefined]).map((box) => ({ name: name.value, box })) });
+    await update({
+      setLabels: (boxes.value.length ? boxes.value : [undefined]).map((box) => ({ name: name.value, box })),
+    });
     name.value = "";
   };
   draw();
@@ -72,21 +81,32 @@ function labels(image, boxes, start) {
 }
 
 function metadata(image, close) {
-  const filtering = (key) => ({ kind, text }) => {
-    const filter = () => {
-      close();
-      addCondition(key, "=", text, kind);
+  const filtering =
+    (key) =>
+    ({ kind, text }) => {
+      const filter = () => {
+        close();
+        addCondition(key, "=", text, kind);
+      };
+      return button(text, filter, { look: "link", title: "Only pictures with this value" });
     };
-    return button(text, filter, { look: "link", title: "Only pictures with this value" });
-  };
   const remove = async () => {
-    if (!(await confirmed("Delete this picture?", `${image.id} leaves the collection, with its labels and metadata.`, "Delete"))) return;
+    if (
+      !(await confirmed(
+        "Delete this picture?",
+        `${image.id} leaves the collection, with its labels and metadata.`,
+        "Delete",
+      ))
+    )
+      return;
     await call("DeleteImages", { ids: [image.id] });
     close();
     withdraw(image.id);
     await refreshStatus();
   };
-  const rows = Object.keys(image.metadata).sort().map((key) => [h("dt", key), h("dd", plainValues(image.metadata[key]).map(filtering(key)))]);
+  const rows = Object.keys(image.metadata)
+    .sort()
+    .map((key) => [h("dt", key), h("dd", plainValues(image.metadata[key]).map(filtering(key)))]);
   return h(
     "section",
     h("h3", "Details"),

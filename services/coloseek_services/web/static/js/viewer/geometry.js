@@ -8,12 +8,18 @@ const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 /** In whole pixels, and cut to the picture. */
 export function wholeBox({ x, y, width, height }, size) {
   const [left, top] = [clamp(Math.round(x), 0, size.width - 1), clamp(Math.round(y), 0, size.height - 1)];
-  const [right, bottom] = [clamp(Math.round(x + width), left + 1, size.width), clamp(Math.round(y + height), top + 1, size.height)];
+  const [right, bottom] = [
+    clamp(Math.round(x + width), left + 1, size.width),
+    clamp(Math.round(y + height), top + 1, size.height),
+  ];
   return { x: left, y: top, width: right - left, height: bottom - top };
 }
 
 export function between(a, b, size) {
-  return wholeBox({ x: Math.min(a.x, b.x), y: Math.min(a.y, b.y), width: Math.abs(a.x - b.x), height: Math.abs(a.y - b.y) }, size);
+  return wholeBox(
+    { x: Math.min(a.x, b.x), y: Math.min(a.y, b.y), width: Math.abs(a.x - b.x), height: Math.abs(a.y - b.y) },
+    size,
+  );
 }
 
 /** As far as it stays inside. */

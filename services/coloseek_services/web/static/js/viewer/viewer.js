@@ -13,7 +13,13 @@ import { boxEditor } from "./boxes.js";
 import { facts } from "./facts.js";
 import { whyFound } from "./why.js";
 
-const TOOLS = new Map([["free", "Free box"], ["32", "32"], ["64", "64"], ["128", "128"], ["global", "Global"]]);
+const TOOLS = new Map([
+  ["free", "Free box"],
+  ["32", "32"],
+  ["64", "64"],
+  ["128", "128"],
+  ["global", "Global"],
+]);
 
 /** An item of the grid: {image, hit}. */
 export const viewResult = (item) => open({ item });
@@ -24,7 +30,10 @@ export async function viewUpload(file) {
 
 export async function editExample(examples, at) {
   const { file, imageId } = examples[at];
-  open({ editing: { examples, at }, ...(file ? { upload: uploads.get(file) } : { item: { image: await getImage(imageId) } }) });
+  open({
+    editing: { examples, at },
+    ...(file ? { upload: uploads.get(file) } : { item: { image: await getImage(imageId) } }),
+  });
 }
 
 function open(subject) {
@@ -65,7 +74,12 @@ function page({ item, upload, editing }, { show, close, lifetime }) {
 
   const onkeydown = (event) => {
     if (isTyping(event) || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
-    const keys = { ArrowLeft: previous, ArrowRight: next, b: editor.addInMiddle, Enter: !event.target.closest("button") && actions.search };
+    const keys = {
+      ArrowLeft: previous,
+      ArrowRight: next,
+      b: editor.addInMiddle,
+      Enter: !event.target.closest("button") && actions.search,
+    };
     if (!keys[event.key]) return;
     event.preventDefault();
     keys[event.key]();
@@ -81,7 +95,12 @@ function page({ item, upload, editing }, { show, close, lifetime }) {
       next && iconButton("next", "Next picture", next, { class: "step next" }),
       toolPicker(tool, editor),
     ),
-    h("div.viewer-side", actions.element, item?.hit && whyFound(item, leaves, { boxes, veil, lifetime }), facts(item?.image, source, { boxes, close, lifetime })),
+    h(
+      "div.viewer-side",
+      actions.element,
+      item?.hit && whyFound(item, leaves, { boxes, veil, lifetime }),
+      facts(item?.image, source, { boxes, close, lifetime }),
+    ),
   );
 }
 

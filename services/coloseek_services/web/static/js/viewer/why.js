@@ -23,25 +23,46 @@ export function whyFound({ image, hit }, leaves, { boxes, veil, lifetime }) {
   const toggles = [];
   const line = ({ node, negated, letter, hue, at }) => {
     const match = hit.leaves[at];
-    const pixels = isAboutColor(node) && button("Show the pixels", () => showPixels(at, pixels), { look: "link", "aria-pressed": false });
+    const pixels =
+      isAboutColor(node) &&
+      button("Show the pixels", () => showPixels(at, pixels), { look: "link", "aria-pressed": false });
     if (pixels) toggles.push(pixels);
     return h(
       "li",
       { style: { "--hue": hue } },
       h("span.letter", letter),
-      h("div.grow", h("div", sentence(describe(node))), h("div.row", meter(match.score), h("span.hint", `${score(match.score)} · ${verdict(node, match, negated)}`), pixels)),
+      h(
+        "div.grow",
+        h("div", sentence(describe(node))),
+        h(
+          "div.row",
+          meter(match.score),
+          h("span.hint", `${score(match.score)} · ${verdict(node, match, negated)}`),
+          pixels,
+        ),
+      ),
     );
   };
 
   const judging = h("div.row");
   const drawJudging = () => {
     const box = boxes.value.at(-1);
-    fill(judging, h("span.grow", box ? "Does your box fit?" : "Does it fit?"), judgeButtons(image.id, box ? { box } : { found: thingIn({ image, hit }, leaves)?.box }));
+    fill(
+      judging,
+      h("span.grow", box ? "Does your box fit?" : "Does it fit?"),
+      judgeButtons(image.id, box ? { box } : { found: thingIn({ image, hit }, leaves)?.box }),
+    );
   };
   boxes.follow(drawJudging);
   search.watch(drawJudging, lifetime);
   const lines = leaves.filter(({ at }) => hit.leaves[at]).map(line);
-  return h("section", { "aria-label": "Why it matched" }, h("h3", `Why it scores ${score(hit.score)}`), h("ul.why", lines), judging);
+  return h(
+    "section",
+    { "aria-label": "Why it matched" },
+    h("h3", `Why it scores ${score(hit.score)}`),
+    h("ul.why", lines),
+    judging,
+  );
 }
 
 function verdict(node, match, negated) {

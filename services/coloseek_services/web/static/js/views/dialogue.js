@@ -12,14 +12,23 @@ export function feedbackBar(lifetime) {
     const good = marks.filter((it) => it.level > 0).length;
     const bad = marks.length - good;
     bar.hidden = !(marks.length || hasNewMarks() || feedback.pairs.length) || !currentQuery() || isTargetSearch();
-    const said = [good && `${good} right`, bad && `${bad} wrong`, feedback.pairs.length && count(feedback.pairs.length, "pair")];
+    const said = [
+      good && `${good} right`,
+      bad && `${bad} wrong`,
+      feedback.pairs.length && count(feedback.pairs.length, "pair"),
+    ];
     fill(
       bar,
       h("span", said.filter(Boolean).join(" · ") || "No judgements"),
       button("Undo", undo, { look: "quiet" }),
-      button("Forget", () => change((it) => Object.assign(it, noFeedback())), { look: "quiet", title: "Forget all feedback" }),
+      button("Forget", () => change((it) => Object.assign(it, noFeedback())), {
+        look: "quiet",
+        title: "Forget all feedback",
+      }),
       hasNewMarks() && button("Refine", () => refine(), { look: "primary" }),
-      !hasNewMarks() && !feedback.finish && button("Finish", () => refine(true), { title: "End the search and show its outcome" }),
+      !hasNewMarks() &&
+        !feedback.finish &&
+        button("Finish", () => refine(true), { title: "End the search and show its outcome" }),
     );
   }, lifetime);
   return bar;
@@ -38,7 +47,12 @@ export function learnedNote({ reply: { learned }, isFinished }) {
   return h(
     "section.learned",
     { "aria-label": "What was learned" },
-    h("div.grow", isFinished && h("h2", "The outcome"), h("p", learned.summary), h("p.hint", course.filter(Boolean).join(" · "))),
+    h(
+      "div.grow",
+      isFinished && h("h2", "The outcome"),
+      h("p", learned.summary),
+      h("p.hint", course.filter(Boolean).join(" · ")),
+    ),
     weightMeters(learned.weights),
   );
 }
@@ -47,5 +61,11 @@ export function learnedNote({ reply: { learned }, isFinished }) {
 export function weightMeters(weights) {
   const entries = Object.entries(weights).sort();
   const total = entries.reduce((sum, [, weight]) => sum + weight, 0);
-  return entries.length > 0 && h("dl.weights", entries.map(([name, weight]) => [h("dt", name), h("dd", meter(weight / total), share(weight / total))]));
+  return (
+    entries.length > 0 &&
+    h(
+      "dl.weights",
+      entries.map(([name, weight]) => [h("dt", name), h("dd", meter(weight / total), share(weight / total))]),
+    )
+  );
 }

@@ -31,7 +31,11 @@ export function virtualGrid(makeTile, lifetime) {
   };
 
   // The grid is one stop for the Tab key: its current tile.
-  const setTabStop = (at) => tiles.get(at)?.querySelectorAll("button").forEach((it) => (it.tabIndex = at === current ? 0 : -1));
+  const setTabStop = (at) =>
+    tiles
+      .get(at)
+      ?.querySelectorAll("button")
+      .forEach((it) => (it.tabIndex = at === current ? 0 : -1));
   const makeCurrent = (at) => {
     const before = current;
     current = at;
@@ -87,7 +91,11 @@ export function virtualGrid(makeTile, lifetime) {
   const show = (newItems, fetchMore) => {
     const hadFocus = element.contains(document.activeElement);
     for (const at of [...tiles.keys()]) if (newItems[at] !== items[at]) unmount(at);
-    if (newItems[current] !== items[current]) current = Math.max(0, newItems.findIndex((it) => it.image));
+    if (newItems[current] !== items[current])
+      current = Math.max(
+        0,
+        newItems.findIndex((it) => it.image),
+      );
     [items, more] = [newItems, fetchMore];
     arrange();
     if (hadFocus && !element.contains(document.activeElement)) tiles.get(current)?.querySelector(".tile-open").focus();

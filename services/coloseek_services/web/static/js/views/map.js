@@ -17,22 +17,38 @@ const PROBABLE = 0.5;
 
 export function mapView(lifetime) {
   const settings = { links: true, layers: new Set(), places: new Map() }; // they outlast a redrawing
-  return loadingView(lifetime, () => [activeQuestion(), currentFeedback()], (abort) => draw(abort, settings));
+  return loadingView(
+    lifetime,
+    () => [activeQuestion(), currentFeedback()],
+    (abort) => draw(abort, settings),
+  );
 }
 
 async function draw(abort, settings) {
   const top = innerWidth < 700 ? 36 : 80;
   const { zoom, ...active } = await activeSet(abort);
   const feedback = currentFeedback();
-  const onlyRanks = currentQuery() && !zoom.length && leavesOf(search.value.root).every((it) => ONLY_RANKS.has(it.node.kind));
+  const onlyRanks =
+    currentQuery() && !zoom.length && leavesOf(search.value.root).every((it) => ONLY_RANKS.has(it.node.kind));
   const hits = onlyRanks && (await call("Search", { ...active, feedback, top }, abort)).hits;
   const mapped = hits ? { only: { ids: hits.map((it) => it.imageId) } } : { ...active, zoom };
   const { points, links, weights } = await call("MapImages", { active: mapped, count: top, feedback }, abort);
   if (!points.length) return emptyState("map", "Nothing to map", "No picture is a sure match for this search.");
 
-  const plane = mapPlane(points, links, await getImages(points.map((it) => it.imageId), abort), settings.places, abort);
+  const plane = mapPlane(
+    points,
+    links,
+    await getImages(
+      points.map((it) => it.imageId),
+      abort,
+    ),
+    settings.places,
+    abort,
+  );
   const has = (point, label) => point.labels[label] >= PROBABLE;
-  const labels = [...new Set(points.flatMap((point) => Object.keys(point.labels).filter((it) => has(point, it))))].sort();
+  const labels = [
+    ...new Set(points.flatMap((point) => Object.keys(point.labels).filter((it) => has(point, it)))),
+  ].sort();
   const showLayers = () => {
     const chosen = labels.filter((it) => settings.layers.has(it));
     plane.element.classList.toggle("layered", chosen.length > 0);
@@ -49,7 +65,11 @@ async function draw(abort, settings) {
       currentTarget.ariaPressed = settings.layers.has(label);
       showLayers();
     };
-    return button(label, toggle, { look: "chip layer", "aria-pressed": settings.layers.has(label), style: { "--hue": hueOf(at) } });
+    return button(label, toggle, {
+      look: "chip layer",
+      "aria-pressed": settings.layers.has(label),
+      style: { "--hue": hueOf(at) },
+    });
   };
   showLayers();
   const pairs = feedback?.pairs.length ?? 0;
@@ -62,6 +82,15 @@ async function draw(abort, settings) {
     ),
     labels.length > 0 && h("div.row.tight.layers", { role: "group", "aria-label": "Layers" }, labels.map(layer)),
     plane.element,
-    pairs > 0 && h("section.learned", h("p.grow", `The map follows the ${count(pairs, "pair")} that you made. `, button("Undo", undo, { look: "link" })), weightMeters(weights)),
+    pairs > 0 &&
+      h(
+        "section.learned",
+        h(
+          "p.grow",
+          `The map follows the ${count(pairs, "pair")} that you made. `,
+          button("Undo", undo, { look: "link" }),
+        ),
+        weightMeters(weights),
+      ),
   ];
 }

@@ -32,20 +32,31 @@ async function draw(abort) {
 
   const card = ({ imageId, size, sampleIds }) => {
     const isAlone = Number(size) === 1;
-    const onclick = () => (isAlone ? viewResult({ image: images.get(imageId) }) : change((it) => it.zoom.push({ shown, closest: imageId })));
+    const onclick = () =>
+      isAlone ? viewResult({ image: images.get(imageId) }) : change((it) => it.zoom.push({ shown, closest: imageId }));
     const samples = sampleIds.slice(0, SAMPLES).flatMap((id) => images.get(id) ?? []);
     return h(
       "button.pile",
       { type: "button", onclick },
-      h("span.mosaic", [images.get(imageId), ...samples].map((it) => picture(it, THUMBNAIL))),
+      h(
+        "span.mosaic",
+        [images.get(imageId), ...samples].map((it) => picture(it, THUMBNAIL)),
+      ),
       h("span.name", isAlone ? imageId : about + count(size, "picture")),
     );
   };
   const isGrouped = groups.some((it) => it.size > 1);
   const summary = about + count(reply.images, "picture") + (isGrouped ? ` in ${count(groups.length, "group")}` : "");
   return [
-    h("div.summary", trail(zoom, images), h("strong", { role: "status" }, summary), isGrouped && h("span.hint", "Pick a group to zoom in.")),
-    groups.length ? h("div.piles", groups.map(card)) : emptyState("overview", "Nothing to group", "No picture is a sure match for this search."),
+    h(
+      "div.summary",
+      trail(zoom, images),
+      h("strong", { role: "status" }, summary),
+      isGrouped && h("span.hint", "Pick a group to zoom in."),
+    ),
+    groups.length
+      ? h("div.piles", groups.map(card))
+      : emptyState("overview", "Nothing to group", "No picture is a sure match for this search."),
   ];
 }
 
@@ -53,6 +64,18 @@ async function draw(abort) {
 function trail(zoom, images) {
   const backTo = (depth) => () => change((it) => it.zoom.splice(depth));
   const step = ({ closest }, at) =>
-    h("button.trail-step", { type: "button", "aria-label": `Back to level ${at + 1}`, onclick: backTo(at + 1) }, images.has(closest) && picture(images.get(closest), THUMBNAIL));
-  return zoom.length > 0 && h("nav.row.tight", { "aria-label": "Zoom" }, button("All", backTo(0), { symbol: "previous", look: "chip" }), zoom.map(step));
+    h(
+      "button.trail-step",
+      { type: "button", "aria-label": `Back to level ${at + 1}`, onclick: backTo(at + 1) },
+      images.has(closest) && picture(images.get(closest), THUMBNAIL),
+    );
+  return (
+    zoom.length > 0 &&
+    h(
+      "nav.row.tight",
+      { "aria-label": "Zoom" },
+      button("All", backTo(0), { symbol: "previous", look: "chip" }),
+      zoom.map(step),
+    )
+  );
 }

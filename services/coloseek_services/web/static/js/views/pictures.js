@@ -30,16 +30,30 @@ export function picturesView(lifetime) {
     const isChoosing = isTarget && !isFinished && items.length > 0;
     const firstUnsure = hasVerdicts(now) ? items.findIndex((it) => !isFound(it.hit)) : -1;
     if (!inPlace) scrollTo({ top: Math.min(scrollY, element.offsetTop - innerHeight / 3) });
-    fill(above, ranked && items.length > 0 && [isChoosing ? targetScreen(now) : summary(now, firstUnsure), !isChoosing && learnedNote(now)]);
-    grid.show(isChoosing ? [] : firstUnsure > 0 ? items.toSpliced(firstUnsure, 0, LESS_LIKELY) : items, isChoosing ? null : now.more);
-    fill(below, error ? errorState(error, reload) : !items.length && (loading || now.more ? skeleton() : nothingFound(now)));
+    fill(
+      above,
+      ranked &&
+        items.length > 0 && [
+          isChoosing ? targetScreen(now) : summary(now, firstUnsure),
+          !isChoosing && learnedNote(now),
+        ],
+    );
+    grid.show(
+      isChoosing ? [] : firstUnsure > 0 ? items.toSpliced(firstUnsure, 0, LESS_LIKELY) : items,
+      isChoosing ? null : now.more,
+    );
+    fill(
+      below,
+      error ? errorState(error, reload) : !items.length && (loading || now.more ? skeleton() : nothingFound(now)),
+    );
   }, lifetime);
 
   search.watch(() => element.querySelectorAll(".judge").forEach((it) => it.showLevel()), lifetime);
   return [welcome(lifetime), element, feedbackBar(lifetime)];
 }
 
-const hasVerdicts = ({ ranked, isTarget, leaves }) => ranked && !isTarget && leaves.some((it) => !ONLY_RANKS.has(it.node.kind));
+const hasVerdicts = ({ ranked, isTarget, leaves }) =>
+  ranked && !isTarget && leaves.some((it) => !ONLY_RANKS.has(it.node.kind));
 
 function summary(now, firstUnsure) {
   let words = "Closest first";
@@ -53,6 +67,13 @@ function summary(now, firstUnsure) {
 
 function nothingFound({ reply }) {
   const unknown = reply?.unknownKeys ?? [];
-  const detail = unknown.length ? `No picture has the key ${unknown.map((it) => `“${it}”`).join(" or ")}.` : "No picture passes all that you ask for.";
-  return emptyState("search", "Nothing found", detail, canUndo() && button("Undo the last step", undo, { symbol: "undo" }));
+  const detail = unknown.length
+    ? `No picture has the key ${unknown.map((it) => `“${it}”`).join(" or ")}.`
+    : "No picture passes all that you ask for.";
+  return emptyState(
+    "search",
+    "Nothing found",
+    detail,
+    canUndo() && button("Undo the last step", undo, { symbol: "undo" }),
+  );
 }

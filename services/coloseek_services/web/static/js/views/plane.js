@@ -16,7 +16,13 @@ const DRAG_PIXELS = 6;
 export function mapPlane(points, links, images, places, lifetime) {
   const ids = points.map((it) => it.imageId);
   const lines = links.map((it) => svg("line", { style: { opacity: 0.35 + 0.65 * it.similarity } }));
-  const markers = ids.map((id) => h("button.marker", { type: "button", "aria-label": id, title: id }, images.has(id) && picture(images.get(id), MARKER_PICTURE)));
+  const markers = ids.map((id) =>
+    h(
+      "button.marker",
+      { type: "button", "aria-label": id, title: id },
+      images.has(id) && picture(images.get(id), MARKER_PICTURE),
+    ),
+  );
   const element = h("div.plane", svg("svg", { "aria-hidden": true }, lines), markers);
   let side = 0;
 
@@ -44,15 +50,35 @@ export function mapPlane(points, links, images, places, lifetime) {
   const distance = (at, { x, y }) => Math.hypot(places.get(ids[at]).x - x, places.get(ids[at]).y - y);
   /** What it would mean to let go here: together with the picture beneath, or apart from the one that was nearest. */
   const meaning = (at, place) => {
-    const nearest = (to) => ids.map((_, it) => it).filter((it) => it !== at).sort((a, b) => distance(a, to) - distance(b, to))[0];
+    const nearest = (to) =>
+      ids
+        .map((_, it) => it)
+        .filter((it) => it !== at)
+        .sort((a, b) => distance(a, to) - distance(b, to))[0];
     if (ids.length < 2) return null;
     if (distance(nearest(place), place) < 0.5 * side) return { other: nearest(place), apart: false };
     const home = places.get(ids[at]);
-    return distance(nearest(home), place) > distance(nearest(home), home) + side ? { other: nearest(home), apart: true } : null;
+    return distance(nearest(home), place) > distance(nearest(home), home) + side
+      ? { other: nearest(home), apart: true }
+      : null;
   };
-  const hint = (pair) => markers.forEach((it, at) => (it.dataset.pair = at === pair?.other ? (pair.apart ? "apart" : "together") : ""));
+  const hint = (pair) =>
+    markers.forEach((it, at) => (it.dataset.pair = at === pair?.other ? (pair.apart ? "apart" : "together") : ""));
+
+  const relate = (at, { other, apart }) => {
+    addPair(ids[at], ids[other], apart);
+    toast(`Noted: ${ids[at]} and ${ids[other]} ${apart ? "do not belong" : "belong"} together.`);
+  };
+
+  let begun = null; // a pair of which the keyboard has named one picture
+  const onKey = (at, { key, ctrlKey, metaKey }) => {
+    if (ctrlKey || metaKey || !(key === "t" || key === "a")) return;
+    if (begun && begun.other !== at) relate(at, { ...begun, apart: key === "a" });
+    hint((begun = begun ? null : { other: at, apart: key === "a" }));
+  };
 
   markers.forEach((marker, at) => {
+    marker.addEventListener("keydown", (event) => onKey(at, event));
     let [start, pair, isDragged] = [null, null, false];
     marker.addEventListener("pointerdown", (event) => {
       marker.setPointerCapture(event.pointerId);
@@ -71,11 +97,13 @@ export function mapPlane(points, links, images, places, lifetime) {
       start = null;
       marker.classList.remove("dragged");
       hint(null);
-      if (pair) addPair(ids[at], ids[pair.other], pair.apart);
-      if (pair) toast(`Noted: ${ids[at]} and ${ids[pair.other]} ${pair.apart ? "do not belong" : "belong"} together.`);
+      if (pair) relate(at, pair);
       move(at, places.get(ids[at]));
     });
-    marker.addEventListener("click", ({ detail }) => (isDragged && detail) || viewResult({ image: images.get(ids[at]) }));
+    marker.addEventListener(
+      "click",
+      ({ detail }) => (isDragged && detail) || viewResult({ image: images.get(ids[at]) }),
+    );
   });
   return { element, markers };
 }

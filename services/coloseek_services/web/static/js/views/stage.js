@@ -34,7 +34,8 @@ export function stage() {
     if (shown === `${name} ${collectionName.value}`) return;
     shown = `${name} ${collectionName.value}`;
     top.hidden = !(name in VIEWS);
-    const tab = ([key, { words, symbol }]) => button(words, () => view.set(key), { symbol, look: "tab", "aria-current": key === name });
+    const tab = ([key, { words, symbol }]) =>
+      button(words, () => view.set(key), { symbol, look: "tab", "aria-current": key === name });
     fill(tabs, Object.entries(VIEWS).map(tab));
     lifetime.abort();
     lifetime = new AbortController();
@@ -47,17 +48,44 @@ export function stage() {
 
 /** A name for it, and the function that makes it. */
 function whatToShow() {
-  if (!status.value) return outage.value ? [outage.value.message, () => unreachable(outage.value)] : ["loading", skeleton];
+  if (!status.value)
+    return outage.value ? [outage.value.message, () => unreachable(outage.value)] : ["loading", skeleton];
   if (status.value.images) return [view.value, VIEWS[view.value].make];
   if (status.value.pending || unsent.value) {
-    return ["indexing", () => emptyState("picture", "Getting to know your pictures", "They will show here as soon as they can be searched.")];
+    return [
+      "indexing",
+      () =>
+        emptyState("picture", "Getting to know your pictures", "They will show here as soon as they can be searched."),
+    ];
   }
   const choose = button("Choose pictures", chooseAndAdd, { look: "primary" });
-  return ["empty", () => h("div.invitation", emptyState("picture", "Drop some pictures here", "Then point at something in one of them, and ColoSeek finds it in the others.", choose))];
+  return [
+    "empty",
+    () =>
+      h(
+        "div.invitation",
+        emptyState(
+          "picture",
+          "Drop some pictures here",
+          "Then point at something in one of them, and ColoSeek finds it in the others.",
+          choose,
+        ),
+      ),
+  ];
 }
 
 function unreachable(error) {
   return error.reason === "UNAUTHENTICATED"
-    ? emptyState("keys", "This server needs a token", "Whoever runs it can give you one.", button("Enter a token", askForToken))
-    : emptyState("warning", "The collection cannot be opened", `${sentence(error.message)}.`, button("Try again", refreshStatus));
+    ? emptyState(
+        "keys",
+        "This server needs a token",
+        "Whoever runs it can give you one.",
+        button("Enter a token", askForToken),
+      )
+    : emptyState(
+        "warning",
+        "The collection cannot be opened",
+        `${sentence(error.message)}.`,
+        button("Try again", refreshStatus),
+      );
 }

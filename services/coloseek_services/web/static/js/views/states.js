@@ -15,13 +15,25 @@ export function emptyState(symbol, title, detail, ...actions) {
 
 export function errorState(error, retry) {
   const isOwnFault = ["INVALID_INPUT", "LIMIT_EXCEEDED", "UNREADABLE_IMAGE", "NOT_FOUND"].includes(error.reason);
-  const action = isOwnFault ? canUndo() && button("Undo the last step", undo, { symbol: "undo" }) : button("Try again", () => retry());
-  const state = emptyState("warning", isOwnFault ? "This cannot be searched for" : "That did not work", sentence(error.message), action);
+  const action = isOwnFault
+    ? canUndo() && button("Undo the last step", undo, { symbol: "undo" })
+    : button("Try again", () => retry());
+  const state = emptyState(
+    "warning",
+    isOwnFault ? "This cannot be searched for" : "That did not work",
+    sentence(error.message),
+    action,
+  );
   state.role = "alert";
   return state;
 }
 
-export const skeleton = () => h("div.skeleton", { role: "status", "aria-label": "Loading" }, Array.from({ length: PLACEHOLDERS }, () => h("div")));
+export const skeleton = () =>
+  h(
+    "div.skeleton",
+    { role: "status", "aria-label": "Loading" },
+    Array.from({ length: PLACEHOLDERS }, () => h("div")),
+  );
 
 /**
  * A view of what `draw` fetches. It is drawn again when `question()` changes, and dimmed meanwhile.

@@ -14,15 +14,23 @@ export function targetScreen({ items, reply: { learned } }) {
     h(
       "div.tile",
       { "data-key": at },
-      h("button.tile-open", { type: "button", "aria-label": "Closest", title: image.id, onclick: () => pick(image.id) }, picture(image, THUMBNAIL)),
+      h(
+        "button.tile-open",
+        { type: "button", "aria-label": "Closest", title: image.id, onclick: () => pick(image.id) },
+        picture(image, THUMBNAIL),
+      ),
       button("This is it", () => foundTarget(image.id), { symbol: "yes", look: "tile-found" }),
     );
-  const left = learned.candidates ? ` · as good as ${count(Math.round(learned.candidates), "candidate")} left` : "";
+  const left = learned.candidates ? ` · about ${count(Math.round(learned.candidates), "candidate")} left` : "";
   return h(
     "section.target",
     h(
       "div.row",
-      h("div.grow", h("h2", "Which is closest to the one that you remember?"), h("p.hint", { role: "status" }, `Screen ${learned.statistics.choices + 1}${left}`)),
+      h(
+        "div.grow",
+        h("h2", "Which is closest to the one that you remember?"),
+        h("p.hint", { role: "status" }, `Screen ${learned.statistics.choices + 1}${left}`),
+      ),
       button("None is close", () => pick("")),
     ),
     h("div.screen", items.map(candidate)),

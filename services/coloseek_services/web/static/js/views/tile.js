@@ -16,7 +16,8 @@ export function tile(item, leaves) {
   const { image, hit } = item;
   const thing = thingIn(item, leaves);
   // The thing that was found becomes the next example; any other picture does so as a whole.
-  const searchWith = () => searchFor(leaf(thing?.kind ?? "similar", { examples: [{ imageId: image.id, box: thing?.box }] }));
+  const searchWith = () =>
+    searchFor(leaf(thing?.kind ?? "similar", { examples: [{ imageId: image.id, box: thing?.box }] }));
   const onkeydown = (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (event.key.toLowerCase() === "s") searchWith();
@@ -39,5 +40,10 @@ function scores(hit, leaves) {
     const isAsWanted = ONLY_RANKS.has(node.kind) || isFound(hit.leaves[at] ?? {}) !== negated;
     return h("span.letter", { class: !isAsWanted && "missed", style: { "--hue": hue } }, letter);
   };
-  return h("span.tile-score", score(hit.score), hit.mirrored && " ⇄", leaves.length > 1 && leaves.slice(0, LEAVES_SHOWN).map(letter));
+  return h(
+    "span.tile-score",
+    score(hit.score),
+    hit.mirrored && " ⇄",
+    leaves.length > 1 && leaves.slice(0, LEAVES_SHOWN).map(letter),
+  );
 }
