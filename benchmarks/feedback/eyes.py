@@ -14,7 +14,8 @@ _IMAGENET_MEAN, _IMAGENET_SPREAD = np.array([0.485, 0.456, 0.406]), np.array([0.
 
 def _pixels(path: Path, side: int) -> Floats:
     with Image.open(path) as image:
-        return np.asarray(image.convert("RGB").resize((side, side), Image.Resampling.BICUBIC), float) / 256
+        pixels: Floats = np.asarray(image.convert("RGB").resize((side, side), Image.Resampling.BICUBIC)) / 256
+    return pixels
 
 
 def by_histogram(paths: Sequence[Path]) -> Floats:

@@ -47,6 +47,11 @@ def test_the_finish_of_a_category_search_is_its_members(fabrics):
     assert result.learned.statistics.sure == len(result.hits) >= 15
 
 
+def test_agreement_is_told_once_there_are_enough_judgements(fabrics):
+    assert fabrics.search(START, judgements=RED).learned.agreement is None
+    assert fabrics.search(judgements={it: 2 if "red" in it else -2 for it in names(3)}).learned.agreement > 0.9
+
+
 def test_an_upload_or_no_query_serves_as_well(fabrics):
     uploaded = fabrics.search(similar(fabric("red-stripes-0")), 18, judgements=RED)
     assert set(ids(uploaded)) == set(ids(fabrics.search(top=18, judgements=RED | {"red-stripes-0": 2})))

@@ -232,7 +232,7 @@ class Learned(_message.Message):
     summary: _builtins.str
     """One sentence for a person."""
     agreement: _builtins.float
-    """Category: the share of judgements that the others predict. Absent until there are some of both kinds."""
+    """Category: the share of judgements that the others predict. Absent until there are five of each kind."""
     best_id: _builtins.str
     """Target: the most probable image, its probability, and how many equally likely images would leave as much doubt."""
     best_probability: _builtins.float

@@ -22,6 +22,7 @@ from coloseek_services.query.similarity import read_rows
 
 _SEEDS, _SEED_LEVEL = 5, 0.4  # the query's best hits stand in for it until something is approved
 _LEAST_LEVEL = 0.05
+_ENOUGH = 5  # judgements of each kind, for their agreement to mean something
 
 
 def category_round(turn: Turn) -> SearchResponse:
@@ -76,9 +77,9 @@ def _round(turn: Turn, weights: Floats) -> SearchResponse:
         irrelevant = len(history.judgements) - relevant
         learned.summary = f"Learned from {relevant:,} relevant and {counted(irrelevant, 'irrelevant image')}"
         learned.summary += f" and {counted(len(history.pairs), 'pair')}." if history.pairs else "."
-        if relevant and irrelevant:
+        if min(relevant, irrelevant) >= _ENOUGH:
             learned.agreement = agreement(vectors, levels, weights)
-            learned.summary += f" Each left out in turn, {learned.agreement:.0%} are told right."
+            learned.summary += f" It tells {learned.agreement:.0%} of them right from the others."
     reply.learned.CopyFrom(learned)
     return reply
 

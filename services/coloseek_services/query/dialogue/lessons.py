@@ -67,8 +67,7 @@ def _guide_from_wire(message: Lesson.Guide, snapshot: Snapshot) -> Guide:
     try:
         guide = _GUIDES[message.kind](**arrays)
         with np.errstate(all="raise", under="ignore"):
-            for scorer in (guide, guide.rough()) if guide.cost > limits.FEW_CENTERS else (guide,):
-                (_,) = scorer.scores(snapshot.segments[0].features.vectors[:1], np.array([0.5]))
+            guide.scores(snapshot.segments[0].features.vectors[:1], np.array([0.5])).reshape(())
     except (KeyError, TypeError, ValueError, IndexError, ArithmeticError):
         raise InvalidInputError("the lesson is malformed; send feedback instead") from None
     return guide

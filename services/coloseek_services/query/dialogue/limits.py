@@ -13,6 +13,5 @@ MAX_TYPICAL = 32
 JUDGEMENTS_USED = 400  # the latest; the cost of fitting grows with the cube
 SHOWN_USED = 400  # likewise, of the images in choices
 BOXES_USED = 8  # each must be cut out and described; an older one counts as its whole image
-RIGHT_VIEWS, WRONG_VIEWS = 3, 2  # each costs up to as much as a search
-FEW_CENTERS = 4
+RIGHT_VIEWS, WRONG_VIEWS = 2, 2  # each costs up to as much as a search
 MAX_CENTERS = MAX_ZOOM * MAX_SCREEN
