@@ -1,6 +1,7 @@
 """Random writes and jobs against a plain dictionary, with crashes at catalog and file calls.
 
 Races are made by running other steps in the middle of a job, just when it has written a file and not yet named it.
+The variable SEED chooses another run.
 """
 
 import os
@@ -17,7 +18,7 @@ from coloseek_services.catalog import copying, files, resharding
 from coloseek_services.query import writes
 
 IDS = [f"id-{number}" for number in range(10)]
-STEPS = 150
+STEPS, ROUNDS, MOST_ROUNDS = 50, 3, 20
 
 
 class Crash(BaseException):
@@ -113,7 +114,7 @@ class Machine:
 
     def step(self):
         steps = [self.add, self.spoil, self.update, self.delete, self.resend, self.work, self.old_job, self.rebuild]
-        self.rng.choices([*steps, self.reshard], [4, 1, 1, 2, 1, 16, 3, 0.4, 0.5])[0]()
+        self.rng.choices([*steps, self.reshard], [4, 1, 1, 2, 1, 16, 3, 0.4, 1.5])[0]()
         self.calmly(self.check_at_any_moment)
 
     def add(self):
@@ -161,8 +162,9 @@ class Machine:
         self.survives(self.bench.rebuild)
 
     def reshard(self):
-        if not self.bench.state().collection.successor_id:
-            self.survives(lambda: self.bench.reshard(self.rng.randint(1, 3)))
+        collection = self.bench.state().collection
+        if not collection.successor_id:
+            self.survives(lambda: self.bench.reshard(collection.shards % 3 + 1))
 
     def check_at_any_moment(self):
         stored = self.bench.images()
@@ -199,9 +201,11 @@ def test_a_collection_behaves_like_a_dictionary_whatever_crashes(bench, places, 
     monkeypatch.setattr(resharding, "hold_writes", lambda *_: None)  # no write may depend on it to survive
     monkeypatch.setattr(copying, "STEP", 4)
     machine = Machine(bench, seed=int(os.environ.get("SEED", len(places))))
-    for step in range(1, STEPS + 1):
-        machine.step()
-        if step % 50 == 0:
-            machine.check_at_rest()
-    assert {"race", "before a commit", "after a commit", job_pb2.JOB_KIND_REINDEX} <= machine.happened.keys()
-    assert bench.collection_id > 1, "no resharding was finished"
+    wanted = {"race", "before a commit", "after a commit", job_pb2.JOB_KIND_REINDEX, job_pb2.JOB_KIND_RESHARD}
+    for number in range(1, MOST_ROUNDS + 1):
+        for _ in range(STEPS):
+            machine.step()
+        machine.check_at_rest()
+        if number >= ROUNDS and wanted <= machine.happened.keys():
+            break
+    assert wanted <= machine.happened.keys() and bench.collection_id > 1
