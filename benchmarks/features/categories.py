@@ -1,6 +1,7 @@
 """`similar` on Wang's 1,000 photos, in which N.jpg is in category N // 100. Every tenth is a query, itself excluded."""
 
 import time
+import timeit
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -72,7 +73,5 @@ def report(folder: Path) -> None:
 def _milliseconds(folder: Path) -> float:
     pictures = [changes.stretched(load(folder / f"{query}.jpg"), 640, 480) for query in _QUERIES]
     model = FeatureModel.fit([summarize(reduced(pixels)) for pixels in pictures])
-    start = time.process_time()
-    for pixels in pictures:
-        describe(model, pixels)
-    return (time.process_time() - start) / len(pictures) * 1000
+    passes = timeit.repeat(lambda: [describe(model, pixels) for pixels in pictures], timer=time.process_time, number=1)
+    return min(passes) / len(pictures) * 1000

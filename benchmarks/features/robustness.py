@@ -42,7 +42,7 @@ def check(photos: Path, coil: Path) -> None:
     picks: dict[str, dict[str, dict[str, str]]] = {domain: {} for domain in DOMAINS}
     for domain, condition in itertools.product(DOMAINS, CONDITIONS):
         wanted = [condition] if condition in INVARIANCES else []
-        advice = advise(Needs("object" if condition == "clutter" else None, domain, wanted, condition == "occlusion"))
+        advice = advise(Needs(None, domain, wanted, occlusion=not wanted))
         paper = f"{_PAPER_SPACES.get(condition, 'normalized-xyz')}/histogram/{_PAPER_MEASURES[domain]}"
         ways = {"default": "appearance", "advised": advice.spec, "added": advice.missing or advice.spec, "paper": paper}
         for way, name in ways.items():

@@ -30,6 +30,8 @@ def test_advice_is_stored_and_explained_and_what_is_missing_is_used_once_added()
         (Needs(), "appearance"),
         (Needs("associative"), "appearance"),
         (Needs("target"), "composition"),
+        (Needs("object"), "appearance"),
+        (Needs("object", invariant_to="light_color"), "ratio-m/histogram/manhattan"),
         (Needs(None, invariant_to="light_color"), "ratio-m/histogram/manhattan"),
         (Needs(None, "narrow", ["highlights"]), "hue/clustered-histogram/manhattan"),
         (Needs(None, "narrow", ["highlights"], dark_or_white=True), "composition"),

@@ -89,7 +89,7 @@ def test_a_gray_example_is_not_compared_by_hue(model, scenes):
 
 def test_a_feature_that_is_not_stored_is_named(model, scenes):
     assert matcher(model, scenes[:1]).note == ""
-    assert "coloseek features add" in matcher(model, scenes[:1], needs=Needs("object")).note
+    assert "coloseek features add" in matcher(model, scenes[:1], needs=Needs(None, "narrow", occlusion=True)).note
     with pytest.raises(PreconditionError, match="features add lab/grid/cosine"):
         matcher(model, scenes[:1], feature="Lab/grid/cosine")
 

@@ -17,6 +17,11 @@ __all__ = ["DOMAINS", "GOALS", "INVARIANCES", "Advice", "Needs", "advise"]
 GOALS = ("object", "target", "category", "associative")
 DOMAINS = ("broad", "narrow")
 _KINDS = ("category", "associative")  # the goals that seek other pictures of a kind, not the same thing again
+_OF_OBJECTS = {
+    "broad": ("viewpoint", "shading", "brightness", "clutter"),
+    "narrow": ("viewpoint", "shading", "brightness"),
+}
+_IMPLIED_WEIGHT = 1 / 16  # of a change that the goal implies, beside one that is asked for
 _CLEAR_GAIN = 0.05  # less may be chance
 
 _WORDS = {
@@ -29,7 +34,7 @@ _WORDS = {
     "clutter": "clutter",
 }
 _GOAL_REASONS = {
-    "object": "An object may be seen from another side and among other things; `like` also says where it is.",
+    "object": "An object may be seen from another side, in other light and among other things; `like` also says where.",
     "target": "A particular picture is known by where its colors and textures are.",
     "category": "Pictures of one kind share colors and textures more than their layout.",
     "associative": "Browsing needs neighbors that look alike in color and texture.",
@@ -62,14 +67,12 @@ class Needs:
         object.__setattr__(self, "invariant_to", tuple(word for word in INVARIANCES if word in wanted))
 
     @property
-    def conditions(self) -> tuple[str, ...]:
-        """The changes that a feature must withstand."""
-        implied = {
-            "viewpoint": self.goal == "object",
-            "occlusion": self.occlusion,
-            "clutter": self.domain == "broad" and (self.occlusion or self.goal == "object"),
-        }
-        return tuple(name for name in CONDITIONS if name in self.invariant_to or implied.get(name))
+    def conditions(self) -> dict[str, float]:
+        """The changes that a feature must withstand, and how much each counts."""
+        implied = _OF_OBJECTS[self.domain] if self.goal == "object" else ()
+        stated = (*self.invariant_to, *(("occlusion", "clutter") if self.occlusion else ()))
+        weights = dict.fromkeys(implied, _IMPLIED_WEIGHT) | dict.fromkeys(stated, 1.0)
+        return {name: weights[name] / sum(weights.values()) for name in CONDITIONS if name in weights}
 
     def admits(self, feature: str) -> bool:
         if self.goal in _KINDS:
@@ -78,8 +81,7 @@ class Needs:
 
     def merit(self, figures: Figures) -> float:
         """The geometric mean, which one weakness spoils."""
-        conditions = self.conditions
-        return math.pow(math.prod(figures[name] for name in conditions), 1 / max(1, len(conditions)))
+        return math.prod(math.pow(figures[name], weight) for name, weight in self.conditions.items())
 
 
 @dataclass(frozen=True)
@@ -131,6 +133,6 @@ def _reasons(needs: Needs, feature: str, merit: float) -> Iterator[str]:
     )
 
 
-def _listed(conditions: Sequence[str]) -> str:
+def _listed(conditions: Collection[str]) -> str:
     *others, last = (_WORDS[name] for name in conditions)
     return f"{', '.join(others)} and {last}" if others else last

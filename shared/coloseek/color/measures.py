@@ -71,7 +71,7 @@ class Measure:
     distance: Distance = euclidean
     # What a graph holds, so that Euclidean neighbors are near by this measure: its points, the rows, or nothing.
     outline: Literal["points", "rows"] | None = "points"
-    reach: float = 1.0  # a query is multiplied by this in the graph, which favors rows that have much of everything
+    reaches: tuple[int, ...] = (1,)  # the multiples of a query to look near; a larger one finds rows rich in everything
 
 
 MEASURES = {
@@ -80,7 +80,7 @@ MEASURES = {
     "chebyshev": Measure(lambda _: _as_they_are, chebyshev, None),
     "cosine": Measure(lambda _: _directions),
     "cross-correlation": Measure(lambda _: _centered_directions),
-    "intersection": Measure(lambda _: np.square, intersection, "rows", reach=3),
+    "intersection": Measure(lambda _: np.square, intersection, "rows", reaches=(1, 3)),
     "quadratic": Measure(_quadratic),
     "average-color": Measure(_mixing),  # eq. 30
 }

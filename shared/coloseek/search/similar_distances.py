@@ -34,7 +34,7 @@ class ByColumn:
         self.calibration = column.calibrations[spec.measure]
         self._spec, self._place = spec, column.placing(spec.measure)
         self._queries = self._place(codes)
-        self._outlines = outlines(model, spec, codes) * MEASURES[spec.measure].reach
+        self._outlines = np.multiply.outer(MEASURES[spec.measure].reaches, outlines(model, spec, codes))
 
     def distances(self, table: FeatureTable, rows: Array) -> Floats:
         codes, distance = table.columns[self._spec.column], MEASURES[self._spec.measure].distance
@@ -45,4 +45,5 @@ class ByColumn:
         return distances
 
     def shortlist(self, table: FeatureTable, positive: Array, allowed: Array, limit: int) -> Array:
-        return table.shortlist(self._spec, self._outlines[positive], allowed, _SPARE_SHARE * limit + _SPARE_ROWS)
+        sought = np.concatenate(self._outlines[:, positive])
+        return table.shortlist(self._spec, sought, allowed, _SPARE_SHARE * limit + _SPARE_ROWS)
