@@ -13,7 +13,7 @@ from coloseek.model.nibbles import PACKED_WORDS, aim_probe, products
 from coloseek.simd import LANES, above, f32, inlined, kernel, lowest_bit, prefetch, splat_int, store
 
 NEIGHBOR = np.dtype([("probe", np.int32), ("row", np.int32), ("place", np.uint32), ("cosine", np.float32)])
-_DIRECT_SHARE = 0.01  # of a table's rows, which are scanned one by one as quickly as all of them are through lists
+_DIRECT_SHARE = 0.004  # of a table's rows, which are scanned one by one as quickly as all of them are through lists
 _AHEAD = 128  # slots
 
 
@@ -25,7 +25,7 @@ def find_neighbors(
     They are sorted by row and then by probe, with rows numbered through the tables. Then where each row starts.
     """
     heaps = np.empty((len(floors), most), NEIGHBOR), np.zeros(len(floors), np.int64), floors.copy()
-    routes, first_row = lists.route(blocks, min(reads, len(lists)))[: len(floors)], 0
+    routes, first_row = _by_list(lists.route(blocks, min(reads, len(lists)))[: len(floors)]), 0
     for table, allowed in parts:
         if np.count_nonzero(allowed) <= _DIRECT_SHARE * len(allowed):
             _scan_rows(table, np.flatnonzero(allowed), first_row, blocks, *heaps)
@@ -33,6 +33,12 @@ def find_neighbors(
             _scan_lists(table, routes, lists.cells, frozen(allowed), first_row, blocks, *heaps)
         first_row += len(allowed)
     return _sort_by_row(*heaps[:2], first_row)
+
+
+def _by_list(routes: Array) -> Array:
+    """Pairs of a probe and a list. Half of them name a list again, which in this order is still in the cache."""
+    order = routes.reshape(-1).argsort(kind="stable")
+    return np.column_stack([order // routes.shape[1], routes.reshape(-1)[order]])
 
 
 @kernel
@@ -102,11 +108,12 @@ def _scan_lists(
     floors: Floats,
 ) -> None:
     codes, rows, places, starts = table.codes, table.rows, table.places, table.list_starts
-    chosen, reads, scratch = routes.reshape(-1), routes.shape[1], np.empty(2 * LANES, np.int32)
+    scratch = np.empty(2 * LANES, np.int32)
     dots, slots = np.empty(256 + LANES, np.int32), np.empty(256 + LANES, np.int64)
-    for turn, number in enumerate(chosen):
-        probe, start, end = turn // reads, np.int64(starts[number]), np.int64(starts[number + 1])
-        following = np.int64(starts[chosen[min(turn + 1, len(chosen) - 1)]])
+    for turn in range(len(routes)):
+        probe, number = routes[turn, 0], routes[turn, 1]
+        start, end = np.int64(starts[number]), np.int64(starts[number + 1])
+        following = np.int64(starts[routes[min(turn + 1, len(routes) - 1), 1]])
         aimed, lead = aim_probe(blocks, probe, cells[number], scratch), min(_AHEAD, end - start)
         while start < end:
             count, least = 0, splat_int(floors[probe] * UNIT)

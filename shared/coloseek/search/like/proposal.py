@@ -11,7 +11,8 @@ from coloseek.search.snapshot import Snapshot
 from coloseek.simd import kernel
 
 _LOOSE_WEIGHT = 0.4  # of votes that do not agree on a pose
-_READS, _PER_READ, _MORE = 2, 40, 1
+_READS, _PER_READ = 2, 40
+_FEW_ROWS, _CROWDING = 2000, 0.3  # among more images, true neighbors rank lower, so more are kept
 _STRICTER = {"shape": 0.25, "color": 0.35}  # weak pairs add little among many images, and cost the most
 _SLACK = {"shape": SHAPE_SLACK, "color": COLOR_SLACK}
 
@@ -19,10 +20,11 @@ _SLACK = {"shape": SHAPE_SLACK, "color": COLOR_SLACK}
 def promise(example: PreparedExample, snapshot: Snapshot, allowed: RowMask, limit: int) -> Floats:
     """For each row, a number that is higher the sooner it should be examined. The effort grows with `limit`."""
     result = np.zeros(len(allowed), np.float32)
+    crowding = max(1, np.count_nonzero(allowed) / _FEW_ROWS) ** _CROWDING
+    reads, most = _READS + limit // _PER_READ, int((4 + limit // 4) * crowding)
     for kind, probes in example.probes.items():
         parts = [(segment.tables[kind], allowed[span]) for segment, span in snapshot.spans()]
         floors = probes.floors + _STRICTER[kind] * (1 - probes.floors)
-        reads, most = _READS + limit // _PER_READ, int((4 + limit // 4) * _MORE)
         found, starts = find_neighbors(snapshot.model.codebooks[kind].lists, parts, probes.blocks, floors, reads, most)
         rows, sums, supports = _tally(found, starts, probes, snapshot.working_sizes, _SLACK[kind], 3 * limit)
         # The kinds' votes are not on one scale, so their ranks are added up.
