@@ -17,7 +17,7 @@ import redis
 from benchmarks.endurance.load import Load
 from benchmarks.endurance.pictures import crashing_python_path, shapes
 from coloseek import Client
-from coloseek.errors import OverloadedError, UnavailableError
+from coloseek.errors import OverloadedError, PreconditionError, UnavailableError
 from coloseek.v1 import job_pb2
 from coloseek_services.catalog.dispatcher import QUEUE_NAMES
 from coloseek_services.catalog.state import BLOCK
@@ -78,6 +78,10 @@ class Faults:
 
     def rebuild(self) -> None:
         self.load.client.rebuild()
+
+    def reshard(self) -> None:
+        with suppress(PreconditionError):  # the last one is still under way
+            self.load.client.reshard(5 - self.load.client.describe().shards)  # from 2 to 3, and back
 
     def fill_disk(self) -> None:
         """To the last byte, while the workers have a backlog."""
@@ -151,7 +155,8 @@ def run_faults(
 def _schedule(faults: Faults, kills: int, may_fill_disk: bool) -> list[tuple[str, Callable[[], None]]]:
     others = [faults.restart_redis, faults.wipe_redis, faults.repeat_jobs, faults.kill_decoder, faults.rebuild]
     others += [faults.fill_disk] if may_fill_disk else []
-    others += [faults.restart_postgres, faults.restart_s3, faults.freeze_replica] if faults.stack.is_cluster else []
+    if faults.stack.is_cluster:
+        others += [faults.restart_postgres, faults.restart_s3, faults.freeze_replica, faults.reshard]
     names = list(faults.stack.addresses)
     schedule = [(fault.__name__.replace("_", " "), fault) for fault in others] * max(1, kills // _KILLS_PER_ROUND)
     schedule += [("kill -9", partial(faults.kill, names[number % len(names)])) for number in range(kills)]

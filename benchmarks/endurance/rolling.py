@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from typing import Any
 
 import grpc
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
@@ -84,5 +85,6 @@ def _is_ready(address: str) -> bool:
     """On a connection of its own, as a kubelet's probe is."""
     options = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_http_proxy", 0)]
     with suppress(grpc.RpcError), grpc.insecure_channel(address, options) as channel:
-        return bool(HealthStub(channel).Check(HealthCheckRequest(), timeout=5).status == HealthCheckResponse.SERVING)
+        health: Any = HealthStub(channel)  # its type stub lists no calls
+        return bool(health.Check(HealthCheckRequest(), timeout=5).status == HealthCheckResponse.SERVING)
     return False

@@ -2,22 +2,20 @@ from contextlib import ExitStack
 
 import pytest
 
-from coloseek_services.catalog import collections
+from coloseek_services.query.shards import peers
 from tests.cluster.replicas import Replicas
 from tests.services import conftest as services
 
-sandbox, two_models, bench = services.sandbox, services.two_models, services.bench
+sandbox, two_models, make_bench = services.sandbox, services.two_models, services.make_bench
 
 
 @pytest.fixture
-def sharded(bench):
-    """A workbench whose collection has three shards."""
-    with bench.storage.catalog.write() as db:
-        collections.change(db, bench.collection_id, shards=3)
-    return bench
+def sharded(make_bench):
+    return make_bench(shards=3)
 
 
 @pytest.fixture
-def replicas(sharded):
+def replicas(sharded, monkeypatch):
+    monkeypatch.setattr(peers, "_PAUSE_SECONDS", 0.1)  # so that they find each other sooner
     with ExitStack() as stack:
         yield Replicas(sharded, stack)

@@ -18,6 +18,7 @@ from coloseek_services.runtime.settings import Settings
 from coloseek_services.runtime.tls import grpc_credentials
 from coloseek_services.runtime.worker import Stopping
 from deploy.servers import free_ports
+from tests.services.processes import eventually
 
 
 class Line:
@@ -56,7 +57,7 @@ class Replica:
         self.searcher = Searcher(context, bench.sandbox)
         query = Service(query_service_pb2.DESCRIPTOR.services_by_name["QueryService"], lambda _: None, {})
         self.service = as_replica(query, context, self.searcher)
-        self.address = f"127.0.0.1:{settings.port or 0}"
+        self.address = f"{settings.host}:{settings.port or 0}"
         self.server = Server(self.service.companions, self.address, load_access(settings), grpc_credentials(settings))
 
     def search(self, query, top=100, seconds=math.inf, **fields):
@@ -92,9 +93,13 @@ class Replicas:
         started = [self.one(replica=number, port=port, **settings) for number, port in enumerate(ports)]
         for replica in started:
             replica.service.prepare()
-        for replica in started:
-            replica.searcher.peers.call_round()
+        eventually(lambda: all(knows(replica, count - 1) for replica in started))
         return started
+
+
+def knows(replica, others):
+    """Shards 0 and 1 of any collection are in different groups."""
+    return sum(peer.ready for shard in (0, 1) for peer in replica.searcher.peers.holding(0, shard)) == others
 
 
 def request(query, top=100, **fields):

@@ -1,6 +1,7 @@
 """Replicas that each hold some of three shards answer as one that holds them all."""
 
 import logging
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,15 +13,18 @@ from benchmarks.endurance.pictures import shapes
 from coloseek import has_color, palette, similar, wire
 from coloseek.errors import InvalidInputError, UnavailableError
 from coloseek.v1 import query_service_pb2 as calls
-from coloseek.v1.feedback_pb2 import Choice, Feedback, Judgement
+from coloseek.v1.feedback_pb2 import Choice, Feedback, Judgement, MapImagesRequest, OverviewRequest
 from coloseek.v1.image_pb2 import Label
 from coloseek.v1.query_pb2 import Condition, Example, Ids, Like, Query, Similar
 from coloseek.v1.shard_service_pb2 import AskRequest
 from coloseek.v1.shard_service_pb2_grpc import ShardServiceStub
 from coloseek_services.catalog.sharding import shard_of
+from coloseek_services.query.dialogue.mapping import map_images
+from coloseek_services.query.dialogue.overview import overview
 from coloseek_services.query.shards.peers import Peers
 from coloseek_services.runtime import logs
 from coloseek_services.runtime.settings import Settings
+from deploy.servers import free_ports
 from tests.client.test_access import self_signed
 from tests.cluster.replicas import request
 from tests.services.processes import eventually
@@ -95,6 +99,8 @@ def test_every_kind_of_query_and_feedback_is_answered_as_by_one_replica(sharded,
         expected, found = sharded.searcher.search(one, 600), called.searcher.search(one, 600)
         assert [hit.image_id for hit in found.hits] == [hit.image_id for hit in expected.hits] != []
         assert [hit.score for hit in found.hits] == pytest.approx([hit.score for hit in expected.hits], abs=1e-5)
+    for view, asked in ((overview, OverviewRequest(groups=4)), (map_images, MapImagesRequest(count=8))):
+        assert view(called.searcher, asked, 600) == view(sharded.searcher, asked, 600)
 
 
 def test_pages_from_different_replicas_hold_each_image_once(replicas):
@@ -152,6 +158,36 @@ def test_a_missing_shard_is_an_error_unless_a_partial_answer_is_allowed(sharded,
     thaw.set()
     if how == "dead":
         eventually(lambda: called.searcher.peers.coverage() == 0.5)
+
+
+def test_replicas_follow_the_addresses_of_one_name(replicas, monkeypatch):
+    (port,), addresses, resolve, asked = free_ports(1), [], socket.getaddrinfo, threading.Event()
+
+    def look_up(_, port, **options):
+        asked.set()
+        if not addresses:
+            raise socket.gaierror("no answer")
+        return [entry for address in list(addresses) for entry in resolve(address, port, **options)]
+
+    def started(host, number):
+        addresses.append(host)
+        replica = replicas.one(host=host, port=port, peers=f"query:{port}", groups=2, replica=number)
+        replica.service.prepare()
+        return replica
+
+    monkeypatch.setattr(socket, "getaddrinfo", look_up)
+    called, first = started("127.0.0.1", 0), started("127.0.0.2", 1)
+    peers = called.searcher.peers
+    eventually(lambda: peers.coverage() == 1)
+    first.stop()
+    addresses.remove("127.0.0.2")
+    started("127.0.0.3", 1)
+    eventually(lambda: [peer.address for peer in peers.holding(0, 1)] == [f"127.0.0.3:{port}"])
+    addresses.clear()
+    for _ in range(3):
+        asked.clear()
+        asked.wait()
+    assert len(called.found(1)) == 15
 
 
 @pytest.mark.parametrize("late", [0, 1])

@@ -15,7 +15,7 @@ from coloseek_services.runtime.worker import Stopping
 
 _Result = TypeVar("_Result")
 _TICK_SECONDS = 0.1
-_STALL_TICKS = 15  # counted, not timed, so that a pause of this process is not blamed on the catalog
+_STALL_TICKS = 30  # counted, not timed, so that a pause of this process is not blamed on the catalog
 _PING_SECONDS = 0.25
 
 

@@ -4,9 +4,11 @@ import logging
 import random
 import socket
 import threading
+import time
 import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import grpc
 
@@ -20,8 +22,10 @@ from coloseek_services.runtime.settings import Settings
 from coloseek_services.runtime.tls import peer_credentials
 from coloseek_services.runtime.worker import Stopping
 
-ROUND_SECONDS = 1.0
-_SILENT_ROUNDS = 2  # a replica that has not answered in so many is no longer waited for
+_ROUND_SECONDS = 1.0
+_PAUSE_SECONDS = 1.0
+_GREETING_SECONDS = 30
+_SILENT_ROUNDS = 5  # a replica that has not answered in so many is no longer waited for
 _OPTIONS = [
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
     ("grpc.enable_http_proxy", 0),
@@ -40,6 +44,7 @@ class Peer:
     cut_off: bool = False
     silent_rounds: int = 0
     trouble: str = ""
+    greeting: Any = None  # the Introduce call that is under way
 
     @property
     def is_silent(self) -> bool:
@@ -71,32 +76,42 @@ class Peers:
         """Returns after the first round."""
 
         def run() -> None:
-            while not stopping.wait(ROUND_SECONDS):
-                self.call_round()
+            while not stopping.wait(_PAUSE_SECONDS):
+                self._call_round()
 
         if self._names:
-            self.call_round()
+            self._call_round()
             threading.Thread(target=run, name="peers", daemon=True).start()
 
-    def call_round(self) -> None:
+    def _call_round(self) -> None:
         for name in self._names:
             self._resolve(name)
         self._all = [peer for peers in self._by_name.values() for peer in peers.values()]
-        request = IntroduceRequest()
-        calls = [(it, it.stub.Introduce.future(request, ROUND_SECONDS, self.headers)) for it in self._all]
-        for peer, call in calls:
-            try:
-                reply = call.result()
-            except grpc.RpcError as error:
-                # One that refuses the connection costs nothing to try, and may be back before the next round.
-                silent = error.code() == grpc.StatusCode.DEADLINE_EXCEEDED
-                peer.ready, peer.silent_rounds = False, peer.silent_rounds + 1 if silent else 0
-                if peer.trouble != error.code().name:
-                    _log.warning("the replica at %s does not answer: %s", peer.address, error.details())
-                peer.trouble = error.code().name
-            else:
-                peer.group = None if reply.instance == self.instance else Group(reply.group, reply.groups)
-                peer.ready, peer.cut_off, peer.silent_rounds, peer.trouble = reply.ready, reply.cut_off, 0, ""
+        ends = time.monotonic() + _ROUND_SECONDS
+        for peer in self._all:
+            peer.greeting = peer.greeting or peer.stub.Introduce.future(
+                IntroduceRequest(), _GREETING_SECONDS, self.headers
+            )
+        for peer in self._all:
+            self._hear(peer, max(0, ends - time.monotonic()))
+
+    def _hear(self, peer: Peer, seconds: float) -> None:
+        """An answer that comes in a later round still counts, so a busy replica is not taken for a frozen one."""
+        try:
+            reply = peer.greeting.result(seconds)
+        except grpc.FutureTimeoutError:
+            peer.ready, peer.silent_rounds = False, peer.silent_rounds + 1
+            _report(peer, "silence" if peer.is_silent else peer.trouble, "it is silent")
+            return
+        except grpc.RpcError as error:
+            if error.code() != grpc.StatusCode.DEADLINE_EXCEEDED:
+                peer.silent_rounds = 0  # it costs nothing to try, and may be back before the next round
+                _report(peer, error.code().name, error.details())
+            peer.ready = False
+        else:
+            peer.group = None if reply.instance == self.instance else Group(reply.group, reply.groups)
+            peer.ready, peer.cut_off, peer.silent_rounds, peer.trouble = reply.ready, reply.cut_off, 0, ""
+        peer.greeting = None
 
     def _resolve(self, name: tuple[str, int]) -> None:
         """While DNS fails, the last addresses stand."""
@@ -113,6 +128,12 @@ class Peers:
             options = [*_OPTIONS, ("grpc.ssl_target_name_override", host)]
             return Peer(address, ShardServiceStub(grpc.secure_channel(address, self._credentials, options)))
         return Peer(address, ShardServiceStub(grpc.insecure_channel(address, _OPTIONS)))
+
+
+def _report(peer: Peer, trouble: str, details: str | None) -> None:
+    if peer.trouble != trouble:
+        _log.warning("the replica at %s does not answer: %s", peer.address, details)
+    peer.trouble = trouble
 
 
 def _addresses(host: str, port: int) -> Iterable[str]:
