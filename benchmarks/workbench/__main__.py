@@ -2,7 +2,6 @@
 
 import io
 import statistics
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -20,19 +19,23 @@ from coloseek_services.cli.output import note, say
 from coloseek_services.runtime.access import Access
 from coloseek_services.web.server import serving_web
 
+_BATCH = 5_000
 _LARGE = 100  # they fill the first screens; the others are tiny, so that they are indexed in minutes
 
 
 def measure(
-    data: Annotated[Path, typer.Argument(help="A data folder. If it is new, it is filled with made-up pictures.")],
-    images: Annotated[int, typer.Option(help="How many pictures a new folder gets.")] = 20_000,
+    data: Annotated[
+        Path, typer.Argument(help="A data folder. Its default collection is filled up with made-up pictures.")
+    ],
+    images: Annotated[int, typer.Option(help="Up to how many.")] = 20_000,
     rounds: Annotated[int, typer.Option(help="Each starts with an empty browser cache.")] = 5,
 ) -> None:
     """Time each step from the press to the last thumbnail on the screen, and then scroll through everything."""
     with local_server(data) as address, Client(address, timeout=None) as client:
-        if not client.list_collections():
-            note(f"Indexing {images:,} pictures")
-            client.add(_made_up(images))
+        held = client.wait().images if client.list_collections() else 0
+        for start in range(held, images, _BATCH):
+            note(f"Indexing pictures from {start:,} on")
+            client.add(map(_made_up, range(start, min(start + _BATCH, images))), wait=True)
         total = client.wait(settled=True).images
         with serving_web(address, Access()) as port, sync_playwright() as playwright:
             browser, url = launch_chromium(playwright), f"http://127.0.0.1:{port}/"
@@ -46,16 +49,14 @@ def measure(
         say(f"{name}: {value:,.0f}")
 
 
-def _made_up(count: int) -> Iterator[NewImage]:
-    rng = np.random.default_rng(0)
-    for number in range(count):
-        if number < _LARGE:
-            picture = Image.open(io.BytesIO(shapes(number))).resize((640, 480))
-        else:
-            picture = Image.fromarray(rng.integers(0, 256, (2, 3, 3), np.uint8)).resize((rng.integers(32, 57), 32))
-        file = io.BytesIO()
-        picture.save(file, "JPEG")
-        yield NewImage(f"{number:06}.jpg", file.getvalue())
+def _made_up(number: int) -> NewImage:
+    rng, file = np.random.default_rng(number), io.BytesIO()
+    if number < _LARGE:
+        picture = Image.open(io.BytesIO(shapes(number))).resize((640, 480))
+    else:
+        picture = Image.fromarray(rng.integers(0, 256, (2, 3, 3), np.uint8)).resize((int(rng.integers(32, 57)), 32))
+    picture.save(file, "JPEG")
+    return NewImage(f"{number:06}.jpg", file.getvalue())
 
 
 if __name__ == "__main__":

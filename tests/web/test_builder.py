@@ -12,8 +12,8 @@ FLAGS = {"meadow.png", "upside-down.png"}
 
 def test_operators_by_pointing(visit):
     bench = visit(CAT)
-    bench.expect_found(ids("cat"))
-    for image_id in "cup-0.jpg", "cells-0.jpg":
+    for image_id, found in ("cup-0.jpg", ids("cat")), ("cells-0.jpg", ids("cat") | ids("cup")):
+        bench.expect_found(found)
         bench.press(image_id)
         bench.press("Thing", bench.dialog)
         bench.press("OR", bench.dialog)

@@ -34,7 +34,7 @@ def test_dropped_pictures_are_indexed_and_failures_are_explained(visit, scratch)
     expect(bench.page.get_by_role("progressbar")).to_be_hidden()
     bench.press("See why")
     expect(bench.dialog.get_by_role("listitem")).to_contain_text(["notes.jpg"])
-    bench.press("Clear this list")
+    bench.press("Remove them")
     expect(bench.page.get_by_text("could not be added.")).to_be_hidden()
 
     # Another picture of the same name replaces nothing, and the same file is not added twice.

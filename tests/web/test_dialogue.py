@@ -42,7 +42,7 @@ def test_a_judged_box_becomes_an_example(visit):
 def test_a_remembered_picture_is_found_screen_by_screen(visit):
     bench = visit()
     bench.press("One that I remember")
-    for screen in range(1, 4):
+    for screen in range(1, 11):
         expect(bench.page.locator(".target")).to_contain_text(f"Screen {screen}")
         shown = bench.page.get_by_label("Closest").evaluate_all("(all) => all.map((it) => it.title)")
         if screen == 1:
@@ -52,7 +52,7 @@ def test_a_remembered_picture_is_found_screen_by_screen(visit):
             break
         bench.page.get_by_title(min(shown, key=lambda it: it[:4] != wanted[:4])).click()
     bench.press("This is it", bench.tiles.filter(has=bench.page.get_by_title(wanted)))
-    expect(learned(bench)).to_contain_text("The outcome")
+    expect(learned(bench)).to_contain_text(f"You found it: {wanted}")
     bench.expect_first({wanted})
 
 

@@ -82,7 +82,7 @@ class _Writer:
             *self.examples(leaf.examples),
             unlike=_list(map(self.example, leaf.unlike)),
             feature=leaf.feature and _text(leaf.feature),
-            goal=needs.goal != USUAL_NEEDS.goal and _text(needs.goal),
+            goal=_text(needs.goal) if needs.goal else "",
             invariant_to=_list(map(_text, needs.invariant_to)),
             domain=needs.domain != USUAL_NEEDS.domain and _text(needs.domain),
             occlusion=needs.occlusion and "true",

@@ -6,7 +6,7 @@ import { change, join, search, view } from "../search/state.js";
 import { leaf } from "../search/tree.js";
 import { viewUpload } from "../viewer/viewer.js";
 
-export const chooseExample = async () => viewUpload((await chooseFiles(PICTURE_TYPES))[0]);
+const chooseExample = async () => viewUpload((await chooseFiles(PICTURE_TYPES))[0]);
 
 export function starters() {
   const chip = (words, symbol, onclick) => button(words, onclick, { symbol, look: "chip" });

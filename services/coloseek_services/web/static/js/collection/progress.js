@@ -75,7 +75,7 @@ async function showFailures() {
     h(
       "div.row.end",
       failed.length > 0 && button("Try them again", () => act("RetryImages", {})),
-      button("Clear this list", dismiss),
+      button("Remove them", dismiss),
     ),
   );
 }

@@ -29,7 +29,16 @@ const load = newest(
     const { where, root } = search.value;
     const isTarget = isTargetSearch();
     const ranked = Boolean(query) || isTarget;
-    const about = { ranked, isTarget, isFinished: feedback?.finish, leaves: leavesOf(structuredClone(root)), inPlace };
+    const target =
+      isTarget && feedback.finish ? feedback.judgements.findLast((it) => it.level === 2)?.imageId : undefined;
+    const about = {
+      ranked,
+      isTarget,
+      target,
+      isFinished: feedback?.finish,
+      leaves: leavesOf(structuredClone(root)),
+      inPlace,
+    };
     if (!inPlace) results.set({ ...results.value, loading: true });
     if (delay) await pause(delay);
     const started = performance.now();
@@ -39,6 +48,7 @@ const load = newest(
         query: ranked ? await withBytes(query ?? undefined) : ANYTHING,
         feedback: ranked ? feedback : undefined,
         where: await conditionsOf(where, abort),
+        only: target && { ids: [target] },
         top: isTarget ? TARGET_SCREEN : HITS_PER_PAGE,
       };
       pageOf = (pageToken) => hitPage({ ...request, pageToken }, ranked, abort);

@@ -9,7 +9,7 @@ token.watch((value) => sessionStorage.setItem("token", value));
 export const refused = signal(null);
 export const collectionName = signal("");
 
-export class ApiError extends Error {
+class ApiError extends Error {
   constructor({ reason, message }) {
     super(message);
     this.reason = reason;

@@ -34,7 +34,7 @@ export function feedbackBar(lifetime) {
   return bar;
 }
 
-export function learnedNote({ reply: { learned }, isFinished }) {
+export function learnedNote({ reply: { learned }, isFinished, target }) {
   if (!learned) return null;
   const { relevant, irrelevant, choices, pairs, seen } = learned.statistics;
   const course = [
@@ -50,19 +50,19 @@ export function learnedNote({ reply: { learned }, isFinished }) {
     h(
       "div.grow",
       isFinished && h("h2", "The outcome"),
-      h("p", learned.summary),
+      h("p", target ? `You found it: ${target}` : learned.summary),
       h("p.hint", course.filter(Boolean).join(" · ")),
     ),
     weightMeters(learned.weights),
   );
 }
 
-/** How much color, texture and so on count. */
+/** How much color, texture and so on count, unless they count alike. */
 export function weightMeters(weights) {
   const entries = Object.entries(weights).sort();
   const total = entries.reduce((sum, [, weight]) => sum + weight, 0);
   return (
-    entries.length > 0 &&
+    entries.some(([, weight]) => weight !== entries[0][1]) &&
     h(
       "dl.weights",
       entries.map(([name, weight]) => [h("dt", name), h("dd", meter(weight / total), share(weight / total))]),

@@ -56,7 +56,7 @@ const hasVerdicts = ({ ranked, isTarget, leaves }) =>
   ranked && !isTarget && leaves.some((it) => !ONLY_RANKS.has(it.node.kind));
 
 function summary(now, firstUnsure) {
-  let words = "Closest first";
+  let words = now.target ? "Found" : "Closest first";
   if (firstUnsure === 0) words = "No sure match. These come closest";
   else if (firstUnsure > 0) words = `Found in ${count(firstUnsure, "picture")}`;
   else if (hasVerdicts(now)) words = `Found in ${count(now.items.length, "picture")}${now.more ? " or more" : ""}`;

@@ -1,6 +1,6 @@
 // Lays pictures out in rows that fill the width. Plain arithmetic, so it is quick for any number of them.
 
-export const GAP = 8;
+const GAP = 8;
 const HEADING_HEIGHT = 56;
 const [NARROWEST, WIDEST] = [0.75, 2.4];
 
