@@ -14,20 +14,19 @@ import psutil
 from benchmarks.costs import Costs
 from benchmarks.scoring import DEPTH
 from benchmarks.suite import Query, Suite
-from deploy.stack import running_stack
+from deploy.stack import COMMAND, running_stack
 
 FORMS = ("embedded", "redis")
-_COMMAND = (sys.executable, "-m", "coloseek_services.cli")
 
 
 def run_coloseek(form: str, suite: Suite, run_file: Path) -> Costs:
-    _compile_kernels()
+    compile_kernels()
     with TemporaryDirectory() as scratch, _target(form, Path(scratch, "data")) as target:
-        indexing = _index(suite, target)
+        indexing = index_images(suite, target)
         top_100, run = _search(suite.queries, DEPTH, target)
         top_20, _ = _search(suite.queries, 20, target)
         start_up, _ = _search(suite.queries[:1], 20, target)
-        index_bytes = json.loads(_timed("status", *target)[1])["index_bytes"]
+        index_bytes = json.loads(timed("status", *target)[1])["index_bytes"]
     run_file.write_text(run)
     images, queries = len(suite.images), len(suite.queries)
     per_search = [(total - start_up) / max(queries - 1, 1) for total in (top_20, top_100)]
@@ -37,23 +36,23 @@ def run_coloseek(form: str, suite: Suite, run_file: Path) -> Costs:
 def find_hits(suite: Suite, run_file: Path) -> None:
     """Only the run, in the embedded form."""
     with TemporaryDirectory() as data, _target("embedded", Path(data)) as target:
-        _index(suite, target)
+        index_images(suite, target)
         run_file.write_text(_search(suite.queries, DEPTH, target)[1])
 
 
-def _index(suite: Suite, target: Sequence[str]) -> float:
+def index_images(suite: Suite, target: Sequence[str]) -> float:
     """From a list in place of the folder, because a suite may be a subset of it."""
     lines = [{"id": image_id, "file": str(file.resolve())} for image_id, file in suite.images.items()]
     with _jsonl(lines) as images:
-        return _timed("index", images, "--strict", *target)[0]
+        return timed("index", images, "--strict", *target)[0]
 
 
 def _search(queries: Sequence[Query], top: int, target: Sequence[str]) -> tuple[float, str]:
     with _jsonl(map(_batch_line, queries)) as batch:
-        return _timed("search", "--batch", batch, "--top", top, *target)
+        return timed("search", "--batch", batch, "--top", top, *target)
 
 
-def _compile_kernels() -> None:
+def compile_kernels() -> None:
     """An installation does this once, so it is no part of indexing."""
     subprocess.run([sys.executable, "-c", "from coloseek.search.warmup import warm_up; warm_up()"], check=True)
 
@@ -67,14 +66,14 @@ def _target(form: str, data: Path) -> Iterator[tuple[str, str]]:
             yield "--server", stack.address
 
 
-def _timed(*arguments: object) -> tuple[float, str]:
+def timed(*arguments: object) -> tuple[float, str]:
     """The CPU milliseconds that a command causes, in itself and in the servers, and what it prints."""
-    before = _descendants_cpu_seconds()
-    done = subprocess.run([*_COMMAND, *map(str, arguments), "--json"], stdout=subprocess.PIPE, text=True, check=True)
-    return 1000 * (_descendants_cpu_seconds() - before), done.stdout
+    before = descendants_cpu_seconds()
+    done = subprocess.run([*COMMAND, *map(str, arguments), "--json"], stdout=subprocess.PIPE, text=True, check=True)
+    return 1000 * (descendants_cpu_seconds() - before), done.stdout
 
 
-def _descendants_cpu_seconds() -> float:
+def descendants_cpu_seconds() -> float:
     """Of the living, and of the dead, whose time passes to the parent that waited for them."""
     own = psutil.Process().cpu_times()
     total = own.children_user + own.children_system

@@ -1,0 +1,53 @@
+"""Figures that do not depend on a collection's size: what a second core gains, and what the service adds."""
+
+import os
+import shutil
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.in_process import examples_of, find, index_suite
+from benchmarks.scale.importing import Figures, import_suite
+from benchmarks.scale.interfaces import RecordingClient, milliseconds, time_raw
+from benchmarks.scale.operations import TOP
+from benchmarks.scale.searching import as_like, searches_per_second
+from benchmarks.scale.server import serving
+from benchmarks.suite import Query, Suite
+from coloseek import Client
+
+
+def measure_cores(suite: Suite, work: Path) -> Figures:
+    """The caller and the server share the same one or two cores."""
+    usable, data, figures = sorted(os.sched_getaffinity(0)), work / "cores", {}
+    for cores in (1, 2):
+        os.sched_setaffinity(0, usable[:cores])
+        shutil.rmtree(data, ignore_errors=True)
+        figures[f"images per second on {cores}"] = import_suite(suite, data)["indexing, images per second"]
+        with serving(data) as server, Client(server.address) as client:
+            figures[f"searches per second on {cores}"] = searches_per_second(client, suite.queries, 2 * cores)
+    os.sched_setaffinity(0, usable)
+    shutil.rmtree(data)
+    return figures
+
+
+def measure_overhead(suite: Suite, data: Path) -> Figures:
+    """The same searches in turn, by the library in this process and by raw gRPC. `data` holds the suite's images."""
+    cv2.setNumThreads(1)
+    with threadpool_limits(1), serving(data) as server, RecordingClient(server.address) as client:
+        snapshot = index_suite(suite)
+        requests = [client.time(partial(client.search, as_like(query), TOP))[1][0] for query in suite.queries]
+
+        def in_process(query: Query) -> None:
+            find(snapshot, examples_of(query), TOP)
+
+        bare, served = [], []
+        for start in range(0, len(requests), 40):  # in short runs, so that both see the machine at the same speed
+            bare += [milliseconds(partial(in_process, query)) for query in suite.queries[start : start + 40]]
+            served += map(time_raw, requests[start : start + 40])
+    return {
+        "library, median ms": float(np.median(bare)),
+        "gRPC adds, median ms": float(np.median(np.subtract(served, bare))),
+    }
