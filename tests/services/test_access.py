@@ -28,7 +28,8 @@ METHODS = {
 }
 READS = {name for name in METHODS if name.startswith(("Get", "List", "Search", "Extract", "Project"))}
 READS |= {"BatchSearch", "Score", "BackProject", "InspectImage", "InspectModel"}
-WRITES = {"AddImages", "UpdateImages", "DeleteImages", "RetryImages", "Wait"}
+READS |= {"Advise", "Explain", "Overview", "MapImages", "SuggestLabels"}
+WRITES = {"AddImages", "UpdateImages", "DeleteImages", "RetryImages", "SpreadLabels", "Wait"}
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ from coloseek_services.catalog.among import among
 from coloseek_services.catalog.tables import blobs as blob_table
 from coloseek_services.catalog.tables import files
 
-_SLOW_WRITING = 2 * MIB  # bytes a second; large files get that much more time
+_SLOW_MINUTE = 64 * MIB  # what a slow link carries in a minute; large files get that much more time
 _RESERVE = insert(files)
 _NAMED = among(files.c.name, "names")
 _CHANGE = update(files).where(_NAMED, ~files.c.condemned).values(changed_at=bindparam("now"))
@@ -26,7 +26,7 @@ _RECOUNT = _CHANGE.values(used=_BLOB_BYTES.scalar_subquery())
 
 def reserve(db: Connection, collection_id: int, sizes: Mapping[str, int]) -> None:
     """Enters files that are about to be written. Unless they are claimed, they are removed after the grace period."""
-    common = {"collection_id": collection_id, "changed_at": time.time() + sum(sizes.values()) // _SLOW_WRITING}
+    common = {"collection_id": collection_id, "changed_at": time.time() + 60 * (sum(sizes.values()) // _SLOW_MINUTE)}
     db.execute(_RESERVE, [{"name": name, "size": size, **common} for name, size in sizes.items()])
 
 
