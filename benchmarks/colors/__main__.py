@@ -7,9 +7,9 @@ import cv2
 from threadpoolctl import threadpool_limits
 
 from benchmarks.colors import quality, speed
-from benchmarks.colors.quality import Table
 from benchmarks.in_process import index_suite
 from benchmarks.suite import read_suite
+from benchmarks.tables import show
 
 
 def main() -> None:
@@ -26,18 +26,11 @@ def main() -> None:
         parser.error(f"no id in the suite begins with {arguments.photos}")
     snapshot, milliseconds = quality.map_photos(paths)
     print(f"{len(paths):,} photos; a color map takes {milliseconds:.2f} ms")
-    _show("Sketches, %", quality.sketches(snapshot, paths))
-    _show("Error of a share, % of the image", quality.shares(snapshot, paths))
-    _show("Survey names, %", quality.names())
+    show("Sketches, %", quality.sketches(snapshot, paths))
+    show("Error of a share, % of the image", quality.shares(snapshot, paths))
+    show("Survey names, %", quality.names())
     if not arguments.skip_speed:
-        _show("CPU ms, top 20", speed.measure(index_suite(suite), suite))
-
-
-def _show(title: str, table: Table) -> None:
-    columns = list({column: None for row in table.values() for column in row})
-    print(f"\n| {title} | {' | '.join(columns)} |\n|{'---|' * (1 + len(columns))}")
-    for name, row in table.items():
-        print(f"| {name} | {' | '.join(f'{row[it]:.3g}' if it in row else '' for it in columns)} |", flush=True)
+        show("CPU ms, top 20", speed.measure(index_suite(suite), suite))
 
 
 if __name__ == "__main__":

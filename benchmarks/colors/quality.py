@@ -9,19 +9,20 @@ from PIL import ImageColor
 
 from benchmarks.colors.columns import snapshot_of, stacked
 from benchmarks.colors.drawing import HANDS, draw
+from benchmarks.tables import Table
 from coloseek.arrays import Array, Pixels
 from coloseek.color.codes import encode, looks_of
 from coloseek.color.colormap import map_colors
 from coloseek.color.names import EVERYDAY, FINER
-from coloseek.color.regions import basic_names, in_zone, region_of
+from coloseek.color.regions import region_of
 from coloseek.color.terms import ColorTerm
+from coloseek.color.zones import basic_names, in_zone
 from coloseek.imaging.decode import make_working_copy
 from coloseek.search.has_color import ColorMatcher
 from coloseek.search.ranking import search
 from coloseek.search.sketch import SketchMatcher
 from coloseek.search.snapshot import Snapshot
 
-Table = dict[str, dict[str, float]]
 _BASIC = [name for name in EVERYDAY if name not in FINER]
 _COUNTED = 100  # photos whose every pixel is named
 

@@ -8,12 +8,14 @@ import numpy as np
 
 from benchmarks.colors.columns import snapshot_of
 from benchmarks.colors.drawing import HANDS, draw
-from benchmarks.colors.quality import Table
 from benchmarks.in_process import examples_of
 from benchmarks.suite import Suite
+from benchmarks.tables import Table
 from coloseek.arrays import Pixels
 from coloseek.color import regions
+from coloseek.color.names import EVERYDAY
 from coloseek.color.terms import ColorTerm
+from coloseek.search import palette
 from coloseek.search.algebra import AtLeast, Formula, Leaf, Not
 from coloseek.search.has_color import ColorMatcher
 from coloseek.search.like import Example, LikeMatcher
@@ -58,6 +60,7 @@ def _color_queries(photo: Pixels) -> dict[str, _Make]:
         "#704214": lambda: _color("#704214"),
         "red AND NOT blue": lambda: AtLeast(2, [Leaf(_color("red")), Not(Leaf(_color("blue")))]),
         "palette of three": lambda: PaletteMatcher([("#704214", 5), ("ivory", 3), ("dark green", 2)]),
+        "palette of 16 names": lambda: PaletteMatcher([(name, 1) for name in EVERYDAY[:16]]),
         "sketch": lambda: SketchMatcher(drawing),
         "blue within top": lambda: part_matcher(_color("blue"), PARTS["top"]),
         "blue above green": lambda: RelationMatcher(_color("blue"), "above", _color("green")),
@@ -69,7 +72,7 @@ def _median_ms(snapshot: Snapshot, queries: Sequence[_Make]) -> float:
     seconds = []
     for make in queries:
         regions.region_of.cache_clear()
-        regions.distances.cache_clear()
+        palette._closeness.cache_clear()
         start = time.process_time()
         search(snapshot, make(), 20)
         seconds.append(time.process_time() - start)

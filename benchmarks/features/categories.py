@@ -9,6 +9,7 @@ import numpy as np
 
 from benchmarks.features import changes
 from benchmarks.features.trials import load
+from benchmarks.tables import show
 from coloseek.arrays import Array, Arrays
 from coloseek.color.reduction import reduced
 from coloseek.color.specs import DEFAULT_SPECS, VIEWS
@@ -63,9 +64,11 @@ def report(folder: Path) -> None:
     examples = {"unchanged": [photos.rows[query] for query in _QUERIES]}
     for change in (changes.brightness, changes.shading, changes.highlights, changes.light_color):
         examples[change.__name__] = [describe(photos.model, change(photos.pictures[query], rng)) for query in _QUERIES]
-    print(f"| Precision at {_TOP} |", " | ".join(examples), "|\n|" + "---|" * (1 + len(examples)))
-    for feature in (*VIEWS, *DEFAULT_SPECS, *_ADDED):
-        print(f"| {feature} |", " | ".join(f"{photos.precision(feature, rows):.3f}" for rows in examples.values()), "|")
+    table = {
+        feature: {name: photos.precision(feature, rows) for name, rows in examples.items()}
+        for feature in (*VIEWS, *DEFAULT_SPECS, *_ADDED)
+    }
+    show(f"Precision at {_TOP}", table)
     print("\nFive examples: {:.3f}; with negative ones: {:.3f}".format(*photos.group_precisions()))
     print(f"Describing a 640×480 picture with the default set: {_milliseconds(folder):.2f} ms of CPU")
 

@@ -2,12 +2,14 @@
 
 import csv
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.features.trials import measure_specs, measure_views, trials_by_domain
+from benchmarks.tables import show
 from coloseek.color.advisor import DOMAINS, INVARIANCES, Needs, advise
 from coloseek.color.measured import CONDITIONS, TABLE, Figures, measured
 from coloseek.color.specs import DEFAULT_SPECS, MEASURE_NAMES, MEASURES_OF, VIEWS, Spec, is_stored, parse_spec
@@ -15,6 +17,7 @@ from coloseek.color.taxonomy import TAXONOMY
 
 Results = dict[str, dict[str, Figures]]  # by domain and feature
 _EXTRAS = 6
+_show = partial(show, form=".2f")
 # §3.3 and §4.2: the space for each change, and the measure for each domain.
 _PAPER_SPACES = {"highlights": "hue", "light_color": "ratio-m"}
 _PAPER_MEASURES = {"broad": "intersection", "narrow": "cosine"}
@@ -24,10 +27,10 @@ def survey(photos: Path, coil: Path, write: bool) -> None:
     specs = [Spec(space, *rest) for space in TAXONOMY for rest in _features_and_measures()]
     results = _measure(photos, coil, specs, check=False)
     for domain, figures in results.items():
-        _print(f"{domain}: view", {view: figures[view] for view in VIEWS})
-        _print(f"{domain}: space", {name: figures[f"{name}/histogram/manhattan"] for name in TAXONOMY})
-        _print(f"{domain}: feature", {name: _mean(figures, f"{name}/manhattan") for name in MEASURES_OF})
-        _print(f"{domain}: measure", {name: _mean(figures, f"histogram/{name}") for name in MEASURE_NAMES})
+        _show(f"{domain}: view", {view: figures[view] for view in VIEWS})
+        _show(f"{domain}: space", {name: figures[f"{name}/histogram/manhattan"] for name in TAXONOMY})
+        _show(f"{domain}: feature", {name: _mean(figures, f"{name}/manhattan") for name in MEASURES_OF})
+        _show(f"{domain}: measure", {name: _mean(figures, f"histogram/{name}") for name in MEASURE_NAMES})
     if write:
         kept = _shortlist(results)
         with TABLE.open("w", newline="") as file:
@@ -51,8 +54,8 @@ def check(photos: Path, coil: Path) -> None:
     results = _measure(photos, coil, [parse_spec(name) for name in sorted(names - set(VIEWS))], check=True)
     for domain, chosen in picks.items():
         figures = results[domain]
-        _print(domain, {way: {key: figures[name][key] for key, name in by.items()} for way, by in chosen.items()})
-        _print(f"{domain}: the advisor's table", {name: figures[name] for name in measured(domain)})
+        _show(domain, {way: {key: figures[name][key] for key, name in by.items()} for way, by in chosen.items()})
+        _show(f"{domain}: the advisor's table", {name: figures[name] for name in measured(domain)})
 
 
 def _features_and_measures() -> list[tuple[str, str]]:
@@ -89,14 +92,3 @@ def _shortlist(results: Results) -> list[str]:
 def _mean(figures: Mapping[str, Figures], ending: str) -> Figures:
     """Over all spaces."""
     return {key: float(np.mean([figures[f"{space}/{ending}"][key] for space in TAXONOMY])) for key in CONDITIONS}
-
-
-def _print(title: str, rows: Mapping[str, Figures]) -> None:
-    def line(cells: Iterable[str]) -> None:
-        print("|", " | ".join(cells), "|")
-
-    line([title, *CONDITIONS])
-    line(["---"] * (1 + len(CONDITIONS)))
-    for name, figures in rows.items():
-        line([name, *(f"{value:.2f}" for value in figures.values())])
-    print()

@@ -7,6 +7,7 @@ import numpy as np
 
 from benchmarks.features import changes
 from benchmarks.features.trials import load
+from benchmarks.tables import show
 from coloseek.arrays import Array
 from coloseek.color.reduction import reduced
 from coloseek.color.specs import DEFAULT_SPECS, parse_spec
@@ -34,13 +35,13 @@ def report(folder: Path) -> None:
     seconds, graphs = time.process_time() - start, [part for name, part in arrays.items() if name.startswith("graphs/")]
     nodes, size = _ROWS * len(_ADDED), sum(part.nbytes for part in graphs)
     print(f"A graph takes {seconds / nodes * 1e6:.0f} µs and {size // nodes} bytes an image")
-    print(f"| Feature | Bytes | Scan, ms | Shortlist, ms | Best {_TOP} kept |\n|---|---|---|---|---|")
-    table = FeatureTable(arrays)
+    table, results = FeatureTable(arrays), {}
     for feature in ("appearance", *DEFAULT_SPECS, *_ADDED):
         width = table.columns[parse_spec(feature).column if "/" in feature else "vector"].shape[1]
         figures = [_race(SimilarMatcher(model, [row], [1], feature=feature), table) for row in rows[_ROWS:]]
         (scan, short, _), kept = np.median(figures, axis=0), np.mean(figures, axis=0)[2]
-        print(f"| {feature} | {width} | {scan:.2f} | {short:.2f} | {kept:.3f} |")
+        results[feature] = {"Bytes": width, "Scan, ms": scan, "Shortlist, ms": short, f"Best {_TOP} kept": kept}
+    show("Feature", results)
 
 
 def _race(matcher: SimilarMatcher, table: FeatureTable) -> Array:

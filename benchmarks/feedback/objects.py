@@ -3,12 +3,16 @@
 import statistics
 import time
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 from benchmarks.suite import Query
+from benchmarks.tables import show
 from coloseek import Client, Judgement, example, like
+from coloseek.evaluation.scoring import DEPTH, score_query
 
-_SCREEN, _DEPTH = 5, 100
+_SCREEN = 5
+_WAYS = ("before", "images judged", "boxes drawn")
 
 
 def report(client: Client, queries: Sequence[Query]) -> None:
@@ -17,7 +21,7 @@ def report(client: Client, queries: Sequence[Query]) -> None:
     for one in queries:
         query = like(*(example(it.file, box=it.box) for it in one.examples))
         screen = [hit.image_id for hit in client.search(query, _SCREEN, exclude=one.exclude).hits]
-        if not (left := one.relevant.keys() - screen):
+        if not (left := {key: boxes for key, boxes in one.relevant.items() if key not in screen}):
             continue
         on_images = [Judgement(image_id, 2 if image_id in one.relevant else -2) for image_id in screen]
         on_boxes = [
@@ -25,20 +29,16 @@ def report(client: Client, queries: Sequence[Query]) -> None:
         ]
         exclude, row = one.exclude.union(screen), []
         for judgements in None, on_images, on_boxes:
-            hits = client.search(query, _DEPTH, judgements=judgements, exclude=exclude).hits
-            row.append(_average_precision([hit.image_id for hit in hits], left))
+            hits = client.search(query, DEPTH, judgements=judgements, exclude=exclude).hits
+            row.append(score_query(replace(one, relevant=left), hits).map)
         precisions[one.task].append(row)
         start = time.perf_counter()
         client.search(query, 20, judgements=on_images, exclude=exclude)
         seconds.append(time.perf_counter() - start)
     precisions["all"] = [row for rows in precisions.values() for row in rows]
-    print(f"{'task':10} queries  before  images judged  boxes drawn")
-    for task, rows in precisions.items():
-        before, images, boxes = map(statistics.mean, zip(*rows, strict=True))
-        print(f"{task:10} {len(rows):7} {before:7.3f} {images:14.3f} {boxes:12.3f}")
+    table = {
+        f"{task} ({len(rows)})": dict(zip(_WAYS, map(statistics.mean, zip(*rows, strict=True)), strict=True))
+        for task, rows in precisions.items()
+    }
+    show("mAP", table)
     print(f"a round of 20 takes {1000 * statistics.median(seconds):.0f} ms at the median")
-
-
-def _average_precision(ranked: Sequence[str], relevant: Collection[str]) -> float:
-    ranks = [rank for rank, image_id in enumerate(ranked, 1) if image_id in relevant]
-    return sum(found / rank for found, rank in enumerate(ranks, 1)) / len(relevant)

@@ -13,6 +13,7 @@ from coloseek.arrays import Array
 from coloseek.color.reduction import reduced
 from coloseek.color.summary import summarize
 from coloseek.imaging.decode import decode_example
+from coloseek.model.feature_vectors import LENGTH
 from coloseek.model.features import FeatureModel
 from coloseek.search.feedback.category import Estimate
 from coloseek.search.feedback.grouping import Zoom, representatives
@@ -32,7 +33,7 @@ def report(photos: Sequence[Path]) -> None:
     real = np.array([model.encode(summary)["vector"] for summary in summaries], np.float32)
     parents = rng.integers(len(real), size=(3, _IMAGES))
     blends = real[parents[0]] + 0.6 * real[parents[1]] + 0.4 * real[parents[2]]
-    vectors = np.rint(127 * blends / np.linalg.norm(blends, axis=1, keepdims=True)).astype(np.int8)
+    vectors = np.rint(LENGTH * blends / np.linalg.norm(blends, axis=1, keepdims=True)).astype(np.int8)
     segments: list[Any] = [
         SimpleNamespace(rows=len(it), features=SimpleNamespace(vectors=it)) for it in np.array_split(vectors, _SEGMENTS)
     ]

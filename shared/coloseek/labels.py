@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from itertools import accumulate
 
-from coloseek.color.terms import check_number
+from coloseek.checks import check_number
 from coloseek.errors import InvalidInputError
 from coloseek.imaging.boxes import Box
 from coloseek.limits import MAX_LABEL_CHARACTERS, MAX_LABEL_DEPTH, check_limit

@@ -2,14 +2,18 @@
 
 from collections.abc import Iterable, Mapping
 from numbers import Real
+from typing import Any, TypeVar, cast
 
+from coloseek.checks import require_one_of
 from coloseek.errors import InvalidInputError
 from coloseek.feedback import Choice, Goal, Judgement, Judgements, Learned, Pair, Statistics
 from coloseek.query.builders import stored
+from coloseek.query.checks import plain_word
 from coloseek.v1 import feature_pb2
 from coloseek.v1 import feedback_pb2 as messages
 from coloseek.wire import box_from_wire, box_to_wire, ids_to_wire, text_to_wire
 
+_Remark = TypeVar("_Remark", Judgement, Choice, Pair)
 GOALS: dict[Goal, feature_pb2.Goal.ValueType] = {
     "object": feature_pb2.GOAL_OBJECT,
     "category": feature_pb2.GOAL_CATEGORY,
@@ -27,14 +31,19 @@ def feedback_to_wire(
     finish: bool = False,
 ) -> messages.Feedback | None:
     """None for a plain search."""
-    if goal is not None and goal not in GOALS:
-        raise InvalidInputError(f"the goal is one of {', '.join(GOALS)}, not {goal!r}")
+    if isinstance(judgements, Mapping):
+        judgements = map(Judgement, judgements, judgements.values())
+    number = feature_pb2.GOAL_UNSPECIFIED
+    if goal is not None:
+        number = GOALS[cast(Goal, require_one_of("the goal", plain_word(str(goal)), GOALS))]
     message = messages.Feedback(
-        goal=GOALS[goal] if goal else feature_pb2.GOAL_UNSPECIFIED,
-        judgements=map(_judgement_to_wire, _listed(judgements or ())),
-        choices=map(choice_to_wire, choices),
-        pairs=map(_pair_to_wire, pairs),
-        finish=finish,
+        goal=number,
+        judgements=map(
+            _judgement_to_wire, listed(judgements, Judgement, "judgements are a dictionary of levels by id, or")
+        ),
+        choices=map(choice_to_wire, listed(choices, Choice, "choices are")),
+        pairs=map(_pair_to_wire, listed(pairs, Pair, "pairs are")),
+        finish=bool(finish),
     )
     return message if judgements is not None or message.ByteSize() else None
 
@@ -44,13 +53,16 @@ def check_level(image_id: str, level: object) -> None:
         raise InvalidInputError(f"the judgement of {image_id!r} is a whole number from -2 to 2, not {level!r}")
 
 
-def _listed(judgements: Judgements) -> Iterable[Judgement]:
-    return map(Judgement, judgements, judgements.values()) if isinstance(judgements, Mapping) else judgements
+def listed(given: object, kind: type[_Remark], rule: str) -> list[_Remark]:
+    """One alone is a list of one, and None an empty one."""
+    remarks: list[Any] = list(given) if isinstance(given, Iterable) else [] if given is None else [given]
+    for remark in remarks:
+        if not isinstance(remark, kind):
+            raise InvalidInputError(f"{rule} a list of {kind.__name__}, not {remark!r:.60}")
+    return remarks
 
 
 def _judgement_to_wire(judgement: Judgement) -> messages.Judgement:
-    if not isinstance(judgement, Judgement):
-        raise InvalidInputError(f"judgements are a dictionary of levels by id, or Judgements, not {judgement!r:.60}")
     image_id = text_to_wire(judgement.image_id, "a judged id")
     check_level(image_id, judgement.level)
     if isinstance(judgement.level, bool):  # False would pass for "no opinion"
@@ -60,16 +72,14 @@ def _judgement_to_wire(judgement: Judgement) -> messages.Judgement:
 
 
 def choice_to_wire(choice: Choice) -> messages.Choice:
-    if not isinstance(choice, Choice):
-        raise InvalidInputError(f"a choice is a Choice(shown, closest), not {choice!r:.60}")
     return messages.Choice(shown=ids_to_wire(choice.shown), closest=text_to_wire(choice.closest or "", "an id"))
 
 
 def _pair_to_wire(pair: Pair) -> messages.Pair:
-    if not isinstance(pair, Pair):
-        raise InvalidInputError(f"a pair is a Pair(first, second, apart), not {pair!r:.60}")
+    if pair.apart not in (True, False):
+        raise InvalidInputError(f"a pair's apart is true or false, not {pair.apart!r:.60}")
     first, second = ids_to_wire([pair.first, pair.second])
-    return messages.Pair(first=first, second=second, apart=pair.apart)
+    return messages.Pair(first=first, second=second, apart=bool(pair.apart))
 
 
 def learned_from_wire(message: messages.Learned) -> Learned:

@@ -129,3 +129,9 @@ def test_a_rough_sketch_finds_its_layout_and_mirrors():
 def test_an_empty_sketch_is_refused(value):
     with pytest.raises(InvalidInputError, match="nothing is painted"):
         SketchMatcher(np.full((8, 8, 4), value, np.uint8))
+
+
+def test_colors_that_look_the_same_are_one_color_of_a_scheme():
+    pixels = picture("#c81414", ("white", 0, 0, 1, 0.5))
+    (score,) = scores(PaletteMatcher([("#c81414", 1), ("#c81618", 1), ("white", 2)]), pixels)
+    assert score > 0.95

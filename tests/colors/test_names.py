@@ -10,6 +10,7 @@ from coloseek.color.names import EVERYDAY, MODIFIERS, TINTS, parse_color
 from coloseek.color.regions import name_colors, region_of
 from coloseek.color.terms import ColorTerm, scheme, share_limits
 from coloseek.errors import InvalidInputError
+from coloseek.query.colors import Swatch, palette
 
 
 def covers(sample, name="", **term):
@@ -134,5 +135,28 @@ def test_colors_get_their_plain_names():
 
 
 def test_checking_a_name_loads_no_numeric_library():
-    code = "import sys, coloseek.color.terms as t; t.ColorTerm('plum'); print({'cv2', 'numba'} & set(sys.modules))"
+    code = "import sys, coloseek; coloseek.has_color('plum'); print({'cv2', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    ("typed", "plain"),
+    [
+        ("\uff32\uff45\uff44", "red"),
+        ("blue\u2013green", "blue-green"),
+        ("Blue/Green", "blue-green"),
+        ("reddish", "red"),
+        ("baby blue", "pale blue"),
+        ("rgb(112 66 20)", "#704214"),
+        ("0x704214", "#704214"),
+    ],
+)
+def test_other_ways_to_type_a_color(typed, plain):
+    assert parse_color(typed) == parse_color(plain)
+
+
+def test_a_palette_takes_lists_pairs_and_pixels():
+    scheme = palette({"red": 1, "#0000ff": 1})
+    assert palette(["red", "#0000ff"]) == palette("red", np.array([0, 0, 255], np.uint8)) == scheme
+    assert palette([("red", 1), ((0, 0, 255), 1)]) == palette([Swatch("red", 1, ""), "#0000ff"]) == scheme
+    assert palette((0, 0, 255)) == palette("#0000ff")

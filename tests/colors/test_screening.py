@@ -94,3 +94,8 @@ def test_the_thing_that_was_found_gets_the_box():
 def test_a_late_scan_returns_what_it_has_and_says_so(kind):
     ranking = search(SNAPSHOT, kind(table(1, 0.5).scores), 5, deadline=time.monotonic())
     assert len(ranking.hits) == 5 and ranking.more and not ranking.complete
+
+
+def test_a_negated_cheap_leaf_puts_rows_forward_beside_a_costly_one():
+    costly, cheap = Table(np.linspace(0.7, 0.6, len(EVERY))), Cheap(np.where(len(EVERY) - 5 <= EVERY, 0.0, 1.0))
+    assert search(SNAPSHOT, AtLeast(1, [Leaf(costly), Not(Leaf(cheap))]), 1).hits[0].score == 1

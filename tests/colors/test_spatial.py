@@ -164,6 +164,8 @@ def test_bounds_hold_and_a_search_misses_nothing(scenes):
 
 def test_parts_are_read_as_people_write_them():
     assert part_of("Upper-Left") == part_of("left top") == part_of((0, 0, 0.5, 0.5))
+    assert part_of("topleft") == part_of("the top\u2013left corner") == PARTS["top left"]
+    assert part_of("lower half") == PARTS["bottom"]
     for bad in ("top bottom", "", (0, 0, 120, 80), (0, 0, float("nan"), 1), (0, 0, 0, 1), (1, 2), None):
         with pytest.raises(InvalidInputError, match="part"):
             part_of(bad)

@@ -1,5 +1,6 @@
 """Overview, map, label spreading and the dictionary, through a Client."""
 
+import numpy as np
 import pytest
 
 from coloseek import ImageUpdate, Label, Pair, has_color, has_label
@@ -110,3 +111,11 @@ def test_bad_requests_name_their_cause(fabrics):
         fabrics.map_images(501)
     with pytest.raises(InvalidInputError, match="1 or more"):
         fabrics.overview(0)
+
+
+def test_counts_and_zooms_are_checked(fabrics):
+    group = fabrics.overview(np.int64(3)).groups[0]
+    assert fabrics.overview(zoom=iter(group.zoom)) == fabrics.overview(zoom=group.zoom)
+    for wrong, cause in ({"groups": True}, "whole number"), ({"zoom": group}, "`zoom` of a group"):
+        with pytest.raises(InvalidInputError, match=cause):
+            fabrics.overview(**wrong)

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from coloseek.model.features import PARTS
+from coloseek.model.feature_vectors import DIMENSIONS, PARTS
 from coloseek.search.algebra import AtLeast, Leaf, Not, judge
 from coloseek.search.feedback import guided
 from coloseek.search.feedback.category import Estimate, agreement
@@ -18,8 +18,7 @@ from coloseek.search.feedback.views import JudgedMatcher
 from coloseek.search.matcher import Matches, best_rows
 from coloseek.search.snapshot import Snapshot
 
-LENGTH = max(part.stop for part in PARTS.values())
-NONE = np.empty((0, LENGTH), np.int8)
+NONE = np.empty((0, DIMENSIONS), np.int8)
 
 
 def stored(vectors):
@@ -29,7 +28,7 @@ def stored(vectors):
 def clusters(count, kinds=10, seed=0):
     """Row n is of kind n % kinds. Like photos, the kinds vary along a few directions."""
     rng = np.random.default_rng(seed)
-    middles, directions = rng.standard_normal((kinds, LENGTH)), rng.standard_normal((8, LENGTH))
+    middles, directions = rng.standard_normal((kinds, DIMENSIONS)), rng.standard_normal((8, DIMENSIONS))
     return stored(middles[np.arange(count) % kinds] + 0.3 * rng.standard_normal((count, 8)) @ directions)
 
 
@@ -178,7 +177,7 @@ def test_copies_share_a_group_and_an_odd_one_gets_its_own():
 
 @pytest.mark.parametrize("name", PARTS)
 def test_the_part_that_images_share_gains_or_loses_weight(name):
-    vectors = np.random.default_rng(0).standard_normal((8, LENGTH))
+    vectors = np.random.default_rng(0).standard_normal((8, DIMENSIONS))
     vectors[:, PARTS[name]] = vectors[0, PARTS[name]]
     vectors, number = stored(vectors), list(PARTS).index(name)
     pairs, no_levels = vectors.reshape(4, 2, -1), np.empty(0)
@@ -216,7 +215,9 @@ def test_a_lone_dragged_pair_spans_the_map(apart):
 
 
 def test_look_alikes_lower_a_score_and_approval_raises_it():
-    matcher = JudgedMatcher(Known([0.9, 0.2, 0.85, 0.1]), Known([0.8, 0.9, 0.98, 0.1]), {3: np.array([0.5, 0.5, 1, 1])})
+    matcher = JudgedMatcher(
+        Known([0.9, 0.2, 0.85, 0.1]), lambda: Known([0.8, 0.9, 0.98, 0.1]), {3: np.array([0.5, 0.5, 1, 1])}
+    )
     found = matcher.score(None, np.arange(4))
     assert found.scores[:2].tolist() == [0.9, 0.2]
     assert found.scores[2] < 0.5 < found.scores[3]

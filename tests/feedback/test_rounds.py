@@ -19,6 +19,7 @@ from coloseek import (
     similar,
     sketch,
     stored,
+    within,
 )
 from coloseek.errors import InvalidInputError
 from coloseek.v1.feedback_pb2 import Lesson
@@ -189,6 +190,31 @@ def test_object_feedback_suits_patterns_mirrors_and_full_leaves(scenes, query): 
     assert result.learned.examples[-1].image_id == "c"
 
 
+def test_a_thing_in_a_part_learns_and_stays_in_that_part(scenes):  # noqa: F811
+    part = (0, 0, 1 / 3, 1)
+    result = scenes.search(within(like(file("a")), part), 12, judgements=[Judgement("b", 2, place(0))], finish=True)
+    found = set(ids(result))
+    assert result.learned.goal == "object" and {"a", "b", "bc"} <= found
+    assert all(hit.box.overlap(place(0)) > 0.5 for hit in result.hits)
+
+
+@pytest.mark.parametrize("side", [5, 50])
+def test_an_approved_box_outside_its_image_is_refused_by_name(scenes, side):  # noqa: F811
+    with pytest.raises(InvalidInputError, match=r"judgement of 'b'.*outside"):
+        scenes.search(like(file("a")), judgements=[Judgement("b", 2, (9000, 0, side, side))])
+
+
+def test_one_remark_stands_for_a_list_of_one(fabrics):
+    first, second = "red-dots-0", "red-dots-1"
+    for name, remark in (
+        ("judgements", Judgement(first, 2)),
+        ("choices", Choice([first, second], first)),
+        ("pairs", Pair(first, second)),
+    ):
+        assert fabrics.search(**{name: remark}).hits == fabrics.search(**{name: [remark]}).hits
+    assert fabrics.search(goal="Target", choices=None, pairs=None).learned.goal == "target"
+
+
 def test_things_can_be_conditions_of_a_category_search(scenes):  # noqa: F811
     query = similar(stored("-")) & like(file("b")) & ~like(file("c"))
     assert sorted(ids(scenes.search(query, judgements={"--": 2}))) == ["ab", "b"]
@@ -204,6 +230,9 @@ def test_things_can_be_conditions_of_a_category_search(scenes):  # noqa: F811
         ({"judgements": dict.fromkeys(map(str, range(1001)), 1)}, "limit of 1,000"),
         ({"judgements": [Judgement("red-dots-0", 1, Box(0, 0, float("nan"), 9))]}, "finite"),
         ({"judgements": [Judgement("red-dots-0", 1, (100, 0, 90, 90))]}, "red-dots-0.*outside"),
+        ({"judgements": 5}, "dictionary of levels"),
+        ({"pairs": [Pair("a", "b", "yes")]}, "true or false"),
+        ({"goal": ["target"]}, "the goal is one of"),
         ({"goal": "browse"}, "the goal is one of"),
         ({"goal": "category"}, "needs a query or a judgement"),
         ({"choices": [Choice(["a", "b"], "c")]}, "not among those shown"),

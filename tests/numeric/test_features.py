@@ -10,7 +10,8 @@ from coloseek.color.spaces import SPACES
 from coloseek.color.specs import MEASURE_NAMES, MEASURES_OF, Spec
 from coloseek.color.summary import summarize
 from coloseek.model.feature_columns import Column
-from coloseek.model.features import PARTS, FeatureModel
+from coloseek.model.feature_vectors import PARTS
+from coloseek.model.features import FeatureModel
 from coloseek.search.similar import describe
 
 RED, GREEN, BLUE, WHITE = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255)

@@ -11,6 +11,7 @@ from coloseek.color.summary import summarize
 from coloseek.errors import InvalidInputError, PreconditionError
 from coloseek.index.features import FeatureTable, build_feature_table
 from coloseek.model.features import FeatureModel
+from coloseek.search.matcher import can_scan, finds_things
 from coloseek.search.ranking import score_rows, search
 from coloseek.search.similar import SimilarMatcher, describe
 from tests.numeric.snapshots import snapshot_of
@@ -70,6 +71,16 @@ def test_weights_are_relative_and_zero_takes_no_part(model, scenes, snapshot):
     )
     assert (one == scaled).all() and (one == padded).all()
     assert (one != matcher(model, scenes[:2], [1, 2]).scan(snapshot, everything)).any()
+
+
+def test_a_tiny_weight_still_counts_beside_a_huge_negative_one(model, scenes, snapshot):
+    assert search(snapshot, matcher(model, scenes[60:62], [1e-300, -1e300]), 1).hits[0].image_id == "60"
+
+
+def test_the_default_set_is_scanned_and_no_feature_takes_a_things_box(model, scenes):
+    for feature in (*VIEWS, *DEFAULT_SPECS, "ratio-m/histogram/quadratic"):
+        query = matcher(model, scenes[:1], feature=feature)
+        assert can_scan(query) != feature.endswith("quadratic") and not finds_things(query)
 
 
 def test_colored_light_is_withstood_on_request(model, scenes, snapshot):

@@ -24,7 +24,7 @@ from coloseek_services.query import (
     writes,
 )
 from coloseek_services.query.corpus import Corpus
-from coloseek_services.query.dialogue import labels, mapping, overview
+from coloseek_services.query.dialogue import dictionary, mapping, overview, spreading
 from coloseek_services.query.searching import Searcher
 from coloseek_services.query.shards.service import as_replica
 from coloseek_services.runtime.access import Role
@@ -138,13 +138,13 @@ class Servicer(stubs.QueryServiceServicer):
         return mapping.map_images(self._searcher, request, call.time_remaining())
 
     def SuggestLabels(self, request: talk.SuggestLabelsRequest, call: ServicerContext) -> talk.SuggestLabelsResponse:
-        return labels.suggest(self._searcher, request, call.time_remaining())
+        return spreading.suggest(self._searcher, request, call.time_remaining())
 
     def SpreadLabels(self, request: talk.SpreadLabelsRequest, call: ServicerContext) -> talk.SpreadLabelsResponse:
-        return labels.spread(self._context, self._searcher, request, call.time_remaining())
+        return spreading.spread(self._context, self._searcher, request, call.time_remaining())
 
     def GetDictionary(self, request: talk.GetDictionaryRequest, call: ServicerContext) -> talk.GetDictionaryResponse:
-        return labels.dictionary(self._searcher, request, call.time_remaining())
+        return dictionary.dictionary(self._searcher, request, call.time_remaining())
 
     def Advise(self, request: calls.AdviseRequest, _: ServicerContext) -> calls.AdviseResponse:
         return features.advise(self._storage, request)

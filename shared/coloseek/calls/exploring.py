@@ -1,8 +1,10 @@
 """The Client's calls that show a collection as a whole: overview, map, label spreading and the visual dictionary."""
 
 from collections.abc import Iterable, Sequence
+from numbers import Integral
 
 from coloseek.calls.base import Calls
+from coloseek.checks import check_number
 from coloseek.errors import InvalidInputError
 from coloseek.feedback import (
     Choice,
@@ -22,7 +24,7 @@ from coloseek.query.tree import Query
 from coloseek.v1 import feedback_pb2 as messages
 from coloseek.v1.query_pb2 import Ids
 from coloseek.wire import ids_to_wire, text_to_wire
-from coloseek.wire_feedback import choice_to_wire, feedback_to_wire
+from coloseek.wire_feedback import choice_to_wire, feedback_to_wire, listed
 from coloseek.wire_queries import where_to_wire
 from coloseek.wire_trees import query_to_wire
 
@@ -41,14 +43,15 @@ class ExploringCalls(Calls):
         exclude: Iterable[str] = (),
     ) -> Overview:
         """The active set in groups of similar images. Pass a group's `zoom` to divide that group."""
+        zoom = _steps(zoom)
         active = _active(zoom, query, where, only, exclude)
         request = messages.OverviewRequest(collection=self.collection, active=active, groups=_count(groups, "groups"))
         reply = self._call(self._stub.Overview, request, self._timeout)
         shown = tuple(group.image_id for group in reply.groups)
-        listed = [
+        found = [
             Group(it.image_id, it.size, list(it.sample_ids), (*zoom, Choice(shown, it.image_id))) for it in reply.groups
         ]
-        return Overview(listed, reply.images, reply.exact)
+        return Overview(found, reply.images, reply.exact)
 
     def map_images(
         self,
@@ -92,6 +95,7 @@ class ExploringCalls(Calls):
 
         With `store` they receive it, in place of what was spread before. Given labels never change.
         """
+        check_number("min_probability", min_probability, (0, 1))
         spreading = messages.Spreading(
             labels=[text_to_wire(label, "a label") for label in labels],
             active=_active(zoom, query, where, only, exclude),
@@ -114,10 +118,14 @@ class ExploringCalls(Calls):
 
 
 def _count(number: int, name: str, least: int = 1) -> int:
-    if not isinstance(number, int) or number < least:
+    if isinstance(number, bool) or not isinstance(number, Integral) or number < least:
         raise InvalidInputError(f"{name} must be a whole number of {least} or more, not {number!r}")
     check_limit(number, 10 * MAX_TOP, f"as {name}")
-    return number
+    return int(number)
+
+
+def _steps(zoom: Sequence[Choice]) -> list[Choice]:
+    return listed(zoom, Choice, "zoom is the `zoom` of a group, which is")
 
 
 def _active(
@@ -132,5 +140,5 @@ def _active(
         only=None if only is None else Ids(ids=ids_to_wire(only)),
         exclude_ids=ids_to_wire(exclude),
         query=None if query is None else query_to_wire(query),
-        zoom=map(choice_to_wire, zoom),
+        zoom=map(choice_to_wire, _steps(zoom)),
     )

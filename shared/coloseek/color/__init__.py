@@ -1,1 +1,1 @@
-"""Color spaces, features and measures, the advisor that picks among them, and the names and maps of colors."""
+"""Color spaces, and the two things that are built on them: whole-image `features`, and the `naming` of colors."""

@@ -8,8 +8,9 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
+from coloseek.checks import require_one_of
 from coloseek.color.measured import CONDITIONS, Figures, measured
-from coloseek.color.specs import VIEWS, is_stored, parse_spec, require_one_of
+from coloseek.color.specs import VIEWS, is_stored, parse_spec
 from coloseek.color.taxonomy import INVARIANCES, TAXONOMY
 
 __all__ = ["DOMAINS", "GOALS", "INVARIANCES", "Advice", "Needs", "advise"]
@@ -63,7 +64,7 @@ class Needs:
             require_one_of("the goal", self.goal, GOALS)
         require_one_of("the domain", self.domain, DOMAINS)
         words = [self.invariant_to] if isinstance(self.invariant_to, str) else self.invariant_to
-        wanted = {require_one_of("an invariance", word, INVARIANCES) for word in words}
+        wanted = {require_one_of("an invariance", word.replace("colour", "color"), INVARIANCES) for word in words}
         object.__setattr__(self, "invariant_to", tuple(word for word in INVARIANCES if word in wanted))
 
     @property

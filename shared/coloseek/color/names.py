@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from dataclasses import dataclass, replace
 
 from coloseek.errors import InvalidInputError
@@ -115,6 +116,7 @@ _SYNONYMS = {
     "wine": "burgundy",
 }
 MODIFIERS = ("dark", "deep", "light", "pale", "pastel", "bright", "vivid", "dull", "muted")
+_OTHER_MODIFIERS = {"baby": "pale", "soft": "pale", "neon": "vivid", "electric": "vivid", "dusty": "dull"}
 # "Reddish brown" and "red-brown" are the browns that are nearest to red.
 TINTS = {
     "blueish": "blue",
@@ -129,7 +131,7 @@ TINTS = {
     "yellowish": "yellow",
 }
 EVERYDAY = (*dict.fromkeys(name for name, _ in BASIC), *FINER)
-_BY_SPELLING = {name.replace(" ", ""): name for name in EVERYDAY} | _SYNONYMS
+_BY_SPELLING = {name.replace(" ", ""): name for name in EVERYDAY} | _SYNONYMS | TINTS
 
 
 @dataclass(frozen=True)
@@ -144,8 +146,9 @@ def parse_color(text: str) -> Named:
     """Reads "red", "Dark Grey", "pale-blue", "olive green", "steelblue", "#704214" or "rgb(112, 66, 20)"."""
     if not (isinstance(text, str) and text.strip() and len(text) <= _MAX_LENGTH):
         raise InvalidInputError(f'a color is a name such as "dark red" or hex such as "#704214", not {text!r:.80}')
-    plain = text.strip().lower().replace("grey", "gray")
-    if named := _from_code(plain) or _from_words([word for word in re.split(r"[\s_-]+", plain) if word]):
+    plain = unicodedata.normalize("NFKC", text).strip().lower().replace("grey", "gray")
+    words = [_OTHER_MODIFIERS.get(word, word) for word in re.findall(r"[^\s_/\u2010-\u2015-]+", plain)]
+    if named := _from_code(plain) or _from_words(words):
         return named
     modified = (f"{modifier} {name}" for modifier in MODIFIERS for name in EVERYDAY)
     near = difflib.get_close_matches(plain, dict.fromkeys([*EVERYDAY, *modified, *_css_names()]), cutoff=0.7)
@@ -165,7 +168,8 @@ def css_color(name: str) -> Rgb | None:
 def _from_code(text: str) -> Named | None:
     from PIL import ImageColor
 
-    code = "#" + text if re.fullmatch(r"[0-9a-f]{6}", text) else text
+    code = re.sub(r"^(0x)?(?=[0-9a-f]{6}$)", "#", text)
+    code = re.sub(r"(?<=[\d%])\s+(?=\d)", ",", code)  # CSS also writes rgb(112 66 20)
     if not (code.startswith("#") or "(" in code):
         return None
     try:

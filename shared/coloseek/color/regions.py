@@ -1,18 +1,18 @@
 """Which color codes a name, a single color or a range covers."""
 
-import math
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
 from coloseek.arrays import Array, Floats, Pixels, frozen
-from coloseek.color.codes import Looks, code_looks, code_points, encode, looks_of, points_of
-from coloseek.color.names import BASIC, EVERYDAY, FINER, MODIFIERS, Named, Rgb, Span, Zone, css_color, parse_color
+from coloseek.color.codes import code_looks, code_points, encode, looks_of, points_of
+from coloseek.color.gaps import gaps_from_point, gaps_from_region
+from coloseek.color.names import EVERYDAY, FINER, MODIFIERS, Named, Rgb, css_color, parse_color
 from coloseek.color.terms import ColorTerm
+from coloseek.color.zones import basic_names, code_names, in_zone, within, within_hues
 
 TOLERANCE = 10.0  # of a single color; a name's own region needs none
 _LEAST_HUED = 6  # the chroma below which a color has no hue to speak of
-_ROUNDING = 1e-3
 _PALEST, _BRIGHT = 0.55, 0.7  # the most purity of a pale color, and the least value of a bright one
 _VAGUENESS, _CSS_REACH = 7.0, 3.0
 _TINGED = 16  # the most chroma of white, gray and black
@@ -45,10 +45,10 @@ def region_of(term: ColorTerm) -> Array:
         tolerance = term.tolerance if term.tolerance is not None else 0 if is_region(named) else TOLERANCE
         covered = distances(named, tolerance) <= tolerance
     if term.hue:
-        covered &= _within_hues(looks.hue, term.hue) & _has_hue()
+        covered &= within_hues(looks.hue, term.hue) & _has_hue()
     for values, span in ((looks.saturation, term.saturation), (looks.intensity, term.intensity)):
         if span:
-            covered &= _within(values, span)
+            covered &= within(values, span)
     return frozen(covered)
 
 
@@ -56,17 +56,13 @@ def is_region(named: Named) -> bool:
     return isinstance(named.base, str)
 
 
-@lru_cache(maxsize=64)
 def distances(named: Named, reach: float) -> Floats:
     """How far each code is from the color, or from the region's edge. It may be infinite if it is beyond `reach`."""
     if isinstance(named.base, str):
-        return frozen(_distances_from_region(_named_region(named.base, named.modifiers), reach))
-    lightness, a, b = point = _modified_point(named.base, named.modifiers)
-    # The squared distance, in which the part that is due to hue counts twice: people mind that more than shade.
-    factors = np.array([-2 * lightness, -4 * a, -4 * b, 2 * np.hypot(a, b), 1], np.float32)
-    found = np.sqrt(np.maximum(factors @ _distance_terms() + point @ point, 0))
+        return gaps_from_region(_named_region(named.base, named.modifiers), reach)
+    found = gaps_from_point(_modified_point(named.base, named.modifiers))
     found[found.argmin() if named.modifiers else encode(np.array(named.base, np.uint8))] = 0
-    return frozen(found)
+    return found
 
 
 def name_colors(rgb: Pixels) -> list[str]:
@@ -131,7 +127,7 @@ def _tinted(covered: Array, tint: Array) -> Array:
 
 
 def _widened(covered: Array) -> Array:
-    return _distances_from_region(covered, _VAGUENESS) <= _VAGUENESS
+    return gaps_from_region(covered, _VAGUENESS) <= _VAGUENESS
 
 
 def _has_hue() -> Array:
@@ -145,66 +141,3 @@ def _modified_point(rgb: Rgb, modifiers: tuple[str, ...]) -> Floats:
         point[0] = np.clip(point[0] + lighter * _SHADE_STEP, 0, 100)
         point[1:] *= _DULLING if modifier in ("pale", "pastel", "dull", "muted") else 1 if lighter else _BRIGHTENING
     return point
-
-
-def _distances_from_region(covered: Array, reach: float) -> Floats:
-    """A distance transform, axis by axis, on a grid that is as coarse as the reach allows."""
-    if not reach:
-        return np.where(covered, np.float32(0), np.float32(np.inf))
-    step, far = max(2.0, reach / 6), 200
-    flat, shape = _grid(step)
-    squares = np.full(shape, far, np.uint8)
-    squares.ravel()[flat[covered]] = 0
-    for _ in range(3):
-        before = squares.copy()
-        for shift in range(1, math.floor(reach / step) + 1):
-            np.minimum(squares[shift:], before[:-shift] + shift**2, out=squares[shift:])
-            np.minimum(squares[:-shift], before[shift:] + shift**2, out=squares[:-shift])
-        squares = squares.transpose(1, 2, 0).copy()
-    lengths = np.where(np.arange(256) < far, step * np.sqrt(np.maximum(np.arange(256), 0.25)), np.inf)
-    found = lengths.astype(np.float32).take(squares.take(flat))
-    found[covered] = 0
-    return found
-
-
-@lru_cache(maxsize=8)
-def _grid(step: float) -> tuple[Array, Array]:
-    """The cell that each code's point lies in, and the grid's shape."""
-    axes = _distance_terms()[:3]
-    cells = ((axes - axes.min(axis=1, keepdims=True)) / step).astype(np.intp)
-    return np.ravel_multi_index(tuple(cells), cells.max(axis=1) + 1), cells.max(axis=1) + 1
-
-
-@cache
-def _distance_terms() -> Floats:
-    lightness, a, b = code_points().T
-    return np.array([lightness, a, b, np.hypot(a, b), lightness**2 + a**2 + b**2])
-
-
-@cache
-def code_names() -> Pixels:
-    """Each code's basic name, as its place in `EVERYDAY`."""
-    return frozen(basic_names(code_looks()))
-
-
-def basic_names(looks: Looks) -> Array:
-    numbers = np.zeros(len(looks.hue), np.uint8)
-    for name, zone in reversed(BASIC):
-        numbers[in_zone(looks, zone)] = EVERYDAY.index(name)
-    return numbers
-
-
-def in_zone(looks: Looks, zone: Zone) -> Array:
-    covered = _within_hues(looks.hue, zone.hue)
-    for name in ("purity", "value", "lightness", "chroma"):
-        covered &= _within(getattr(looks, name), getattr(zone, name))
-    return covered
-
-
-def _within(values: Floats, span: Span) -> Array:
-    return (values >= span[0] - _ROUNDING) & (values <= span[1] + _ROUNDING)
-
-
-def _within_hues(hues: Floats, span: Span) -> Array:
-    low, width = span[0] % 360, 360 if span[1] - span[0] >= 360 else (span[1] - span[0]) % 360
-    return _within(hues, (low, low + width)) | _within(hues, (low - 360, low + width - 360))

@@ -7,6 +7,7 @@ import functools
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from coloseek.checks import require_one_of
 from coloseek.color.taxonomy import TAXONOMY
 from coloseek.errors import InvalidInputError, LimitExceededError
 
@@ -90,11 +91,5 @@ def checked_feature(text: str) -> str:
     return require_one_of("a feature that is not SPACE/FEATURE/MEASURE", _word(text), VIEWS)
 
 
-def require_one_of(what: str, word: str, choices: Iterable[str]) -> str:
-    if word not in choices:
-        raise InvalidInputError(f"{what} is one of {', '.join(choices)}, not {word[:80]!r}")
-    return word
-
-
 def _word(text: str) -> str:
-    return "-".join(text.lower().replace("_", " ").split())
+    return "-".join(text.lower().replace("colour", "color").replace("grey", "gray").replace("_", " ").split())

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 
+from coloseek.checks import check_number
 from coloseek.color.names import Span, parse_color
 from coloseek.errors import InvalidInputError
 
@@ -64,11 +65,6 @@ def scheme(colors: Sequence[tuple[str, float]]) -> list[tuple[ColorTerm, float]]
         spelling = spellings[parse_color(color)]
         weights[spelling] = weights.get(spelling, 0) + weight / largest
     return [(ColorTerm(color), weight / sum(weights.values())) for color, weight in weights.items() if weight]
-
-
-def check_number(name: str, number: object, bounds: Span) -> None:
-    if isinstance(number, bool) or not (isinstance(number, Real) and number <= bounds[1] and not number < bounds[0]):
-        raise InvalidInputError(f"{name} is a number from {bounds[0]:g} to {bounds[1]:g}, not {number!r:.60}")
 
 
 def _span(name: str, given: Span, bounds: Span) -> Span:

@@ -11,7 +11,7 @@ from coloseek.model.pca import principal_axes
 from coloseek.simd import LANES, f32, kernel, load, splat, total
 
 PARTS = {"color": slice(0, 48), "texture": slice(48, 160), "layout": slice(160, 192)}
-DIMENSIONS = 192
+DIMENSIONS, LENGTH = 192, 127  # of a stored vector
 # Each part's length in the stored vector, and in the other views of it.
 _LENGTHS = {
     "appearance": (0.55, 1, 0.35),
@@ -28,11 +28,6 @@ _SPREADS = {
     "layout": {"covariance": 0.7, "grid": 1.0},
 }
 _FLATTEN, _LARGE_SHARE = 0.25, 0.005  # axes with more than this share of the variance are divided by this power of it
-
-
-def as_floats(vectors: Array) -> Floats:
-    """Stored vectors at unit length."""
-    return vectors.astype(np.float32) / 127
 
 
 @dataclass(frozen=True)
@@ -69,7 +64,7 @@ class Projection:
         for part, length in zip(PARTS, _STORED_LENGTHS, strict=True):
             numbers = np.concatenate([appearance[f"{part}/{name}"] for name in _SPREADS[part]])
             projected = (numbers - self.means[part]) @ self._axes[part]
-            parts.append(projected * (127 * length / (np.sqrt(projected @ projected) + 1e-9)))
+            parts.append(projected * (LENGTH * length / (np.sqrt(projected @ projected) + 1e-9)))
         return np.rint(np.concatenate(parts)).astype(np.int8)
 
     @cached_property
@@ -89,8 +84,12 @@ def _flattened_axes(centered: Floats, count: int) -> Floats:
 
 def view_weights(view: str) -> Floats:
     """What each dimension's squared difference counts in a view."""
-    factors = np.array(_LENGTHS[view]) / np.linalg.norm(_LENGTHS[view]) / _STORED_LENGTHS / 127
-    return np.repeat(factors**2, [span.stop - span.start for span in PARTS.values()]).astype(np.float32)
+    factors = np.array(_LENGTHS[view]) / np.linalg.norm(_LENGTHS[view]) / _STORED_LENGTHS / LENGTH
+    return by_dimension(factors**2).astype(np.float32)
+
+
+def by_dimension(by_part: Floats) -> Floats:
+    return np.repeat(by_part, [span.stop - span.start for span in PARTS.values()])
 
 
 def vector_distances(queries: Array, vectors: Array, rows: Array, weights: Floats) -> Floats:

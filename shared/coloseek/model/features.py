@@ -1,4 +1,4 @@
-"""What a collection's model knows of whole-image features: how to normalize them (Worring and Gevers §5.1)."""
+"""All stored features, normalized over the collection (Worring and Gevers §5.1)."""
 
 import functools
 from collections.abc import Sequence
@@ -12,10 +12,8 @@ from coloseek.color.specs import VIEWS, checked_specs, stored_specs
 from coloseek.color.summary import summarize
 from coloseek.model.feature_columns import Column
 from coloseek.model.feature_scores import Calibration
-from coloseek.model.feature_vectors import PARTS, Projection, as_floats, vector_distances, view_weights
+from coloseek.model.feature_vectors import Projection, vector_distances, view_weights
 from coloseek.model.views import dead_leaves
-
-__all__ = ["PARTS", "FeatureModel", "as_floats"]
 
 # Made-up scenes fill a small sample, and show a sample of near copies what a real difference is.
 _LEAST_SAMPLE, _LEAST_STAND_INS = 8, 2

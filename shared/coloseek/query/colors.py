@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from numbers import Integral
+from numbers import Integral, Real
 
 from coloseek.color.terms import MOSTLY, SOME, ColorTerm, scheme, share_limits
 from coloseek.errors import InvalidInputError
@@ -74,16 +74,18 @@ def some(color: ColorLike, *, tolerance: float | None = None) -> HasColor:
     return has_color(color, min_share=SOME, tolerance=tolerance)
 
 
-def palette(*colors: Mapping[str, float] | Swatch | ColorLike) -> Palette:
+def palette(*colors: Mapping[str, float] | Sequence[Swatch | str] | Swatch | ColorLike) -> Palette:
     """Rank images by their color scheme. Shares count in proportion to their sum.
 
     palette({"#704214": 0.6, "ivory": 0.4})
     palette("navy", "gold")                                  # equal shares
-    palette(*client.get_palette("room.jpg"))
+    palette(client.get_palette("room.jpg"))
     """
     match colors:
         case [Mapping() as shares]:
             return Palette(tuple((_color_text(color), share) for color, share in shares.items()))
+        case [[*listed]] if not any(isinstance(part, Real) for part in listed):
+            return Palette(tuple(map(_with_share, listed)))
     return Palette(tuple(map(_with_share, colors)))
 
 
@@ -93,13 +95,18 @@ def sketch(drawing: ImageFile, /) -> Sketch:
 
 
 def _with_share(color: object) -> tuple[str, float]:
-    return (color.color, color.share) if isinstance(color, Swatch) else (_color_text(color), 1.0)
+    match color:
+        case Swatch():
+            return color.color, color.share
+        case [named, share] if isinstance(share, Real):
+            return _color_text(named), float(share)
+    return _color_text(color), 1.0
 
 
 def _color_text(color: object) -> str:
-    match color:
-        case str():
-            return color
-        case [Integral(), Integral(), Integral()] if all(0 <= int(part) <= 255 for part in color):
-            return "#" + bytes(map(int, color)).hex()
+    match color.tolist() if hasattr(color, "tolist") else color:  # a pixel from numpy
+        case str(text):
+            return text
+        case [Integral(), Integral(), Integral()] as parts if all(0 <= int(part) <= 255 for part in parts):
+            return "#" + bytes(map(int, parts)).hex()
     raise InvalidInputError(f'a color is a name, hex such as "#704214", or three numbers to 255, not {color!r:.60}')

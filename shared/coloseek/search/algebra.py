@@ -1,7 +1,7 @@
 """AND, OR, ATLEAST, NOT and MIRROR over matchers. Every leaf is scored on every candidate."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -107,6 +107,16 @@ def wanted_leaves(formula: Formula, wanted: bool = True) -> Iterator[Leaf]:
         case _:
             for part in formula.parts:
                 yield from wanted_leaves(part, wanted)
+
+
+def with_leaves(formula: Formula, changes: Mapping[Leaf, Leaf]) -> Formula:
+    match formula:
+        case Leaf():
+            return changes.get(formula, formula)
+        case Not(part):
+            return Not(with_leaves(part, changes))
+        case _:
+            return replace(formula, parts=tuple(with_leaves(part, changes) for part in formula.parts))  # type: ignore[arg-type]
 
 
 def best_case(formula: Formula, extreme: Callable[[Leaf, bool], Array | float], wanted: bool = True) -> Array:

@@ -33,6 +33,8 @@ class _Found(NamedTuple):
 class Arrangement:
     """`fit` takes a mask for each thing and scores their places. The box is that of the first thing."""
 
+    is_composite = True
+
     def __init__(self, things: Sequence[Matcher], fit: Callable[..., Floats]) -> None:
         self.things, self._fit = things, fit
         self._cheap = [thing for thing in things if can_scan(thing)]
@@ -44,7 +46,8 @@ class Arrangement:
         if not self.is_costly:
             return best_scanned(self, snapshot, allowed, limit)
         likely = allowed.copy()
-        likely[allowed] = self.bounds(snapshot, np.flatnonzero(allowed)) >= SURE_SCORE
+        if self._cheap:
+            likely[allowed] = self.bounds(snapshot, np.flatnonzero(allowed)) >= SURE_SCORE
         proposals = [thing.propose(snapshot, likely if likely.any() else allowed, limit) for thing in self._costly]
         return None if all(rows is None for rows in proposals) else in_turns(proposals)
 
@@ -83,8 +86,15 @@ class Arrangement:
         return scores
 
     def bounds(self, snapshot: Snapshot, rows: Array) -> Floats:
-        scans = (thing.bounds if isinstance(thing, BoundedMatcher) else thing.scan for thing in self._cheap)
-        return np.min([np.ones(len(rows), np.float32), *(scan(snapshot, rows) for scan in scans)], axis=0)
+        """A thing is looked for only where those before it are."""
+        highs = np.ones(len(rows))
+        for thing in self._cheap:
+            scan, (left,) = (
+                thing.bounds if isinstance(thing, BoundedMatcher) else thing.scan,
+                (highs >= SURE_SCORE).nonzero(),
+            )
+            highs[left] = np.minimum(highs[left], scan(snapshot, rows[left]))
+        return highs
 
     def repeats(self, snapshot: Snapshot, rows: Array) -> RowMask:
         return np.logical_or.reduce([_repeats(thing, snapshot, rows) for thing in self.things])
@@ -95,7 +105,7 @@ class Arrangement:
         """The scores, and the boxes of those rows in which the best match is misplaced and a lesser one is not."""
         scores, better = _combined(presence, self._fit(*placed)), {}
         (misplaced,) = ((presence >= SURE_SCORE) & (scores < SURE_SCORE)).nonzero()
-        for number in misplaced[self.repeats(snapshot, rows[misplaced])].tolist():
+        for number in misplaced[self.repeats(snapshot, rows[misplaced])].tolist() if len(misplaced) else ():
             others = self.occurrences(snapshot, int(rows[number]))
             if len(others.scores):
                 scores[number], better[number] = min(others.scores[0], presence[number]), others.boxes[0]

@@ -10,7 +10,9 @@ from coloseek.index.segment import RowMask
 from coloseek.search.masks import boxes_of
 from coloseek.search.matcher import Candidates, Matches, best_scanned
 from coloseek.search.snapshot import Snapshot
-from coloseek.simd import kernel
+from coloseek.simd import inlined, kernel, prefetch
+
+_AHEAD, _CACHE_LINE = 4, 64  # rows, and bytes
 
 
 class ColorMatcher:
@@ -61,10 +63,20 @@ def grade(shares: Floats, needed: float) -> Floats:
     return ours / (ours + (1 - shares) * needed)
 
 
+@inlined
+def fetch_ahead(column: Array, rows: Array, number: int, width: int) -> None:
+    """Asks for a row that comes soon. A scan otherwise spends most of its time waiting for memory."""
+    start = rows[min(number + _AHEAD, len(rows) - 1)] * width
+    for offset in range(0, width, _CACHE_LINE // column.itemsize):
+        prefetch(column, start + offset)
+
+
 @kernel
 def _count(codes: Array, counts: Array, rows: Array, covered: Pixels) -> Array:
     totals = np.empty(len(rows), np.uint16)
     for number, row in enumerate(rows):
+        fetch_ahead(codes, rows, number, ENTRIES)
+        fetch_ahead(counts, rows, number, ENTRIES)
         own_codes, own_counts, total = codes[row], counts[row], 0
         for entry in range(ENTRIES):
             total += covered[own_codes[entry]] * own_counts[entry]
@@ -76,6 +88,8 @@ def _count(codes: Array, counts: Array, rows: Array, covered: Pixels) -> Array:
 def _mask(codes: Array, maps: Pixels, rows: Array, covered: Pixels) -> Array:
     masks, entries = np.empty((len(rows), MAP_SIDE), np.uint32), np.zeros(256, np.uint32)
     for number, row in enumerate(rows):
+        fetch_ahead(codes, rows, number, ENTRIES)
+        fetch_ahead(maps, rows, number, MAP_SIDE**2)
         for entry in range(ENTRIES):
             entries[entry] = covered[codes[row, entry]]
         for y in range(MAP_SIDE):

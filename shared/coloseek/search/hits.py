@@ -8,7 +8,7 @@ import numpy as np
 from coloseek.arrays import Array
 from coloseek.imaging.boxes import Box
 from coloseek.search.algebra import Formula, Leaf, judge, named_leaves
-from coloseek.search.matcher import Candidates, Matches, RepeatingMatcher, can_scan
+from coloseek.search.matcher import Candidates, Matches, RepeatingMatcher, finds_things
 from coloseek.search.snapshot import Snapshot
 from coloseek.values import SURE_SCORE, Hit, LeafMatch, Occurrence
 
@@ -19,7 +19,7 @@ def make_hits(snapshot: Snapshot, formula: Formula, rows: Candidates, matches: M
     """A hit for each row, in their order."""
     verdict = judge(formula, matches)
     # In `like AND has_color`, it is the thing that was found that gets the box, however much of the color there is.
-    is_thing = np.array([[not can_scan(forms[0].matcher)] for forms in named_leaves(formula)])
+    is_thing = np.array([[finds_things(forms[0].matcher)] for forms in named_leaves(formula)])
     claims = verdict.leaf_scores + (is_thing & (verdict.leaf_scores >= SURE_SCORE))
     leading = np.where(verdict.wanted[:, None], claims, -1).argmax(axis=0).tolist()
     by_leaf = [

@@ -59,8 +59,22 @@ class BoundedMatcher(Protocol):
 
 
 def can_scan(matcher: Matcher) -> TypeGuard[ScanningMatcher]:
-    """A matcher that is made of others says by `is_costly` that one of them cannot scan."""
+    """A matcher that is cheap only for some queries tells the others by `is_costly`."""
     return hasattr(matcher, "scan") and not getattr(matcher, "is_costly", False)
+
+
+def is_composite(matcher: Matcher) -> bool:
+    """Whether it asks more than its proposals have, so that the best of them may all fail."""
+    return getattr(matcher, "is_composite", False)
+
+
+def finds_things(matcher: Matcher) -> bool:
+    """Whether its box is around a thing that was looked for, and not around a color or the whole image."""
+    return getattr(matcher, "finds_things", not can_scan(matcher))
+
+
+def whole_images(scores: Array) -> Matches:
+    return Matches(scores, np.tile(np.array([0, 0, 1, 1], np.float32), (len(scores), 1)))
 
 
 def best_scanned(matcher: ScanningMatcher, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates:

@@ -1,17 +1,19 @@
 """The matcher for `palette`: how much of a color scheme an image fills."""
 
 from collections.abc import Sequence
+from functools import cache, lru_cache
 
+import cv2
 import numpy as np
 
 from coloseek.arrays import Array, Floats, Pixels, frozen
 from coloseek.color.codes import CODES, code_looks
 from coloseek.color.colormap import ENTRIES, SAMPLES
-from coloseek.color.names import parse_color
+from coloseek.color.names import Named, parse_color
 from coloseek.color.regions import distances, is_region
 from coloseek.color.terms import scheme
 from coloseek.index.segment import RowMask
-from coloseek.search.has_color import masks_of
+from coloseek.search.has_color import fetch_ahead, masks_of
 from coloseek.search.masks import boxes_of
 from coloseek.search.matcher import Candidates, Matches, best_scanned
 from coloseek.search.snapshot import Snapshot
@@ -19,7 +21,9 @@ from coloseek.simd import kernel
 
 _HALF_COLOR, _HALF_REGION = 18.0, 5.0  # the distances, from a single color and from a name's edge, that count half
 _CLEAR = 22  # chroma
-_FULL = 255
+_FULL, _SAME = 255, 247  # the closeness of a color to itself, and to one that is hard to tell from it
+_FADING = 3.2  # times those distances, from which nothing counts
+_BELL = np.rint(_FULL * 0.5 ** np.linspace(0, _FADING, 256) ** 2).astype(np.uint8)
 _LANES = 4  # sums kept apart, so that one addition need not wait for the last
 
 
@@ -31,13 +35,13 @@ class PaletteMatcher:
     """
 
     def __init__(self, colors: Sequence[tuple[str, float]]) -> None:
-        terms, shares = zip(*scheme(colors), strict=True)
+        named, shares = zip(*_distinct(colors).items(), strict=True)
         self._shares = np.array(shares, np.float32)
         owners, best = np.zeros(CODES, np.uint8), np.zeros(CODES, np.uint8)
-        each = {number: _closeness(term.color) for number, term in enumerate(terms)}
+        each = dict(enumerate(map(_closeness, named)))
         # The narrowest color comes last and wins a tie, so "navy" keeps its pixels beside "blue".
         for number in sorted(each, key=lambda number: -np.count_nonzero(each[number] == _FULL)):
-            np.putmask(owners, each[number] >= best, number)
+            owners += (each[number] >= best) * (number - owners)  # without a branch, which is several times slower
             np.maximum(best, each[number], out=best)
         self._owners, self._closeness = frozen(owners), frozen(best)
 
@@ -56,21 +60,41 @@ class PaletteMatcher:
         return scores
 
 
-def _closeness(color: str) -> Pixels:
+def _distinct(colors: Sequence[tuple[str, float]]) -> dict[Named, float]:
+    """Single colors that look the same are joined, since only one of them could get a pixel."""
+    shares: dict[Named, float] = {}
+    for term, share in scheme(colors):
+        named = parse_color(term.color)
+        if not is_region(named):
+            code = _closeness(named).argmax()
+            named = next((it for it in shares if not is_region(it) and _closeness(it)[code] >= _SAME), named)
+        shares[named] = shares.get(named, 0) + share
+    return shares
+
+
+@lru_cache(maxsize=128)
+def _closeness(named: Named) -> Pixels:
     """For each code, up to `_FULL`."""
-    named = parse_color(color)
     half = _HALF_REGION if is_region(named) else _HALF_COLOR
-    found = distances(named, 3 * half)
-    closeness = np.exp(np.minimum(found, 4 * half) ** 2 * np.float32(-np.log(2) / half**2))
-    if is_region(named) and (chroma := code_looks().chroma)[found == 0].mean() > _CLEAR:
-        closeness *= np.minimum(chroma / _CLEAR, 1)  # a greenish gray is a poor green for a scheme
-    return (closeness * _FULL + 0.5).astype(np.uint8)
+    found, far = distances(named, 3 * half), _FADING * half
+    closeness = cv2.LUT(cv2.convertScaleAbs(cv2.min(found, far), alpha=255 / far), _BELL)
+    if is_region(named) and cv2.mean(code_looks().chroma, (found == 0).view(np.uint8))[0] > _CLEAR:
+        closeness = cv2.multiply(closeness, _clarity(), scale=1 / _FULL)
+    return frozen(closeness.ravel())
+
+
+@cache
+def _clarity() -> Pixels:
+    """A greenish gray is a poor green for a scheme."""
+    return np.rint(_FULL * np.minimum(code_looks().chroma / _CLEAR, 1)).astype(np.uint8)
 
 
 @kernel
 def _fill(codes: Array, counts: Array, rows: Array, owners: Pixels, closeness: Pixels, shares: Floats) -> Floats:
     scores, sums = np.empty(len(rows), np.float32), np.zeros((len(shares), _LANES), np.uint32)
     for number, row in enumerate(rows):
+        fetch_ahead(codes, rows, number, ENTRIES)
+        fetch_ahead(counts, rows, number, ENTRIES)
         own_codes, own_counts = codes[row], counts[row]
         for first in range(0, ENTRIES, _LANES):
             for lane in range(_LANES):

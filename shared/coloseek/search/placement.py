@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal, get_args
 
-from coloseek.color.terms import check_number
+from coloseek.checks import check_number
 from coloseek.errors import InvalidInputError
 from coloseek.imaging.boxes import Box
 
@@ -23,13 +23,15 @@ PARTS = {
     "bottom right": Box(0.5, 0.5, 0.5, 0.5),
 }
 _SYNONYMS = {"upper": "top", "lower": "bottom", "centre": "center", "middle": "center"}
+_FILLERS = {"the", "half", "side", "corner", "quarter"}
+_WORD = r"top|bottom|upper|lower|[^\s_\u2010-\u2015-]+"  # "topleft" is two
 _OVERHANG = 1e-6  # 0.7 + 0.3 may be just over 1
 
 
 def part_of(part: str | Box | Sequence[float]) -> Box:
     """From a name, or from (x, y, width, height) as shares of the image's width and height."""
     if isinstance(part, str):
-        words = {_SYNONYMS.get(word, word) for word in re.findall(r"[^\s_-]+", part.lower())}
+        words = {_SYNONYMS.get(word, word) for word in re.findall(_WORD, part.lower())} - _FILLERS
         for name, box in PARTS.items():
             if words == set(name.split()):
                 return box

@@ -9,9 +9,8 @@ import numpy as np
 from coloseek.arrays import Array
 from coloseek.index.segment import RowMask
 from coloseek.search.algebra import Formula, Leaf, all_leaves, wanted_leaves
-from coloseek.search.arrangement import Arrangement
 from coloseek.search.hits import make_hits, with_occurrences
-from coloseek.search.matcher import Candidates, Matcher, in_turns
+from coloseek.search.matcher import Candidates, Matcher, in_turns, is_composite
 from coloseek.search.screening import Screen
 from coloseek.search.snapshot import Snapshot
 from coloseek.values import SURE_SCORE, Hit
@@ -137,11 +136,11 @@ def _widen(scoring: Scoring, screen: Screen, top: int, min_score: float) -> tupl
     """
     formula, hits, unseen = scoring.formula, scoring.hits, screen.allowed.copy()
     # One leaf's proposals are its best. Those of an AND's leaves may all fail it, and then must not end the search.
-    is_lone = isinstance(formula, Leaf) and not isinstance(formula.matcher, Arrangement)
+    is_lone = isinstance(formula, Leaf) and not is_composite(formula.matcher)
     floor = min_score or (0.0 if is_lone else SURE_SCORE)
     # What each costly leaf may still score on an unseen row.
     ceilings = {leaf: 1.0 for leaf in wanted_leaves(formula) if leaf not in screen}
-    has_cheap = any(leaf in screen for leaf in wanted_leaves(formula))
+    has_cheap = any(leaf in screen for leaf in all_leaves(formula))
     limit = min(candidates_for(top), scoring.steps().first_proposals)
     hopeful = screen.hopes(lambda _: 1.0) >= floor  # the rows that the cheap leaves do not rule out
     while unseen.any():

@@ -8,13 +8,13 @@ import numpy as np
 from coloseek.arrays import Array, Arrays, Floats, Pixels
 from coloseek.color.advisor import Needs, advise
 from coloseek.color.reduction import reduced
-from coloseek.color.specs import VIEWS, checked_feature, is_stored, parse_spec
+from coloseek.color.specs import DEFAULT_SPECS, VIEWS, checked_feature, is_stored, parse_spec
 from coloseek.color.summary import summarize
 from coloseek.errors import InvalidInputError, PreconditionError
 from coloseek.index.features import FeatureTable
 from coloseek.index.segment import RowMask
 from coloseek.model.features import FeatureModel
-from coloseek.search.matcher import Candidates, Matches, best_rows
+from coloseek.search.matcher import Candidates, Matches, best_rows, whole_images
 from coloseek.search.similar_distances import ByColumn, ByVector
 from coloseek.search.snapshot import Snapshot
 
@@ -22,6 +22,7 @@ _USUAL = Needs()
 _NEARNESS = 4  # a group's distance is a mean of this negative power, in which the nearest examples count most
 _REPULSION = 2  # an image that is nearer to the negative examples is pushed back by this power of how much nearer
 _COLORLESS = 5  # an example that is less colorful has next to no hue
+_LEAST_WEIGHT = 1e-30  # beside the greatest; a smaller one would round to 0
 _TOUCHING = 1e-4  # of the distance that scores 0.5
 
 
@@ -35,6 +36,8 @@ class SimilarMatcher:
 
     Without a `feature`, the advisor picks a stored one for the `needs`, and `note` says if another would be better.
     """
+
+    finds_things = False
 
     def __init__(
         self,
@@ -51,12 +54,12 @@ class SimilarMatcher:
             needs = replace(needs, dark_or_white=True)  # or all gray pictures would be the same
         self.feature, self.note = _chosen(model, needs, feature)
         examples = [row for row, share in zip(rows, shares, strict=True) if share]
-        self._weights = shares[shares != 0] / abs(shares).max()
-        self.is_costly = self.feature not in VIEWS
+        self._weights = (np.sign(shares) * np.maximum(abs(shares) / abs(shares).max(), _LEAST_WEIGHT))[shares != 0]
+        self.is_costly = self.feature not in (*VIEWS, *DEFAULT_SPECS)
         self._by = (
-            ByColumn(model, parse_spec(self.feature), examples)
-            if self.is_costly
-            else ByVector(model, self.feature, examples)
+            ByVector(model, self.feature, examples)
+            if self.feature in VIEWS
+            else ByColumn(model, parse_spec(self.feature), examples)
         )
 
     def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates:
@@ -67,17 +70,13 @@ class SimilarMatcher:
         return best_rows(promise, listed, limit)
 
     def scan(self, snapshot: Snapshot, rows: Array) -> Floats:
-        """The scores of rows in ascending order."""
-        scores, ends = np.empty(len(rows), np.float32), rows.searchsorted(snapshot.starts)
-        for (segment, span), first, last in zip(snapshot.spans(), ends[:-1], ends[1:], strict=True):
-            if first < last:
-                scores[first:last] = self.scores(segment.features, rows[first:last] - span.start)
+        scores = np.empty(len(rows), np.float32)
+        for segment, positions, own in snapshot.split(rows):
+            scores[positions] = self.scores(segment.features, own)
         return scores
 
     def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:
-        order, scores = candidates.argsort(), np.empty(len(candidates), np.float32)
-        scores[order] = self.scan(snapshot, candidates[order])
-        return Matches(scores, np.tile(np.array([0, 0, 1, 1], np.float32), (len(scores), 1)))
+        return whole_images(self.scan(snapshot, candidates))
 
     def shortlist(self, table: FeatureTable, allowed: Array, limit: int) -> Array:
         """A mask of a table's allowed rows that may be among the `limit` best."""

@@ -40,8 +40,8 @@ class SketchMatcher:
         paint = _paint(rgba)
         left, top, width, height = cv2.boundingRect(paint)
         self._box = np.array([left, top, left + width, top + height], np.float32) / np.tile(paint.shape[::-1], 2)
-        colors, weights = _reduced(rgba[..., :3], paint.astype(np.float32), _SIDE)
-        points, weights = _reduced(points_of(np.rint(colors).astype(np.uint8)), weights, LAYOUT_SIDE)
+        colors, weights = _cell_means(rgba[..., :3], paint.astype(np.float32), _SIDE)
+        points, weights = _cell_means(points_of(np.rint(colors).astype(np.uint8)), weights, LAYOUT_SIDE)
         self._points = frozen(points.reshape(_CELLS, 3).T * np.array([[1], [_DULLING], [_DULLING]], np.float32))
         self._weights = frozen(weights.ravel() / weights.sum())
 
@@ -65,7 +65,7 @@ def _paint(rgba: Pixels) -> Pixels:
     return np.ascontiguousarray(np.minimum(np.minimum(red, green), blue) < _PAPER).view(np.uint8)
 
 
-def _reduced(values: Array, weights: Floats, side: int) -> tuple[Floats, Floats]:
+def _cell_means(values: Array, weights: Floats, side: int) -> tuple[Floats, Floats]:
     """The weighted mean in each cell of a square grid, and the cell's weight."""
     sums: Array = np.dstack([values * weights[..., None], weights])
     for size in ((side, len(sums)), (side, side)):  # OpenCV averages only if neither axis grows

@@ -9,7 +9,7 @@ from coloseek.arrays import Array
 from coloseek.errors import InvalidInputError, about
 from coloseek.imaging.boxes import check_inside
 from coloseek.limits import MAX_SIDE, check_limit
-from coloseek.model.features import PARTS
+from coloseek.model.feature_vectors import DIMENSIONS
 from coloseek.v1.feedback_pb2 import Choice, Feedback, Judgement, Pair, Statistics
 from coloseek.wire import box_from_wire
 from coloseek.wire_feedback import check_level
@@ -79,7 +79,7 @@ def vectors_of(corpus: Corpus, ids: Iterable[str]) -> dict[str, Array]:
 
 def stacked(vectors: Iterable[Array]) -> Array:
     """(n, d), also if there are none."""
-    return np.array(list(vectors), np.int8).reshape(-1, max(part.stop for part in PARTS.values()))
+    return np.array(list(vectors), np.int8).reshape(-1, DIMENSIONS)
 
 
 def check_choices(choices: Sequence[Choice]) -> None:

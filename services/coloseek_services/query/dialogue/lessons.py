@@ -2,28 +2,34 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
+from functools import cache, partial
 
 import numpy as np
 
 from coloseek.arrays import Array, Floats
-from coloseek.errors import InvalidInputError
+from coloseek.errors import InvalidInputError, about
+from coloseek.imaging.boxes import check_inside
 from coloseek.index.segment import RowMask
-from coloseek.limits import MAX_QUERY_LEAVES, check_limit
-from coloseek.search.algebra import Formula, Leaf, named_leaves
+from coloseek.limits import DEFAULT_TOP, MAX_QUERY_LEAVES, check_limit
+from coloseek.search.algebra import Formula, Leaf, named_leaves, with_leaves
 from coloseek.search.feedback.category import Estimate
 from coloseek.search.feedback.grouping import Zoom
-from coloseek.search.feedback.guided import Everywhere, Guide, GuidedSearch, with_leaves
+from coloseek.search.feedback.guided import Everywhere, Guide, GuidedSearch
 from coloseek.search.feedback.target import Posterior
 from coloseek.search.feedback.views import JudgedMatcher
+from coloseek.search.matcher import Matcher
 from coloseek.search.ranking import Ranking, search
+from coloseek.search.reflection import Reflection
 from coloseek.search.snapshot import Snapshot
 from coloseek.v1.feedback_pb2 import Judgement, Lesson
+from coloseek.v1.query_pb2 import Query
 from coloseek.v1.query_service_pb2 import SearchRequest
 from coloseek.wire import box_from_wire
 from coloseek.wire_arrays import array_from_wire, array_to_wire
 from coloseek_services.query.dialogue import limits
 from coloseek_services.query.examples import ExampleReader
 from coloseek_services.query.formulas import build_formula, measure
+from coloseek_services.query.leaves import read_leaf
 from coloseek_services.query.paging import id_hashes
 
 _GUIDES: dict[str, type[Estimate | Posterior | Zoom]] = {"Estimate": Estimate, "Posterior": Posterior, "Zoom": Zoom}
@@ -43,13 +49,15 @@ def rank(
     deadline: float,
 ) -> Ranking:
     """One shard's answer to a request that has a lesson."""
-    lesson, top, formula = request.lesson, request.top or limits.DEFAULT_TOP, None
+    lesson, top, formula = request.lesson, request.top or DEFAULT_TOP, None
+    check_limit(len(lesson.views), MAX_QUERY_LEAVES, "leaves in one lesson")
+    confirmed = [_confirmed(one.confirmed, snapshot, hashes) for one in lesson.views] if snapshot else []
     if request.HasField("query") or not lesson.HasField("guide"):
         formula = build_formula(request.query, reader, snapshot.model if snapshot else None, deadline)
     if snapshot is None:
         return Ranking([], complete=True)
     if formula and not lesson.HasField("guide"):
-        formula = _with_views(formula, lesson.views, snapshot, hashes, reader, deadline)
+        formula = _with_views(formula, lesson.views, confirmed, snapshot, reader)
         return search(
             snapshot, formula, top, allowed, deadline, min_score=request.min_score, occurrences=request.occurrences
         )
@@ -83,23 +91,23 @@ def _forms(formula: Formula, number: int) -> list[Leaf]:
 def _with_views(
     formula: Formula,
     views: Sequence[Lesson.Views],
+    confirmed: Sequence[dict[int, Floats | None]],
     snapshot: Snapshot,
-    hashes: Array,
     reader: ExampleReader,
-    deadline: float,
 ) -> Formula:
-    check_limit(len(views), MAX_QUERY_LEAVES, "leaves in one lesson")
     examples = sum(measure(it.look_alikes).examples for it in views if it.HasField("look_alikes"))
     check_limit(examples, limits.WRONG_VIEWS, "examples in one lesson")
+
+    def prepare(query: Query) -> Matcher:
+        with about("a box that was judged wrong"):
+            return read_leaf(query, reader)(snapshot.model, Reflection())
+
     changes = {}
-    for one in views:
-        wrong = (
-            build_formula(one.look_alikes, reader, snapshot.model, deadline) if one.HasField("look_alikes") else None
-        )
-        look_alikes = wrong.matcher if isinstance(wrong, Leaf) else None
-        confirmed = _confirmed(one.confirmed, snapshot, hashes)
+    for one, rows in zip(views, confirmed, strict=True):
+        is_doubted = one.look_alikes.WhichOneof("kind") in ("like", "pattern")
+        look_alikes = cache(partial(prepare, one.look_alikes)) if is_doubted else None
         for leaf in _forms(formula, one.leaf):
-            judged = JudgedMatcher(leaf.matcher, look_alikes, {} if leaf.mirrored else confirmed)
+            judged = JudgedMatcher(leaf.matcher, look_alikes, {} if leaf.mirrored else rows)
             changes[leaf] = replace(leaf, matcher=judged)
     return with_leaves(formula, changes)
 
@@ -109,5 +117,8 @@ def _confirmed(judgements: Sequence[Judgement], snapshot: Snapshot, hashes: Arra
     found: dict[int, Floats | None] = {}
     for row in np.flatnonzero(np.isin(hashes, id_hashes(boxes)) & snapshot.live).tolist():
         box, size = boxes.get(snapshot.ids[row]), np.tile(snapshot.sizes[row], 2)
+        if box:
+            with about(f"the judgement of {snapshot.ids[row]!r}"):
+                check_inside(box, *snapshot.sizes[row].tolist())
         found[row] = np.clip(np.array([box.x, box.y, box.right, box.bottom]) / size, 0, 1) if box else None
     return found

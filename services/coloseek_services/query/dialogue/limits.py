@@ -1,6 +1,5 @@
 """How much a dialogue may bring, and how much of it one round uses. docs/feedback.md states them for users."""
 
-DEFAULT_TOP = 10
 MAX_JUDGEMENTS = 1_000
 MAX_CHOICES = 100
 MAX_SCREEN = 64  # images in one choice, and groups in one overview

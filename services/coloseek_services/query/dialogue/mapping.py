@@ -6,9 +6,9 @@ from coloseek.search.feedback.likeness import distances
 from coloseek.v1.feedback_pb2 import MapImagesRequest, MapImagesResponse
 from coloseek_services.query.dialogue import limits
 from coloseek_services.query.dialogue.active import sample
-from coloseek_services.query.dialogue.categories import named_weights, weights_from
+from coloseek_services.query.dialogue.evidence import named_weights, weights_from
+from coloseek_services.query.dialogue.given import probabilities_of
 from coloseek_services.query.dialogue.history import read_history, stacked, vectors_of
-from coloseek_services.query.dialogue.labels import probabilities_of
 from coloseek_services.query.searching import Searcher
 
 _DEFAULT_COUNT, _DEFAULT_NEIGHBORS = 100, 2

@@ -9,7 +9,7 @@ from coloseek.v1.query_service_pb2 import SearchResponse
 from coloseek.values import SURE_SCORE
 from coloseek.wire import box_from_wire
 from coloseek_services.query.dialogue import limits
-from coloseek_services.query.dialogue.roles import THINGS, read_roles
+from coloseek_services.query.dialogue.roles import read_roles
 from coloseek_services.query.dialogue.turn import Turn, counted
 from coloseek_services.query.examples import example_weights
 from coloseek_services.query.formulas import measure
@@ -34,7 +34,7 @@ def object_round(turn: Turn) -> SearchResponse:
         generation, learned = turn.corpus.generation, Learned(summary="No approved image is left to look for.")
         return SearchResponse(complete=True, generation=generation.number, model=generation.model_id, learned=learned)
     request.query.CopyFrom(_with_thing(turn))
-    things = read_roles(request.query).of_kind(*THINGS)
+    things = read_roles(request.query).things
     if not (things and turn.history.judgements):
         reply = turn.page(request)
         reply.learned.summary = "No judged box is an example yet, so the query alone ranks."
@@ -62,7 +62,7 @@ def object_round(turn: Turn) -> SearchResponse:
 def _with_thing(turn: Turn) -> Query:
     """If the query names no thing, the firmest approval does."""
     query, approved = turn.request.query, _firmest(turn, 1)
-    if turn.roles.of_kind(*THINGS) or not approved:
+    if turn.roles.things or not approved:
         return query
     thing = Query(like=Like(examples=[_example(approved[0])]))
     return Query(all_of=Queries(queries=[query, thing])) if turn.roles.has_conditions else thing

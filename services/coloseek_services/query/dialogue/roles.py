@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from coloseek.v1.query_pb2 import Query
 
-THINGS = ("like", "pattern")
-_STARTS = (("similar",), ("sketch", "palette"), THINGS)  # what a guide takes over: the first of these that is wanted
+_THINGS = ("like", "pattern")
+_STARTS = (("similar",), ("sketch", "palette"), _THINGS)  # what a guide takes over: the first of these that is wanted
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,12 @@ class Roles:
 
     def of_kind(self, *kinds: str) -> dict[int, Query]:
         return {number: leaf for number, leaf in self.wanted.items() if leaf.WhichOneof("kind") in kinds}
+
+    @property
+    def things(self) -> dict[int, Query]:
+        """The `like` or `pattern` that gives a wanted leaf its box, be it the leaf or inside a spatial predicate."""
+        boxed = {number: _boxed(leaf) for number, leaf in self.wanted.items()}
+        return {number: leaf for number, leaf in boxed.items() if leaf.WhichOneof("kind") in _THINGS}
 
     @property
     def starts(self) -> dict[int, Query]:
@@ -30,6 +36,12 @@ class Roles:
 def read_roles(query: Query) -> Roles:
     leaves = list(_leaves(query, wanted=True))
     return Roles({number: leaf for number, (leaf, wanted) in enumerate(leaves) if wanted}, len(leaves))
+
+
+def _boxed(leaf: Query) -> Query:
+    if leaf.HasField("within"):
+        return _boxed(leaf.within.query)
+    return _boxed(leaf.arranged.first) if leaf.HasField("arranged") else leaf
 
 
 def _leaves(query: Query, wanted: bool) -> Iterator[tuple[Query, bool]]:

@@ -13,7 +13,7 @@ from coloseek_services.query.corpus import Corpus
 from coloseek_services.query.dialogue.categories import associative_round, category_round
 from coloseek_services.query.dialogue.history import read_history
 from coloseek_services.query.dialogue.objects import object_round
-from coloseek_services.query.dialogue.roles import THINGS, Roles, read_roles
+from coloseek_services.query.dialogue.roles import Roles, read_roles
 from coloseek_services.query.dialogue.targets import target_round
 from coloseek_services.query.dialogue.turn import MORE, Turn
 from coloseek_services.query.examples import ExampleReader
@@ -61,7 +61,7 @@ def answer(corpus: Corpus, reader: ExampleReader, request: SearchRequest) -> Sea
 def _goal(feedback: Feedback, roles: Roles) -> Goal:
     if feedback.goal and feedback.goal not in GOAL_NAMES:
         raise InvalidInputError(f"there is no goal {feedback.goal}")
-    by_query: Goal = "object" if roles.of_kind(*THINGS) and not roles.of_kind("similar") else "category"
+    by_query: Goal = "object" if roles.things and not roles.of_kind("similar") else "category"
     implied: Goal = "target" if feedback.choices else "associative" if feedback.pairs else by_query
     goal = GOAL_NAMES.get(feedback.goal, implied)
     if feedback.choices and goal != "target":

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from coloseek.limits import check_limit
+from coloseek.limits import DEFAULT_TOP, check_limit
 from coloseek.search.feedback.category import Estimate
 from coloseek.search.feedback.target import Posterior, next_screen, probabilities, remaining_candidates
 from coloseek.v1.query_service_pb2 import SearchResponse
 from coloseek_services.query.dialogue import limits
-from coloseek_services.query.dialogue.categories import evidence, named_weights
+from coloseek_services.query.dialogue.evidence import evidence, named_weights
 from coloseek_services.query.dialogue.history import stacked, vectors_of
 from coloseek_services.query.dialogue.turn import MORE, Turn, counted
 
@@ -16,7 +16,7 @@ _SAMPLE = 256
 
 def target_round(turn: Turn) -> SearchResponse:
     """The hits are the next screen, or at the finish the most probable images. Their scores are probabilities."""
-    top = turn.request.top or limits.DEFAULT_TOP
+    top = turn.request.top or DEFAULT_TOP
     check_limit(top, limits.MAX_SCREEN, "images on one screen")
     posterior = _posterior(turn)
     request = turn.guided(posterior)

@@ -1,8 +1,7 @@
 """Ranking by something learned, among the images that meet a query's conditions."""
 
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -10,8 +9,8 @@ import numpy as np
 from coloseek.arrays import Array, Floats
 from coloseek.imaging.boxes import Box
 from coloseek.index.segment import RowMask
-from coloseek.search.algebra import Formula, Leaf, Not, all_leaves, best_case, judge
-from coloseek.search.matcher import Candidates, Matches, best_rows, can_scan
+from coloseek.search.algebra import Formula, all_leaves, best_case, judge
+from coloseek.search.matcher import Candidates, Matches, best_rows, can_scan, whole_images
 from coloseek.search.ranking import Ranking, search
 from coloseek.search.snapshot import Snapshot
 from coloseek.values import SURE_SCORE, Hit
@@ -48,17 +47,7 @@ class Everywhere:
         return np.ones(len(rows))
 
     def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:
-        return Matches(self.scan(snapshot, candidates), np.tile([0.0, 0, 1, 1], (len(candidates), 1)))
-
-
-def with_leaves(formula: Formula, changes: Mapping[Leaf, Leaf]) -> Formula:
-    match formula:
-        case Leaf():
-            return changes.get(formula, formula)
-        case Not(part):
-            return Not(with_leaves(part, changes))
-        case _:
-            return replace(formula, parts=tuple(with_leaves(part, changes) for part in formula.parts))  # type: ignore[arg-type]
+        return whole_images(self.scan(snapshot, candidates))
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,9 @@
 import numpy as np
 
 from coloseek.arrays import Array, Floats
-from coloseek.model.features import PARTS
+from coloseek.model.feature_vectors import LENGTH, PARTS, by_dimension
 
 EVEN = np.ones(len(PARTS), np.float32)
-_LENGTH = 127  # of a stored vector
 _STEP = 1 / 32  # weights are its multiples, so that every sum is exact and no score depends on its batch
 _PLASTICITY = 2.0
 _MOST_CHANGE = 1.5  # of a weight's logarithm, so that no part silences the others
@@ -16,10 +15,10 @@ _PRIOR_PAIRS = 2  # evidence counts by half when it rests on this many pairs
 def cosines(vectors: Array, centers: Array, weights: Floats = EVEN) -> Floats:
     """(vectors, centers), from -1 to 1. Unrelated images are near 0, since the vectors are centered."""
     rows, columns = vectors.astype(np.float32), centers.astype(np.float32)
-    scales = np.repeat(weights, [part.stop - part.start for part in PARTS.values()])
+    scales = by_dimension(weights)
     products: Floats = rows @ (columns * scales).T
     products /= _lengths(columns, scales)
-    products /= _LENGTH if (weights == 1).all() else _lengths(rows, scales)[:, None]
+    products /= LENGTH if (weights == 1).all() else _lengths(rows, scales)[:, None]
     return products
 
 

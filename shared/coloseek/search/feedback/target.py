@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from coloseek.arrays import Array, Floats
+from coloseek.model.feature_vectors import LENGTH
 from coloseek.search.feedback.category import Estimate
 from coloseek.search.feedback.likeness import distances
 
@@ -12,7 +13,6 @@ _KEENNESS = 9.0  # log odds of a pick for each unit of distance that it is neare
 _LAPSES = 0.25  # the share of picks that are taken to be random
 _HIT_WORTH = 10.0  # showing the target ends the search, which is worth this many nats
 _CANDIDATES = 128  # the most probable images, among which a screen is chosen
-_PRIOR_POWER = 1.0
 _LOG_RANGE = 1000.0  # log priorities within this range map onto scores
 
 
@@ -37,7 +37,7 @@ class Posterior:
         total = np.zeros(len(vectors))
         if len(self.centers):
             prior = Estimate(self.centers, self.coefficients, self.weights)
-            total += _PRIOR_POWER * np.log(prior.scores(vectors, total))
+            total += np.log(prior.scores(vectors, total))
         if len(self.shown):
             pulls, sizes = _pulls(vectors, self.shown), self.sizes.astype(np.intp)
             starts = sizes.cumsum() - sizes
@@ -52,8 +52,8 @@ class Posterior:
         """To first order, each choice pulls towards its pick and away from the middle of its screen."""
         screens = np.split(self.shown.astype(np.float32), self.sizes.astype(np.intp).cumsum())[:-1]
         pull = sum((screen[0] - screen.mean(axis=0) for screen in screens), np.zeros(self.shown.shape[1]))
-        slope = 0.5 * _KEENNESS * (1 - _LAPSES) * pull + _PRIOR_POWER * 2 * self.coefficients @ self.centers
-        return _Tilt((slope / 127**2).astype(np.float32))
+        slope = 0.5 * _KEENNESS * (1 - _LAPSES) * pull + 2 * self.coefficients @ self.centers
+        return _Tilt((slope / LENGTH**2).astype(np.float32))
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,13 @@
 """Object search: what was judged right stays right, and what was judged wrong casts doubt on its like."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from coloseek.arrays import Floats
 from coloseek.index.segment import RowMask
-from coloseek.search.matcher import Candidates, Matcher, Matches, RepeatingMatcher
+from coloseek.search.matcher import Candidates, Matcher, Matches, RepeatingMatcher, is_composite
 from coloseek.search.snapshot import Snapshot
 
 _HOPELESS = 0.25  # doubt lowers a score to this at most, so lower ones need not be checked
@@ -19,8 +19,12 @@ class JudgedMatcher:
     """An image needs to show the thing better than it shows a look-alike."""
 
     thing: Matcher
-    look_alikes: Matcher | None
+    look_alikes: Callable[[], Matcher] | None  # prepared only if some image needs the check
     confirmed: Mapping[int, Floats | None]  # the rows that were judged right, with their boxes as in Matches
+
+    @property
+    def is_composite(self) -> bool:
+        return is_composite(self.thing)
 
     def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates | None:
         known = np.array([row for row in self.confirmed if allowed[row]], np.intp)
@@ -32,8 +36,9 @@ class JudgedMatcher:
     def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:
         found = self.thing.score(snapshot, candidates)
         scores, boxes = found.scores.astype(np.float64), found.boxes.copy()
-        if self.look_alikes and (hopeful := scores > _HOPELESS).any():
-            own, theirs = scores[hopeful], self.look_alikes.score(snapshot, candidates[hopeful]).scores
+        hopeful = (scores > _HOPELESS) & ~np.isin(candidates, list(self.confirmed))
+        if self.look_alikes and hopeful.any():
+            own, theirs = scores[hopeful], self.look_alikes().score(snapshot, candidates[hopeful]).scores
             doubt = np.maximum(theirs - own, 0) / np.maximum(1 - own, 1e-9)
             scores[hopeful] -= doubt * (own - _HOPELESS)
         for position, row in enumerate(candidates.tolist()):

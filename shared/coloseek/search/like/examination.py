@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from coloseek.arrays import Array, Floats, frozen
-from coloseek.index.places import unpack_place
 from coloseek.index.windows import WindowTable
 from coloseek.search.like.example import TRAITS, PreparedExample
 from coloseek.search.like.pixel_evidence import PIXEL_EVIDENCE, weigh_pixels
@@ -63,8 +62,10 @@ def examine_pixels(
 def _without(table: WindowTable, row: int, size: Array, boxes: Floats) -> WindowTable:
     """A table in which `row` lacks the windows whose centers lie in the boxes. Other rows must not be read from it."""
     slots = table.slots[table.starts[row] : table.starts[row + 1]]
-    centers = np.array([unpack_place(place, size.max())[0] for place in table.places[slots]], complex)
-    points = (np.column_stack([centers.real, centers.imag]) / size)[:, None]
-    kept = ~((points >= boxes[:, :2]) & (points <= boxes[:, 2:])).all(axis=2).any(axis=1)
+    places = table.places[slots]  # see `index.places`
+    centers: Floats = np.column_stack([places & 2047, places >> 11 & 2047]) * (size.max() / 2047)
+    points = (centers / size)[:, None]
+    inside: Array = (points >= boxes[:, :2]) & (points <= boxes[:, 2:])
+    kept = ~np.any(np.all(inside, axis=2), axis=1)
     starts = np.append(np.zeros(row + 1, np.int64), kept.sum())
     return table._replace(starts=frozen(starts), slots=frozen(slots[kept]))

@@ -20,6 +20,8 @@ from coloseek.values import SURE_SCORE
 MAX_OCCURRENCES = 64
 _SAME_PLACE = 0.3  # boxes that overlap more show the same occurrence
 _MISSES = 3  # places that are tried in vain before an image is taken to hold no more
+_HOPELESS = -12.0  # log-odds from windows alone, far below those of any sure match
+_NEAR_MISS = 0.35  # a second place that scores this much may be sure once the first is hidden more exactly
 _SCREENED_BASE, _SCREENED_EACH = 10, 1.8  # images whose windows are matched, for the candidates that are asked for
 
 
@@ -64,6 +66,19 @@ class LikeMatcher:
                 found[box] = score, corners
         best = sorted(found.values(), key=lambda occurrence: -occurrence[0])
         return Matches(np.array([score for score, _ in best]), np.reshape([corners for _, corners in best], (-1, 4)))
+
+    def repeats(self, snapshot: Snapshot, rows: Array) -> RowMask:
+        """Where a second place shows once the likeliest is hidden. Far cheaper than `occurrences`."""
+        again = np.zeros(len(rows), bool)
+        for example in self._examples:
+            first = examine_windows(example, snapshot, rows)
+            poses = first.poses[np.arange(len(rows)), pose_odds(first.evidence, self._by, "windows").argmax(axis=1)]
+            for number, box in enumerate(boxes_of(poses, example.outline, snapshot.working_sizes[rows])):
+                row, hidden = rows[[number]], box[None]
+                second = examine_windows(example, snapshot, row, hidden)
+                if not again[number] and pose_odds(second.evidence, self._by, "windows").max() > _HOPELESS:
+                    again[number] = self._examine(snapshot, row, hidden).scores[0] >= _NEAR_MISS
+        return again
 
     def _examine(self, snapshot: Snapshot, rows: Array, hidden: Floats | None) -> Matches:
         return self._verify(

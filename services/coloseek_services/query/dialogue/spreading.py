@@ -1,8 +1,7 @@
-"""Spreading labels to similar images, and the visual dictionary."""
+"""Spreading labels to similar images."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -10,44 +9,22 @@ from coloseek.errors import InvalidInputError, NotFoundError
 from coloseek.labels import label_name, lineage
 from coloseek.limits import MAX_LISTED_IDS, MAX_TOP, check_limit
 from coloseek.search.feedback.category import Estimate, fit_label
-from coloseek.search.feedback.grouping import representatives
 from coloseek.v1 import feedback_pb2 as messages
-from coloseek.v1.image_pb2 import Label
 from coloseek.v1.query_pb2 import Ids
 from coloseek.v1.query_service_pb2 import SearchRequest
 from coloseek.values import SURE_SCORE
 from coloseek_services.catalog.context import Context
 from coloseek_services.query import writes
 from coloseek_services.query.corpus import Corpus
-from coloseek_services.query.dialogue import limits
 from coloseek_services.query.dialogue.active import guided_request, read_zoom, search_all
+from coloseek_services.query.dialogue.given import Given, read_given
 from coloseek_services.query.dialogue.history import stacked, vectors_of
 from coloseek_services.query.searching import Searcher
 
-_DEFAULT_TOP, _DEFAULT_TYPICAL = 1_000, 4
+_DEFAULT_TOP = 1_000
 _FOR, _AGAINST = 150, 250  # the labelled images that one label is learned from
 _OTHER_LEVEL = -0.5  # an image that has only other labels probably does not deserve this one
 _EVERY = 2**32 - 1
-
-
-def probabilities_of(labels: Iterable[Label]) -> dict[str, float]:
-    """By name; of several boxes, the most probable."""
-    found: dict[str, float] = {}
-    for label in labels:
-        found[label.name] = max(found.get(label.name, 0), label.probability if label.HasField("probability") else 1)
-    return found
-
-
-@dataclass(frozen=True)
-class _Given:
-    """The given labels, each also under the names above it. Images are in the order of their hashes."""
-
-    names: set[str]
-    probabilities: Mapping[str, Mapping[str, float]]  # by name and id
-    labels: Mapping[str, Mapping[str, float]]  # by id and name
-
-    def members(self, name: str) -> list[str]:
-        return [image_id for image_id, it in self.probabilities.get(name, {}).items() if it >= SURE_SCORE]
 
 
 def suggest(
@@ -68,34 +45,6 @@ def spread(
     return messages.SpreadLabelsResponse(suggestions=_as_messages(found))
 
 
-def dictionary(
-    searcher: Searcher, request: messages.GetDictionaryRequest, seconds_left: float
-) -> messages.GetDictionaryResponse:
-    check_limit(request.examples, limits.MAX_TYPICAL, "typical images of one label")
-    reply = messages.GetDictionaryResponse()
-    with searcher.turn(request.collection, seconds_left) as (corpus, _):
-        given = _read_given(corpus.labelled(_FOR))
-        counts = {it.name: it.images - it.spread for it in corpus.label_counts()}
-        for name in sorted(given.probabilities):
-            if found := vectors_of(corpus, given.members(name)[:_FOR]):
-                medoids, _groups = representatives(stacked(found.values()), request.examples or _DEFAULT_TYPICAL)
-                ids = list(found)
-                reply.entries.add(label=name, images=counts.get(name, 0), typical_ids=[ids[it] for it in medoids])
-    return reply
-
-
-def _read_given(labelled: Mapping[str, list[Label]]) -> _Given:
-    labels = {key: probabilities_of(it for it in found if not it.spread) for key, found in labelled.items()}
-    probabilities = defaultdict[str, dict[str, float]](dict)
-    for image_id, found in labels.items():
-        for name, probability in found.items():
-            # Not being a cat says nothing about being an animal.
-            for upper in lineage(name) if probability >= SURE_SCORE else [name]:
-                probabilities[upper][image_id] = max(probabilities[upper].get(image_id, 0), probability)
-    names = {name for found in labels.values() for name in found}
-    return _Given(names, dict(probabilities), {key: found for key, found in labels.items() if found})
-
-
 def _spread(
     corpus: Corpus, asked: messages.Spreading, with_stale: bool
 ) -> tuple[dict[str, dict[str, float]], dict[str, list[str]]]:
@@ -108,7 +57,7 @@ def _spread(
     for image_id, labels in labelled.items():
         for name in {label.name for label in labels if label.spread}:
             before[name].append(image_id)
-    given, names = _read_given(labelled), sorted(set(map(label_name, asked.labels)))
+    given, names = read_given(labelled), sorted(set(map(label_name, asked.labels)))
     if unknown := [name for name in names if name not in given.probabilities and name not in before]:
         raise NotFoundError(f"no image has the label {unknown[0]!r} to spread")
     names, active = names or sorted(given.names | before.keys()), _without_zoom(corpus, asked.active)
@@ -117,7 +66,7 @@ def _spread(
 
 
 def _suggestions(
-    corpus: Corpus, active: messages.ActiveSet, given: _Given, name: str, least: float, top: int
+    corpus: Corpus, active: messages.ActiveSet, given: Given, name: str, least: float, top: int
 ) -> dict[str, float]:
     if not given.members(name):
         return {}
@@ -128,7 +77,7 @@ def _suggestions(
     return {image_id: score for image_id, score in _ranked(corpus, request) if image_id not in stated}
 
 
-def _estimate(corpus: Corpus, given: _Given, name: str) -> Estimate:
+def _estimate(corpus: Corpus, given: Given, name: str) -> Estimate:
     stated, above = given.probabilities[name], set(lineage(name))
     levels = {image_id: max(2 * stated[image_id] - 1, 0.1) for image_id in given.members(name)[:_FOR]}
     against = {image_id: 2 * it - 1 for image_id, it in stated.items() if it < SURE_SCORE}
