@@ -11,16 +11,16 @@ from benchmarks.colors.columns import snapshot_of, stacked
 from benchmarks.colors.drawing import HANDS, draw
 from benchmarks.tables import Table
 from coloseek.arrays import Array, Pixels
-from coloseek.color.codes import encode, looks_of
-from coloseek.color.colormap import map_colors
-from coloseek.color.names import EVERYDAY, FINER
-from coloseek.color.regions import region_of
-from coloseek.color.terms import ColorTerm
-from coloseek.color.zones import basic_names, in_zone
+from coloseek.color.naming.codes import encode, looks_of
+from coloseek.color.naming.colormap import map_colors
+from coloseek.color.naming.names import EVERYDAY, FINER
+from coloseek.color.naming.regions import region_of
+from coloseek.color.naming.terms import ColorTerm
+from coloseek.color.naming.zones import basic_names, in_zone
 from coloseek.imaging.decode import make_working_copy
-from coloseek.search.has_color import ColorMatcher
+from coloseek.search.colors.has_color import ColorMatcher
+from coloseek.search.colors.sketch import SketchMatcher
 from coloseek.search.ranking import search
-from coloseek.search.sketch import SketchMatcher
 from coloseek.search.snapshot import Snapshot
 
 _BASIC = [name for name in EVERYDAY if name not in FINER]

@@ -12,20 +12,20 @@ from benchmarks.in_process import examples_of
 from benchmarks.suite import Suite
 from benchmarks.tables import Table
 from coloseek.arrays import Pixels
-from coloseek.color import regions
-from coloseek.color.names import EVERYDAY
-from coloseek.color.terms import ColorTerm
-from coloseek.search import palette
+from coloseek.color.naming import regions
+from coloseek.color.naming.names import EVERYDAY
+from coloseek.color.naming.terms import ColorTerm
 from coloseek.search.algebra import AtLeast, Formula, Leaf, Not
-from coloseek.search.has_color import ColorMatcher
+from coloseek.search.colors import palette
+from coloseek.search.colors.has_color import ColorMatcher
+from coloseek.search.colors.palette import PaletteMatcher
+from coloseek.search.colors.sketch import SketchMatcher
 from coloseek.search.like import Example, LikeMatcher
 from coloseek.search.matcher import Matcher
-from coloseek.search.palette import PaletteMatcher
-from coloseek.search.placement import PARTS
 from coloseek.search.ranking import search
-from coloseek.search.sketch import SketchMatcher
 from coloseek.search.snapshot import Snapshot
-from coloseek.search.spatial import RelationMatcher, part_matcher
+from coloseek.search.spatial.placement import PARTS
+from coloseek.search.spatial.predicates import RelationMatcher, part_matcher
 
 _Make = Callable[[], Formula | Matcher]
 _LARGE, _SEGMENTS, _RUNS, _EXAMPLES = 100_000, 9, 5, 40

@@ -11,13 +11,13 @@ from benchmarks.features import changes
 from benchmarks.features.trials import load
 from benchmarks.tables import show
 from coloseek.arrays import Array, Arrays
+from coloseek.color.features.specs import DEFAULT_SPECS, VIEWS
+from coloseek.color.features.summary import summarize
 from coloseek.color.reduction import reduced
-from coloseek.color.specs import DEFAULT_SPECS, VIEWS
-from coloseek.color.summary import summarize
 from coloseek.index.features import FeatureTable, build_feature_table
-from coloseek.model.features import FeatureModel
+from coloseek.model.features.model import FeatureModel
 from coloseek.model.training import FULL_SAMPLE
-from coloseek.search.similar import SimilarMatcher, describe
+from coloseek.search.similar.matcher import SimilarMatcher, describe
 
 _ADDED = ("hsv/correlogram/manhattan", "hsv/histogram/manhattan", "lab/histogram/manhattan")
 _ROWS, _TOP = np.arange(1000), 20

@@ -10,9 +10,9 @@ import numpy as np
 
 from benchmarks.features.trials import measure_specs, measure_views, trials_by_domain
 from benchmarks.tables import show
-from coloseek.color.advisor import DOMAINS, INVARIANCES, Needs, advise
-from coloseek.color.measured import CONDITIONS, TABLE, Figures, measured
-from coloseek.color.specs import DEFAULT_SPECS, MEASURE_NAMES, MEASURES_OF, VIEWS, Spec, is_stored, parse_spec
+from coloseek.color.features.advisor import DOMAINS, INVARIANCES, Needs, advise
+from coloseek.color.features.measured import CONDITIONS, TABLE, Figures, measured
+from coloseek.color.features.specs import DEFAULT_SPECS, MEASURE_NAMES, MEASURES_OF, VIEWS, Spec, is_stored, parse_spec
 from coloseek.color.taxonomy import TAXONOMY
 
 Results = dict[str, dict[str, Figures]]  # by domain and feature

@@ -9,14 +9,14 @@ from benchmarks.features import changes
 from benchmarks.features.trials import load
 from benchmarks.tables import show
 from coloseek.arrays import Array
+from coloseek.color.features.specs import DEFAULT_SPECS, parse_spec
+from coloseek.color.features.summary import summarize
 from coloseek.color.reduction import reduced
-from coloseek.color.specs import DEFAULT_SPECS, parse_spec
-from coloseek.color.summary import summarize
 from coloseek.index.features import FeatureTable, build_feature_table
-from coloseek.model.features import FeatureModel
+from coloseek.model.features.model import FeatureModel
 from coloseek.model.training import FULL_SAMPLE
 from coloseek.search.ranking import candidates_for
-from coloseek.search.similar import SimilarMatcher
+from coloseek.search.similar.matcher import SimilarMatcher
 
 _ADDED = ("hsv/correlogram/intersection", "lab/histogram/quadratic", "lab/quadtree/manhattan")
 _ROWS, _QUERIES, _TOP = 12_288, 40, 20

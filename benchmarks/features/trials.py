@@ -9,15 +9,15 @@ from PIL import Image
 
 from benchmarks.features import changes
 from coloseek.arrays import Floats, Pixels, group
-from coloseek.color.features import FEATURES, Colors
-from coloseek.color.measured import CONDITIONS
-from coloseek.color.measures import MEASURES
+from coloseek.color.features.measured import CONDITIONS
+from coloseek.color.features.measures import MEASURES
+from coloseek.color.features.registry import FEATURES, Colors
+from coloseek.color.features.specs import VIEWS, Spec
+from coloseek.color.features.summary import COLUMN_AREA, summarize
 from coloseek.color.reduction import reduced
 from coloseek.color.spaces import SPACES
-from coloseek.color.specs import VIEWS, Spec
-from coloseek.color.summary import COLUMN_AREA, summarize
-from coloseek.model.feature_columns import Column
-from coloseek.model.feature_vectors import Projection, vector_distances, view_weights
+from coloseek.model.features.columns import Column
+from coloseek.model.features.vectors import Projection, vector_distances, view_weights
 
 _PHOTOS, _OTHERS, _QUERIES = 160, 40, 50
 

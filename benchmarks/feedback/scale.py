@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from coloseek.arrays import Array
+from coloseek.color.features.summary import summarize
 from coloseek.color.reduction import reduced
-from coloseek.color.summary import summarize
 from coloseek.imaging.decode import decode_example
-from coloseek.model.feature_vectors import LENGTH
-from coloseek.model.features import FeatureModel
+from coloseek.model.features.model import FeatureModel
+from coloseek.model.features.vectors import LENGTH
 from coloseek.search.feedback.category import Estimate
 from coloseek.search.feedback.grouping import Zoom, representatives
 from coloseek.search.feedback.guided import Guide, GuidedSearch

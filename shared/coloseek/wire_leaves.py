@@ -2,15 +2,15 @@
 
 from typing import cast
 
-from coloseek.color.advisor import Needs
-from coloseek.color.specs import checked_feature
-from coloseek.color.terms import ColorTerm
+from coloseek.color.features.advisor import Needs
+from coloseek.color.features.specs import checked_feature
+from coloseek.color.naming.terms import ColorTerm
 from coloseek.errors import InvalidInputError
 from coloseek.feedback import Goal
 from coloseek.query import tree
 from coloseek.query.colors import HasColor, Palette
 from coloseek.query.similarity import USUAL_NEEDS, Similar, gather_needs
-from coloseek.search.placement import Relation
+from coloseek.search.spatial.placement import Relation
 from coloseek.v1 import color_pb2, feature_pb2, query_pb2
 from coloseek.wire import box_from_wire, box_to_wire, name_of, text_to_wire
 from coloseek.wire_feedback import GOALS

@@ -2,9 +2,9 @@ import numpy as np
 from PIL import ImageColor
 
 from benchmarks.colors import columns
-from coloseek.color.colormap import map_colors
-from coloseek.color.terms import ColorTerm
-from coloseek.search.has_color import ColorMatcher
+from coloseek.color.naming.colormap import map_colors
+from coloseek.color.naming.terms import ColorTerm
+from coloseek.search.colors.has_color import ColorMatcher
 from coloseek.search.ranking import score_rows
 
 WIDTH, HEIGHT = 400, 300

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from PIL import ImageColor
 
-from coloseek.color.codes import code_colors, encode, points_of
-from coloseek.color.names import EVERYDAY, MODIFIERS, TINTS, parse_color
-from coloseek.color.regions import name_colors, region_of
-from coloseek.color.terms import ColorTerm, scheme, share_limits
+from coloseek.color.naming.codes import code_colors, encode, points_of
+from coloseek.color.naming.names import EVERYDAY, MODIFIERS, TINTS, parse_color
+from coloseek.color.naming.regions import name_colors, region_of
+from coloseek.color.naming.terms import ColorTerm, scheme, share_limits
 from coloseek.errors import InvalidInputError
 from coloseek.query.colors import Swatch, palette
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from coloseek.model.feature_vectors import DIMENSIONS, PARTS
+from coloseek.model.features.vectors import DIMENSIONS, PARTS
 from coloseek.search.algebra import AtLeast, Leaf, Not, judge
 from coloseek.search.feedback import guided
 from coloseek.search.feedback.category import Estimate, agreement

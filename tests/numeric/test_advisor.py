@@ -2,9 +2,9 @@ import itertools
 
 import pytest
 
-from coloseek.color.advisor import DOMAINS, GOALS, INVARIANCES, Needs, advise
-from coloseek.color.measured import measured
-from coloseek.color.specs import DEFAULT_SPECS, VIEWS, checked_feature, checked_specs, is_stored
+from coloseek.color.features.advisor import DOMAINS, GOALS, INVARIANCES, Needs, advise
+from coloseek.color.features.measured import measured
+from coloseek.color.features.specs import DEFAULT_SPECS, VIEWS, checked_feature, checked_specs, is_stored
 from coloseek.errors import InvalidInputError, LimitExceededError
 
 

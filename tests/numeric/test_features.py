@@ -3,16 +3,16 @@ import pytest
 from scipy.spatial import distance
 
 from coloseek.arrays import pack, unpack
-from coloseek.color.features import FEATURES, Colors
-from coloseek.color.measures import MEASURES
+from coloseek.color.features.measures import MEASURES
+from coloseek.color.features.registry import FEATURES, Colors
+from coloseek.color.features.specs import MEASURE_NAMES, MEASURES_OF, Spec
+from coloseek.color.features.summary import summarize
 from coloseek.color.reduction import AREA, reduced
 from coloseek.color.spaces import SPACES
-from coloseek.color.specs import MEASURE_NAMES, MEASURES_OF, Spec
-from coloseek.color.summary import summarize
-from coloseek.model.feature_columns import Column
-from coloseek.model.feature_vectors import PARTS
-from coloseek.model.features import FeatureModel
-from coloseek.search.similar import describe
+from coloseek.model.features.columns import Column
+from coloseek.model.features.model import FeatureModel
+from coloseek.model.features.vectors import PARTS
+from coloseek.search.similar.matcher import describe
 
 RED, GREEN, BLUE, WHITE = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255)
 NOISE = np.random.default_rng(0).integers(0, 256, (48, 48, 3), np.uint8)

@@ -3,9 +3,9 @@ import numpy as np
 from skimage import data
 
 from coloseek.search.like import Example, LikeMatcher
-from coloseek.search.placement import PARTS
 from coloseek.search.ranking import score_rows
-from coloseek.search.spatial import part_matcher
+from coloseek.search.spatial.placement import PARTS
+from coloseek.search.spatial.predicates import part_matcher
 from tests.numeric.test_search import FACE, cut, with_pictures
 
 

@@ -4,16 +4,16 @@ import pytest
 from skimage import data
 
 from coloseek.arrays import pack, unpack
-from coloseek.color.advisor import Needs
+from coloseek.color.features.advisor import Needs
+from coloseek.color.features.specs import DEFAULT_SPECS, VIEWS
+from coloseek.color.features.summary import summarize
 from coloseek.color.reduction import reduced
-from coloseek.color.specs import DEFAULT_SPECS, VIEWS
-from coloseek.color.summary import summarize
 from coloseek.errors import InvalidInputError, PreconditionError
 from coloseek.index.features import FeatureTable, build_feature_table
-from coloseek.model.features import FeatureModel
+from coloseek.model.features.model import FeatureModel
 from coloseek.search.matcher import can_scan, finds_things
 from coloseek.search.ranking import score_rows, search
-from coloseek.search.similar import SimilarMatcher, describe
+from coloseek.search.similar.matcher import SimilarMatcher, describe
 from tests.numeric.snapshots import snapshot_of
 
 

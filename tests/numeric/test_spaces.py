@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from skimage import color
 
-from coloseek.color.features import Colors
+from coloseek.color.features.registry import Colors
 from coloseek.color.spaces import SPACES
 from coloseek.color.taxonomy import INVARIANCES, TAXONOMY
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.endurance.pictures import shapes
-from coloseek.color.specs import checked_specs
+from coloseek.color.features.specs import checked_specs
 from coloseek.errors import BacklogFullError, DataLossError, OverloadedError, PreconditionError, UnavailableError
 from coloseek.model.training import train_on_extracted
 from coloseek.v1 import query_service_pb2 as calls

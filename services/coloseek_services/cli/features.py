@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from coloseek.color.advisor import INVARIANCES
+from coloseek.color.features.advisor import INVARIANCES
 from coloseek.feedback import Goal
 from coloseek.query.similarity import Domain
 from coloseek_services.cli.output import progress_bar, say, say_columns, say_json

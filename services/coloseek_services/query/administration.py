@@ -1,6 +1,6 @@
 """Making, naming, dividing, checking and dropping collections."""
 
-from coloseek.color.specs import checked_specs
+from coloseek.color.features.specs import checked_specs
 from coloseek.errors import InvalidInputError
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire import training_from_wire

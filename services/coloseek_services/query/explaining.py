@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from coloseek.arrays import Pixels
-from coloseek.color.explanation import color_mask, image_palette
-from coloseek.color.terms import MAX_SCHEME_COLORS, scheme
+from coloseek.color.naming.explanation import color_mask, image_palette
+from coloseek.color.naming.terms import MAX_SCHEME_COLORS, scheme
 from coloseek.errors import InvalidInputError
 from coloseek.imaging.boxes import Box
 from coloseek.limits import check_limit

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from sqlalchemy import Connection
 
-from coloseek.color import advisor, specs
+from coloseek.color.features import advisor, specs
 from coloseek.color.taxonomy import TAXONOMY
 from coloseek.errors import InvalidInputError, NotFoundError
 from coloseek.v1 import query_service_pb2 as calls

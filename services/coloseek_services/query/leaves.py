@@ -5,13 +5,13 @@ from typing import Any
 
 from coloseek.imaging.drawings import decode_drawing
 from coloseek.model.model import Model
-from coloseek.search.has_color import ColorMatcher
+from coloseek.search.colors.has_color import ColorMatcher
+from coloseek.search.colors.palette import PaletteMatcher
+from coloseek.search.colors.sketch import SketchMatcher, check_sketch
 from coloseek.search.like import Example, LikeMatcher
 from coloseek.search.matcher import Matcher
-from coloseek.search.palette import PaletteMatcher
 from coloseek.search.reflection import Reflection
-from coloseek.search.sketch import SketchMatcher, check_sketch
-from coloseek.search.spatial import RelationMatcher, part_matcher
+from coloseek.search.spatial.predicates import RelationMatcher, part_matcher
 from coloseek.v1 import color_pb2, query_pb2
 from coloseek.wire import name_of
 from coloseek.wire_leaves import LIKENESSES, has_color_from_wire, palette_from_wire

@@ -7,7 +7,7 @@ from coloseek.errors import about
 from coloseek.model.model import Model
 from coloseek.search.algebra import Formula, named_leaves
 from coloseek.search.reflection import Reflection
-from coloseek.search.similar import SimilarMatcher, describe
+from coloseek.search.similar.matcher import SimilarMatcher, describe
 from coloseek.v1 import query_pb2
 from coloseek.wire_leaves import similar_from_wire
 from coloseek_services.query.examples import ExampleReader, example_name, example_weights

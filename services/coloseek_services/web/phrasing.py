@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from coloseek.errors import InvalidInputError
 from coloseek.limits import MAX_QUERY_DEPTH, check_limit
 from coloseek.query.similarity import USUAL_NEEDS
-from coloseek.search.placement import PARTS
+from coloseek.search.spatial.placement import PARTS
 from coloseek.v1 import color_pb2, query_pb2
 from coloseek.v1.image_pb2 import Box
 from coloseek.wire import box_from_wire, name_of

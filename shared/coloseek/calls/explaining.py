@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from coloseek import wire_leaves, wire_queries, wire_trees
 from coloseek.calls.base import Calls
-from coloseek.color.terms import MAX_SCHEME_COLORS
+from coloseek.color.naming.terms import MAX_SCHEME_COLORS
 from coloseek.query.builders import example
 from coloseek.query.checks import check_whole
 from coloseek.query.colors import Swatch

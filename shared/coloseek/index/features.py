@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from coloseek.arrays import Array, Arrays, Floats, group, nest
-from coloseek.color.measures import MEASURES
-from coloseek.color.specs import Spec, parse_spec
+from coloseek.color.features.measures import MEASURES
+from coloseek.color.features.specs import Spec, parse_spec
 from coloseek.index.graph import Graph, build_graph
-from coloseek.model.features import FeatureModel
+from coloseek.model.features.model import FeatureModel
 
 # Below either size a scan is about as quick. The default set is narrow, and always scanned.
 LEAST_GRAPH_ROWS, _LEAST_GRAPH_NUMBERS = 2048, 1_000_000

@@ -6,7 +6,7 @@ import numpy as np
 
 from coloseek.arrays import Array, Arrays, Floats, Pixels, frozen, group, nest
 from coloseek.model.codebook import Codebook
-from coloseek.model.features import FeatureModel
+from coloseek.model.features.model import FeatureModel
 from coloseek.model.patterns.codebook import PatternCodebook
 from coloseek.windows.extraction import KINDS
 from coloseek.windows.shape import draw_shapes

@@ -13,7 +13,7 @@ from coloseek.arrays import Array, Arrays, Floats, Pixels, frozen, group
 from coloseek.color.spaces import luma_chroma
 from coloseek.model.codebook import CHANCE_GROUP_SIZE, CHANCE_GROUPS, Codebook, unit
 from coloseek.model.codes import CODE_LENGTH
-from coloseek.model.features import FeatureModel
+from coloseek.model.features.model import FeatureModel
 from coloseek.model.lists import list_centers
 from coloseek.model.model import Model
 from coloseek.model.nibbles import padded, round_codes

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 
-from coloseek.color.terms import MOSTLY, SOME, ColorTerm, scheme, share_limits
+from coloseek.color.naming.terms import MOSTLY, SOME, ColorTerm, scheme, share_limits
 from coloseek.errors import InvalidInputError
 from coloseek.query.tree import Query
 from coloseek.reading import ImageFile, read_image

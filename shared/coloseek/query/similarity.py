@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from coloseek.color.advisor import Needs
-from coloseek.color.specs import checked_feature
+from coloseek.color.features.advisor import Needs
+from coloseek.color.features.specs import checked_feature
 from coloseek.errors import InvalidInputError
 from coloseek.feedback import Goal
 from coloseek.query.builders import gather_examples

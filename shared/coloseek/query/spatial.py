@@ -8,7 +8,7 @@ from coloseek.labels import HasLabel
 from coloseek.query.checks import BoxLike
 from coloseek.query.colors import HasColor, has_color
 from coloseek.query.tree import Like, Pattern, Query
-from coloseek.search.placement import Relation, check_relation, part_of
+from coloseek.search.spatial.placement import Relation, check_relation, part_of
 
 
 @dataclass(frozen=True, slots=True)

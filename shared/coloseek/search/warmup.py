@@ -3,21 +3,21 @@
 import numpy as np
 
 from coloseek.arrays import pack, unpack
-from coloseek.color.terms import ColorTerm
+from coloseek.color.naming.terms import ColorTerm
 from coloseek.index.building import build_segment, encode_image
 from coloseek.index.segment import Segment
 from coloseek.model.training import train_model
 from coloseek.model.views import dead_leaves
-from coloseek.search.has_color import ColorMatcher
+from coloseek.search.colors.has_color import ColorMatcher
+from coloseek.search.colors.palette import PaletteMatcher
+from coloseek.search.colors.sketch import SketchMatcher
 from coloseek.search.like import Example, LikeMatcher
 from coloseek.search.like.example import prepare
 from coloseek.search.like.proposal import promise
 from coloseek.search.matcher import Matcher
-from coloseek.search.palette import PaletteMatcher
 from coloseek.search.pattern import PatternMatcher, prototypes, query_window
 from coloseek.search.ranking import search
-from coloseek.search.similar import SimilarMatcher
-from coloseek.search.sketch import SketchMatcher
+from coloseek.search.similar.matcher import SimilarMatcher
 from coloseek.search.snapshot import Snapshot
 from coloseek.windows.extraction import extract
 

@@ -11,10 +11,10 @@ import cv2
 import numpy as np
 
 from coloseek.arrays import Arrays, Floats, Pixels, group, nest
-from coloseek.color.colormap import map_colors
+from coloseek.color.features.summary import summarize
+from coloseek.color.naming.colormap import map_colors
 from coloseek.color.reduction import reduced
 from coloseek.color.spaces import luma_chroma
-from coloseek.color.summary import summarize
 from coloseek.windows import colors, shape
 from coloseek.windows.patterns import Patterns, cut_patterns
 from coloseek.windows.pyramid import MARGIN, SIDE, Level, build_pyramid

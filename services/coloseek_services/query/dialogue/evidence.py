@@ -6,7 +6,7 @@ import numpy as np
 
 from coloseek.arrays import Array, Floats
 from coloseek.errors import about
-from coloseek.model.feature_vectors import PARTS
+from coloseek.model.features.vectors import PARTS
 from coloseek.search.feedback.likeness import learn_weights
 from coloseek.search.reflection import Reflection
 from coloseek.v1.query_pb2 import Example

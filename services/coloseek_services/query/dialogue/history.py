@@ -9,7 +9,7 @@ from coloseek.arrays import Array
 from coloseek.errors import InvalidInputError, about
 from coloseek.imaging.boxes import check_inside
 from coloseek.limits import MAX_SIDE, check_limit
-from coloseek.model.feature_vectors import DIMENSIONS
+from coloseek.model.features.vectors import DIMENSIONS
 from coloseek.v1.feedback_pb2 import Choice, Feedback, Judgement, Pair, Statistics
 from coloseek.wire import box_from_wire
 from coloseek.wire_feedback import check_level

@@ -3,7 +3,7 @@
 import numpy as np
 
 from coloseek.arrays import Array, Floats
-from coloseek.model.feature_vectors import LENGTH, PARTS, by_dimension
+from coloseek.model.features.vectors import LENGTH, PARTS, by_dimension
 
 EVEN = np.ones(len(PARTS), np.float32)
 _STEP = 1 / 32  # weights are its multiples, so that every sum is exact and no score depends on its batch

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from coloseek.arrays import Array, Floats
-from coloseek.model.feature_vectors import LENGTH
+from coloseek.model.features.vectors import LENGTH
 from coloseek.search.feedback.category import Estimate
 from coloseek.search.feedback.likeness import distances
 

@@ -5,11 +5,11 @@ from functools import lru_cache
 import numpy as np
 
 from coloseek.arrays import Array, Floats, Pixels, frozen
-from coloseek.color.codes import code_looks, code_points, encode, looks_of, points_of
-from coloseek.color.gaps import gaps_from_point, gaps_from_region
-from coloseek.color.names import EVERYDAY, FINER, MODIFIERS, Named, Rgb, css_color, parse_color
-from coloseek.color.terms import ColorTerm
-from coloseek.color.zones import basic_names, code_names, in_zone, within, within_hues
+from coloseek.color.naming.codes import code_looks, code_points, encode, looks_of, points_of
+from coloseek.color.naming.gaps import gaps_from_point, gaps_from_region
+from coloseek.color.naming.names import EVERYDAY, FINER, MODIFIERS, Named, Rgb, css_color, parse_color
+from coloseek.color.naming.terms import ColorTerm
+from coloseek.color.naming.zones import basic_names, code_names, in_zone, within, within_hues
 
 TOLERANCE = 10.0  # of a single color; a name's own region needs none
 _LEAST_HUED = 6  # the chroma below which a color has no hue to speak of

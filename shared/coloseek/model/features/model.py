@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from coloseek.arrays import Array, Arrays, Pixels, group, nest, pack
+from coloseek.color.features.specs import VIEWS, checked_specs, stored_specs
+from coloseek.color.features.summary import summarize
 from coloseek.color.reduction import reduced
-from coloseek.color.specs import VIEWS, checked_specs, stored_specs
-from coloseek.color.summary import summarize
-from coloseek.model.feature_columns import Column
-from coloseek.model.feature_scores import Calibration
-from coloseek.model.feature_vectors import Projection, vector_distances, view_weights
+from coloseek.model.features.calibration import Calibration
+from coloseek.model.features.columns import Column
+from coloseek.model.features.vectors import Projection, vector_distances, view_weights
 from coloseek.model.views import dead_leaves
 
 # Made-up scenes fill a small sample, and show a sample of near copies what a real difference is.

@@ -3,11 +3,11 @@
 import numpy as np
 
 from coloseek.arrays import Array, Floats, Pixels, frozen
-from coloseek.color.colormap import ENTRIES, MAP_SIDE, SAMPLES
-from coloseek.color.regions import region_of
-from coloseek.color.terms import ColorTerm, share_limits
+from coloseek.color.naming.colormap import ENTRIES, MAP_SIDE, SAMPLES
+from coloseek.color.naming.regions import region_of
+from coloseek.color.naming.terms import ColorTerm, share_limits
 from coloseek.index.segment import RowMask
-from coloseek.search.masks import boxes_of
+from coloseek.search.colors.masks import boxes_of
 from coloseek.search.matcher import Candidates, Matches, best_scanned
 from coloseek.search.snapshot import Snapshot
 from coloseek.simd import inlined, kernel, prefetch
@@ -42,7 +42,7 @@ class ColorMatcher:
 
 
 def masks_of(snapshot: Snapshot, rows: Array, covered: Pixels) -> Array:
-    """Where the codes that are `covered` lie, as in `search.masks`."""
+    """Where the codes that are `covered` lie, as in `masks.py`."""
     masks = np.empty((len(rows), MAP_SIDE), np.uint32)
     for segment, positions, own in snapshot.split(rows):
         masks[positions] = _mask(segment.colors["codes"], segment.colors["map"], frozen(own), covered)

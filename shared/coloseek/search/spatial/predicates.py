@@ -5,16 +5,16 @@ from functools import partial
 import numpy as np
 
 from coloseek.arrays import Array, Floats
-from coloseek.color.colormap import MAP_SIDE
-from coloseek.color.terms import SOME
+from coloseek.color.naming.colormap import MAP_SIDE
+from coloseek.color.naming.terms import SOME
 from coloseek.imaging.boxes import Box
-from coloseek.search import masks
-from coloseek.search.arrangement import Arrangement
-from coloseek.search.has_color import ColorMatcher, grade, grade_shares
+from coloseek.search.colors import masks
+from coloseek.search.colors.has_color import ColorMatcher, grade, grade_shares
 from coloseek.search.matcher import Matcher
-from coloseek.search.placement import NEAR, PARTS, Relation, check_relation, part_of
 from coloseek.search.reflection import Reflection
 from coloseek.search.snapshot import Snapshot
+from coloseek.search.spatial.arrangement import Arrangement
+from coloseek.search.spatial.placement import NEAR, PARTS, Relation, check_relation, part_of
 from coloseek.values import SURE_SCORE
 
 _MOST = 2 / 3  # of a thing, that must be in a part or inside another

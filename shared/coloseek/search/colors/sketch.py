@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from coloseek.arrays import Array, Floats, Pixels, frozen
-from coloseek.color.codes import points_of
-from coloseek.color.colormap import LAYOUT_SIDE
+from coloseek.color.naming.codes import points_of
+from coloseek.color.naming.colormap import LAYOUT_SIDE
 from coloseek.errors import InvalidInputError
 from coloseek.index.segment import RowMask
 from coloseek.search.matcher import Candidates, Matches, best_scanned

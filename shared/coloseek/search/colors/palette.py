@@ -7,14 +7,14 @@ import cv2
 import numpy as np
 
 from coloseek.arrays import Array, Floats, Pixels, frozen
-from coloseek.color.codes import CODES, code_looks
-from coloseek.color.colormap import ENTRIES, SAMPLES
-from coloseek.color.names import Named, parse_color
-from coloseek.color.regions import distances, is_region
-from coloseek.color.terms import scheme
+from coloseek.color.naming.codes import CODES, code_looks
+from coloseek.color.naming.colormap import ENTRIES, SAMPLES
+from coloseek.color.naming.names import Named, parse_color
+from coloseek.color.naming.regions import distances, is_region
+from coloseek.color.naming.terms import scheme
 from coloseek.index.segment import RowMask
-from coloseek.search.has_color import fetch_ahead, masks_of
-from coloseek.search.masks import boxes_of
+from coloseek.search.colors.has_color import fetch_ahead, masks_of
+from coloseek.search.colors.masks import boxes_of
 from coloseek.search.matcher import Candidates, Matches, best_scanned
 from coloseek.search.snapshot import Snapshot
 from coloseek.simd import kernel

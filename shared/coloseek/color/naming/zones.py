@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 from coloseek.arrays import Array, Floats, Pixels, frozen
-from coloseek.color.codes import Looks, code_looks
-from coloseek.color.names import BASIC, EVERYDAY, Span, Zone
+from coloseek.color.naming.codes import Looks, code_looks
+from coloseek.color.naming.names import BASIC, EVERYDAY, Span, Zone
 
 _ROUNDING = 1e-3
 

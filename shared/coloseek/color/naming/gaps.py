@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from coloseek.arrays import Array, Floats
-from coloseek.color.codes import code_points
+from coloseek.color.naming.codes import code_points
 
 _FAR = 200  # in squared steps of a grid
 

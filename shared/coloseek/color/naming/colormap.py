@@ -8,9 +8,9 @@ from functools import cache
 import numpy as np
 
 from coloseek.arrays import Array, Arrays, Floats, Pixels, frozen
-from coloseek.color.codes import CODES, code_of, code_points, encode, shortfall_steps
-from coloseek.color.names import BASIC
-from coloseek.color.zones import code_names
+from coloseek.color.naming.codes import CODES, code_of, code_points, encode, shortfall_steps
+from coloseek.color.naming.names import BASIC
+from coloseek.color.naming.zones import code_names
 from coloseek.simd import kernel
 
 ENTRIES = 128  # of the palette

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from coloseek.arrays import Array, Arrays, Floats, group, nest
-from coloseek.color.features import FEATURES
-from coloseek.color.measures import MEASURES, Placing
+from coloseek.color.features.measures import MEASURES, Placing
+from coloseek.color.features.registry import FEATURES
+from coloseek.color.features.specs import MEASURES_OF, Spec
 from coloseek.color.spaces import SPACES
-from coloseek.color.specs import MEASURES_OF, Spec
 from coloseek.model.clustering import nearest, quantize
-from coloseek.model.feature_scores import Calibration
+from coloseek.model.features.calibration import Calibration
 
 _CLUSTERS, _CLUSTERED_COLORS = 64, 8000
 _REACH = 6  # standard deviations fit in a byte

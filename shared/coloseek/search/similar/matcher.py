@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from coloseek.arrays import Array, Arrays, Floats, Pixels
-from coloseek.color.advisor import Needs, advise
+from coloseek.color.features.advisor import Needs, advise
+from coloseek.color.features.specs import DEFAULT_SPECS, VIEWS, checked_feature, is_stored, parse_spec
+from coloseek.color.features.summary import summarize
 from coloseek.color.reduction import reduced
-from coloseek.color.specs import DEFAULT_SPECS, VIEWS, checked_feature, is_stored, parse_spec
-from coloseek.color.summary import summarize
 from coloseek.errors import InvalidInputError, PreconditionError
 from coloseek.index.features import FeatureTable
 from coloseek.index.segment import RowMask
-from coloseek.model.features import FeatureModel
+from coloseek.model.features.model import FeatureModel
 from coloseek.search.matcher import Candidates, Matches, best_rows, whole_images
-from coloseek.search.similar_distances import ByColumn, ByVector
+from coloseek.search.similar.distances import ByColumn, ByVector
 from coloseek.search.snapshot import Snapshot
 
 _USUAL = Needs()

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from coloseek.arrays import Arrays, Pixels, nest
-from coloseek.color.appearance import describe_appearance
-from coloseek.color.features import FEATURES, Colors
+from coloseek.color.features.appearance import describe_appearance
+from coloseek.color.features.registry import FEATURES, Colors
+from coloseek.color.features.specs import stored_specs
 from coloseek.color.reduction import AREA, reduced
 from coloseek.color.spaces import SPACES
-from coloseek.color.specs import stored_specs
 
 COLUMN_AREA = AREA // 4  # the pixels that the features of the registry look at
 

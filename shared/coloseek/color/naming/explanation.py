@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from coloseek.arrays import Array, Floats, Pixels
-from coloseek.color.codes import encode, points_of
-from coloseek.color.colormap import SAMPLES, palette_colors
-from coloseek.color.regions import name_colors, region_of
-from coloseek.color.terms import ColorTerm
+from coloseek.color.naming.codes import encode, points_of
+from coloseek.color.naming.colormap import SAMPLES, palette_colors
+from coloseek.color.naming.regions import name_colors, region_of
+from coloseek.color.naming.terms import ColorTerm
 
 _SAME_COLOR = 6.0  # shades closer than this are one swatch, however many are asked for
 _LEAST_SHARE = 0.002

@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from coloseek.checks import require_one_of
-from coloseek.color.measured import CONDITIONS, Figures, measured
-from coloseek.color.specs import VIEWS, is_stored, parse_spec
+from coloseek.color.features.measured import CONDITIONS, Figures, measured
+from coloseek.color.features.specs import VIEWS, is_stored, parse_spec
 from coloseek.color.taxonomy import INVARIANCES, TAXONOMY
 
 __all__ = ["DOMAINS", "GOALS", "INVARIANCES", "Advice", "Needs", "advise"]

@@ -7,8 +7,8 @@ import numpy as np
 
 from coloseek.arrays import Array, Floats
 from coloseek.index.segment import RowMask
-from coloseek.search import masks
-from coloseek.search.has_color import ColorMatcher
+from coloseek.search.colors import masks
+from coloseek.search.colors.has_color import ColorMatcher
 from coloseek.search.matcher import (
     BoundedMatcher,
     Candidates,

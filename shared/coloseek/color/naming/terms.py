@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from numbers import Real
 
 from coloseek.checks import check_number
-from coloseek.color.names import Span, parse_color
+from coloseek.color.naming.names import Span, parse_color
 from coloseek.errors import InvalidInputError
 
 SOME, MOSTLY = 0.02, 0.5  # least shares

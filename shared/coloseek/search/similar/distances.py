@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from coloseek.arrays import Array, Arrays, Floats
-from coloseek.color.measures import MEASURES
-from coloseek.color.specs import Spec
+from coloseek.color.features.measures import MEASURES
+from coloseek.color.features.specs import Spec
 from coloseek.index.features import FeatureTable, outlines
-from coloseek.model.feature_vectors import vector_distances, view_weights
-from coloseek.model.features import FeatureModel
+from coloseek.model.features.model import FeatureModel
+from coloseek.model.features.vectors import vector_distances, view_weights
 
 _BLOCK = 1 << 16  # numbers compared at a time, to stay in the cache
 _SPARE_SHARE, _SPARE_ROWS = 4, 100  # a graph knows only outlines, so it is asked for more rows than are wanted

@@ -1,0 +1,1 @@
+"""Colors as people name them, and the map of them that each image stores."""

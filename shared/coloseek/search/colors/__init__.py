@@ -1,0 +1,1 @@
+"""`has_color`, `palette` and `sketch`, which scan the stored color maps."""

@@ -1,0 +1,1 @@
+"""`similar`: the likeness of whole images."""

@@ -1,0 +1,1 @@
+"""`within`, `above`, `near` and the like: where the matches of other leaves lie."""
