@@ -18,6 +18,11 @@ def pack_places(places: Floats, long_side: int) -> Array:
     return np.asarray(x | y << 11 | level << 22 | angle << 26)
 
 
+def centers_of(places: Array, long_side: int) -> Floats:
+    """(n, 2): x and y."""
+    return np.column_stack([places & 2047, places >> 11 & 2047]) * (long_side / 2047)
+
+
 @kernel
 def unpack_place(place: int, long_side: int) -> tuple[complex, complex]:
     """The center as x + iy, and the side and angle as one complex number."""

@@ -21,6 +21,8 @@ POSES_BY: dict[Aspect, list[int]] = {"both": [0, 1], "shape": [0], "color": [1]}
 _OF_COLOR = ("color", "chroma", "tint", "flexible", "brightness", "background contrast")
 _OF_NEITHER = ("example", "foreground share", "zoom", "size in image", "visible", "samples")
 _MARGIN = 1.5
+# Under these odds by its windows, an image's pixels almost never make it a match; on average they lower it by one.
+_HOPELESS, _UNVERIFIED = -10.5, -1.0
 
 
 def counts(name: str, by: Aspect) -> bool:
@@ -62,6 +64,17 @@ def pose_odds(evidence: Floats, by: Aspect, stage: str) -> Floats:
 def worth_verifying(odds: Floats) -> Array:
     """Which poses, by their odds from windows alone, are not far behind the image's best."""
     return np.asarray(odds >= odds.max(axis=1, keepdims=True) - _MARGIN)
+
+
+def is_hopeless(odds: Floats) -> Array:
+    """Which images, by their poses' odds from windows alone, need not be verified."""
+    return np.asarray(odds.max(axis=1) < _HOPELESS)
+
+
+def final_odds(first: Floats, evidence: Floats, verified: Array, by: Aspect) -> Floats:
+    """(images, poses) log-odds: by all the evidence for `verified` poses, and by `first` for a hopeless image."""
+    others = np.where(verified.any(axis=1, keepdims=True), -np.inf, first + f32(_UNVERIFIED))
+    return np.where(verified, pose_odds(evidence, by, "pixels"), others)
 
 
 def score_of(log_odds: Array) -> Array:
