@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from coloseek.arrays import Arrays, unpack
 from coloseek.errors import NotFoundError, UnavailableError
+from coloseek.limits import DEFAULT_TOP
 from coloseek.model.model import Model
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1.image_pb2 import Label, LabelCount
@@ -64,7 +65,7 @@ class Corpus:
         ask.search.collection = self.name
         earlier = paging.earlier_hits(self.name, request)
         replies, missing = self._gather(ask, self._all_shards, request.allow_partial)
-        reply, more = merging.best_hits([it.ranking for it in replies], request.top or answers.DEFAULT_TOP)
+        reply, more = merging.best_hits([it.ranking for it in replies], request.top or DEFAULT_TOP)
         reply.model = self.generation.model_id
         reply.generation = min((it.ranking.response.generation for it in replies), default=self.generation.number)
         if missing:

@@ -10,6 +10,7 @@ import numpy as np
 from coloseek.arrays import Array, pack
 from coloseek.errors import DataLossError, DeadlineExceededError, UnavailableError
 from coloseek.index.segment import RowMask
+from coloseek.limits import DEFAULT_TOP
 from coloseek.search.algebra import Formula
 from coloseek.search.ranking import Ranking, Scoring, search
 from coloseek.v1 import query_service_pb2 as calls
@@ -30,8 +31,6 @@ from coloseek_services.query.labels import count_labels
 from coloseek_services.query.patterns import rejections
 from coloseek_services.query.similarity import notes
 from coloseek_services.runtime import metrics
-
-DEFAULT_TOP = 10
 
 
 def rank(generation: Generation, request: AskRequest, reader: ExampleReader, deadline: float) -> AskResponse:
