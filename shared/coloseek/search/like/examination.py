@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from coloseek.arrays import Array, Floats, frozen
+from coloseek.index.places import centers_of
 from coloseek.index.windows import WindowTable
 from coloseek.search.like.example import TRAITS, PreparedExample
 from coloseek.search.like.pixel_evidence import PIXEL_EVIDENCE, weigh_pixels
@@ -54,6 +55,8 @@ def examine_pixels(
     firm = (first.evidence[:, 0, _AGREEING] > _FIRM).tolist()
     for segment, positions, numbers in snapshot.split(rows):
         for at, number, size in zip(positions.tolist(), numbers.tolist(), segment.sizes[numbers].tolist(), strict=True):
+            if not wanted[at].any():
+                continue
             mosaic = read_thumbnail(segment.thumbnail(number))
             weigh_pixels(mosaic, complex(*size), example.appearance, poses[at], wanted[at], firm[at], evidence[at])
     return Findings(poses, np.concatenate([first.evidence, evidence], axis=2))
@@ -62,9 +65,7 @@ def examine_pixels(
 def _without(table: WindowTable, row: int, size: Array, boxes: Floats) -> WindowTable:
     """A table in which `row` lacks the windows whose centers lie in the boxes. Other rows must not be read from it."""
     slots = table.slots[table.starts[row] : table.starts[row + 1]]
-    places = table.places[slots]  # see `index.places`
-    centers: Floats = np.column_stack([places & 2047, places >> 11 & 2047]) * (size.max() / 2047)
-    points = (centers / size)[:, None]
+    points = (centers_of(table.places[slots], int(size.max())) / size)[:, None]
     inside: Array = (points >= boxes[:, :2]) & (points <= boxes[:, 2:])
     kept = ~np.any(np.all(inside, axis=2), axis=1)
     starts = np.append(np.zeros(row + 1, np.int64), kept.sum())

@@ -12,7 +12,7 @@ from coloseek.search.like.examination import Findings, examine_pixels, examine_w
 from coloseek.search.like.example import Aspect, Example, prepare
 from coloseek.search.like.poses import boxes_of
 from coloseek.search.like.proposal import promise
-from coloseek.search.like.verdict import pose_odds, score_of, worth_verifying
+from coloseek.search.like.verdict import final_odds, is_hopeless, pose_odds, score_of, worth_verifying
 from coloseek.search.matcher import Candidates, Matches, best_rows
 from coloseek.search.snapshot import Snapshot
 from coloseek.values import SURE_SCORE
@@ -20,7 +20,6 @@ from coloseek.values import SURE_SCORE
 MAX_OCCURRENCES = 64
 _SAME_PLACE = 0.3  # boxes that overlap more show the same occurrence
 _MISSES = 3  # places that are tried in vain before an image is taken to hold no more
-_HOPELESS = -12.0  # log-odds from windows alone, far below those of any sure match
 _NEAR_MISS = 0.35  # a second place that scores this much may be sure once the first is hidden more exactly
 _SCREENED_BASE, _SCREENED_EACH = 10, 1.8  # images whose windows are matched, for the candidates that are asked for
 
@@ -76,7 +75,7 @@ class LikeMatcher:
             for number, box in enumerate(boxes_of(poses, example.outline, snapshot.working_sizes[rows])):
                 row, hidden = rows[[number]], box[None]
                 second = examine_windows(example, snapshot, row, hidden)
-                if not again[number] and pose_odds(second.evidence, self._by, "windows").max() > _HOPELESS:
+                if not again[number] and not is_hopeless(pose_odds(second.evidence, self._by, "windows"))[0]:
                     again[number] = self._examine(snapshot, row, hidden).scores[0] >= _NEAR_MISS
         return again
 
@@ -88,9 +87,10 @@ class LikeMatcher:
     def _verify(self, snapshot: Snapshot, rows: Array, findings: list[Findings]) -> Matches:
         each, odds, boxes = np.arange(len(rows)), [], []
         for example, first in zip(self._examples, findings, strict=True):
-            wanted = worth_verifying(pose_odds(first.evidence, self._by, "windows"))
+            first_odds = pose_odds(first.evidence, self._by, "windows")
+            wanted = worth_verifying(first_odds) & ~is_hopeless(first_odds)[:, None]
             final = examine_pixels(example, snapshot, rows, first, wanted)
-            by_pose = np.where(wanted, pose_odds(final.evidence, self._by, "pixels"), -np.inf)
+            by_pose = final_odds(first_odds, final.evidence, wanted, self._by)
             best = by_pose.argmax(axis=1)
             odds.append(by_pose[each, best])
             boxes.append(boxes_of(final.poses[each, best], example.outline, snapshot.working_sizes[rows]))
