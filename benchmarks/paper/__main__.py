@@ -2,7 +2,7 @@
 
 import argparse
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import cv2
@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.paper import coil, stability
 from benchmarks.paper.indexing import read_picture, train_each
 from benchmarks.suite import read_suite
+from benchmarks.tables import Table, show
 from coloseek.arrays import Floats
 from coloseek.model.patterns.training import fit_patterns
 from coloseek.pattern_training import DEFAULT_TRAINING
@@ -60,11 +61,8 @@ def _means(tally: stability.Tally, rows: Iterable[str]) -> coil.Figures:
     return {row: {it: float(np.mean(tally[row, it] or np.nan)) for it in stability.CONDITIONS} for row in rows}
 
 
-def _show(title: str, figures: Mapping[str, Mapping[str, float]]) -> None:
-    columns = list(next(iter(figures.values())))
-    print(f"\n| {title} | {' | '.join(columns)} |\n|{'---|' * (1 + len(columns))}")
-    for name, row in figures.items():
-        print(f"| {name} | {' | '.join(f'{100 * row[column]:.1f}' for column in columns)} |", flush=True)
+def _show(title: str, figures: Table) -> None:
+    show(title, {name: {column: 100 * it for column, it in row.items()} for name, row in figures.items()}, ".1f")
 
 
 if __name__ == "__main__":
