@@ -1,1 +1,1 @@
-"""What the catalog and the background work cost."""
+"""What the catalog costs."""
