@@ -40,8 +40,8 @@ class RecordingClient(Client):
 
     def time(self, action: Callable[[], object]) -> tuple[float, list[Request]]:
         """The action's milliseconds, and its requests, freed of what would make a repetition do nothing."""
-        self._requests = requests = []
-        took = milliseconds(action)
+        self._requests = []
+        took, requests = milliseconds(action), self._requests
         for request in requests:
             for field in {"request_id", "version"} & set(request.message.DESCRIPTOR.fields_by_name):
                 request.message.ClearField(field)

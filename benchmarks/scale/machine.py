@@ -43,7 +43,7 @@ def measure_overhead(suite: Suite, data: Path) -> Figures:
         def in_process(query: Query) -> None:
             find(snapshot, examples_of(query), TOP)
 
-        bare, served = [], []
+        bare, served = list[float](), list[float]()
         for start in range(0, len(requests), 40):  # in short runs, so that both see the machine at the same speed
             bare += [milliseconds(partial(in_process, query)) for query in suite.queries[start : start + 40]]
             served += map(time_raw, requests[start : start + 40])

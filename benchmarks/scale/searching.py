@@ -25,7 +25,7 @@ _BUSY = "busy"
 
 
 def as_like(query: Query) -> Tree:
-    return like(*(example(one.file, one.box) for one in query.examples))
+    return like(*(example(one.file, box=one.box) for one in query.examples))
 
 
 def measure_like(client: Client, queries: Sequence[Query]) -> Figures:

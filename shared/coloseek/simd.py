@@ -20,6 +20,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.extending.intrinsic
 # Casts that keep a kernel's arithmetic narrow. To the type checker their results are plain numbers.
 f32 = cast(Callable[[Any], float], np.float32)
+i32, i64 = cast(Callable[[Any], int], np.int32), cast(Callable[[Any], int], np.int64)
 c64 = cast(Callable[[Any], complex], np.complex64)
 
 

@@ -10,7 +10,7 @@ from coloseek.index.windows import WindowTable, windows_of
 from coloseek.model.codes import UNIT, best_matches, cosine_of, number_of
 from coloseek.model.lists import Lists
 from coloseek.model.nibbles import PACKED_WORDS, aim_probe, products
-from coloseek.simd import LANES, above, f32, inlined, kernel, lowest_bit, prefetch, splat_int, store
+from coloseek.simd import LANES, above, f32, i64, inlined, kernel, lowest_bit, prefetch, splat_int, store
 
 NEIGHBOR = np.dtype([("probe", np.int32), ("row", np.int32), ("place", np.uint32), ("cosine", np.float32)])
 _DIRECT_SHARE = 0.004  # of a table's rows, which are scanned one by one as quickly as all of them are through lists
@@ -112,8 +112,8 @@ def _scan_lists(
     dots, slots = np.empty(256 + LANES, np.int32), np.empty(256 + LANES, np.int64)
     for turn in range(len(routes)):
         probe, number = routes[turn, 0], routes[turn, 1]
-        start, end = np.int64(starts[number]), np.int64(starts[number + 1])
-        following = np.int64(starts[routes[min(turn + 1, len(routes) - 1), 1]])
+        start, end = i64(starts[number]), i64(starts[number + 1])
+        following = i64(starts[routes[min(turn + 1, len(routes) - 1), 1]])
         aimed, lead = aim_probe(blocks, probe, cells[number], scratch), min(_AHEAD, end - start)
         while start < end:
             count, least = 0, splat_int(floors[probe] * UNIT)

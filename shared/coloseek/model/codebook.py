@@ -31,9 +31,7 @@ class Codebook:
     eigenvalues: Floats  # (cells, code - 1)
     chance_cells: Pixels  # groups of random windows of the collection, each about as many as one image has
     chance_codes: Array
-    usual_chance: (
-        Floats  # (1,): the mean of a window's list's chance times their cosine
-    )
+    usual_chance: Floats  # (1,): the mean of a window's list's chance times their cosine
     list_starts: Array  # see `Lists`
     list_centers: Array
     list_chances: Floats

@@ -9,7 +9,7 @@ from coloseek.arrays import Array, Floats, Pixels, frozen
 from coloseek.model.clustering import quantize
 from coloseek.model.codes import NO_MATCH, NUMBER_BITS, closest_codes, cosine_of, number_of
 from coloseek.model.nibbles import aim_probe, products, widen
-from coloseek.simd import LANES, kernel, splat_int, store
+from coloseek.simd import LANES, i32, kernel, splat_int, store
 
 SAMPLE_PER_LIST = 12
 
@@ -54,8 +54,8 @@ def _assign(centers: Array, starts: Array, blocks: Array, cells: Pixels) -> tupl
         aimed, first, count = aim_probe(blocks, probe, 0, scratch), starts[cell], starts[cell + 1] - starts[cell]
         for at in range(0, count, LANES):
             store(found, at, products(centers, first + at, aimed) << splat_int(NUMBER_BITS))
-        best = np.int32(NO_MATCH)
+        best = i32(NO_MATCH)
         for at in range(count):
-            best = max(best, np.int32(found[at] + np.int32(at)))
+            best = max(best, i32(found[at] + i32(at)))
         lists[probe], cosines[probe] = first + number_of(best), cosine_of(best)
     return lists, cosines
