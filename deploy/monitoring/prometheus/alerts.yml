@@ -112,7 +112,7 @@ groups:
         expr: |
           sum by (namespace) (rate(coloseek_model_fit_ratio_sum[1h]))
           / sum by (namespace) (rate(coloseek_model_fit_ratio_count[1h])) < 0.76
-          and sum by (namespace) (increase(coloseek_model_fit_ratio_count[1h])) > 200
+          and sum by (namespace) (increase(coloseek_model_fit_ratio_count[1h])) > 50
         for: 15m
         labels: {severity: info}
         annotations:

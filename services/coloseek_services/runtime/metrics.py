@@ -23,7 +23,7 @@ CALL_SECONDS = Histogram("coloseek_call_seconds", "Time to answer a gRPC call.",
 JOBS = Counter("coloseek_jobs", "Job deliveries, by outcome: done, retried or buried.", ["queue", "outcome"])
 JOB_SECONDS = Histogram("coloseek_job_seconds", "Time to do a job.", ["kind"], buckets=_SLOW)
 IMAGES = Counter("coloseek_images", "Images accepted, extracted, indexed, reindexed or failed.", ["stage"])
-MODEL_FIT = Histogram("coloseek_model_fit_ratio", "How well the serving model fits each new image.", buckets=_FITS)
+MODEL_FIT = Histogram("coloseek_model_fit_ratio", "How well the serving model fits new images.", buckets=_FITS)
 _SEARCH_STAGES = Histogram("coloseek_search_stage_seconds", "Time in a stage of a search.", ["stage"], buckets=_QUICK)
 _INGEST_STAGES = Histogram("coloseek_ingest_stage_seconds", "Time in a stage of ingest.", ["stage"], buckets=_QUICK)
 

@@ -27,7 +27,7 @@ patches:
     patch: |
       - op: replace
         path: /spec/template/spec/containers/0/resources/requests
-        value: {cpu: 250m, memory: 384Mi}
+        value: {cpu: 250m, memory: 512Mi}
   - target: {kind: HorizontalPodAutoscaler}
     patch: |
       - {op: replace, path: /spec/maxReplicas, value: 6}
