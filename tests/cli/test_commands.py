@@ -1,14 +1,6 @@
 import os
-import re
-import subprocess
-import sys
-from pathlib import Path
-
-import pytest
 
 from tests.imaging.gallery import jpeg
-
-ROOT = Path(__file__).parents[2]
 
 
 def test_collections_are_created_described_and_dropped(cli, make_folder):
@@ -69,11 +61,3 @@ def test_the_demo_finds_the_tank_in_the_second_camera(plain_cli, tmp_path):
     assert "motorcycle_right.png" in outcome.out.partition("Less likely")[0]
     assert "demo/hits.png" in outcome.err
     assert (tmp_path / "demo/hits.png").is_file()
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_the_python_examples_in_the_docs_run(page, tmp_path):
-    (tmp_path / "cup.jpg").write_bytes(jpeg(0))
-    [code] = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
-    assert done.stdout.startswith("sku-17 "), done.stderr

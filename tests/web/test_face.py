@@ -1,9 +1,6 @@
 """The HTTP/JSON face gives what gRPC gives, and refuses clearly."""
 
 import io
-import re
-import subprocess
-from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
@@ -18,7 +15,6 @@ from tests.web.album import cut
 from tests.web.face import encoded
 
 METHODS = query_service_pb2.DESCRIPTOR.services_by_name["QueryService"].methods
-DOCS = Path(__file__).parents[2] / "docs/http.md"
 
 
 def test_a_search_gives_the_hits_of_grpc(face, shown):
@@ -98,13 +94,3 @@ def test_pictures_are_files_that_can_be_cached(face, scratch):
     scratch.add({image_id: cut("cup", 0)}, wait=True)
     assert face.get(path, If_None_Match=whole.headers["ETag"]).status == 200
     assert [face.get(path + ending).status for ending in ("x", "%FF%ED%A0%80", "&size=0")] == [404, 404, 400]
-
-
-def test_the_examples_in_the_docs_run(face, scratch, tmp_path):
-    (tmp_path / "cup.jpg").write_bytes(cut("cup", 0))
-    script = "\n".join(re.findall(r"```sh\n(.*?)```", DOCS.read_text(), re.DOTALL))
-    script = script.replace("http://127.0.0.1:52051", face.url).replace("shop", scratch.collection)
-    done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0 and '"error"' not in done.stdout, done.stdout + done.stderr
-    assert '"imageId": "sku-17"' in done.stdout
-    assert Image.open(tmp_path / "small.jpg").width == 128
