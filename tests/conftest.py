@@ -1,7 +1,16 @@
+import subprocess
+import sys
+
 import pytest
 
 from tests.services.backends import postgres, s3_server  # noqa: F401
 from tests.services.processes import serving
+
+
+def pytest_sessionstart(session):
+    """Compiles the kernels once. Two processes that each compile them may get code that rounds differently."""
+    if not hasattr(session.config, "workerinput"):
+        subprocess.run([sys.executable, "-c", "from coloseek.search.warmup import warm_up; warm_up()"], check=True)
 
 
 @pytest.fixture(scope="session")

@@ -34,6 +34,7 @@ PathLike = str | os.PathLike[str]
 
 _FIRST_CONTACT_SECONDS = 1.0  # a server that was never there is more likely a wrong address than a restart
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 1.0
+_BACKLOG_PATIENCE = 10  # a backlog falls only when thousands of images have been indexed, which can take minutes
 _PASSING = (UnavailableError, BacklogFullError, ServerBusyError)
 
 
@@ -86,6 +87,7 @@ class Connection:
                 self._reached = True
                 return reply
             patience = self._retry_for if self._reached else min(self._retry_for, _FIRST_CONTACT_SECONDS)
+            patience *= _BACKLOG_PATIENCE if isinstance(error, BacklogFullError) else 1
             out_of_time = time.monotonic() - start + pause > min(patience, timeout or patience)
             if out_of_time or not repeatable or not isinstance(error, _PASSING):
                 raise error

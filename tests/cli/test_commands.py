@@ -1,4 +1,6 @@
 import os
+import re
+from pathlib import Path
 
 from tests.imaging.gallery import jpeg
 
@@ -61,3 +63,8 @@ def test_the_demo_finds_the_tank_in_the_second_camera(plain_cli, tmp_path):
     assert "motorcycle_right.png" in outcome.out.partition("Less likely")[0]
     assert "demo/hits.png" in outcome.err
     assert (tmp_path / "demo/hits.png").is_file()
+
+
+def test_the_version_is_the_changelogs_newest(plain_cli):
+    newest = re.search(r"^## (\S+)", (Path(__file__).parents[2] / "CHANGELOG.md").read_text(), re.MULTILINE)
+    assert plain_cli("--version").out.strip() == newest[1]

@@ -61,8 +61,9 @@ def test_routing_finds_most_close_neighbors(model, rows, scenes):
     assert np.isin(close, found["probe"][found["row"] == 40]).mean() > 0.85
 
 
-@pytest.mark.parametrize("share", [0.005, 0.7])
-def test_only_allowed_rows_are_neighbors(model, rows, scenes, share):
-    allowed = np.random.default_rng(1).permutation(len(rows)) < share * len(rows) - 0.5
-    found = neighbors_of(model, prepare(model, scenes[40]).probes["shape"], [segment_of(model, rows)], allowed)
-    assert len(found) > 100 and allowed[found["row"]].all()
+@pytest.mark.parametrize("count", [1, 250], ids=["row by row", "through lists"])
+def test_only_allowed_rows_are_neighbors(model, rows, scenes, count):
+    segment, probes = segment_of(model, rows * 3), prepare(model, scenes[40]).probes["shape"]
+    allowed = np.random.default_rng(1).permutation(segment.rows) < count
+    found = neighbors_of(model, probes, [segment], allowed)
+    assert len(found) > 20 and allowed[found["row"]].all()

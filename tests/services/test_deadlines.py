@@ -12,6 +12,7 @@ def test_late_calls_return_what_they_have_and_say_so(bench):
     names = [str(number) for number in range(24)]
     bench.add(dict.fromkeys(names, shapes(0)))
     bench.settle()
+    bench.searcher.corpus("")  # fetches the files from a bucket, which a late call does not wait for
 
     first = bench.searcher.search(wire.search_to_wire("", Search(QUERY, 70)), 0)
     rest = bench.searcher.search(wire.search_to_wire("", Search(QUERY, 70, page_token=first.next_page_token)), 600)

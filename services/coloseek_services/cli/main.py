@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from typing import Annotated
 
 import typer
 
@@ -13,7 +14,7 @@ from coloseek_services.cli.demo import demo
 from coloseek_services.cli.evaluate import evaluate
 from coloseek_services.cli.index import index
 from coloseek_services.cli.inspect import inspect
-from coloseek_services.cli.output import note
+from coloseek_services.cli.output import note, say
 from coloseek_services.cli.overview import overview
 from coloseek_services.cli.search import search
 from coloseek_services.cli.serve import serve
@@ -41,6 +42,22 @@ app.add_typer(features.app, name="features")
 app.add_typer(labels.app, name="labels")
 
 
+def _say_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        say(version("coloseek"))
+        raise typer.Exit
+
+
+_VERSION = typer.Option("--version", callback=_say_version, is_eager=True, help="Show the version.")
+
+
+@app.callback()
+def _options(_: Annotated[bool, _VERSION] = False) -> None:
+    pass
+
+
 def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its own log lines would bury ours
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -52,7 +69,7 @@ def main() -> None:
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except typer.TyperException as error:
-        _fail(f"{error.format_message()} See --help.", status=2)
+        _fail(f"{error.format_message().rstrip('.')}. See --help.", status=2)
     except typer.Abort:
         _fail("stopped")
 

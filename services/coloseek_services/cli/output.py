@@ -4,6 +4,7 @@ import json
 import os
 import re
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -81,3 +82,15 @@ def progress_bar(label: str, wanted: bool = True) -> Iterator[Progress]:
 
 def score_text(score: float) -> str:
     return f"{score if score >= SURE_SCORE else min(score, SURE_SCORE - 0.01):.2f}"  # 0.499 must not read as 0.50
+
+
+@contextmanager
+def perhaps_compiling() -> Iterator[None]:
+    """Explains a long wait for the first search after installing."""
+    notice = threading.Timer(10, note, ["Still working. The first run after installing compiles, for about a minute."])
+    notice.daemon = True
+    notice.start()
+    try:
+        yield
+    finally:
+        notice.cancel()

@@ -17,7 +17,7 @@ from coloseek.query.tree import Likeness
 from coloseek.values import Search, SearchResult
 from coloseek_services.cli.arguments import WhereOption, read_example, read_ids, read_judgements, read_query, read_where
 from coloseek_services.cli.hits import note_caveats, note_rejected, result_json, say_hits
-from coloseek_services.cli.output import name_as_text, note, plural, progress_bar, say, say_json
+from coloseek_services.cli.output import name_as_text, note, perhaps_compiling, plural, progress_bar, say, say_json
 from coloseek_services.cli.target import Target, with_target
 
 if TYPE_CHECKING:
@@ -89,7 +89,8 @@ def search(
 
 def search_one(client: "Client", name: str, wanted: Search, sheet: Path | None, *, as_json: bool) -> None:
     try:
-        result = _answer(client, name, wanted, as_json=as_json)
+        with perhaps_compiling():
+            result = _answer(client, name, wanted, as_json=as_json)
     except UnreadableImageError as error:
         raise UnreadableImageError(f"{name}: {error}") from None
     if pending := client.describe().status.pending:

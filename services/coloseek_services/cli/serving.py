@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from coloseek.errors import InvalidInputError, PreconditionError
 from coloseek.local import starting
 from coloseek_services.cli.assembly import SERVICES, running_node, sleep_until
-from coloseek_services.cli.output import note, say_json
+from coloseek_services.cli.output import note, perhaps_compiling, say_json
 from coloseek_services.cli.ownership import owner_address
 from coloseek_services.cli.workbench import WebOptions, serving_beside
 from coloseek_services.runtime.access import Access, load_access
@@ -68,11 +68,8 @@ def _address(host: str, port: int) -> str:
 def _warm_up() -> None:
     from coloseek.search.warmup import warm_up
 
-    notice = threading.Timer(10, note, ["Compiling the search, which takes about a minute and is done once."])
-    notice.daemon = True
-    notice.start()
-    warm_up()
-    notice.cancel()
+    with perhaps_compiling():
+        warm_up()
 
 
 def _index(owner: str | None, folder: str, collection: str) -> None:

@@ -1,4 +1,4 @@
-"""The operators, `like` and `pattern`, as values. docs/architecture.md says what a new kind of leaf needs."""
+"""The operators, `like` and `pattern`, as values. CONTRIBUTING.md says what a new kind of leaf needs."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
