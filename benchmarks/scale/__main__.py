@@ -23,8 +23,8 @@ from benchmarks.scoring import read_run, score_run
 from benchmarks.suite import Suite, read_suite
 from coloseek_services.cli.output import say, say_columns
 
-_SIZES, _PEER_SIZE = [2_000, 20_000, 100_000], 20_000
-_PARTS = ["like", "calls", "start", "busy", "machine", "sift"]
+_SIZES, _SLOW_PARTS_SIZE = [2_000, 20_000, 100_000], 20_000
+_PARTS = ["like", "calls", "start", "busy", "overhead", "cores", "sift"]
 _ROUNDS, _COMMAND_ROUNDS = 21, 3
 
 
@@ -52,9 +52,11 @@ def main(
                 _say(measure_during_import(client, server.address, suite.queries, folder / "images"))
         if "start" in parts:
             _say(_start_up(suite, data))
-        if "machine" in parts and size <= len(base.images):
-            _say(measure_overhead(suite, data) | measure_cores(suite, work))
-        if "sift" in parts and size <= _PEER_SIZE:
+        if "overhead" in parts and size <= len(base.images):
+            _say(measure_overhead(suite, data))
+        if "cores" in parts and size <= _SLOW_PARTS_SIZE:
+            _say(measure_cores(suite, work))
+        if "sift" in parts and size <= _SLOW_PARTS_SIZE:
             _say(_sift(suite, work / "sift.jsonl"))
 
 
@@ -100,7 +102,7 @@ def _sift(suite: Suite, run_file: Path) -> Figures:
 
 def _say(figures: Figures) -> None:
     for name, value in figures.items():
-        say(f"{name:40} {value:12,.{3 if 'mAP' in name else 1}f}")
+        say(f"{name:44} {value:12,.{3 if 'mAP' in name else 1}f}")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
-"""Figures that do not depend on a collection's size: what a second core gains, and what the service adds."""
+"""What a second core gains, and what the service adds to the library."""
 
 import os
 import shutil
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -17,20 +18,30 @@ from benchmarks.scale.searching import as_like, searches_per_second
 from benchmarks.scale.server import serving
 from benchmarks.suite import Query, Suite
 from coloseek import Client
+from deploy.servers import Redis
 
 
 def measure_cores(suite: Suite, work: Path) -> Figures:
-    """The caller and the server share the same one or two cores."""
+    """The caller and the servers share the same one or two cores."""
     usable, data, figures = sorted(os.sched_getaffinity(0)), work / "cores", {}
     for cores in (1, 2):
         os.sched_setaffinity(0, usable[:cores])
         shutil.rmtree(data, ignore_errors=True)
         figures[f"images per second on {cores}"] = import_suite(suite, data)["indexing, images per second"]
-        with serving(data) as server, Client(server.address) as client:
-            figures[f"searches per second on {cores}"] = searches_per_second(client, suite.queries, 2 * cores)
+        for processes in range(1, cores + 1):
+            name = f"searches per second on {cores}, processes: {processes}"
+            figures[name] = _search_rate(suite, data, processes, callers=2 * cores)
     os.sched_setaffinity(0, usable)
     shutil.rmtree(data)
     return figures
+
+
+def _search_rate(suite: Suite, data: Path, processes: int, callers: int) -> float:
+    with ExitStack() as stack:
+        redis = stack.enter_context(Redis(data / "redis"))
+        options = "--only", "query", "--redis", redis.url
+        addresses = [stack.enter_context(serving(data, *options)).address for _ in range(processes)]
+        return searches_per_second(stack.enter_context(Client("ipv4:" + ",".join(addresses))), suite.queries, callers)
 
 
 def measure_overhead(suite: Suite, data: Path) -> Figures:

@@ -17,8 +17,8 @@ class Server:
 
 
 @contextmanager
-def serving(data: Path) -> Iterator[Server]:
-    command = [*COMMAND, "serve", "--data", str(data), "--port", "0", "--json"]
+def serving(data: Path, *options: str) -> Iterator[Server]:
+    command = [*COMMAND, "serve", "--data", str(data), "--port", "0", "--json", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         try:
             places = json.loads(next(iter(process.stdout or ())))
