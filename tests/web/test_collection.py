@@ -48,6 +48,31 @@ def test_dropped_pictures_are_indexed_and_failures_are_explained(visit, scratch)
     assert {it.id for it in scratch.list_images()} == {"a.jpg", "a (2).jpg", "b.jpg"}
 
 
+def test_a_dropped_folder_keeps_its_paths_and_a_failure_can_be_tried_again(visit, scratch, tmp_path):
+    (tmp_path / "trip/day").mkdir(parents=True)
+    files = {"day/a.jpg": cut("cat", 0), "cut.jpg": cut("cup", 0)[:900], "notes.txt": b"no picture"}
+    for name, data in files.items():
+        (tmp_path / "trip" / name).write_bytes(data)
+    bench = visit(collection=scratch.collection)
+    expect(bench.page.get_by_role("heading", name="Drop some pictures here")).to_be_visible()
+    dragged = {"items": [], "files": [str(tmp_path / "trip")], "dragOperationsMask": 1}
+    browser = bench.page.context.new_cdp_session(bench.page)  # a page's own script cannot make up a folder
+
+    def drag(*steps):
+        for step in steps:
+            browser.send("Input.dispatchDragEvent", {"type": step, "x": 600, "y": 400, "data": dragged})
+
+    drag("dragEnter", "dragOver", "dragOver")
+    expect(bench.page.get_by_text("Pictures or whole folders")).to_be_visible()
+    drag("dragOver", "dragOver", "drop")
+    bench.expect_first({"trip/day/a.jpg"})
+    bench.press("See why")
+    expect(bench.dialog.get_by_role("listitem")).to_contain_text(["trip/cut.jpg"])
+    with bench.page.expect_response("**/RetryImages") as reply:
+        bench.press("Try them again")
+    assert reply.value.json() == {"retried": "1"}
+
+
 def test_a_collection_can_be_made_and_another_opened(visit, scratch):
     bench = visit()
     bench.page.get_by_label("Collection", exact=True).select_option("New collection…")
