@@ -76,10 +76,6 @@ class CollectionState:
     def pending(self) -> int:
         return self.uploaded.count + self.extracted.count
 
-    @property
-    def first_pending_version(self) -> float:
-        return min(self.uploaded.first_version, self.extracted.first_version)
-
 
 def read_state(db: Connection, collection_id: int) -> CollectionState:
     key = {"key": collection_id}

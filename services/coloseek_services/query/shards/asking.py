@@ -36,7 +36,7 @@ class Asking:
 
     def __init__(self, peers: Peers, request: AskRequest, shards: Collection[int], ends: float) -> None:
         self.missing = dict.fromkeys(shards, "no replica that holds it answers")  # with the cause
-        self._peers, self._request, self._ends = peers, request, min(ends, time.monotonic() + _LONGEST_CALL)
+        self._request, self._ends = request, min(ends, time.monotonic() + _LONGEST_CALL)
         self._headers = (*peers.headers, (logs.REQUEST_ID_HEADER, logs.request_id()))
         self._untried = {shard: peers.holding(request.collection_id, shard) for shard in shards}
         self._running: list[_Call] = []
