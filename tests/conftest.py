@@ -1,8 +1,6 @@
-import subprocess
-import sys
-
 import pytest
 
+from benchmarks.command_line import compile_kernels
 from tests.services.backends import postgres, s3_server  # noqa: F401
 from tests.services.processes import serving
 
@@ -10,7 +8,7 @@ from tests.services.processes import serving
 def pytest_sessionstart(session):
     """Compiles the kernels once. Two processes that each compile them may get code that rounds differently."""
     if not hasattr(session.config, "workerinput"):
-        subprocess.run([sys.executable, "-c", "from coloseek.search.warmup import warm_up; warm_up()"], check=True)
+        compile_kernels()
 
 
 @pytest.fixture(scope="session")
