@@ -12,7 +12,7 @@ from benchmarks.in_process import run_library
 from benchmarks.peers.running import PEERS, run_peer
 from benchmarks.scoring import Quality, read_run, score_run
 from benchmarks.suite import read_suite
-from coloseek_services.cli.output import note, say, say_columns, say_json
+from coloseek_services.cli.render.output import note, say, say_columns, say_json
 
 _SYSTEMS = {**dict.fromkeys(FORMS, run_coloseek), "library": run_library, **dict.fromkeys(PEERS, run_peer)}
 _DEFAULT_SYSTEMS = ("embedded", "sift", "histogram")

@@ -54,7 +54,7 @@ def _search(queries: Sequence[Query], top: int, target: Sequence[str]) -> tuple[
 
 def compile_kernels() -> None:
     """An installation does this once, so it is no part of indexing."""
-    subprocess.run([sys.executable, "-c", "from coloseek.search.warmup import warm_up; warm_up()"], check=True)
+    subprocess.run([sys.executable, "-c", "from coloseek_engine.warmup import warm_up; warm_up()"], check=True)
 
 
 @contextmanager

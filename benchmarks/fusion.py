@@ -13,7 +13,7 @@ import typer
 from benchmarks.scoring import Quality, RunHit, read_run, score_run
 from benchmarks.suite import Query, read_suite
 from coloseek.fusion import reciprocal_rank_fusion, sure_first
-from coloseek_services.cli.output import say_columns
+from coloseek_services.cli.render.output import say_columns
 
 Hits = Sequence[RunHit]
 

@@ -11,16 +11,16 @@ from threadpoolctl import threadpool_limits
 from benchmarks.costs import Costs
 from benchmarks.scoring import DEPTH, RunHit, run_line
 from benchmarks.suite import Query, Suite
-from coloseek.arrays import Pixels, pack
-from coloseek.imaging.decode import decode_example, make_working_copy
-from coloseek.index.building import build_segment, encode_image
-from coloseek.index.segment import RowMask, Segment
-from coloseek.model.training import FULL_SAMPLE, train_model
-from coloseek.search.like import Example, LikeMatcher
-from coloseek.search.ranking import Hit, search
-from coloseek.search.snapshot import Snapshot
-from coloseek.search.warmup import warm_up
-from coloseek.windows.extraction import extract
+from coloseek_engine.arrays import Pixels, pack
+from coloseek_engine.building import build_segment, encode_image
+from coloseek_engine.channels.windows.extraction import extract
+from coloseek_engine.channels.windows.training import FULL_SAMPLE, train_model
+from coloseek_engine.imaging.decode import decode_example, make_working_copy
+from coloseek_engine.search.like import Example, LikeMatcher
+from coloseek_engine.search.ranking import Hit, search
+from coloseek_engine.search.snapshot import Snapshot
+from coloseek_engine.segment import RowMask, Segment
+from coloseek_engine.warmup import warm_up
 
 
 def index_suite(suite: Suite) -> Snapshot:

@@ -17,10 +17,10 @@ from benchmarks.fitting.things import between, opaque, place
 from benchmarks.in_process import find, index_suite
 from benchmarks.scoring import score_query
 from benchmarks.suite import Query, Suite, read_suite
-from coloseek.arrays import Pixels
-from coloseek.imaging.decode import decode_example
-from coloseek.search.snapshot import Snapshot
-from coloseek.values import SURE_SCORE
+from coloseek.types.values import SURE_SCORE
+from coloseek_engine.arrays import Pixels
+from coloseek_engine.imaging.decode import decode_example
+from coloseek_engine.search.snapshot import Snapshot
 
 _ANGLES = (0, 15, 30, 45, 90, 135, 180, 270)
 _SCALES = (0.25, 0.35, 0.5, 1, 2, 4)

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from benchmarks.suite import Query, read_lines
-from coloseek.evaluation.scoring import DEPTH, MIN_OVERLAP, Quality, score_query, score_run
-from coloseek.imaging.boxes import Box
+from coloseek.types.boxes import Box
+from coloseek_engine.evaluation.scoring import DEPTH, MIN_OVERLAP, Quality, score_query, score_run
 
 __all__ = ["DEPTH", "MIN_OVERLAP", "Quality", "RunHit", "read_run", "run_line", "score_query", "score_run"]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from coloseek.imaging.boxes import Box
+from coloseek.types.boxes import Box
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from typing import cast
 
 import numpy as np
 
-from coloseek.arrays import Arrays, frozen
-from coloseek.index.segment import Segment
-from coloseek.model.model import Model
-from coloseek.search.snapshot import Snapshot
+from coloseek_engine.arrays import Arrays, frozen
+from coloseek_engine.model import Model
+from coloseek_engine.search.snapshot import Snapshot
+from coloseek_engine.segment import Segment
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from coloseek.arrays import Array, Pixels
+from coloseek_engine.arrays import Array, Pixels
 
 _SIDE, _COLORS, _BLANK = 96, 6, 1 / 3
 

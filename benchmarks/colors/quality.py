@@ -10,18 +10,18 @@ from PIL import ImageColor
 from benchmarks.colors.columns import snapshot_of, stacked
 from benchmarks.colors.drawing import HANDS, draw
 from benchmarks.tables import Table
-from coloseek.arrays import Array, Pixels
-from coloseek.color.naming.codes import encode, looks_of
-from coloseek.color.naming.colormap import map_colors
-from coloseek.color.naming.names import EVERYDAY, FINER
-from coloseek.color.naming.regions import region_of
-from coloseek.color.naming.terms import ColorTerm
-from coloseek.color.naming.zones import basic_names, in_zone
-from coloseek.imaging.decode import make_working_copy
-from coloseek.search.colors.has_color import ColorMatcher
-from coloseek.search.colors.sketch import SketchMatcher
-from coloseek.search.ranking import search
-from coloseek.search.snapshot import Snapshot
+from coloseek.types.color_names import EVERYDAY, FINER
+from coloseek.types.color_terms import ColorTerm
+from coloseek_engine.arrays import Array, Pixels
+from coloseek_engine.channels.colormap.colormap import map_colors
+from coloseek_engine.channels.colormap.has_color import ColorMatcher
+from coloseek_engine.channels.colormap.sketch import SketchMatcher
+from coloseek_engine.color.codes import encode, looks_of
+from coloseek_engine.color.regions import region_of
+from coloseek_engine.color.zones import basic_names, in_zone
+from coloseek_engine.imaging.decode import make_working_copy
+from coloseek_engine.search.ranking import search
+from coloseek_engine.search.snapshot import Snapshot
 
 _BASIC = [name for name in EVERYDAY if name not in FINER]
 _COUNTED = 100  # photos whose every pixel is named

@@ -11,21 +11,21 @@ from benchmarks.colors.drawing import HANDS, draw
 from benchmarks.in_process import examples_of
 from benchmarks.suite import Suite
 from benchmarks.tables import Table
-from coloseek.arrays import Pixels
-from coloseek.color.naming import regions
-from coloseek.color.naming.names import EVERYDAY
-from coloseek.color.naming.terms import ColorTerm
-from coloseek.search.algebra import AtLeast, Formula, Leaf, Not
-from coloseek.search.colors import palette
-from coloseek.search.colors.has_color import ColorMatcher
-from coloseek.search.colors.palette import PaletteMatcher
-from coloseek.search.colors.sketch import SketchMatcher
-from coloseek.search.like import Example, LikeMatcher
-from coloseek.search.matcher import Matcher
-from coloseek.search.ranking import search
-from coloseek.search.snapshot import Snapshot
-from coloseek.search.spatial.placement import PARTS
-from coloseek.search.spatial.predicates import RelationMatcher, part_matcher
+from coloseek.types.color_names import EVERYDAY
+from coloseek.types.color_terms import ColorTerm
+from coloseek.types.placement import PARTS
+from coloseek_engine.arrays import Pixels
+from coloseek_engine.channels.colormap import palette
+from coloseek_engine.channels.colormap.has_color import ColorMatcher
+from coloseek_engine.channels.colormap.palette import PaletteMatcher
+from coloseek_engine.channels.colormap.sketch import SketchMatcher
+from coloseek_engine.color import regions
+from coloseek_engine.search.algebra import AtLeast, Formula, Leaf, Not
+from coloseek_engine.search.like import Example, LikeMatcher
+from coloseek_engine.search.matcher import Matcher
+from coloseek_engine.search.ranking import search
+from coloseek_engine.search.snapshot import Snapshot
+from coloseek_engine.search.spatial.predicates import RelationMatcher, part_matcher
 
 _Make = Callable[[], Formula | Matcher]
 _LARGE, _SEGMENTS, _RUNS, _EXAMPLES = 100_000, 9, 5, 40

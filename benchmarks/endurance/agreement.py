@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.scoring import DEPTH, RunHit, read_run, score_run
 from benchmarks.suite import Suite
 from coloseek import Client
-from coloseek.evaluation.scoring import MEAN
+from coloseek_engine.evaluation.scoring import MEAN
 from deploy.stack import COMMAND, GROUPS, running_stack
 
 Run = Mapping[str, list[RunHit]]

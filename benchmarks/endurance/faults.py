@@ -19,8 +19,8 @@ from benchmarks.endurance.pictures import crashing_python_path, shapes
 from coloseek import Client
 from coloseek.errors import OverloadedError, PreconditionError, UnavailableError
 from coloseek.v1 import job_pb2
-from coloseek_services.catalog.dispatcher import QUEUE_NAMES
 from coloseek_services.catalog.state import BLOCK
+from coloseek_services.scheduler.dispatcher import QUEUE_NAMES
 from deploy.stack import GROUPS, Stack, running_stack
 
 # Short times, so that reclaiming and cleaning up happen often.

@@ -10,14 +10,14 @@ import numpy as np
 from benchmarks.features import changes
 from benchmarks.features.trials import load
 from benchmarks.tables import show
-from coloseek.arrays import Array, Arrays
-from coloseek.color.features.specs import DEFAULT_SPECS, VIEWS
-from coloseek.color.features.summary import summarize
-from coloseek.color.reduction import reduced
-from coloseek.index.features import FeatureTable, build_feature_table
-from coloseek.model.features.model import FeatureModel
-from coloseek.model.training import FULL_SAMPLE
-from coloseek.search.similar.matcher import SimilarMatcher, describe
+from coloseek.types.feature_specs import DEFAULT_SPECS, VIEWS
+from coloseek_engine.arrays import Array, Arrays
+from coloseek_engine.channels.features.matcher import SimilarMatcher, describe
+from coloseek_engine.channels.features.model import FeatureModel
+from coloseek_engine.channels.features.summary import summarize
+from coloseek_engine.channels.features.table import FeatureTable, build_feature_table
+from coloseek_engine.channels.windows.training import FULL_SAMPLE
+from coloseek_engine.color.reduction import reduced
 
 _ADDED = ("hsv/correlogram/manhattan", "hsv/histogram/manhattan", "lab/histogram/manhattan")
 _ROWS, _TOP = np.arange(1000), 20

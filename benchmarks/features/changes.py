@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from coloseek.arrays import Floats, Pixels
+from coloseek_engine.arrays import Floats, Pixels
 
 Random = np.random.Generator
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from benchmarks.features.trials import measure_specs, measure_views, trials_by_domain
 from benchmarks.tables import show
-from coloseek.color.features.advisor import DOMAINS, INVARIANCES, Needs, advise
-from coloseek.color.features.measured import CONDITIONS, TABLE, Figures, measured
-from coloseek.color.features.specs import DEFAULT_SPECS, MEASURE_NAMES, MEASURES_OF, VIEWS, Spec, is_stored, parse_spec
-from coloseek.color.taxonomy import TAXONOMY
+from coloseek.types.feature_specs import DEFAULT_SPECS, MEASURE_NAMES, MEASURES_OF, VIEWS, Spec, is_stored, parse_spec
+from coloseek.types.taxonomy import TAXONOMY
+from coloseek_engine.channels.features.advisor import DOMAINS, INVARIANCES, Needs, advise
+from coloseek_engine.channels.features.measured import CONDITIONS, TABLE, Figures, measured
 
 Results = dict[str, dict[str, Figures]]  # by domain and feature
 _EXTRAS = 6

@@ -8,15 +8,15 @@ import numpy as np
 from benchmarks.features import changes
 from benchmarks.features.trials import load
 from benchmarks.tables import show
-from coloseek.arrays import Array
-from coloseek.color.features.specs import DEFAULT_SPECS, parse_spec
-from coloseek.color.features.summary import summarize
-from coloseek.color.reduction import reduced
-from coloseek.index.features import FeatureTable, build_feature_table
-from coloseek.model.features.model import FeatureModel
-from coloseek.model.training import FULL_SAMPLE
-from coloseek.search.ranking import candidates_for
-from coloseek.search.similar.matcher import SimilarMatcher
+from coloseek.types.feature_specs import DEFAULT_SPECS, parse_spec
+from coloseek_engine.arrays import Array
+from coloseek_engine.channels.features.matcher import SimilarMatcher
+from coloseek_engine.channels.features.model import FeatureModel
+from coloseek_engine.channels.features.summary import summarize
+from coloseek_engine.channels.features.table import FeatureTable, build_feature_table
+from coloseek_engine.channels.windows.training import FULL_SAMPLE
+from coloseek_engine.color.reduction import reduced
+from coloseek_engine.search.ranking import candidates_for
 
 _ADDED = ("hsv/correlogram/intersection", "lab/histogram/quadratic", "lab/quadtree/manhattan")
 _ROWS, _QUERIES, _TOP = 12_288, 40, 20

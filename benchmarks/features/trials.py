@@ -8,16 +8,16 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.features import changes
-from coloseek.arrays import Floats, Pixels, group
-from coloseek.color.features.measured import CONDITIONS
-from coloseek.color.features.measures import MEASURES
-from coloseek.color.features.registry import FEATURES, Colors
-from coloseek.color.features.specs import VIEWS, Spec
-from coloseek.color.features.summary import COLUMN_AREA, summarize
-from coloseek.color.reduction import reduced
-from coloseek.color.spaces import SPACES
-from coloseek.model.features.columns import Column
-from coloseek.model.features.vectors import Projection, vector_distances, view_weights
+from coloseek.types.feature_specs import VIEWS, Spec
+from coloseek_engine.arrays import Floats, Pixels, group
+from coloseek_engine.channels.features.columns import Column
+from coloseek_engine.channels.features.measured import CONDITIONS
+from coloseek_engine.channels.features.measures import MEASURES
+from coloseek_engine.channels.features.registry import FEATURES, Colors
+from coloseek_engine.channels.features.summary import COLUMN_AREA, summarize
+from coloseek_engine.channels.features.vectors import Projection, vector_distances, view_weights
+from coloseek_engine.color.reduction import reduced
+from coloseek_engine.color.spaces import SPACES
 
 _PHOTOS, _OTHERS, _QUERIES = 160, 40, 50
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from coloseek.arrays import Floats
+from coloseek_engine.arrays import Floats
 
 _NETWORK, _NETWORK_SIDE = "facebook/dinov2-small", 98
 _IMAGENET_MEAN, _IMAGENET_SPREAD = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])

@@ -9,7 +9,7 @@ from dataclasses import replace
 from benchmarks.suite import Query
 from benchmarks.tables import show
 from coloseek import Client, Judgement, example, like
-from coloseek.evaluation.scoring import DEPTH, score_query
+from coloseek_engine.evaluation.scoring import DEPTH, score_query
 
 _SCREEN = 5
 _WAYS = ("before", "images judged", "boxes drawn")

@@ -9,18 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from coloseek.arrays import Array
-from coloseek.color.features.summary import summarize
-from coloseek.color.reduction import reduced
-from coloseek.imaging.decode import decode_example
-from coloseek.model.features.model import FeatureModel
-from coloseek.model.features.vectors import LENGTH
-from coloseek.search.feedback.category import Estimate
-from coloseek.search.feedback.grouping import Zoom, representatives
-from coloseek.search.feedback.guided import Guide, GuidedSearch
-from coloseek.search.feedback.likeness import EVEN, cosines
-from coloseek.search.feedback.target import Posterior
-from coloseek.search.snapshot import Snapshot
+from coloseek_engine.arrays import Array
+from coloseek_engine.channels.features.model import FeatureModel
+from coloseek_engine.channels.features.summary import summarize
+from coloseek_engine.channels.features.vectors import LENGTH
+from coloseek_engine.color.reduction import reduced
+from coloseek_engine.feedback.category import Estimate
+from coloseek_engine.feedback.grouping import Zoom, representatives
+from coloseek_engine.feedback.guided import Guide, GuidedSearch
+from coloseek_engine.feedback.likeness import EVEN, cosines
+from coloseek_engine.feedback.target import Posterior
+from coloseek_engine.imaging.decode import decode_example
+from coloseek_engine.search.snapshot import Snapshot
 
 _IMAGES, _SEGMENTS, _TRIALS = 100_000, 9, 5
 

@@ -6,7 +6,7 @@ from itertools import count, pairwise
 import numpy as np
 
 from coloseek import Choice, Client, ImageUpdate, Label, similar, stored
-from coloseek.arrays import Floats
+from coloseek_engine.arrays import Floats
 
 IMAGES, _CATEGORY = 1_000, 100
 _SCREENS, _SCREEN = 5, 20

@@ -13,13 +13,13 @@ from benchmarks.fitting.scenes import make_suite
 from benchmarks.in_process import allowed_for, examples_of, index_suite
 from benchmarks.scoring import MIN_OVERLAP
 from benchmarks.suite import Suite, read_suite
-from coloseek.imaging.boxes import Box
-from coloseek.search.like.examination import examine_pixels, examine_windows
-from coloseek.search.like.example import prepare
-from coloseek.search.like.poses import boxes_of
-from coloseek.search.like.proposal import promise
-from coloseek.search.like.verdict import POSES_BY, STAGES
-from coloseek.search.matcher import best_rows
+from coloseek.types.boxes import Box
+from coloseek_engine.search.like.examination import examine_pixels, examine_windows
+from coloseek_engine.search.like.example import prepare
+from coloseek_engine.search.like.poses import boxes_of
+from coloseek_engine.search.like.proposal import promise
+from coloseek_engine.search.like.verdict import POSES_BY, STAGES
+from coloseek_engine.search.matcher import best_rows
 
 _CANDIDATES = 80
 _ALARM_COSTS = {"piece": 4.5}  # a piece of a photo is found as it is, so one that only looks alike must stay under 0.5
@@ -62,7 +62,7 @@ def main(suite: Path, folders: list[str], families: int = 110, seed: int = 0) ->
         make_suite(photos, Path(folder), families, seed)
         data = label(read_suite(Path(folder)))
     weights = {by: {stage: fit_network(data, by, stage, seed) for stage in STAGES} for by in POSES_BY}
-    target = Path(str(files("coloseek.search.like") / "weights.json"))
+    target = Path(str(files("coloseek_engine.search.like") / "weights.json"))
     target.write_text(json.dumps(weights).replace('], "', '],\n"') + "\n")
     typer.echo(f"Fitted on {len(data.weights)} queries made from {len(photos)} photos; wrote {target}")
 

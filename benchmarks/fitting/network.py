@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch.nn.functional import softplus
 
-from coloseek.arrays import Array, Floats
-from coloseek.search.like import Aspect
-from coloseek.search.like.verdict import POSES_BY, STAGES, counts
+from coloseek_engine.arrays import Array, Floats
+from coloseek_engine.search.like import Aspect
+from coloseek_engine.search.like.verdict import POSES_BY, STAGES, counts
 
 # More of these can only raise the odds, or only lower them. That keeps the network sane beyond the made-up suite.
 _RAISING = (

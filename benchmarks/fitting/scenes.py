@@ -12,9 +12,9 @@ from numpy.random import Generator
 
 from benchmarks.fitting import things
 from benchmarks.fitting.things import bend, between, light_unevenly, opaque, piece, place, resized
-from coloseek.arrays import Pixels
-from coloseek.imaging.decode import make_working_copy
-from coloseek.model.views import relight
+from coloseek_engine.arrays import Pixels
+from coloseek_engine.imaging.decode import make_working_copy
+from coloseek_engine.imaging.synthetic import relight
 
 
 @dataclass

@@ -13,10 +13,10 @@ from benchmarks.paper import coil, stability
 from benchmarks.paper.indexing import read_picture, train_each
 from benchmarks.suite import read_suite
 from benchmarks.tables import Table, show
-from coloseek.arrays import Floats
-from coloseek.model.patterns.training import fit_patterns
-from coloseek.pattern_training import DEFAULT_TRAINING
-from coloseek.windows.patterns import PATTERN_SIDE, cut_patterns
+from coloseek.types.pattern_training import DEFAULT_TRAINING
+from coloseek_engine.arrays import Floats
+from coloseek_engine.channels.pattern.training import fit_patterns
+from coloseek_engine.channels.pattern.windows import PATTERN_SIDE, cut_patterns
 
 _PHOTOS, _PATCHES, _PAPERS_WINDOWS = 100, 20, 222_302
 

@@ -8,11 +8,11 @@ import numpy as np
 from benchmarks.paper.indexing import read_picture, scan, table_of
 from benchmarks.paper.stability import GALLERY
 from benchmarks.suite import Suite
-from coloseek.arrays import Arrays, Pixels
-from coloseek.index.patterns import encode_patterns
-from coloseek.model.patterns.codebook import PatternCodebook
-from coloseek.search.pattern import prototypes
-from coloseek.windows.patterns import Patterns, cut_patterns
+from coloseek_engine.arrays import Arrays, Pixels
+from coloseek_engine.channels.pattern.codebook import PatternCodebook
+from coloseek_engine.channels.pattern.matcher import prototypes
+from coloseek_engine.channels.pattern.table import encode_patterns
+from coloseek_engine.channels.pattern.windows import Patterns, cut_patterns
 
 Figures = dict[str, dict[str, float]]  # by training, then by column
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from coloseek.arrays import Array, Pixels
+from coloseek_engine.arrays import Array, Pixels
 
 
 def noise(pixels: Pixels, rng: np.random.Generator) -> Pixels:

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from coloseek.arrays import Array, Arrays, Floats, Pixels, frozen
-from coloseek.imaging.decode import make_working_copy
-from coloseek.index.patterns import PatternTable, build_pattern_table
-from coloseek.model.patterns.codebook import PatternCodebook
-from coloseek.model.patterns.training import train_patterns
-from coloseek.model.training import FULL_SAMPLE
-from coloseek.pattern_training import PatternTraining
-from coloseek.search.pattern import PatternMatcher, Prototype
-from coloseek.windows.patterns import cut_patterns
+from coloseek.types.pattern_training import PatternTraining
+from coloseek_engine.arrays import Array, Arrays, Floats, Pixels, frozen
+from coloseek_engine.channels.pattern.codebook import PatternCodebook
+from coloseek_engine.channels.pattern.matcher import PatternMatcher, Prototype
+from coloseek_engine.channels.pattern.table import PatternTable, build_pattern_table
+from coloseek_engine.channels.pattern.training import train_patterns
+from coloseek_engine.channels.pattern.windows import cut_patterns
+from coloseek_engine.channels.windows.training import FULL_SAMPLE
+from coloseek_engine.imaging.decode import make_working_copy
 
 TRAININGS = {
     "default": PatternTraining(),

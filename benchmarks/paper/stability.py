@@ -8,12 +8,12 @@ import numpy as np
 
 from benchmarks.paper.disturbances import WHOLE_PICTURE, occlude
 from benchmarks.paper.indexing import scan, table_of
-from coloseek.arrays import Array, Floats, Pixels
-from coloseek.index.patterns import encode_patterns
-from coloseek.model.patterns.codebook import PatternCodebook
-from coloseek.search.pattern import prototypes
-from coloseek.values import SURE_SCORE
-from coloseek.windows.patterns import HARRIS, SYMMETRY, Patterns, cut_patterns
+from coloseek.types.values import SURE_SCORE
+from coloseek_engine.arrays import Array, Floats, Pixels
+from coloseek_engine.channels.pattern.codebook import PatternCodebook
+from coloseek_engine.channels.pattern.matcher import prototypes
+from coloseek_engine.channels.pattern.table import encode_patterns
+from coloseek_engine.channels.pattern.windows import HARRIS, SYMMETRY, Patterns, cut_patterns
 
 GALLERY = 20  # pictures searched at a time, as the paper has 20 objects
 CONDITIONS = (*WHOLE_PICTURE, "occlusion")

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from coloseek.imaging.boxes import Box
+from coloseek.types.boxes import Box
 
 Picture = NDArray[np.uint8]  # (height, width, 3) in OpenCV's BGR order
 Floats = NDArray[np.float32]

@@ -12,7 +12,7 @@ from benchmarks.costs import Costs
 from benchmarks.peers.base import Answer, Peer, Picture
 from benchmarks.scoring import DEPTH, RunHit, run_line
 from benchmarks.suite import Query, Suite
-from coloseek.imaging.boxes import Box
+from coloseek.types.boxes import Box
 
 PEERS = ("histogram", "sift", "dino")
 

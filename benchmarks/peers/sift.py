@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.peers.base import Answer, Floats, Peer, Picture, normalized
-from coloseek.imaging.boxes import Box
+from coloseek.types.boxes import Box
 
 _KEYPOINTS = 1_000
 _DIMENSIONS = 128

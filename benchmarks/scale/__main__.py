@@ -21,7 +21,7 @@ from benchmarks.scale.searching import measure_during_import, measure_like
 from benchmarks.scale.server import Server, serving
 from benchmarks.scoring import read_run, score_run
 from benchmarks.suite import Suite, read_suite
-from coloseek_services.cli.output import say, say_columns
+from coloseek_services.cli.render.output import say, say_columns
 
 _SIZES, _SLOW_PARTS_SIZE = [2_000, 20_000, 100_000], 20_000
 _PARTS = ["like", "calls", "start", "busy", "overhead", "cores", "sift"]

@@ -9,9 +9,9 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.suite import Suite
-from coloseek.arrays import Pixels
-from coloseek.imaging.decode import make_working_copy
-from coloseek.model.views import relight, rotation
+from coloseek_engine.arrays import Pixels
+from coloseek_engine.imaging.decode import make_working_copy
+from coloseek_engine.imaging.synthetic import relight, rotation
 
 _PER_FOLDER = 1000
 

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from sqlalchemy import URL, Connection
 
-from coloseek_services.catalog import cleaning, collections, engines, files, images, ingest, listing, models
+from coloseek_services.catalog import collections, engines, files, images, ingest, listing, models
 from coloseek_services.catalog.database import Catalog
-from coloseek_services.catalog.plan import plan
 from coloseek_services.catalog.state import read_state
 from coloseek_services.catalog.tables import State
 from coloseek_services.runtime.records import Blob
+from coloseek_services.scheduler.plan import plan
+from coloseek_services.store import cleanup as cleaning
 from deploy.servers import Postgres
 
 SIZES = (2_000, 100_000)

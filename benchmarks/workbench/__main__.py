@@ -14,8 +14,8 @@ from benchmarks.endurance.pictures import shapes
 from benchmarks.workbench.browser import launch_chromium
 from benchmarks.workbench.steps import scroll_to_the_end, timed_steps
 from coloseek import Client, NewImage
-from coloseek.local import local_server
-from coloseek_services.cli.output import note, say
+from coloseek.client.local import local_server
+from coloseek_services.cli.render.output import note, say
 from coloseek_services.runtime.access import Access
 from coloseek_services.web.server import serving_web
 

@@ -6,5 +6,5 @@ set -eu
 
 for class in $(runnable_classes); do
     compile_for "$class"
-    NUMBA_CACHE_DIR="$1/$class" python -c "from coloseek.search.warmup import warm_up; warm_up()"
+    NUMBA_CACHE_DIR="$1/$class" python -c "from coloseek_engine.warmup import warm_up; warm_up()"
 done

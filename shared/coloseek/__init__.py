@@ -4,14 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from coloseek.async_client import AsyncClient
-    from coloseek.client import Client
-    from coloseek.connection import Tls
+    from coloseek.client.asynchronous import AsyncClient
+    from coloseek.client.blocking import Client
+    from coloseek.client.connection import Tls
     from coloseek.errors import ColoSeekError
-    from coloseek.feedback import Choice, Judgement, Pair
-    from coloseek.imaging.boxes import Box
-    from coloseek.labels import Label, has_label
-    from coloseek.pattern_training import PatternTraining
     from coloseek.query.builders import at_least, example, like, mirror, pattern, stored
     from coloseek.query.colors import has_color, mostly, palette, sketch, some
     from coloseek.query.filters import Prefix, Range
@@ -19,18 +15,22 @@ if TYPE_CHECKING:
     from coloseek.query.spatial import above, below, inside, left_of, near, right_of, within
     from coloseek.query.text import parse
     from coloseek.query.tree import Query
-    from coloseek.values import ImageUpdate, NewImage, Search
+    from coloseek.types.boxes import Box
+    from coloseek.types.feedback import Choice, Judgement, Pair
+    from coloseek.types.labels import Label, has_label
+    from coloseek.types.pattern_training import PatternTraining
+    from coloseek.types.values import ImageUpdate, NewImage, Search
 
 # Loaded on first use, so that the numeric layers and `coloseek --help` do not pay for gRPC.
 _HOMES = {
-    "async_client": ["AsyncClient"],
-    "client": ["Client"],
-    "connection": ["Tls"],
+    "client.asynchronous": ["AsyncClient"],
+    "client.blocking": ["Client"],
+    "client.connection": ["Tls"],
     "errors": ["ColoSeekError"],
-    "feedback": ["Choice", "Judgement", "Pair"],
-    "imaging.boxes": ["Box"],
-    "labels": ["Label", "has_label"],
-    "pattern_training": ["PatternTraining"],
+    "types.feedback": ["Choice", "Judgement", "Pair"],
+    "types.boxes": ["Box"],
+    "types.labels": ["Label", "has_label"],
+    "types.pattern_training": ["PatternTraining"],
     "query.builders": ["at_least", "example", "like", "mirror", "pattern", "stored"],
     "query.colors": ["has_color", "mostly", "palette", "sketch", "some"],
     "query.filters": ["Prefix", "Range"],
@@ -38,7 +38,7 @@ _HOMES = {
     "query.spatial": ["above", "below", "inside", "left_of", "near", "right_of", "within"],
     "query.text": ["parse"],
     "query.tree": ["Query"],
-    "values": ["ImageUpdate", "NewImage", "Search"],
+    "types.values": ["ImageUpdate", "NewImage", "Search"],
 }
 __all__ = [
     "AsyncClient",

@@ -3,10 +3,10 @@ import pytest
 
 from benchmarks.paper import stability
 from benchmarks.paper.disturbances import noise, occlude
-from coloseek.model.patterns.training import train_patterns
-from coloseek.model.views import dead_leaves
-from coloseek.pattern_training import DEFAULT_TRAINING
-from coloseek.windows.patterns import cut_patterns
+from coloseek.types.pattern_training import DEFAULT_TRAINING
+from coloseek_engine.channels.pattern.training import train_patterns
+from coloseek_engine.channels.pattern.windows import cut_patterns
+from coloseek_engine.imaging.synthetic import dead_leaves
 
 
 def test_noise_is_the_papers():

@@ -7,8 +7,8 @@ from urllib.parse import unquote
 import pytest
 
 from coloseek import Box
-from coloseek.evaluation.trec import run_lines
-from coloseek.values import Hit
+from coloseek.types.values import Hit
+from coloseek_engine.evaluation.trec import run_lines
 
 BOX, ELSEWHERE = [60, 40, 150, 120], [0, 0, 20, 20]
 SPACED = "café 100%\u00a0b.jpg"

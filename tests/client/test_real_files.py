@@ -75,8 +75,8 @@ def test_input_past_the_limits_is_refused_under_a_memory_cap(tmp_path):
     code = """if True:
         import sys
         from coloseek.errors import LimitExceededError
-        from coloseek.imaging.decode import make_working_copy
-        from coloseek.reading import read_image
+        from coloseek_engine.imaging.decode import make_working_copy
+        from coloseek.types.files import read_image
         for name in sys.argv[1:]:
             try:
                 make_working_copy(read_image(name))

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coloseek import Box, Tls, errors, example, like, wire, wire_trees
-from coloseek.connection import choose_tls
+from coloseek import Box, Tls, errors, example, like, wire
+from coloseek.client.connection import choose_tls
+from coloseek.wire import trees as wire_trees
 
 VALUES = st.one_of(
     st.text(),

@@ -5,13 +5,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import coloseek as cs
-from coloseek.color.features.advisor import DOMAINS, GOALS, INVARIANCES
 from coloseek.errors import InvalidInputError
 from coloseek.query.spatial import arranged
-from coloseek.search.spatial.placement import PARTS
+from coloseek.types.placement import PARTS
 from coloseek.v1.query_pb2 import Query
-from coloseek.wire_leaves import RELATIONS
-from coloseek.wire_trees import query_from_wire, query_to_wire
+from coloseek.wire.leaves import RELATIONS
+from coloseek.wire.trees import query_from_wire, query_to_wire
+from coloseek_engine.channels.features.advisor import DOMAINS, GOALS, INVARIANCES
 
 
 def maybe(strategy):

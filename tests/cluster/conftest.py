@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from coloseek_services.query.shards import peers
+from coloseek_services.query.cluster import peers
 from tests.cluster.replicas import Replicas
 from tests.services import conftest as services
 

@@ -6,17 +6,18 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from benchmarks.endurance.pictures import shapes
-from coloseek import Search, like, wire_queries
+from coloseek import Search, like
 from coloseek.errors import UnavailableError
 from coloseek.v1 import query_service_pb2
-from coloseek_services.catalog.context import Context
-from coloseek_services.query.searching import Searcher
-from coloseek_services.query.shards.service import as_replica
+from coloseek.wire import searches as wire_queries
+from coloseek_services.query.calls.searches import Searcher
+from coloseek_services.query.cluster.service import as_replica
 from coloseek_services.runtime.access import load_access
 from coloseek_services.runtime.server import Server, Service
 from coloseek_services.runtime.settings import Settings
 from coloseek_services.runtime.tls import grpc_credentials
 from coloseek_services.runtime.worker import Stopping
+from coloseek_services.scheduler.context import Context
 from deploy.servers import free_ports
 from tests.services.processes import eventually
 

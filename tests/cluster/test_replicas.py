@@ -19,9 +19,9 @@ from coloseek.v1.query_pb2 import Condition, Example, Ids, Like, Query, Similar
 from coloseek.v1.shard_service_pb2 import AskRequest
 from coloseek.v1.shard_service_pb2_grpc import ShardServiceStub
 from coloseek_services.catalog.sharding import shard_of
+from coloseek_services.query.cluster.peers import Peers
 from coloseek_services.query.dialogue.mapping import map_images
 from coloseek_services.query.dialogue.overview import overview
-from coloseek_services.query.shards.peers import Peers
 from coloseek_services.runtime import logs
 from coloseek_services.runtime.settings import Settings
 from deploy.servers import free_ports

@@ -2,10 +2,10 @@ import numpy as np
 from PIL import ImageColor
 
 from benchmarks.colors import columns
-from coloseek.color.naming.colormap import map_colors
-from coloseek.color.naming.terms import ColorTerm
-from coloseek.search.colors.has_color import ColorMatcher
-from coloseek.search.ranking import score_rows
+from coloseek.types.color_terms import ColorTerm
+from coloseek_engine.channels.colormap.colormap import map_colors
+from coloseek_engine.channels.colormap.has_color import ColorMatcher
+from coloseek_engine.search.ranking import score_rows
 
 WIDTH, HEIGHT = 400, 300
 

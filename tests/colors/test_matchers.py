@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 from skimage import data
 
-from coloseek.color.naming.colormap import SAMPLES, map_colors
-from coloseek.color.naming.explanation import color_mask, image_palette
-from coloseek.color.naming.names import EVERYDAY
-from coloseek.color.naming.terms import ColorTerm
 from coloseek.errors import InvalidInputError
-from coloseek.imaging.boxes import Box
-from coloseek.search.colors.palette import PaletteMatcher
-from coloseek.search.colors.sketch import SketchMatcher
-from coloseek.search.reflection import Reflection
+from coloseek.types.boxes import Box
+from coloseek.types.color_names import EVERYDAY
+from coloseek.types.color_terms import ColorTerm
+from coloseek_engine.channels.colormap.colormap import SAMPLES, map_colors
+from coloseek_engine.channels.colormap.explanation import color_mask, image_palette
+from coloseek_engine.channels.colormap.palette import PaletteMatcher
+from coloseek_engine.channels.colormap.sketch import SketchMatcher
+from coloseek_engine.search.reflection import Reflection
 from tests.colors.pictures import HEIGHT, WIDTH, color, hits, holds, picture, scores, snapshot_of
 
 RED = (220, 20, 30)

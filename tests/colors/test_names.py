@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from PIL import ImageColor
 
-from coloseek.color.naming.codes import code_colors, encode, points_of
-from coloseek.color.naming.names import EVERYDAY, MODIFIERS, TINTS, parse_color
-from coloseek.color.naming.regions import name_colors, region_of
-from coloseek.color.naming.terms import ColorTerm, scheme, share_limits
 from coloseek.errors import InvalidInputError
 from coloseek.query.colors import Swatch, palette
+from coloseek.types.color_names import EVERYDAY, MODIFIERS, TINTS, parse_color
+from coloseek.types.color_terms import ColorTerm, scheme, share_limits
+from coloseek_engine.color.codes import code_colors, encode, points_of
+from coloseek_engine.color.regions import name_colors, region_of
 
 
 def covers(sample, name="", **term):

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from coloseek.search import screening
-from coloseek.search.algebra import AtLeast, Leaf, Not, all_leaves, wanted_leaves
-from coloseek.search.ranking import candidates_for, score_rows, search
+from coloseek_engine.search import screening
+from coloseek_engine.search.algebra import AtLeast, Leaf, Not, all_leaves, wanted_leaves
+from coloseek_engine.search.ranking import candidates_for, score_rows, search
 from tests.queries.test_algebra import EVERY, SNAPSHOT, Table, table, truth
 
 

@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 from coloseek.errors import InvalidInputError
-from coloseek.imaging.boxes import Box
-from coloseek.search.algebra import AtLeast, Leaf, Not
-from coloseek.search.colors import masks
-from coloseek.search.matcher import Matches, best_rows
-from coloseek.search.ranking import score_rows, search
-from coloseek.search.reflection import Reflection
-from coloseek.search.spatial.placement import PARTS, Relation, part_of
-from coloseek.search.spatial.predicates import RelationMatcher, part_matcher
+from coloseek.types.boxes import Box
+from coloseek.types.placement import PARTS, Relation, part_of
+from coloseek_engine.channels.colormap import masks
+from coloseek_engine.search.algebra import AtLeast, Leaf, Not
+from coloseek_engine.search.matcher import Matches, best_rows
+from coloseek_engine.search.ranking import score_rows, search
+from coloseek_engine.search.reflection import Reflection
+from coloseek_engine.search.spatial.predicates import RelationMatcher, part_matcher
 from tests.colors.pictures import color, hits, holds, picture, scores, snapshot_of
 
 RELATIONS = get_args(Relation)

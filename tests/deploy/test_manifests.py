@@ -7,10 +7,10 @@ from cloudcoil.models.keda import v1alpha1 as keda
 from cloudcoil.models.prometheus_operator import v1 as operator
 from typer.main import get_command
 
-from coloseek_services.catalog.dispatcher import QUEUE_NAMES
 from coloseek_services.cli.main import app
 from coloseek_services.runtime.redis_queue import RedisQueue
 from coloseek_services.runtime.settings import Settings
+from coloseek_services.scheduler.dispatcher import QUEUE_NAMES
 from deploy.image.credentials import make_up, write_for_compose
 from tests.deploy import containers
 from tests.deploy.manifests import (

@@ -5,18 +5,18 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from coloseek.model.features.vectors import DIMENSIONS, PARTS
-from coloseek.search.algebra import AtLeast, Leaf, Not, judge
-from coloseek.search.feedback import guided
-from coloseek.search.feedback.category import Estimate, agreement
-from coloseek.search.feedback.grouping import Zoom, population, representatives
-from coloseek.search.feedback.guided import Everywhere, GuidedSearch
-from coloseek.search.feedback.layout import lay_out, neighbor_links
-from coloseek.search.feedback.likeness import EVEN, distances, learn_weights
-from coloseek.search.feedback.target import Posterior, next_screen, probabilities, remaining_candidates
-from coloseek.search.feedback.views import JudgedMatcher
-from coloseek.search.matcher import Matches, best_rows
-from coloseek.search.snapshot import Snapshot
+from coloseek_engine.channels.features.vectors import DIMENSIONS, PARTS
+from coloseek_engine.feedback import guided
+from coloseek_engine.feedback.category import Estimate, agreement
+from coloseek_engine.feedback.grouping import Zoom, population, representatives
+from coloseek_engine.feedback.guided import Everywhere, GuidedSearch
+from coloseek_engine.feedback.layout import lay_out, neighbor_links
+from coloseek_engine.feedback.likeness import EVEN, distances, learn_weights
+from coloseek_engine.feedback.target import Posterior, next_screen, probabilities, remaining_candidates
+from coloseek_engine.feedback.views import JudgedMatcher
+from coloseek_engine.search.algebra import AtLeast, Leaf, Not, judge
+from coloseek_engine.search.matcher import Matches, best_rows
+from coloseek_engine.search.snapshot import Snapshot
 
 NONE = np.empty((0, DIMENSIONS), np.int8)
 

@@ -8,9 +8,9 @@ from PIL import Image
 from skimage import data
 
 from coloseek.errors import InvalidInputError, LimitExceededError, UnreadableImageError
-from coloseek.imaging.boxes import Box
-from coloseek.imaging.decode import decode_example, make_working_copy, read_working_copy
-from coloseek.imaging.files import capture_time, open_image
+from coloseek.types.boxes import Box
+from coloseek_engine.imaging.decode import decode_example, make_working_copy, read_working_copy
+from coloseek_engine.imaging.files import capture_time, open_image
 from tests.imaging import formats
 from tests.imaging.formats import save
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from coloseek.index.building import encode_image
-from coloseek.model.training import train_model
-from coloseek.model.views import dead_leaves
-from coloseek.windows.extraction import extract
+from coloseek_engine.building import encode_image
+from coloseek_engine.channels.windows.extraction import extract
+from coloseek_engine.channels.windows.training import train_model
+from coloseek_engine.imaging.synthetic import dead_leaves
 
 
 @pytest.fixture(scope="session")

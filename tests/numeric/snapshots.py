@@ -1,10 +1,10 @@
 import numpy as np
 
-from coloseek.arrays import pack, unpack
-from coloseek.index.building import build_segment, encode_image
-from coloseek.index.segment import Segment
-from coloseek.search.snapshot import Snapshot
-from coloseek.windows.extraction import extract
+from coloseek_engine.arrays import pack, unpack
+from coloseek_engine.building import build_segment, encode_image
+from coloseek_engine.channels.windows.extraction import extract
+from coloseek_engine.search.snapshot import Snapshot
+from coloseek_engine.segment import Segment
 
 
 def segment_of(model, rows):

@@ -2,10 +2,10 @@ import itertools
 
 import pytest
 
-from coloseek.color.features.advisor import DOMAINS, GOALS, INVARIANCES, Needs, advise
-from coloseek.color.features.measured import measured
-from coloseek.color.features.specs import DEFAULT_SPECS, VIEWS, checked_feature, checked_specs, is_stored
 from coloseek.errors import InvalidInputError, LimitExceededError
+from coloseek.types.feature_specs import DEFAULT_SPECS, VIEWS, checked_feature, checked_specs, is_stored
+from coloseek_engine.channels.features.advisor import DOMAINS, GOALS, INVARIANCES, Needs, advise
+from coloseek_engine.channels.features.measured import measured
 
 
 def every_need():

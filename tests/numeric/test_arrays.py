@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays_of
 
-from coloseek.arrays import FORMAT_VERSION, FormatError, pack, unpack
+from coloseek_engine.arrays import FORMAT_VERSION, FormatError, pack, unpack
 
 ANY_ARRAY = arrays_of.arrays(
     st.sampled_from([np.int8, np.uint16, np.int64, np.float32]), arrays_of.array_shapes(min_dims=0, min_side=0)

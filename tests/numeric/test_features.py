@@ -2,17 +2,17 @@ import numpy as np
 import pytest
 from scipy.spatial import distance
 
-from coloseek.arrays import pack, unpack
-from coloseek.color.features.measures import MEASURES
-from coloseek.color.features.registry import FEATURES, Colors
-from coloseek.color.features.specs import MEASURE_NAMES, MEASURES_OF, Spec
-from coloseek.color.features.summary import summarize
-from coloseek.color.reduction import AREA, reduced
-from coloseek.color.spaces import SPACES
-from coloseek.model.features.columns import Column
-from coloseek.model.features.model import FeatureModel
-from coloseek.model.features.vectors import PARTS
-from coloseek.search.similar.matcher import describe
+from coloseek.types.feature_specs import MEASURE_NAMES, MEASURES_OF, Spec
+from coloseek_engine.arrays import pack, unpack
+from coloseek_engine.channels.features.columns import Column
+from coloseek_engine.channels.features.matcher import describe
+from coloseek_engine.channels.features.measures import MEASURES
+from coloseek_engine.channels.features.model import FeatureModel
+from coloseek_engine.channels.features.registry import FEATURES, Colors
+from coloseek_engine.channels.features.summary import summarize
+from coloseek_engine.channels.features.vectors import PARTS
+from coloseek_engine.color.reduction import AREA, reduced
+from coloseek_engine.color.spaces import SPACES
 
 RED, GREEN, BLUE, WHITE = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255)
 NOISE = np.random.default_rng(0).integers(0, 256, (48, 48, 3), np.uint8)

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from coloseek.arrays import group, pack
-from coloseek.index.building import build_segment, merge_segments
-from coloseek.index.neighbors import find_neighbors, image_neighbors
-from coloseek.index.places import pack_places, unpack_place
-from coloseek.index.windows import windows_of
-from coloseek.model.nibbles import widen
-from coloseek.search.like.example import prepare
+from coloseek_engine.arrays import group, pack
+from coloseek_engine.building import build_segment, merge_segments
+from coloseek_engine.channels.windows.neighbors import find_neighbors, image_neighbors
+from coloseek_engine.channels.windows.places import pack_places, unpack_place
+from coloseek_engine.channels.windows.table import windows_of
+from coloseek_engine.kernels.nibbles import widen
+from coloseek_engine.search.like.example import prepare
 from tests.numeric.snapshots import segment_of
 
 

@@ -5,16 +5,16 @@ import sys
 import numpy as np
 import pytest
 
-from coloseek.arrays import frozen, pack, unpack
-from coloseek.model.clustering import nearest, quantize
-from coloseek.model.codebook import unit
-from coloseek.model.codes import UNIT, best_matches, closest_codes, cosine_of, number_of, pack_probes
-from coloseek.model.lists import Lists
-from coloseek.model.model import Model
-from coloseek.model.nibbles import padded, widen
-from coloseek.model.pca import fit_local_pca
-from coloseek.model.training import train_model
-from coloseek.windows.extraction import extract
+from coloseek_engine.arrays import frozen, pack, unpack
+from coloseek_engine.channels.windows.codebook import unit
+from coloseek_engine.channels.windows.extraction import extract
+from coloseek_engine.channels.windows.lists import Lists
+from coloseek_engine.channels.windows.training import train_model
+from coloseek_engine.kernels.codes import UNIT, best_matches, closest_codes, cosine_of, number_of, pack_probes
+from coloseek_engine.kernels.nibbles import padded, widen
+from coloseek_engine.learning.clustering import nearest, quantize
+from coloseek_engine.learning.pca import fit_local_pca
+from coloseek_engine.model import Model
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -3,19 +3,19 @@ import numpy as np
 import pytest
 from skimage import data
 
-from coloseek.arrays import pack, unpack
-from coloseek.index.building import merge_segments
-from coloseek.index.patterns import PatternTable, build_pattern_table, encode_patterns
-from coloseek.model.patterns.codebook import PatternCodebook
-from coloseek.model.patterns.compression import compress, expand
-from coloseek.model.patterns.sanger import sanger_axes
-from coloseek.model.patterns.training import choose_thresholds, train_patterns
-from coloseek.model.patterns.vectors import as_pictures, as_vectors
-from coloseek.model.pca import wide_axes
-from coloseek.pattern_training import PatternTraining
-from coloseek.search.pattern import PatternMatcher, prototypes, query_window, rejected
-from coloseek.search.ranking import search
-from coloseek.windows.patterns import HARRIS, SYMMETRY, best_points, cut_patterns, pattern_maps
+from coloseek.types.pattern_training import PatternTraining
+from coloseek_engine.arrays import pack, unpack
+from coloseek_engine.building import merge_segments
+from coloseek_engine.channels.pattern.codebook import PatternCodebook
+from coloseek_engine.channels.pattern.compression import compress, expand
+from coloseek_engine.channels.pattern.matcher import PatternMatcher, prototypes, query_window, rejected
+from coloseek_engine.channels.pattern.sanger import sanger_axes
+from coloseek_engine.channels.pattern.table import PatternTable, build_pattern_table, encode_patterns
+from coloseek_engine.channels.pattern.training import choose_thresholds, train_patterns
+from coloseek_engine.channels.pattern.vectors import as_pictures, as_vectors
+from coloseek_engine.channels.pattern.windows import HARRIS, SYMMETRY, best_points, cut_patterns, pattern_maps
+from coloseek_engine.learning.pca import wide_axes
+from coloseek_engine.search.ranking import search
 from tests.numeric.snapshots import snapshot_of, with_pictures
 
 LIGHT, DARK = (np.full((32, 32, 3), color, np.uint8) for color in ((250, 240, 230), (10, 10, 40)))

@@ -2,10 +2,10 @@ import cv2
 import numpy as np
 from skimage import data
 
-from coloseek.search.like import Example, LikeMatcher
-from coloseek.search.ranking import score_rows
-from coloseek.search.spatial.placement import PARTS
-from coloseek.search.spatial.predicates import part_matcher
+from coloseek.types.placement import PARTS
+from coloseek_engine.search.like import Example, LikeMatcher
+from coloseek_engine.search.ranking import score_rows
+from coloseek_engine.search.spatial.predicates import part_matcher
 from tests.numeric.test_search import FACE, cut, with_pictures
 
 

@@ -7,10 +7,10 @@ import pytest
 from skimage import data
 
 from benchmarks.in_process import find
-from coloseek.imaging.boxes import Box
-from coloseek.model.training import train_model
-from coloseek.search.like import Example, LikeMatcher
-from coloseek.search.ranking import score_rows, search
+from coloseek.types.boxes import Box
+from coloseek_engine.channels.windows.training import train_model
+from coloseek_engine.search.like import Example, LikeMatcher
+from coloseek_engine.search.ranking import score_rows, search
 from tests.numeric.snapshots import snapshot_of, with_pictures
 
 FACE = Box(140, 40, 170, 170)

@@ -3,17 +3,17 @@ import numpy as np
 import pytest
 from skimage import data
 
-from coloseek.arrays import pack, unpack
-from coloseek.color.features.advisor import Needs
-from coloseek.color.features.specs import DEFAULT_SPECS, VIEWS
-from coloseek.color.features.summary import summarize
-from coloseek.color.reduction import reduced
 from coloseek.errors import InvalidInputError, PreconditionError
-from coloseek.index.features import FeatureTable, build_feature_table
-from coloseek.model.features.model import FeatureModel
-from coloseek.search.matcher import can_scan, finds_things
-from coloseek.search.ranking import score_rows, search
-from coloseek.search.similar.matcher import SimilarMatcher, describe
+from coloseek.types.feature_specs import DEFAULT_SPECS, VIEWS
+from coloseek_engine.arrays import pack, unpack
+from coloseek_engine.channels.features.advisor import Needs
+from coloseek_engine.channels.features.matcher import SimilarMatcher, describe
+from coloseek_engine.channels.features.model import FeatureModel
+from coloseek_engine.channels.features.summary import summarize
+from coloseek_engine.channels.features.table import FeatureTable, build_feature_table
+from coloseek_engine.color.reduction import reduced
+from coloseek_engine.search.matcher import can_scan, finds_things
+from coloseek_engine.search.ranking import score_rows, search
 from tests.numeric.snapshots import snapshot_of
 
 

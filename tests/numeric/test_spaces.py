@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from skimage import color
 
-from coloseek.color.features.registry import Colors
-from coloseek.color.spaces import SPACES
-from coloseek.color.taxonomy import INVARIANCES, TAXONOMY
+from coloseek.types.taxonomy import INVARIANCES, TAXONOMY
+from coloseek_engine.channels.features.registry import Colors
+from coloseek_engine.color.spaces import SPACES
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (40, 40, 3), np.uint8)
 PIXELS[0, :8] = 255 * (np.arange(8)[:, None] >> np.arange(3) & 1)

@@ -5,13 +5,13 @@ import cv2
 import numpy as np
 import pytest
 
-from coloseek.color.histograms import BINS, add_color
-from coloseek.color.spaces import luma_chroma
-from coloseek.windows import shape
-from coloseek.windows.extraction import extract, stored_windows
-from coloseek.windows.peaks import find_peaks, spread
-from coloseek.windows.pyramid import MARGIN
-from coloseek.windows.saliency import harris, saliency_maps, symmetry
+from coloseek_engine.channels.shape import descriptor as shape
+from coloseek_engine.channels.windows.extraction import extract, stored_windows
+from coloseek_engine.color.histograms import BINS, add_color
+from coloseek_engine.color.spaces import luma_chroma
+from coloseek_engine.imaging.peaks import find_peaks, spread
+from coloseek_engine.imaging.pyramid import MARGIN
+from coloseek_engine.imaging.saliency import harris, saliency_maps, symmetry
 
 
 def noise(height, width):

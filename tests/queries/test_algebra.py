@@ -8,11 +8,11 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from coloseek.search.algebra import AtLeast, Leaf, Mirror, Not, named_leaves, wanted_leaves
-from coloseek.search.matcher import Matches, best_rows
-from coloseek.search.ranking import candidates_for, score_rows, search
-from coloseek.search.reflection import Reflection
-from coloseek.search.snapshot import Snapshot
+from coloseek_engine.search.algebra import AtLeast, Leaf, Mirror, Not, named_leaves, wanted_leaves
+from coloseek_engine.search.matcher import Matches, best_rows
+from coloseek_engine.search.ranking import candidates_for, score_rows, search
+from coloseek_engine.search.reflection import Reflection
+from coloseek_engine.search.snapshot import Snapshot
 
 ROWS = 200
 EVERY = np.arange(ROWS)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from coloseek import Prefix, Range
 from coloseek.v1.image_pb2 import Image
 from coloseek.wire import metadata_to_wire
-from coloseek.wire_queries import where_to_wire
+from coloseek.wire.searches import where_to_wire
 from coloseek_services.query.filtering import MetadataIndex, read_filters
 
 BOUNDS = {"at_least": operator.ge, "above": operator.gt, "at_most": operator.le, "below": operator.lt}

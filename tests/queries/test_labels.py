@@ -4,7 +4,7 @@ import pytest
 
 from coloseek import Box, ImageUpdate, Label, NewImage, has_label
 from coloseek.errors import InvalidInputError, LimitExceededError
-from coloseek.labels import LabelCount, label_name
+from coloseek.types.labels import LabelCount, label_name
 from tests.queries.landscapes import LEFT, RIGHT, landscape
 
 

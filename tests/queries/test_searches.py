@@ -13,8 +13,8 @@ from coloseek.errors import InvalidInputError, LimitExceededError, NotFoundError
 from coloseek.v1 import query_pb2
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1.query_service_pb2_grpc import QueryServiceStub
-from coloseek.wire_trees import query_to_wire
-from coloseek_services.query.admission import Admission
+from coloseek.wire.trees import query_to_wire
+from coloseek_services.query.calls.admission import Admission
 from tests.imaging.formats import save
 from tests.queries.scenes import SCENES, file, place, thing
 

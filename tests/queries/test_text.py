@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from coloseek import Prefix, Range, at_least, example, like, mirror, parse, stored
 from coloseek.errors import InvalidInputError, LimitExceededError
 from coloseek.query.tree import And, AtLeast, Like, Mirror, Not, Or
-from coloseek.wire_queries import where_to_wire
-from coloseek.wire_trees import query_to_wire
+from coloseek.wire.searches import where_to_wire
+from coloseek.wire.trees import query_to_wire
 
 A, B, C = like(b"a"), like(b"b"), like(b"c")
 seeded = settings(max_examples=300, deadline=None, derandomize=True)

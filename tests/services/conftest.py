@@ -6,8 +6,8 @@ import pytest
 
 from benchmarks.endurance.pictures import shapes
 from coloseek import Client
-from coloseek.imaging.decode import read_working_copy
-from coloseek.model.training import train_model
+from coloseek_engine.channels.windows.training import train_model
+from coloseek_engine.imaging.decode import read_working_copy
 from coloseek_services.extraction.describing import prepare
 from coloseek_services.runtime.sandbox import Sandbox
 from coloseek_services.training import job

@@ -9,10 +9,10 @@ import pytest
 
 from coloseek.errors import DataLossError, InvalidInputError, PreconditionError, UnavailableError
 from coloseek.limits import MIB
-from coloseek_services.catalog.storage import open_storage
 from coloseek_services.runtime.bucket import BucketStore
 from coloseek_services.runtime.disk_cache import DiskCache
 from coloseek_services.runtime.settings import Settings
+from coloseek_services.store.storage import open_storage
 from deploy.servers import free_ports
 from tests.services.backends import new_prefix
 

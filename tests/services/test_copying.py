@@ -5,9 +5,11 @@ import pytest
 from coloseek.errors import AlreadyExistsError, DataLossError, NotFoundError, UnavailableError
 from coloseek.v1 import image_pb2, job_pb2
 from coloseek.v1 import query_service_pb2 as calls
-from coloseek_services.catalog import aliases, collections, copying, moving, segments
+from coloseek_services.catalog import aliases, collections, segments
 from coloseek_services.catalog.sharding import shard_of
-from coloseek_services.query import writes
+from coloseek_services.query.calls import writes
+from coloseek_services.store import move as moving
+from coloseek_services.store import transfer as copying
 from tests.services.processes import run
 
 IMAGES = {f"id-{number}": number for number in range(12)}

@@ -2,8 +2,8 @@
 
 from benchmarks.endurance.pictures import shapes
 from coloseek import Search, like
-from coloseek import wire_queries as wire
 from coloseek.errors import DeadlineExceededError
+from coloseek.wire import searches as wire
 
 QUERY = like(shapes(0))
 

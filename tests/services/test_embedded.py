@@ -16,8 +16,8 @@ import pytest
 
 from benchmarks.endurance.pictures import CRASH_MARK, HANG_MARK, crashing_python_path, shapes
 from coloseek import Client, errors, like
-from coloseek.imaging.decode import make_working_copy
-from coloseek.local import ADDRESS_FILE, SERVER_LOCK, try_lock
+from coloseek.client.local import ADDRESS_FILE, SERVER_LOCK, try_lock
+from coloseek_engine.imaging.decode import make_working_copy
 from coloseek_services.extraction.describing import describe, prepare
 from coloseek_services.runtime.sandbox import CrashError, Sandbox
 from tests.imaging.formats import save

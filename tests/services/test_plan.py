@@ -6,10 +6,10 @@ import pytest
 
 from coloseek_services.catalog.collections import Collection
 from coloseek_services.catalog.models import ModelEntry, Training
-from coloseek_services.catalog.plan import BATCH, LARGE_MERGES, MAX_SEGMENT, SMALL_MERGES, due_merge, plan
 from coloseek_services.catalog.segments import SegmentEntry
 from coloseek_services.catalog.state import Backlog, CollectionState, Index
 from coloseek_services.runtime.worker import kind_name
+from coloseek_services.scheduler.plan import BATCH, LARGE_MERGES, MAX_SEGMENT, SMALL_MERGES, due_merge, plan
 
 
 def state(live=(), extracted=0, uploaded=0, trained_on=None, idle=0.0, awaited=False, rebuilds=0):

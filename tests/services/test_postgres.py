@@ -12,11 +12,11 @@ from coloseek.v1 import query_service_pb2 as calls
 from coloseek_services.catalog import collections, listing
 from coloseek_services.catalog.database import FORMAT_VERSION, Catalog
 from coloseek_services.catalog.engines import parse_url
-from coloseek_services.catalog.storage import open_storage
 from coloseek_services.catalog.tables import State
 from coloseek_services.extraction.job import MAX_ATTEMPTS
 from coloseek_services.runtime.sandbox import Child
 from coloseek_services.runtime.settings import Settings
+from coloseek_services.store.storage import open_storage
 from deploy.servers import free_ports
 from tests.services.backends import new_database
 from tests.services.processes import COMMAND, environment

@@ -18,7 +18,7 @@ from coloseek.v1 import extraction_service_pb2, indexing_service_pb2, training_s
 from coloseek.v1.extraction_service_pb2_grpc import ExtractionServiceStub
 from coloseek.v1.indexing_service_pb2_grpc import IndexingServiceStub
 from coloseek.v1.training_service_pb2_grpc import TrainingServiceStub
-from coloseek.wire_arrays import array_from_wire
+from coloseek.wire.arrays import array_from_wire
 from deploy.stack import SERVICES, running_stack
 from tests.services.processes import eventually, metric
 

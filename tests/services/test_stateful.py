@@ -14,8 +14,9 @@ from coloseek import ImageUpdate, wire
 from coloseek.errors import UnavailableError
 from coloseek.v1 import job_pb2
 from coloseek.v1 import query_service_pb2 as calls
-from coloseek_services.catalog import copying, files, resharding
-from coloseek_services.query import writes
+from coloseek_services.catalog import files, resharding
+from coloseek_services.query.calls import writes
+from coloseek_services.store import transfer as copying
 
 IDS = [f"id-{number}" for number in range(10)]
 STEPS, ROUNDS, MOST_ROUNDS = 50, 3, 20

@@ -9,20 +9,21 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.endurance.pictures import shapes
-from coloseek.color.features.specs import checked_specs
 from coloseek.errors import BacklogFullError, DataLossError, OverloadedError, PreconditionError, UnavailableError
-from coloseek.model.training import train_on_extracted
+from coloseek.types.feature_specs import checked_specs
 from coloseek.v1 import query_service_pb2 as calls
-from coloseek_services.catalog import cleaning, collections, database, models
-from coloseek_services.catalog.backup import back_up
-from coloseek_services.catalog.loading import load_model
-from coloseek_services.catalog.storage import open_storage
+from coloseek_engine.channels.windows.training import train_on_extracted
+from coloseek_services.catalog import collections, database, models
 from coloseek_services.catalog.tables import schema
 from coloseek_services.extraction.job import MAX_ATTEMPTS
 from coloseek_services.indexing.merging import compact
 from coloseek_services.runtime import records
 from coloseek_services.runtime.sandbox import Child
 from coloseek_services.runtime.settings import Settings
+from coloseek_services.store import cleanup as cleaning
+from coloseek_services.store.backup import back_up
+from coloseek_services.store.loading import load_model
+from coloseek_services.store.storage import open_storage
 from coloseek_services.training import job
 from tests.services.workbench import Workbench
 

@@ -12,17 +12,17 @@ from coloseek import wire
 from coloseek.v1 import job_pb2, query_pb2
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek_services.catalog import collections
-from coloseek_services.catalog.context import Context
-from coloseek_services.catalog.plan import plan
 from coloseek_services.catalog.state import read_state
-from coloseek_services.catalog.storage import open_storage
 from coloseek_services.extraction.job import extract_block
 from coloseek_services.indexing.service import handle_job
-from coloseek_services.query import reads, writes
-from coloseek_services.query.searching import Searcher
+from coloseek_services.query.calls import reads, writes
+from coloseek_services.query.calls.searches import Searcher
 from coloseek_services.query.service import Servicer
 from coloseek_services.runtime.settings import Settings
 from coloseek_services.runtime.worker import Stopping
+from coloseek_services.scheduler.context import Context
+from coloseek_services.scheduler.plan import plan
+from coloseek_services.store.storage import open_storage
 from coloseek_services.training.job import train_if_due
 
 

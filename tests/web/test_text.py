@@ -3,7 +3,7 @@
 from hypothesis import given, settings
 
 from coloseek.query.text import parse
-from coloseek.wire_trees import query_to_wire
+from coloseek.wire.trees import query_to_wire
 from coloseek_services.web.phrasing import phrase
 from tests.client.test_wire_trees import QUERIES
 from tests.web.face import encoded

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Executable, bindparam, delete, insert, select
 
 from coloseek.errors import AlreadyExistsError, InvalidInputError, NotFoundError, UnavailableError
 from coloseek.limits import MAX_DETAIL
-from coloseek.pattern_training import DEFAULT_TRAINING, PatternTraining
+from coloseek.types.pattern_training import DEFAULT_TRAINING, PatternTraining
 from coloseek.wire import DEFAULT_COLLECTION
 from coloseek_services.catalog import engines
 from coloseek_services.catalog.sharding import check_shards

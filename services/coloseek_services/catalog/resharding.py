@@ -6,7 +6,8 @@ import time
 from sqlalchemy import Connection, update
 
 from coloseek.errors import PreconditionError
-from coloseek_services.catalog import changes, collections, copies, models
+from coloseek_services.catalog import changes, collections, models
+from coloseek_services.catalog import successors as copies
 from coloseek_services.catalog.collections import Collection
 from coloseek_services.catalog.sharding import check_shards
 from coloseek_services.catalog.state import read_backlogs

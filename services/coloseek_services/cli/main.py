@@ -8,16 +8,16 @@ from typing import Annotated
 import typer
 
 from coloseek.errors import ColoSeekError
-from coloseek_services.cli import cluster, collection, colors, features, images, labels, maintenance
-from coloseek_services.cli.backup import backup
-from coloseek_services.cli.demo import demo
-from coloseek_services.cli.evaluate import evaluate
-from coloseek_services.cli.index import index
-from coloseek_services.cli.inspect import inspect
-from coloseek_services.cli.output import note, say
-from coloseek_services.cli.overview import overview
-from coloseek_services.cli.search import search
-from coloseek_services.cli.serve import serve
+from coloseek_services.cli.commands import cluster, collection, colors, features, images, labels, maintenance
+from coloseek_services.cli.commands.backup import backup
+from coloseek_services.cli.commands.demo import demo
+from coloseek_services.cli.commands.evaluate import evaluate
+from coloseek_services.cli.commands.index import index
+from coloseek_services.cli.commands.inspect import inspect
+from coloseek_services.cli.commands.overview import overview
+from coloseek_services.cli.commands.search import search
+from coloseek_services.cli.commands.serve import serve
+from coloseek_services.cli.render.output import note, say
 
 app = typer.Typer(
     name="coloseek",

@@ -13,7 +13,7 @@ import typer
 from coloseek.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from coloseek.client import Client
+    from coloseek.client.blocking import Client
 
 DEFAULT_DATA = Path("coloseek-data")
 
@@ -32,8 +32,8 @@ class Target:
 
     def connect(self, create: bool = False) -> "Client":
         """Only with `create` does a missing data folder get made."""
-        from coloseek.client import Client
-        from coloseek.connection import Tls
+        from coloseek.client.blocking import Client
+        from coloseek.client.connection import Tls
 
         if not self.server:
             return Client.local(self.data, self.collection, create=create)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coloseek.arrays import pack
-from coloseek.imaging.decode import LONG_SIDE, make_working_copy
-from coloseek.windows.extraction import extract
+from coloseek_engine.arrays import pack
+from coloseek_engine.channels.windows.extraction import extract
+from coloseek_engine.imaging.decode import LONG_SIDE, make_working_copy
 from coloseek_services.runtime.sandbox import give_way
 
 

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from coloseek.errors import ColoSeekError, DataLossError, InvalidInputError, UnavailableError, UnreadableImageError
 from coloseek_services.catalog import blobs, collections, ingest, listing
 from coloseek_services.catalog.collections import Collection
-from coloseek_services.catalog.context import Context
 from coloseek_services.catalog.listing import Write
 from coloseek_services.catalog.state import BLOCK
 from coloseek_services.catalog.tables import Content, State
@@ -20,6 +19,7 @@ from coloseek_services.extraction.describing import Described, describe
 from coloseek_services.runtime import logs, metrics
 from coloseek_services.runtime.records import Blob
 from coloseek_services.runtime.sandbox import Child, CrashError, Sandbox
+from coloseek_services.scheduler.context import Context
 
 MAX_ATTEMPTS = 4  # one in a batch and three alone
 _RETRY_SECONDS = 0.5

@@ -4,20 +4,20 @@ from functools import partial
 
 import grpc
 
-from coloseek.arrays import unpack
 from coloseek.errors import UnreadableImageError
-from coloseek.imaging.decode import read_working_copy
 from coloseek.v1 import extraction_service_pb2 as calls
 from coloseek.v1 import extraction_service_pb2_grpc as stubs
-from coloseek.windows.saliency import saliency_maps
-from coloseek.wire_arrays import array_to_wire
+from coloseek.wire.arrays import array_to_wire
+from coloseek_engine.arrays import unpack
+from coloseek_engine.imaging.decode import read_working_copy
+from coloseek_engine.imaging.saliency import saliency_maps
 from coloseek_services.catalog.collections import check_detail
-from coloseek_services.catalog.context import Context
 from coloseek_services.extraction.describing import describe, prepare
 from coloseek_services.extraction.job import extract_block
 from coloseek_services.runtime.access import Role
 from coloseek_services.runtime.sandbox import CrashError, Sandbox
 from coloseek_services.runtime.server import Consumer, Service
+from coloseek_services.scheduler.context import Context
 
 
 def build(context: Context) -> Service:

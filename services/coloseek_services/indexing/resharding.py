@@ -1,10 +1,11 @@
 """The resharding job: one step of filling a collection's successor, or the switch to it."""
 
-from coloseek_services.catalog import changes, collections, copies, resharding
-from coloseek_services.catalog.context import Context
-from coloseek_services.catalog.copying import ALL_VERSIONS, STEP, Copier, OtherModelError
-from coloseek_services.catalog.plan import scaled
+from coloseek_services.catalog import changes, collections, resharding
+from coloseek_services.catalog import successors as copies
 from coloseek_services.catalog.state import read_state
+from coloseek_services.scheduler.context import Context
+from coloseek_services.scheduler.plan import scaled
+from coloseek_services.store.transfer import ALL_VERSIONS, STEP, Copier, OtherModelError
 
 _NEARLY_THERE = 128  # writes that the successor may lack when callers' writes are held
 _REST_SECONDS = 0.1

@@ -8,18 +8,18 @@ from coloseek.errors import InvalidInputError
 from coloseek.v1 import indexing_service_pb2 as calls
 from coloseek.v1 import indexing_service_pb2_grpc as stubs
 from coloseek.v1 import job_pb2
-from coloseek.windows.shape import DIMENSIONS
-from coloseek.wire_arrays import array_from_wire, array_to_wire
+from coloseek.wire.arrays import array_from_wire, array_to_wire
+from coloseek_engine.channels.shape.descriptor import DIMENSIONS
 from coloseek_services.catalog import collections, models
-from coloseek_services.catalog.cleaning import clean
-from coloseek_services.catalog.context import Context
-from coloseek_services.catalog.loading import load_model
 from coloseek_services.catalog.state import read_indexes
 from coloseek_services.indexing.merging import compact, merge_if_due
 from coloseek_services.indexing.resharding import reshard
 from coloseek_services.indexing.writing import index_extracted, reindex
 from coloseek_services.runtime.access import Role
 from coloseek_services.runtime.server import Consumer, Service
+from coloseek_services.scheduler.context import Context
+from coloseek_services.store.cleanup import clean
+from coloseek_services.store.loading import load_model
 
 
 def build(context: Context) -> Service:

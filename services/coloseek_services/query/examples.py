@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from coloseek.arrays import Pixels
 from coloseek.errors import (
     ColoSeekError,
     InvalidInputError,
@@ -14,20 +13,21 @@ from coloseek.errors import (
     UnreadableImageError,
     about,
 )
-from coloseek.imaging.boxes import Box, check_inside
-from coloseek.imaging.decode import LONG_SIDE, decode_example
-from coloseek.imaging.files import open_image
 from coloseek.limits import MAX_EXAMPLES, check_limit
-from coloseek.search.like import Example
+from coloseek.types.boxes import Box, check_inside
 from coloseek.v1 import query_pb2
 from coloseek.wire import box_from_wire
+from coloseek_engine.arrays import Pixels
+from coloseek_engine.imaging.decode import LONG_SIDE, decode_example
+from coloseek_engine.imaging.files import open_image
+from coloseek_engine.search.like import Example
 from coloseek_services.catalog.listing import Write
 from coloseek_services.catalog.tables import State
-from coloseek_services.query import validation
+from coloseek_services.query.calls import validation
 from coloseek_services.runtime.sandbox import CrashError, Sandbox
 
 if TYPE_CHECKING:
-    from coloseek_services.query.corpus import Corpus
+    from coloseek_services.query.cluster.corpus import Corpus
 
 
 @dataclass(frozen=True, slots=True)

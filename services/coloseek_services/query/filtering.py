@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coloseek.errors import InvalidInputError
-from coloseek.index.segment import RowMask
 from coloseek.limits import MAX_CONDITION_VALUES, MAX_CONDITIONS, check_limit
 from coloseek.v1.image_pb2 import Image, Value
 from coloseek.v1.query_pb2 import Condition
-from coloseek_services.query import validation
+from coloseek_engine.segment import RowMask
+from coloseek_services.query.calls import validation
 
 # The part of a sorted list that passes each test.
 _SPANS: dict[str, Callable[[list[Any], Any], slice]] = {

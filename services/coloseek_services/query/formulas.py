@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from coloseek.errors import InvalidInputError, about
 from coloseek.limits import MAX_QUERY_DEPTH, MAX_QUERY_EXAMPLES, MAX_QUERY_LEAVES, check_limit
-from coloseek.model.model import Model
 from coloseek.query.builders import check_angle, check_count
-from coloseek.search.algebra import AtLeast, Formula, Leaf, Mirror, Not
-from coloseek.search.reflection import Reflection
 from coloseek.v1.query_pb2 import Query
+from coloseek_engine.model import Model
+from coloseek_engine.search.algebra import AtLeast, Formula, Leaf, Mirror, Not
+from coloseek_engine.search.reflection import Reflection
 from coloseek_services.query.examples import ExampleReader
 from coloseek_services.query.leaves import LEAVES, read_leaf
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coloseek.arrays import Array
-from coloseek.index.segment import RowMask
-from coloseek.labels import HasLabel, lineage
-from coloseek.search.matcher import Candidates, Matches, best_rows
-from coloseek.search.snapshot import Snapshot
+from coloseek.types.labels import HasLabel, lineage
+from coloseek.types.values import SURE_SCORE
 from coloseek.v1.image_pb2 import Image, LabelCount
-from coloseek.values import SURE_SCORE
-from coloseek_services.query.generation import Generation
+from coloseek_engine.arrays import Array
+from coloseek_engine.search.matcher import Candidates, Matches, best_rows
+from coloseek_engine.search.snapshot import Snapshot
+from coloseek_engine.segment import RowMask
+from coloseek_services.query.snapshots.generation import Generation
 
 _ENTRY = np.dtype([("row", np.intp), ("probability", float), ("spread", bool), ("corners", float, 4)])
 _EVERYWHERE = 0, 0, np.inf, np.inf

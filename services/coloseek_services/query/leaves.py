@@ -3,19 +3,19 @@
 from collections.abc import Callable
 from typing import Any
 
-from coloseek.imaging.drawings import decode_drawing
-from coloseek.model.model import Model
-from coloseek.search.colors.has_color import ColorMatcher
-from coloseek.search.colors.palette import PaletteMatcher
-from coloseek.search.colors.sketch import SketchMatcher, check_sketch
-from coloseek.search.like import Example, LikeMatcher
-from coloseek.search.matcher import Matcher
-from coloseek.search.reflection import Reflection
-from coloseek.search.spatial.predicates import RelationMatcher, part_matcher
 from coloseek.v1 import color_pb2, query_pb2
 from coloseek.wire import name_of
-from coloseek.wire_leaves import LIKENESSES, has_color_from_wire, palette_from_wire
-from coloseek.wire_trees import arranged_from_wire, has_label_from_wire, within_from_wire
+from coloseek.wire.leaves import LIKENESSES, has_color_from_wire, palette_from_wire
+from coloseek.wire.trees import arranged_from_wire, has_label_from_wire, within_from_wire
+from coloseek_engine.channels.colormap.has_color import ColorMatcher
+from coloseek_engine.channels.colormap.palette import PaletteMatcher
+from coloseek_engine.channels.colormap.sketch import SketchMatcher, check_sketch
+from coloseek_engine.imaging.drawings import decode_drawing
+from coloseek_engine.model import Model
+from coloseek_engine.search.like import Example, LikeMatcher
+from coloseek_engine.search.matcher import Matcher
+from coloseek_engine.search.reflection import Reflection
+from coloseek_engine.search.spatial.predicates import RelationMatcher, part_matcher
 from coloseek_services.query.examples import ExampleReader
 from coloseek_services.query.labels import LabelMatcher
 from coloseek_services.query.patterns import read_pattern

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 from coloseek.errors import InvalidInputError
-from coloseek.model.model import Model
-from coloseek.search.algebra import Formula, named_leaves
-from coloseek.search.pattern import PatternMatcher, prototypes, query_window, rejected
-from coloseek.search.reflection import Reflection
 from coloseek.v1 import query_pb2
 from coloseek.v1 import query_service_pb2 as calls
-from coloseek.wire_arrays import array_to_wire
+from coloseek.wire.arrays import array_to_wire
+from coloseek_engine.channels.pattern.matcher import PatternMatcher, prototypes, query_window, rejected
+from coloseek_engine.model import Model
+from coloseek_engine.search.algebra import Formula, named_leaves
+from coloseek_engine.search.reflection import Reflection
 from coloseek_services.query.examples import ExampleReader
 
 

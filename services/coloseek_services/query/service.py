@@ -6,30 +6,23 @@ from functools import partial
 from grpc import ServicerContext
 
 from coloseek.errors import PreconditionError
-from coloseek.imaging.decode import decode_example
-from coloseek.model.model import Model
 from coloseek.v1 import feedback_pb2 as talk
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1 import query_service_pb2_grpc as stubs
-from coloseek_services.catalog.context import Context
-from coloseek_services.query import (
-    administration,
-    explaining,
-    features,
-    inspecting,
-    patterns,
-    progress,
-    reads,
-    thumbnails,
-    writes,
-)
-from coloseek_services.query.corpus import Corpus
+from coloseek_engine.imaging.decode import decode_example
+from coloseek_engine.model import Model
+from coloseek_services.query import patterns
+from coloseek_services.query.calls import administration, features, progress, reads, thumbnails, writes
+from coloseek_services.query.calls import explanations as explaining
+from coloseek_services.query.calls import inspection as inspecting
+from coloseek_services.query.calls.searches import Searcher
+from coloseek_services.query.cluster.corpus import Corpus
+from coloseek_services.query.cluster.service import as_replica
 from coloseek_services.query.dialogue import dictionary, mapping, overview, spreading
-from coloseek_services.query.searching import Searcher
-from coloseek_services.query.shards.service import as_replica
 from coloseek_services.runtime.access import Role
 from coloseek_services.runtime.sandbox import Sandbox
 from coloseek_services.runtime.server import Service
+from coloseek_services.scheduler.context import Context
 
 _ROLES = {
     **dict.fromkeys(["GetCollection", "ListCollections", "GetImages", "ListImages", "GetThumbnails"], Role.READ),

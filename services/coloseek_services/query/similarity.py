@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
-from coloseek.arrays import Arrays
 from coloseek.errors import about
-from coloseek.model.model import Model
-from coloseek.search.algebra import Formula, named_leaves
-from coloseek.search.reflection import Reflection
-from coloseek.search.similar.matcher import SimilarMatcher, describe
 from coloseek.v1 import query_pb2
-from coloseek.wire_leaves import similar_from_wire
+from coloseek.wire.leaves import similar_from_wire
+from coloseek_engine.arrays import Arrays
+from coloseek_engine.channels.features.matcher import SimilarMatcher, describe
+from coloseek_engine.model import Model
+from coloseek_engine.search.algebra import Formula, named_leaves
+from coloseek_engine.search.reflection import Reflection
 from coloseek_services.query.examples import ExampleReader, example_name, example_weights
 
 _Describe = Callable[[Model, Reflection], Arrays]

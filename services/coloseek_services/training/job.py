@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from coloseek.arrays import Arrays, Pixels, pack
-from coloseek.model.training import FULL_SAMPLE, train_on_extracted
-from coloseek.windows.extraction import extract
+from coloseek_engine.arrays import Arrays, Pixels, pack
+from coloseek_engine.channels.windows.extraction import extract
+from coloseek_engine.channels.windows.training import FULL_SAMPLE, train_on_extracted
 from coloseek_services.catalog import collections, models
 from coloseek_services.catalog.collections import Collection
-from coloseek_services.catalog.context import Context
-from coloseek_services.catalog.loading import load_pictures, load_windows
 from coloseek_services.catalog.models import ModelEntry, Training
-from coloseek_services.catalog.plan import is_training_due
 from coloseek_services.catalog.state import read_state
-from coloseek_services.catalog.storage import Storage
 from coloseek_services.runtime import metrics
+from coloseek_services.scheduler.context import Context
+from coloseek_services.scheduler.plan import is_training_due
+from coloseek_services.store.loading import load_pictures, load_windows
+from coloseek_services.store.storage import Storage
 
 
 def train_if_due(context: Context, collection_id: int) -> None:

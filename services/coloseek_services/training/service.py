@@ -7,12 +7,12 @@ import grpc
 from coloseek.errors import PreconditionError
 from coloseek.v1 import training_service_pb2 as calls
 from coloseek.v1 import training_service_pb2_grpc as stubs
-from coloseek.wire_arrays import array_to_wire
+from coloseek.wire.arrays import array_to_wire
 from coloseek_services.catalog import collections, models
-from coloseek_services.catalog.context import Context
-from coloseek_services.catalog.loading import load_model
 from coloseek_services.runtime.access import Role
 from coloseek_services.runtime.server import Consumer, Service
+from coloseek_services.scheduler.context import Context
+from coloseek_services.store.loading import load_model
 from coloseek_services.training.job import train, train_if_due
 
 

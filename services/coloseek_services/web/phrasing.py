@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from coloseek.errors import InvalidInputError
 from coloseek.limits import MAX_QUERY_DEPTH, check_limit
 from coloseek.query.similarity import USUAL_NEEDS
-from coloseek.search.spatial.placement import PARTS
+from coloseek.types.placement import PARTS
 from coloseek.v1 import color_pb2, query_pb2
 from coloseek.v1.image_pb2 import Box
 from coloseek.wire import box_from_wire, name_of
-from coloseek.wire_leaves import COMBINATIONS, LIKENESSES, RELATIONS, needs_from_wire
+from coloseek.wire.leaves import COMBINATIONS, LIKENESSES, RELATIONS, needs_from_wire
 
 _PART_NAMES = {box: name for name, box in PARTS.items()}
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from aiohttp import web
 
-from coloseek.connection import Connection
+from coloseek.client.connection import Connection
 from coloseek.errors import PreconditionError
 from coloseek.v1 import query_service_pb2
 from coloseek_services.runtime.access import Access

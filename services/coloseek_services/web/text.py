@@ -15,8 +15,8 @@ from coloseek.errors import InvalidInputError
 from coloseek.query.text import parse
 from coloseek.v1.query_pb2 import Query
 from coloseek.wire import text_to_wire
-from coloseek.wire_queries import where_to_wire
-from coloseek.wire_trees import query_to_wire
+from coloseek.wire.searches import where_to_wire
+from coloseek.wire.trees import query_to_wire
 from coloseek_services.web.bodies import from_json, read_object, to_json
 from coloseek_services.web.guard import API_PREFIX
 from coloseek_services.web.phrasing import phrase

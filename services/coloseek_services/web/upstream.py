@@ -9,8 +9,8 @@ from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from coloseek.cancellation import Cancellation, current_cancellation
-from coloseek.connection import Connection
+from coloseek.client.cancellation import Cancellation, current_cancellation
+from coloseek.client.connection import Connection
 from coloseek_services.runtime.logs import REQUEST_ID_HEADER
 
 CONNECTION = web.AppKey("connection", Connection)

@@ -5,11 +5,11 @@ from numbers import Integral, Real
 from typing import get_args
 
 from coloseek.errors import InvalidInputError
-from coloseek.imaging.boxes import Box
 from coloseek.limits import MAX_EXAMPLES, MAX_PAGES, check_limit
 from coloseek.query.checks import BoxLike, check_choice, checked_box, checked_weight
 from coloseek.query.tree import AtLeast, Combination, Example, Like, Likeness, Mirror, Pattern, Query, checked_query
-from coloseek.reading import ImageFile, read_image
+from coloseek.types.boxes import Box
+from coloseek.types.files import ImageFile, read_image
 
 
 def like(*examples: ImageFile | Example, box: BoxLike | None = None, by: Likeness = "both") -> Like:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from numbers import Integral, Real
 
 from coloseek.errors import InvalidInputError
-from coloseek.imaging.boxes import Box
+from coloseek.types.boxes import Box
 
 BoxLike = Box | Sequence[float]
 

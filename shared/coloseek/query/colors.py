@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 
-from coloseek.color.naming.terms import MOSTLY, SOME, ColorTerm, scheme, share_limits
 from coloseek.errors import InvalidInputError
 from coloseek.query.tree import Query
-from coloseek.reading import ImageFile, read_image
+from coloseek.types.color_terms import MOSTLY, SOME, ColorTerm, scheme, share_limits
+from coloseek.types.files import ImageFile, read_image
 
 ColorLike = str | Sequence[int]  # a name, hex, or red, green and blue from 0 to 255
 

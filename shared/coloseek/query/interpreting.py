@@ -16,7 +16,7 @@ from coloseek.query import tree
 from coloseek.query.filters import Condition, Scalar, Test
 from coloseek.query.names import BUILDERS, Builder
 from coloseek.query.syntax import Node, folded, located, suggestion, syntax_tree
-from coloseek.reading import ImageFile
+from coloseek.types.files import ImageFile
 
 _CONSTANTS = {"true": True, "false": False}
 _TESTS: dict[str, Test] = {

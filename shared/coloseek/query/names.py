@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from coloseek import labels
 from coloseek.query import builders, colors, similarity, spatial
+from coloseek.types import labels
 
 
 @dataclass(frozen=True, slots=True)

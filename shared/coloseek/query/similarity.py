@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from coloseek.color.features.advisor import Needs
-from coloseek.color.features.specs import checked_feature
 from coloseek.errors import InvalidInputError
-from coloseek.feedback import Goal
 from coloseek.query.builders import gather_examples
 from coloseek.query.checks import BoxLike, plain_word
 from coloseek.query.tree import Example, Query
-from coloseek.reading import ImageFile
+from coloseek.types.feature_specs import checked_feature
+from coloseek.types.feedback import Goal
+from coloseek.types.files import ImageFile
+from coloseek_engine.channels.features.advisor import Needs
 
 Domain = Literal["broad", "narrow"]
 Examples = ImageFile | Example | Sequence[ImageFile | Example]

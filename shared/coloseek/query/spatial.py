@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from coloseek.errors import InvalidInputError
-from coloseek.imaging.boxes import Box
-from coloseek.labels import HasLabel
 from coloseek.query.checks import BoxLike
 from coloseek.query.colors import HasColor, has_color
 from coloseek.query.tree import Like, Pattern, Query
-from coloseek.search.spatial.placement import Relation, check_relation, part_of
+from coloseek.types.boxes import Box
+from coloseek.types.labels import HasLabel
+from coloseek.types.placement import Relation, check_relation, part_of
 
 
 @dataclass(frozen=True, slots=True)

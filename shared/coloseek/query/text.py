@@ -5,7 +5,7 @@ from pathlib import Path
 
 from coloseek.query.filters import Condition
 from coloseek.query.tree import Query
-from coloseek.reading import ImageFile
+from coloseek.types.files import ImageFile
 
 
 def parse(text: str, files: Callable[[str], ImageFile] | None = Path) -> Query:

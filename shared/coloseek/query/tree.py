@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from coloseek.errors import InvalidInputError
-from coloseek.imaging.boxes import Box
+from coloseek.types.boxes import Box
 
 Likeness = Literal["both", "shape", "color"]
 Combination = Literal["majority", "all", "each"]

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
-from coloseek.client import Client
+from coloseek.client.blocking import Client
+from coloseek.client.uploads import count_pages, page_id
 from coloseek.errors import DeadlineExceededError, InvalidInputError, NotFoundError
-from coloseek.imaging.files import capture_time, open_image
-from coloseek.labels import Label
-from coloseek.uploads import count_pages, page_id
-from coloseek.values import CollectionStatus, NewImage, Origin, StoredImage
+from coloseek.types.labels import Label
+from coloseek.types.values import CollectionStatus, NewImage, Origin, StoredImage
+from coloseek_engine.imaging.files import capture_time, open_image
 from coloseek_services.cli.importing.fingerprint import Fingerprint, content_digest
 from coloseek_services.cli.importing.listing import Entry
 from coloseek_services.cli.importing.planning import Plan
-from coloseek_services.cli.output import Progress, progress_bar
+from coloseek_services.cli.render.output import Progress, progress_bar
 
 _READ_FROM_FILE = ("taken", "page")  # metadata that a changed file brings anew; other keys outlive the change
 _SETTLING_STEP = 2.0

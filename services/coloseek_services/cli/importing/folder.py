@@ -4,10 +4,10 @@ import os
 from functools import partial
 from pathlib import Path
 
+from coloseek.client.local import SERVER_LOCK
 from coloseek.errors import InvalidInputError
-from coloseek.local import SERVER_LOCK
 from coloseek_services.cli.importing.listing import Listing, folder_metadata, is_passed_over, local_entry
-from coloseek_services.cli.output import name_as_text
+from coloseek_services.cli.render.output import name_as_text
 
 
 def list_folder(listing: Listing, root: Path) -> None:

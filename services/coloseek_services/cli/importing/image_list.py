@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, Field
 from coloseek import wire
 from coloseek.errors import InvalidInputError
 from coloseek_services.cli.importing.listing import Listing, local_entry
-from coloseek_services.cli.jsonl import file_beside, metadata_value, read_lines
+from coloseek_services.cli.inputs.jsonl import file_beside, metadata_value, read_lines
 
 
 # Unknown keys are refused because they are most likely metadata, which would be lost without a word.

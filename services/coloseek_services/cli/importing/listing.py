@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from coloseek.errors import InvalidInputError
-from coloseek.imaging.files import SIGNATURE_BYTES, sniff_format
-from coloseek.reading import read_image
-from coloseek.values import MetadataValue
+from coloseek.types.files import read_image
+from coloseek.types.values import MetadataValue
+from coloseek_engine.imaging.files import SIGNATURE_BYTES, sniff_format
 
 _IMAGE_SUFFIXES = frozenset(
     (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif", ".heic", ".heif")

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from coloseek.client.uploads import page_id
 from coloseek.errors import AlreadyExistsError, InvalidInputError, NotFoundError, PreconditionError
-from coloseek.uploads import page_id
-from coloseek.values import ImageUpdate, Origin, StoredImage
+from coloseek.types.values import ImageUpdate, Origin, StoredImage
 from coloseek_services.cli.importing.fingerprint import Fingerprint, content_digest, parse_fingerprint
 from coloseek_services.cli.importing.listing import Entry, Listing
-from coloseek_services.cli.output import plural
+from coloseek_services.cli.render.output import plural
 
 _FEW = 10  # so many images may vanish without suspicion, as long as some remain
 

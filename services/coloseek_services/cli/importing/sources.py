@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from coloseek.errors import InvalidInputError, NotFoundError
-from coloseek.imaging.files import SIGNATURE_BYTES, sniff_format
+from coloseek_engine.imaging.files import SIGNATURE_BYTES, sniff_format
 from coloseek_services.cli.importing.folder import list_folder
 from coloseek_services.cli.importing.listing import Listing
-from coloseek_services.cli.output import name_as_text
+from coloseek_services.cli.render.output import name_as_text
 
 
 def source_name(source: str) -> str:

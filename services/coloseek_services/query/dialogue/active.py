@@ -6,11 +6,11 @@ import numpy as np
 
 from coloseek.errors import DeadlineExceededError, InvalidInputError, NotFoundError
 from coloseek.limits import MAX_LISTED_IDS, check_limit
-from coloseek.search.feedback.category import Estimate
-from coloseek.search.feedback.grouping import Zoom, population
 from coloseek.v1.feedback_pb2 import ActiveSet
 from coloseek.v1.query_service_pb2 import SearchRequest, SearchResponse
-from coloseek_services.query.corpus import Corpus
+from coloseek_engine.feedback.category import Estimate
+from coloseek_engine.feedback.grouping import Zoom, population
+from coloseek_services.query.cluster.corpus import Corpus
 from coloseek_services.query.dialogue import limits
 from coloseek_services.query.dialogue.history import check_choices, stacked, vectors_of
 from coloseek_services.query.dialogue.lessons import guide_to_wire

@@ -1,11 +1,11 @@
 """Rounds of category search, and of associative search, which also learns what counts as alike."""
 
-from coloseek.arrays import Floats
 from coloseek.errors import InvalidInputError
-from coloseek.search.feedback.category import Estimate, agreement
-from coloseek.search.feedback.likeness import EVEN
 from coloseek.v1.feedback_pb2 import Learned
 from coloseek.v1.query_service_pb2 import SearchResponse
+from coloseek_engine.arrays import Floats
+from coloseek_engine.feedback.category import Estimate, agreement
+from coloseek_engine.feedback.likeness import EVEN
 from coloseek_services.query.dialogue.evidence import evidence, named_weights, weights_from
 from coloseek_services.query.dialogue.turn import Turn, counted
 

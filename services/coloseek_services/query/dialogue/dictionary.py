@@ -1,12 +1,12 @@
 """The visual dictionary: each label with the images that stand for it."""
 
 from coloseek.limits import check_limit
-from coloseek.search.feedback.grouping import representatives
 from coloseek.v1 import feedback_pb2 as messages
+from coloseek_engine.feedback.grouping import representatives
+from coloseek_services.query.calls.searches import Searcher
 from coloseek_services.query.dialogue import limits
 from coloseek_services.query.dialogue.given import read_given
 from coloseek_services.query.dialogue.history import stacked, vectors_of
-from coloseek_services.query.searching import Searcher
 
 _DEFAULT_TYPICAL = 4
 _SAMPLE = 150  # of a label's images

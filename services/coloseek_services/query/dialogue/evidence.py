@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from coloseek.arrays import Array, Floats
 from coloseek.errors import about
-from coloseek.model.features.vectors import PARTS
-from coloseek.search.feedback.likeness import learn_weights
-from coloseek.search.reflection import Reflection
 from coloseek.v1.query_pb2 import Example
+from coloseek_engine.arrays import Array, Floats
+from coloseek_engine.channels.features.vectors import PARTS
+from coloseek_engine.feedback.likeness import learn_weights
+from coloseek_engine.search.reflection import Reflection
 from coloseek_services.query.dialogue import limits
 from coloseek_services.query.dialogue.history import History, stacked, vectors_of
 from coloseek_services.query.dialogue.turn import Turn

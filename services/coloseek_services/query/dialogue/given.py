@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from coloseek.labels import lineage
+from coloseek.types.labels import lineage
+from coloseek.types.values import SURE_SCORE
 from coloseek.v1.image_pb2 import Label
-from coloseek.values import SURE_SCORE
 
 
 def probabilities_of(labels: Iterable[Label]) -> dict[str, float]:

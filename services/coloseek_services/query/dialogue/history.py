@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coloseek.arrays import Array
 from coloseek.errors import InvalidInputError, about
-from coloseek.imaging.boxes import check_inside
 from coloseek.limits import MAX_SIDE, check_limit
-from coloseek.model.features.vectors import DIMENSIONS
+from coloseek.types.boxes import check_inside
 from coloseek.v1.feedback_pb2 import Choice, Feedback, Judgement, Pair, Statistics
 from coloseek.wire import box_from_wire
-from coloseek.wire_feedback import check_level
-from coloseek_services.query import validation
-from coloseek_services.query.corpus import Corpus
+from coloseek.wire.feedback import check_level
+from coloseek_engine.arrays import Array
+from coloseek_engine.channels.features.vectors import DIMENSIONS
+from coloseek_services.query.calls import validation
+from coloseek_services.query.cluster.corpus import Corpus
 from coloseek_services.query.dialogue import limits
 
 

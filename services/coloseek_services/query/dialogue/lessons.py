@@ -6,26 +6,26 @@ from functools import cache, partial
 
 import numpy as np
 
-from coloseek.arrays import Array, Floats
 from coloseek.errors import InvalidInputError, about
-from coloseek.imaging.boxes import check_inside
-from coloseek.index.segment import RowMask
 from coloseek.limits import DEFAULT_TOP, MAX_QUERY_LEAVES, check_limit
-from coloseek.search.algebra import Formula, Leaf, named_leaves, with_leaves
-from coloseek.search.feedback.category import Estimate
-from coloseek.search.feedback.grouping import Zoom
-from coloseek.search.feedback.guided import Everywhere, Guide, GuidedSearch
-from coloseek.search.feedback.target import Posterior
-from coloseek.search.feedback.views import JudgedMatcher
-from coloseek.search.matcher import Matcher
-from coloseek.search.ranking import Ranking, search
-from coloseek.search.reflection import Reflection
-from coloseek.search.snapshot import Snapshot
+from coloseek.types.boxes import check_inside
 from coloseek.v1.feedback_pb2 import Judgement, Lesson
 from coloseek.v1.query_pb2 import Query
 from coloseek.v1.query_service_pb2 import SearchRequest
 from coloseek.wire import box_from_wire
-from coloseek.wire_arrays import array_from_wire, array_to_wire
+from coloseek.wire.arrays import array_from_wire, array_to_wire
+from coloseek_engine.arrays import Array, Floats
+from coloseek_engine.feedback.category import Estimate
+from coloseek_engine.feedback.grouping import Zoom
+from coloseek_engine.feedback.guided import Everywhere, Guide, GuidedSearch
+from coloseek_engine.feedback.target import Posterior
+from coloseek_engine.feedback.views import JudgedMatcher
+from coloseek_engine.search.algebra import Formula, Leaf, named_leaves, with_leaves
+from coloseek_engine.search.matcher import Matcher
+from coloseek_engine.search.ranking import Ranking, search
+from coloseek_engine.search.reflection import Reflection
+from coloseek_engine.search.snapshot import Snapshot
+from coloseek_engine.segment import RowMask
 from coloseek_services.query.dialogue import limits
 from coloseek_services.query.examples import ExampleReader
 from coloseek_services.query.formulas import build_formula, measure

@@ -1,15 +1,15 @@
 """Answering MapImages."""
 
 from coloseek.limits import check_limit
-from coloseek.search.feedback.layout import lay_out, neighbor_links
-from coloseek.search.feedback.likeness import distances
 from coloseek.v1.feedback_pb2 import MapImagesRequest, MapImagesResponse
+from coloseek_engine.feedback.layout import lay_out, neighbor_links
+from coloseek_engine.feedback.likeness import distances
+from coloseek_services.query.calls.searches import Searcher
 from coloseek_services.query.dialogue import limits
 from coloseek_services.query.dialogue.active import sample
 from coloseek_services.query.dialogue.evidence import named_weights, weights_from
 from coloseek_services.query.dialogue.given import probabilities_of
 from coloseek_services.query.dialogue.history import read_history, stacked, vectors_of
-from coloseek_services.query.searching import Searcher
 
 _DEFAULT_COUNT, _DEFAULT_NEIGHBORS = 100, 2
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from coloseek.errors import InvalidInputError, LimitExceededError
+from coloseek.types.values import SURE_SCORE
 from coloseek.v1.feedback_pb2 import Judgement, Learned
 from coloseek.v1.query_pb2 import COMBINATION_EACH, Example, Hit, Like, Pattern, Queries, Query
 from coloseek.v1.query_service_pb2 import SearchResponse
-from coloseek.values import SURE_SCORE
 from coloseek.wire import box_from_wire
 from coloseek_services.query.dialogue import limits
 from coloseek_services.query.dialogue.roles import read_roles

@@ -3,13 +3,13 @@
 import numpy as np
 
 from coloseek.limits import check_limit
-from coloseek.search.feedback.grouping import representatives
-from coloseek.search.feedback.likeness import cosines
 from coloseek.v1.feedback_pb2 import OverviewRequest, OverviewResponse
+from coloseek_engine.feedback.grouping import representatives
+from coloseek_engine.feedback.likeness import cosines
+from coloseek_services.query.calls.searches import Searcher
 from coloseek_services.query.dialogue import limits
 from coloseek_services.query.dialogue.active import sample
 from coloseek_services.query.dialogue.history import stacked, vectors_of
-from coloseek_services.query.searching import Searcher
 
 _DEFAULT_GROUPS = 12
 _SAMPLE = 1_000

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 from coloseek.errors import InvalidInputError
-from coloseek.feedback import Goal
+from coloseek.types.feedback import Goal
+from coloseek.types.values import SURE_SCORE
 from coloseek.v1.feedback_pb2 import Feedback
 from coloseek.v1.query_service_pb2 import SearchRequest, SearchResponse
-from coloseek.values import SURE_SCORE
-from coloseek.wire_feedback import GOAL_NAMES, GOALS
+from coloseek.wire.feedback import GOAL_NAMES, GOALS
 from coloseek_services.query import paging
-from coloseek_services.query.corpus import Corpus
+from coloseek_services.query.cluster.corpus import Corpus
 from coloseek_services.query.dialogue.categories import associative_round, category_round
 from coloseek_services.query.dialogue.history import read_history
 from coloseek_services.query.dialogue.objects import object_round

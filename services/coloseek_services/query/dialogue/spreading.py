@@ -6,20 +6,20 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from coloseek.errors import InvalidInputError, NotFoundError
-from coloseek.labels import label_name, lineage
 from coloseek.limits import MAX_LISTED_IDS, MAX_TOP, check_limit
-from coloseek.search.feedback.category import Estimate, fit_label
+from coloseek.types.labels import label_name, lineage
+from coloseek.types.values import SURE_SCORE
 from coloseek.v1 import feedback_pb2 as messages
 from coloseek.v1.query_pb2 import Ids
 from coloseek.v1.query_service_pb2 import SearchRequest
-from coloseek.values import SURE_SCORE
-from coloseek_services.catalog.context import Context
-from coloseek_services.query import writes
-from coloseek_services.query.corpus import Corpus
+from coloseek_engine.feedback.category import Estimate, fit_label
+from coloseek_services.query.calls import writes
+from coloseek_services.query.calls.searches import Searcher
+from coloseek_services.query.cluster.corpus import Corpus
 from coloseek_services.query.dialogue.active import guided_request, read_zoom, search_all
 from coloseek_services.query.dialogue.given import Given, read_given
 from coloseek_services.query.dialogue.history import stacked, vectors_of
-from coloseek_services.query.searching import Searcher
+from coloseek_services.scheduler.context import Context
 
 _DEFAULT_TOP = 1_000
 _FOR, _AGAINST = 150, 250  # the labelled images that one label is learned from

@@ -3,9 +3,9 @@
 import numpy as np
 
 from coloseek.limits import DEFAULT_TOP, check_limit
-from coloseek.search.feedback.category import Estimate
-from coloseek.search.feedback.target import Posterior, next_screen, probabilities, remaining_candidates
 from coloseek.v1.query_service_pb2 import SearchResponse
+from coloseek_engine.feedback.category import Estimate
+from coloseek_engine.feedback.target import Posterior, next_screen, probabilities, remaining_candidates
 from coloseek_services.query.dialogue import limits
 from coloseek_services.query.dialogue.evidence import evidence, named_weights
 from coloseek_services.query.dialogue.history import stacked, vectors_of

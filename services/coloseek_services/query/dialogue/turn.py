@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from coloseek.arrays import Array
-from coloseek.search.feedback.category import Estimate
-from coloseek.search.feedback.target import Posterior
 from coloseek.v1.query_pb2 import Hit, Ids, Query
 from coloseek.v1.query_service_pb2 import SearchRequest, SearchResponse
+from coloseek_engine.arrays import Array
+from coloseek_engine.feedback.category import Estimate
+from coloseek_engine.feedback.target import Posterior
 from coloseek_services.query import paging
-from coloseek_services.query.corpus import Corpus
+from coloseek_services.query.cluster.corpus import Corpus
 from coloseek_services.query.dialogue.history import History
 from coloseek_services.query.dialogue.lessons import guide_to_wire
 from coloseek_services.query.dialogue.roles import Roles

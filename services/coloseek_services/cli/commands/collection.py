@@ -1,0 +1,149 @@
+"""`coloseek status` and `coloseek collection ...`."""
+
+import sys
+from dataclasses import asdict, replace
+from typing import Annotated
+
+import typer
+
+from coloseek.errors import InvalidInputError
+from coloseek.types.values import Collection
+from coloseek_services.cli.inputs.training_option import TrainingOption, read_training, training_text
+from coloseek_services.cli.render.output import plural, readable_bytes, say, say_columns, say_json
+from coloseek_services.cli.target import Target, with_target
+
+app = typer.Typer(help="Create, list, describe and drop collections, and give them aliases.")
+Name = Annotated[str, typer.Argument(metavar="NAME")]
+Alias = Annotated[str, typer.Argument(metavar="ALIAS")]
+DETAIL_HELP = "1 to 4. More finds smaller things in large images, and costs time and space."
+SHARDS_HELP = "Parts that the replicas of a cluster share among them."
+
+
+@with_target
+def status(target: Target) -> None:
+    """Count a collection's searchable, pending and failed images."""
+    _describe(target)
+
+
+@app.command()
+@with_target
+def create(
+    target: Target,
+    name: Name,
+    detail: Annotated[int, typer.Option(metavar="N", help=DETAIL_HELP)] = 1,
+    shards: Annotated[int, typer.Option(metavar="N", help=SHARDS_HELP)] = 1,
+    feature: Annotated[
+        list[str] | None, typer.Option(metavar="SPEC", help="Store SPACE/FEATURE/MEASURE too; repeatable.")
+    ] = None,
+    pattern_training: TrainingOption = None,
+) -> None:
+    """Create an empty collection."""
+    training = read_training(pattern_training or "")
+    with target.connect(create=True) as client:
+        created = client.create_collection(
+            name, detail=detail, shards=shards, features=feature or (), pattern_training=training
+        )
+    if target.json:
+        say_json(_as_json(created))
+    else:
+        say(f"Created {created.name}.")
+
+
+@app.command("list")
+@with_target
+def list_collections(target: Target) -> None:
+    """List the collections."""
+    with target.connect() as client:
+        collections = client.list_collections()
+    if target.json:
+        for collection in collections:
+            say_json(_as_json(collection))
+        return
+    rows = [
+        (c.name, c.detail, c.status.images, c.status.pending, c.status.failed, readable_bytes(c.status.index_bytes))
+        for c in collections
+    ]
+    say_columns([("name", "detail", "images", "pending", "failed", "index"), *rows], right=range(1, 6))
+
+
+@app.command()
+@with_target
+def describe(target: Target, name: Name) -> None:
+    """Show a collection's settings and counts."""
+    _describe(replace(target, collection=name))
+
+
+@app.command()
+@with_target
+def drop(target: Target, name: Name, yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False) -> None:
+    """Remove a collection and all its images."""
+    with target.connect() as client:
+        doomed = client.using(name).describe()
+        if doomed.name != name:
+            raise InvalidInputError(f"{name} is an alias of {doomed.name}; `coloseek collection unalias` removes it")
+        contents = f"{doomed.name} and its {plural(doomed.status.images + doomed.status.pending, 'image')}"
+        if not yes and not sys.stdin.isatty():
+            raise InvalidInputError(f"add --yes to drop {contents}")
+        if not yes:
+            typer.confirm(f"Drop {contents}?", abort=True, err=True)
+        client.drop_collection(name)
+    if target.json:
+        say_json({"dropped": name})
+    else:
+        say(f"Dropped {contents}.")
+
+
+@app.command()
+@with_target
+def alias(target: Target, alias: Alias, name: Name) -> None:
+    """Make ALIAS a second name of a collection, taking it from any other in one step."""
+    with target.connect() as client:
+        client.using(name).set_alias(alias)
+    if target.json:
+        say_json({"alias": alias, "collection": name})
+    else:
+        say(f"{alias} now stands for {name}.")
+
+
+@app.command()
+@with_target
+def unalias(target: Target, alias: Alias) -> None:
+    """Remove an alias. Its collection stays."""
+    with target.connect() as client:
+        client.drop_alias(alias)
+    if target.json:
+        say_json({"dropped": alias})
+    else:
+        say(f"Dropped the alias {alias}.")
+
+
+def _describe(target: Target) -> None:
+    with target.connect() as client:
+        collection = client.describe()
+    if target.json:
+        say_json(_as_json(collection))
+        return
+    counts = collection.status
+    rows = [
+        ("collection", collection.name),
+        ("detail", str(collection.detail)),
+        ("images", f"{counts.images:,}"),
+        ("pending", f"{counts.pending:,}"),
+        ("failed", f"{counts.failed:,}" + (" (see `coloseek failed`)" if counts.failed else "")),
+        ("index", f"{readable_bytes(counts.index_bytes)} in {plural(counts.segments, 'segment')}"),
+        ("model", f"trained on {plural(counts.model_images, 'image')}" if counts.model else "none yet"),
+        ("pattern", training_text(collection.pattern_training)),
+    ]
+    if collection.shards > 1:
+        rows.append(("shards", str(collection.shards)))
+    rows += [("alias", name) for name in collection.aliases]
+    rows += [("feature", it.name + " (being filled in)" * (not it.ready)) for it in collection.features if it.added]
+    if counts.rebuilding:
+        rows.append(("rebuilding", f"{counts.rebuilt:,} of {counts.images:,}"))
+    say_columns(rows + [("problem", problem) for problem in counts.problems])
+
+
+def _as_json(collection: Collection) -> dict[str, object]:
+    settings = asdict(collection)
+    counts: dict[str, object] = settings.pop("status")
+    return settings | counts

@@ -1,0 +1,76 @@
+"""`coloseek demo`: index some photos, search for a part of one, draw the hits and open the workbench."""
+
+import hashlib
+import shutil
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from coloseek.errors import NotFoundError, PreconditionError
+from coloseek.query.builders import like
+from coloseek.types.boxes import Box
+from coloseek.types.values import Search
+from coloseek_services.cli.commands.index import index_folder
+from coloseek_services.cli.commands.search import search_one
+from coloseek_services.cli.render.output import name_as_text, note, say
+
+if TYPE_CHECKING:
+    from coloseek.client.blocking import Client
+
+_SAMPLES = (
+    *("astronaut.png", "brick.png", "camera.png", "chelsea.png", "coffee.png", "coins.png", "grass.png", "gravel.png"),
+    *("hubble_deep_field.jpg", "ihc.png", "motorcycle_left.png", "motorcycle_right.png", "retina.jpg", "rocket.jpg"),
+)
+_SAMPLE_EXAMPLE = "motorcycle_left.png", Box(320, 150, 170, 110)  # the tank, which a second camera saw too
+_HITS = 7
+
+
+def demo(
+    photos: Annotated[Path | None, typer.Argument(metavar="FOLDER", help="Your photos, in place of samples.")] = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the index and the picture go.")] = Path("demo"),
+    open_workbench: Annotated[
+        bool | None, typer.Option("--open/--no-open", help="Go on in the workbench; by default, if there is a browser.")
+    ] = None,
+) -> None:
+    """Index some photos, search for a box and open the workbench."""
+    from coloseek.client.blocking import Client
+    from coloseek.client.local import local_server
+    from coloseek_services.server.gateway import show_until_interrupted, someone_is_watching
+
+    folder = photos.expanduser().resolve() if photos else _sample_folder(out / "samples")
+    # Each folder gets a collection of its own, so that its ids cannot clash with those of an earlier demo.
+    collection = f"photos-{hashlib.sha256(bytes(folder)).hexdigest()[:6]}" if photos else "default"
+    data = out / "data"
+    note(f"Indexing {folder}. The very first run also compiles the search, which takes about a minute.")
+    with local_server(data) as address, Client(address, collection, timeout=None) as client:
+        index_folder(client, str(folder))
+        name, box = _middle_of_a_photo(client, folder) if photos else _SAMPLE_EXAMPLE
+        say()
+        say(f"Searching for the box {box} in {name}")
+        search_one(client, name, Search(like(folder / name, box=box), _HITS), out / "hits.png", as_json=False)
+        if someone_is_watching() if open_workbench is None else open_workbench:
+            show_until_interrupted(address, collection, even_without_browser=bool(open_workbench))
+    options = f"--data {data}" + (f" --collection {collection}" if photos else "")
+    note(name_as_text(f"Now try: coloseek search IMAGE --box X,Y,W,H {options}"))
+    note(name_as_text(f"Or, for the workbench: coloseek serve --data {data}"))
+
+
+def _sample_folder(folder: Path) -> Path:
+    package = find_spec("skimage")
+    if not package or not package.origin:
+        raise PreconditionError("the sample photos come with scikit-image: install it, or give a FOLDER")
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in _SAMPLES:
+        if not (folder / name).exists():
+            shutil.copyfile(Path(package.origin).with_name("data") / name, folder / name)
+    return folder
+
+
+def _middle_of_a_photo(client: "Client", folder: Path) -> tuple[str, Box]:
+    images = [image for image in client.list_images("searchable") if (folder / image.id).is_file()]
+    if not images:
+        raise NotFoundError(f"{folder} holds no image that could be indexed")
+    image = max(images, key=lambda image: min(image.width, image.height))
+    return image.id, Box(image.width // 4, image.height // 4, max(1, image.width // 2), max(1, image.height // 2))

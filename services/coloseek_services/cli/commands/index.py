@@ -1,0 +1,114 @@
+"""`coloseek index`."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from coloseek.errors import InvalidInputError, NotFoundError, PreconditionError
+from coloseek_services.cli.commands.collection import DETAIL_HELP, SHARDS_HELP
+from coloseek_services.cli.render.output import note, plural, say, say_json
+from coloseek_services.cli.target import Target, with_target
+
+if TYPE_CHECKING:
+    from coloseek.client.blocking import Client
+    from coloseek_services.cli.importing.applying import Report
+
+_IGNORED_SHOWN = 20  # a folder may hold a sidecar file for every photo
+
+
+@with_target
+def index(
+    target: Target,
+    source: Annotated[str, typer.Argument(metavar="SOURCE", help="A folder, s3://BUCKET/PREFIX or a JSONL list.")],
+    prefix: Annotated[str, typer.Option(metavar="NAME", help="Put NAME/ before each id.", show_default=False)] = "",
+    detail: Annotated[int | None, typer.Option(metavar="N", help=f"For a new collection: {DETAIL_HELP}")] = None,
+    shards: Annotated[int | None, typer.Option(metavar="N", help=f"For a new collection: {SHARDS_HELP}")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List what would be done.")] = False,
+    allow_removal: Annotated[bool, typer.Option("--allow-removal", help="Remove missing images, even many.")] = False,
+    moved_from: Annotated[str | None, typer.Option(metavar="OLD", help="Where this source used to be.")] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 if any file failed.")] = False,
+) -> None:
+    """Make a folder searchable. A later run does only the difference."""
+    from coloseek_services.cli.importing import applying, planning, sources
+
+    listing = sources.list_source(source, prefix)
+    old_source = sources.source_name(moved_from) if moved_from else None
+    try:
+        client = target.connect(create=not dry_run)
+    except NotFoundError:  # a dry run before the first real one
+        _say_report(applying.preview(planning.make_plan(listing, [])), target.json, dry_run=True)
+        return
+    with client:
+        plan = planning.make_plan(listing, applying.stored_images(client), old_source, allow_removal)
+        if dry_run:
+            report = applying.preview(plan)
+        else:
+            if detail is not None or shards is not None:
+                _require_settings(client, detail, shards)
+            try:
+                report = applying.apply(client, plan)
+            except KeyboardInterrupt:
+                note("Interrupted. What was sent is kept; run the same command to go on.")
+                raise
+    _say_report(report, target.json, dry_run=dry_run)
+    if report.failed and (strict or not (report.added or report.changed or report.skipped)):
+        raise InvalidInputError(f"{len(report.failed):,} of the files could not be indexed")
+
+
+def index_folder(client: "Client", folder: str) -> None:
+    """Index with the default options, for commands that do so on the way, and report on standard error."""
+    from coloseek_services.cli.importing import applying, planning, sources
+
+    plan = planning.make_plan(sources.list_source(folder), applying.stored_images(client))
+    report = applying.apply(client, plan)
+    _note_causes(report)
+    note(_summary(report))
+
+
+def _require_settings(client: "Client", detail: int | None, shards: int | None) -> None:
+    try:
+        existing = client.describe()
+    except NotFoundError:
+        client.create_collection(
+            client.collection, detail=1 if detail is None else detail, shards=1 if shards is None else shards
+        )
+        return
+    if detail not in (None, existing.detail):
+        raise PreconditionError(f"{existing.name} has detail {existing.detail}; index into a new --collection")
+    if shards not in (None, existing.shards):
+        raise PreconditionError(f"{existing.name} has {plural(existing.shards, 'shard')}; see `coloseek reshard`")
+
+
+def _say_report(report: "Report", as_json: bool, *, dry_run: bool) -> None:
+    _note_causes(report)
+    changes = {"add": report.added, "change": report.changed, "remove": report.removed}
+    if as_json:
+        causes = {"failures": report.failed, "ignored_files": report.ignored}
+        say_json({**_counts(report), **causes, **({"plan": changes} if dry_run else {})})
+    elif dry_run:
+        for verb, ids in changes.items():
+            for image_id in ids:
+                say(f"{verb:6}  {image_id}")
+        say(f"Dry run: {_summary(report)}")
+    else:
+        say(_summary(report))
+
+
+def _note_causes(report: "Report") -> None:
+    for image_id, cause in list(report.ignored.items())[:_IGNORED_SHOWN]:
+        note(f"ignored: {image_id}: {cause}")
+    if len(report.ignored) > _IGNORED_SHOWN:
+        note(f"ignored: {len(report.ignored) - _IGNORED_SHOWN:,} more, which --json lists")
+    for image_id, cause in report.failed.items():
+        note(f"failed: {image_id}: {cause}")
+
+
+def _counts(report: "Report") -> Mapping[str, int]:
+    return {
+        name: len(getattr(report, name)) for name in ("added", "changed", "removed", "skipped", "failed", "ignored")
+    }
+
+
+def _summary(report: "Report") -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in _counts(report).items() if count or name != "ignored")

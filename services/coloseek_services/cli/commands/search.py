@@ -1,0 +1,167 @@
+"""`coloseek search`."""
+
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from coloseek.errors import InvalidInputError, NotFoundError, PreconditionError, UnreadableImageError
+from coloseek.limits import MAX_TOP
+from coloseek.query.builders import like
+from coloseek.query.similarity import similar
+from coloseek.query.tree import Likeness
+from coloseek.types.feedback import Goal
+from coloseek.types.values import Search, SearchResult
+from coloseek_services.cli.inputs.arguments import (
+    WhereOption,
+    read_example,
+    read_ids,
+    read_judgements,
+    read_query,
+    read_where,
+)
+from coloseek_services.cli.render.hits import note_caveats, note_rejected, result_json, say_hits
+from coloseek_services.cli.render.output import (
+    name_as_text,
+    note,
+    perhaps_compiling,
+    plural,
+    progress_bar,
+    say,
+    say_json,
+)
+from coloseek_services.cli.target import Target, with_target
+
+if TYPE_CHECKING:
+    from coloseek.client.blocking import Client
+
+
+@with_target
+def search(
+    target: Target,
+    image: Annotated[Path | None, typer.Argument(metavar="IMAGE", help="The example.")] = None,
+    image_id: Annotated[str | None, typer.Option("--id", metavar="ID", help="A stored image as the example.")] = None,
+    box: Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="The part to look for, in pixels.")] = None,
+    page: Annotated[int, typer.Option(metavar="N", help="The page of a TIFF example.")] = 1,
+    by: Annotated[Likeness, typer.Option(help="What to compare.")] = "both",
+    whole: Annotated[bool, typer.Option("--similar", help="Rank by likeness of the whole image.")] = False,
+    query: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="""Such as 'like("a.jpg") AND NOT mostly("red")'.""")
+    ] = None,
+    batch: Annotated[Path | None, typer.Option(metavar="FILE", help="Run a JSONL file of queries.")] = None,
+    top: Annotated[int, typer.Option(metavar="N", min=1, max=MAX_TOP, envvar="COLOSEEK_TOP", help="Most hits.")] = 10,
+    min_score: Annotated[
+        float, typer.Option(metavar="S", min=0, max=1, envvar="COLOSEEK_MIN_SCORE", help="Lowest score.")
+    ] = 0.0,
+    where: WhereOption = None,
+    only: Annotated[list[str] | None, typer.Option(metavar="ID", help="Search just this image; repeatable.")] = None,
+    exclude: Annotated[list[str] | None, typer.Option(metavar="ID", help="Leave an image out; repeatable.")] = None,
+    judge: Annotated[
+        list[str] | None, typer.Option(metavar="ID=LEVEL", help="Feedback, from -2 (wrong) to 2 (right); repeatable.")
+    ] = None,
+    goal: Annotated[Goal | None, typer.Option(help="How to learn from the feedback.")] = None,
+    allow_partial: Annotated[bool, typer.Option("--allow-partial", help="Answer even if a shard does not.")] = False,
+    occurrences: Annotated[bool, typer.Option("--occurrences", help="List every place in each hit.")] = False,
+    page_token: Annotated[str, typer.Option(metavar="TOKEN", help="Go on from an earlier --json result.")] = "",
+    sheet: Annotated[Path | None, typer.Option(metavar="PNG", help="Draw the examples and the hits.")] = None,
+) -> None:
+    """Find the images that show what an example shows, or that answer a query."""
+    judgements, has_example = read_judgements(judge) if judge else None, bool(image) or image_id is not None
+    given = sum(it is not None for it in (image, image_id, query, batch))
+    if given > 1 or not (given or judgements):
+        raise InvalidInputError("give either an IMAGE, --id ID, --query TEXT or --batch FILE")
+    if (page != 1 and not image) or ((box or by != "both" or whole) and not has_example):
+        raise InvalidInputError("--box, --by and --similar go with an IMAGE or --id, and --page with an IMAGE")
+    if whole and by != "both":
+        raise InvalidInputError("--by does not go with --similar; write --query 'similar(..., feature=...)'")
+    options = Search(
+        top=top,
+        where=read_where(where),
+        only=read_ids(only) if only else None,
+        exclude=read_ids(exclude or ()),
+        min_score=min_score,
+        page_token=page_token,
+        occurrences=occurrences,
+        allow_partial=allow_partial,
+        goal=goal,
+        judgements=judgements,
+    )
+    if batch:
+        if sheet or page_token or judge:
+            raise InvalidInputError("--sheet, --page-token and --judge go with one search, not with --batch")
+        return _search_batch(target, batch, options)
+    wanted = None if query is None else read_query(query)
+    if has_example:
+        example = read_example(image, image_id, box, page)
+        wanted = similar(example) if whole else like(example, by=by)
+    name = name_as_text(str(image or image_id or query or "feedback"))
+    with target.connect() as client:
+        return search_one(client, name, replace(options, query=wanted), sheet, as_json=target.json)
+
+
+def search_one(client: "Client", name: str, wanted: Search, sheet: Path | None, *, as_json: bool) -> None:
+    try:
+        with perhaps_compiling():
+            result = _answer(client, name, wanted, as_json=as_json)
+    except UnreadableImageError as error:
+        raise UnreadableImageError(f"{name}: {error}") from None
+    if pending := client.describe().status.pending:
+        note(f"Not searched, because indexing has not finished: {plural(pending, 'image')}.")
+    if sheet and not isinstance(wanted.query, str):
+        from coloseek_services.cli.render.sheet import save_sheet
+
+        save_sheet(client, wanted.query, result.hits, sheet)
+        note(f"Picture of the hits: {sheet}")
+
+
+def _narrowed(options: Search, line: Search) -> Search:
+    """The options hold on top of a batch line's own filters."""
+    only = options.only
+    if line.only is not None:
+        only = list(set(line.only).intersection(line.only if only is None else only))
+    where = read_where(text for text in (line.where, options.where) if isinstance(text, str))
+    return replace(options, query=line.query, where=where, only=only, exclude=[*options.exclude, *line.exclude])
+
+
+def _search_batch(target: Target, batch: Path, options: Search) -> None:
+    from coloseek_services.cli.inputs.batch import BatchLine
+    from coloseek_services.cli.inputs.jsonl import read_lines
+
+    lines, failures = read_lines(batch, BatchLine), 0
+    if not lines:
+        raise InvalidInputError(f"{batch} holds no queries")
+    with target.connect() as client, progress_bar("Searching", wanted=not sys.stdout.isatty()) as show:
+        client.describe()  # a missing collection is no one line's fault
+        for done, (number, line) in enumerate(lines.items()):
+            show(done, len(lines))
+            if not target.json:
+                say(f"== {line.id}")
+            try:
+                _answer(client, line.id, _narrowed(options, line.to_search(batch, options.top)), as_json=target.json)
+            except (InvalidInputError, NotFoundError, PreconditionError) as error:
+                failures += 1
+                note(f"error: {batch}, line {number}: {error}")
+                if target.json:
+                    say_json({"id": line.id, "error": str(error), "hits": []})
+    if failures:
+        raise typer.Exit(1)
+
+
+def _answer(client: "Client", query_id: str | int, wanted: Search, *, as_json: bool) -> SearchResult:
+    start = time.perf_counter()
+    result = client.search(**vars(wanted))
+    took_ms = round(1000 * (time.perf_counter() - start), 1)
+    if as_json:
+        say_json({"id": query_id, "took_ms": took_ms, **result_json(result, wanted.occurrences)})
+    else:
+        say_hits(result.hits, is_first_page=not wanted.page_token)
+        note_rejected(result.rejected)
+        if result.learned:
+            note(result.learned.summary)
+    note_caveats(result)
+    if not result.complete:
+        note(f"The search for {query_id} ran out of time, so hits may be missing.")
+    return result

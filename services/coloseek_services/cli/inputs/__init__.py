@@ -1,0 +1,1 @@
+"""What commands read: arguments, and the files that users write."""

@@ -1,0 +1,96 @@
+"""A search's result, as a table or as JSON."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+
+from coloseek.types.boxes import Box
+from coloseek.types.values import SURE_SCORE, Hit, LeafMatch, Occurrence, SearchResult
+from coloseek_services.cli.render.output import note, plural, say, say_columns, score_text
+
+
+def result_json(result: SearchResult, occurrences: bool) -> dict[str, object]:
+    rare = {
+        "rejected": result.rejected,
+        "missing_shards": result.missing_shards,
+        "unknown_keys": result.unknown_keys,
+        "notes": result.notes,
+        "learned": result.learned and asdict(result.learned),
+    }
+    return {
+        "hits": [_hit_json(hit, occurrences) for hit in result.hits],
+        "complete": result.complete,
+        "generation": result.generation,
+        "model": result.model,
+        "next_page_token": result.next_page_token,
+    } | {key: value for key, value in rare.items() if value}
+
+
+def _hit_json(hit: Hit, occurrences: bool) -> dict[str, object]:
+    """A lone leaf would only repeat its hit."""
+    entry = {"image_id": hit.image_id, **_place_json(hit)}
+    if occurrences:
+        entry["leaves"] = [
+            _place_json(leaf) | {"occurrences": list(map(_place_json, leaf.occurrences))} for leaf in hit.leaves
+        ]
+    elif len(hit.leaves) > 1:
+        entry["leaves"] = list(map(_place_json, hit.leaves))
+    return entry
+
+
+def _place_json(place: Hit | LeafMatch | Occurrence) -> dict[str, object]:
+    box = place.box
+    sides = {"x": box.x, "y": box.y, "width": box.width, "height": box.height}
+    return {"score": place.score, "box": sides, "mirrored": place.mirrored}
+
+
+def say_hits(hits: Sequence[Hit], *, is_first_page: bool) -> None:
+    sure = sum(hit.score >= SURE_SCORE for hit in hits)
+    if sure:
+        say(f"Found in {plural(sure, 'image' if is_first_page else 'more image')}:")
+        _say_table(hits[:sure], 1)
+    else:
+        say(f"No {'' if is_first_page else 'other '}sure match.")
+    if hits[sure:]:
+        say()
+        say(f"Less likely (score under {SURE_SCORE}):")
+        _say_table(hits[sure:], sure + 1)
+
+
+def note_rejected(rejected: Mapping[int, Sequence[int]]) -> None:
+    for leaf, examples in rejected.items():
+        numbers = ", ".join(str(number + 1) for number in examples)
+        note(f'Leaf {leaf + 1} left out example {numbers}, as too unlike the others; combine="all" takes them all.')
+
+
+def note_caveats(result: SearchResult) -> None:
+    if shards := result.missing_shards:
+        note(f"Hits may be missing: no answer came from shard {', '.join(map(str, shards))}.")
+    for key in result.unknown_keys:
+        note(f"No image has the metadata key {key!r}; `coloseek get ID` shows an image's keys.")
+    if result.learned and result.learned.missing_ids:
+        note(f"Judged, but not searchable: {', '.join(result.learned.missing_ids)}.")
+    for sentence in result.notes:
+        note(sentence)
+
+
+def _say_table(hits: Sequence[Hit], first_rank: int) -> None:
+    rows = (row for rank, hit in enumerate(hits, first_rank) for row in _rows(rank, hit))
+    say_columns([("#", "score", "box x,y,w,h", "image"), *rows], right=(0, 1))
+
+
+def _rows(rank: int, hit: Hit) -> Iterator[tuple[object, ...]]:
+    yield _row(rank, hit, hit.image_id)
+    for number, leaf in enumerate(hit.leaves, 1):
+        if len(hit.leaves) > 1:
+            yield _row("", leaf, f"  leaf {number}")
+        for count, occurrence in enumerate(leaf.occurrences, 1):
+            yield _row("", occurrence, f"    occurrence {count}")
+
+
+def _row(rank: object, place: Hit | LeafMatch | Occurrence, name: str) -> tuple[object, ...]:
+    return rank, score_text(place.score), _whole_pixels(place.box), f"{name}  (mirrored)" if place.mirrored else name
+
+
+def _whole_pixels(box: Box) -> Box:
+    left, top = round(box.x), round(box.y)
+    return Box(left, top, round(box.right) - left, round(box.bottom) - top)

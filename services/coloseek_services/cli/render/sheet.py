@@ -1,0 +1,126 @@
+"""A picture of a search: its examples, then the hits with their boxes."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from PIL import ExifTags, Image, ImageDraw, ImageFont
+
+from coloseek.client.blocking import Client
+from coloseek.errors import InvalidInputError
+from coloseek.query.colors import Sketch
+from coloseek.query.spatial import Arranged, Within
+from coloseek.query.tree import Example, Query, leaves_of
+from coloseek.types.boxes import Box
+from coloseek.types.values import SURE_SCORE, Hit, StoredImage
+from coloseek_engine.imaging.decode import make_working_copy, read_working_copy
+from coloseek_services.cli.render.output import printable, score_text
+
+_SIDE, _GAP, _CAPTION, _COLUMNS = 280, 16, 26, 4
+_MOST_HITS = 99
+_EXAMPLE, _SURE, _UNSURE = "#38bdf8", "#4ade80", "#a1a1aa"
+_BACKGROUND = "#18181b"
+_MARK = "Made by coloseek"
+
+
+@dataclass(frozen=True)
+class _Tile:
+    picture: Image.Image
+    boxes: Sequence[Box]  # in fractions of the picture
+    label: str
+    name: str
+    color: str
+
+
+def save_sheet(client: Client, query: Query | None, hits: Sequence[Hit], path: Path) -> None:
+    check_destination(path)
+    examples = [] if query is None else list(_examples_in(query))
+    tiles = [*_example_tiles(client, examples), *_hit_tiles(client, hits[:_MOST_HITS])]
+    across, down = _SIDE + _GAP, _SIDE + _CAPTION + _GAP
+    size = min(len(tiles) or 1, _COLUMNS) * across + _GAP, math.ceil(len(tiles) / _COLUMNS) * down + _GAP
+    sheet = Image.new("RGB", size, _BACKGROUND)
+    for number, tile in enumerate(tiles):
+        sheet.paste(_draw(tile), (_GAP + number % _COLUMNS * across, _GAP + number // _COLUMNS * down))
+    save_picture(sheet, path)
+
+
+def save_picture(sheet: Image.Image, path: Path) -> None:
+    exif = Image.Exif()
+    exif[ExifTags.Base.Software] = _MARK
+    sheet.save(path, exif=exif)
+
+
+def check_destination(path: Path) -> None:
+    """`--sheet photos/*.png` is an easy slip, so only an earlier sheet is overwritten."""
+    if path.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+        raise InvalidInputError(f"--sheet writes a .png or .jpg file, not {path}")
+    if path.is_file() and path.stat().st_size and _MARK.encode() not in path.read_bytes():
+        raise InvalidInputError(f"{path} exists and is not an earlier sheet; remove it or choose another name")
+
+
+def _examples_in(query: Query) -> Iterator[tuple[str, Example]]:
+    """Each with its caption."""
+    for leaf in leaves_of(query):
+        match leaf:
+            case Within():
+                yield from _examples_in(leaf.query)
+            case Arranged():
+                yield from _examples_in(leaf.first & leaf.second)
+            case Sketch():
+                yield "Sketch", Example(leaf.data)
+        yield from (("Example", example) for example in getattr(leaf, "examples", ()))
+        yield from (("Unlike", example) for example in getattr(leaf, "unlike", ()))
+
+
+def _example_tiles(client: Client, examples: Sequence[tuple[str, Example]]) -> Iterator[_Tile]:
+    stored = _stored(client, (example.image_id for _, example in examples if example.image_id))
+    for caption, example in examples:
+        boxes = [example.box] if example.box else []
+        if not example.image_id:
+            copy = make_working_copy(example.data, _SIDE, example.page)
+            shares = [box.scaled(1 / copy.original_width, 1 / copy.original_height) for box in boxes]
+            yield _Tile(Image.fromarray(copy.pixels), shares, caption, "", _EXAMPLE)
+        elif image := stored.get(example.image_id):
+            yield _stored_tile(image, boxes, caption, _EXAMPLE)
+
+
+def _hit_tiles(client: Client, hits: Sequence[Hit]) -> Iterator[_Tile]:
+    stored = _stored(client, (hit.image_id for hit in hits))
+    for hit in hits:
+        if image := stored.get(hit.image_id):
+            boxes = [place.box for leaf in hit.leaves for place in leaf.occurrences]
+            boxes = boxes or [leaf.box for leaf in hit.leaves if leaf.score >= SURE_SCORE] or [hit.box]
+            label = score_text(hit.score) + " mirrored" * hit.mirrored
+            yield _stored_tile(image, boxes, label, _SURE if hit.score >= SURE_SCORE else _UNSURE)
+
+
+def _stored(client: Client, ids: Iterable[str]) -> dict[str, StoredImage]:
+    """Without those that were deleted or replaced just now."""
+    return {image.id: image for image in client.get(ids, working_copy=True).values() if image.working_copy}
+
+
+def _stored_tile(image: StoredImage, boxes: Sequence[Box], label: str, color: str) -> _Tile:
+    picture = Image.fromarray(read_working_copy(image.working_copy))
+    picture.thumbnail((_SIDE, _SIDE))
+    shares = [box.scaled(1 / image.width, 1 / image.height) for box in boxes]
+    return _Tile(picture, shares, label, printable(image.id), color)
+
+
+def _draw(tile: _Tile) -> Image.Image:
+    zoom = _SIDE / max(tile.picture.size)
+    width, height = (max(1, round(side * zoom)) for side in tile.picture.size)
+    left, top = (_SIDE - width) // 2, (_SIDE - height) // 2
+    canvas = Image.new("RGB", (_SIDE, _SIDE + _CAPTION), "#27272a")
+    canvas.paste(tile.picture.resize((width, height)), (left, top))
+    pen = ImageDraw.Draw(canvas)
+    for share in tile.boxes:
+        box = share.scaled(width, height)
+        corners = left + box.x, top + box.y, left + box.right, top + box.bottom
+        pen.rectangle(corners, outline="black", width=4)
+        pen.rectangle(corners, outline=tile.color, width=3)
+    font, name = ImageFont.load_default(14), tile.name[-60:]
+    while pen.textlength(f"{tile.label}  {name}", font) > _SIDE - 12:
+        name = "…" + name[2:]
+    pen.text((6, _SIDE + 4), f"{tile.label}  {name}", tile.color, font)
+    return canvas

@@ -1,0 +1,1 @@
+"""The query service's calls, by what they do."""

@@ -1,0 +1,96 @@
+"""Making, naming, dividing, checking and dropping collections."""
+
+from coloseek.errors import InvalidInputError
+from coloseek.types.feature_specs import checked_specs
+from coloseek.v1 import query_service_pb2 as calls
+from coloseek.wire import training_from_wire
+from coloseek_services.catalog import aliases, collections, files, resharding
+from coloseek_services.query.calls import progress
+from coloseek_services.runtime.access import current_grant
+from coloseek_services.scheduler.context import Context
+from coloseek_services.store.storage import Storage
+from coloseek_services.store.verification import check_file
+
+
+def create(storage: Storage, request: calls.CreateCollectionRequest) -> calls.CreateCollectionResponse:
+    training, features = training_from_wire(request.pattern_training), checked_specs(request.features)
+    with storage.catalog.write() as db:
+        made = collections.create(db, request.collection, request.detail or 1, training, request.shards or 1, features)
+        return calls.CreateCollectionResponse(collection=progress.describe(storage, db, made.id))
+
+
+def get(storage: Storage, request: calls.GetCollectionRequest) -> calls.GetCollectionResponse:
+    with storage.catalog.read() as db:
+        collection = collections.find(db, request.collection)
+        return calls.GetCollectionResponse(collection=progress.describe(storage, db, collection.id))
+
+
+def list_visible(storage: Storage) -> calls.ListCollectionsResponse:
+    with storage.catalog.read() as db:
+        visible = [it for it in collections.list_all(db) if current_grant.get().covers(it.name) and not it.is_copy]
+        return calls.ListCollectionsResponse(collections=[progress.describe(storage, db, it.id) for it in visible])
+
+
+def drop(storage: Storage, request: calls.DropCollectionRequest) -> calls.DropCollectionResponse:
+    if not request.collection:
+        raise InvalidInputError("name the collection to drop")
+    with storage.catalog.write() as db:
+        collection = collections.find(db, request.collection)
+        if collection.name != request.collection:
+            raise InvalidInputError(
+                f"{request.collection!r} is an alias; drop the alias, or {collection.name!r} itself"
+            )
+        collections.drop(db, collection.id)
+    return calls.DropCollectionResponse()
+
+
+def set_alias(storage: Storage, request: calls.SetAliasRequest) -> calls.SetAliasResponse:
+    if not request.alias:
+        raise InvalidInputError("name the alias")
+    current_grant.get().require_collection(request.alias)
+    with storage.catalog.write() as db:
+        aliases.point(db, request.alias, collections.find(db, request.collection).id)
+    return calls.SetAliasResponse()
+
+
+def drop_alias(storage: Storage, request: calls.DropAliasRequest) -> calls.DropAliasResponse:
+    if not request.collection:
+        raise InvalidInputError("name the alias to drop")
+    with storage.catalog.write() as db:
+        aliases.remove(db, request.collection)
+    return calls.DropAliasResponse()
+
+
+def reshard(context: Context, request: calls.ReshardRequest) -> calls.ReshardResponse:
+    with context.storage.catalog.write() as db:
+        collection = collections.find(db, request.collection)
+        resharding.start(db, collection.id, request.shards)
+    context.nudge(collection.id)
+    return calls.ReshardResponse()
+
+
+def rebuild(context: Context, request: calls.RebuildRequest) -> calls.RebuildResponse:
+    with context.storage.catalog.write() as db:
+        collection = collections.lock_for_caller(db, collections.find(db, request.collection).id)
+        collections.change(db, collection.id, rebuilds=collection.rebuilds + 1)
+        if request.HasField("pattern_training"):
+            training = training_from_wire(request.pattern_training)
+            collections.change(db, collection.id, pattern_training=training.to_json())
+    context.nudge(collection.id)
+    return calls.RebuildResponse()
+
+
+def verify(context: Context, request: calls.VerifyRequest) -> calls.VerifyResponse:
+    storage = context.storage
+    with storage.catalog.read() as db:
+        collection = collections.find(db, request.collection)
+        sizes = files.sizes(db, collection.id)
+    found = [check_file(storage, name, size) for name, size in context.stopping.checked(sizes.items())]
+    with storage.catalog.read() as db:
+        still_named = files.sizes(db, collection.id)  # the others may have been cleaned up meanwhile
+    damage = [
+        calls.Damage(file=it.file, cause=it.cause, image_ids=it.image_ids)
+        for it in found
+        if it and it.file in still_named
+    ]
+    return calls.VerifyResponse(files=len(sizes), bytes=sum(sizes.values()), damage=damage)

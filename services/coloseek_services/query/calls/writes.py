@@ -1,0 +1,211 @@
+"""Adding, changing and deleting images. Each request is one transaction, and each item gets its own result."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import TypeVar
+
+from sqlalchemy import Connection
+from xxhash import xxh3_128_digest
+
+from coloseek.errors import AlreadyExistsError, BacklogFullError, ColoSeekError, NotFoundError
+from coloseek.limits import MIB
+from coloseek.v1 import query_service_pb2 as calls
+from coloseek.wire import failure_to_wire
+from coloseek_services.catalog import collections, images, listing, receipts
+from coloseek_services.catalog.collections import Collection
+from coloseek_services.catalog.images import Upload
+from coloseek_services.catalog.listing import Write
+from coloseek_services.catalog.state import read_backlogs
+from coloseek_services.catalog.tables import State
+from coloseek_services.query.calls import annotations as annotating
+from coloseek_services.query.calls import validation
+from coloseek_services.runtime import metrics
+from coloseek_services.scheduler.context import Context
+
+Request = calls.AddImagesRequest | calls.UpdateImagesRequest | calls.DeleteImagesRequest
+Reply = TypeVar("Reply", calls.AddImagesResponse, calls.UpdateImagesResponse, calls.DeleteImagesResponse)
+
+
+def add(context: Context, request: calls.AddImagesRequest) -> calls.AddImagesResponse:
+    with metrics.ingest_stage("accept"):
+        return _add(context, request)
+
+
+def _add(context: Context, request: calls.AddImagesRequest) -> calls.AddImagesResponse:
+    validation.check_batch(request.images)
+    receipt = _receipt(request)
+    if request.create_collection:
+        _create_if_missing(context, request.collection)
+    results = [calls.ItemResult(id=image.id) for image in request.images]
+    valid, payloads = [], []
+    for image, result in zip(request.images, results, strict=True):
+        with _failing(result):
+            data = image.data  # each access copies it
+            validation.check_new_image(image, len(data))
+            valid.append((image, result, annotating.of_new_image(image)))
+            payloads.append(data)
+    with context.storage.catalog.read() as db:
+        collection = collections.find(db, request.collection)
+        if receipt and (earlier := receipts.recall(db, collection.id, receipt)) is not None:
+            return calls.AddImagesResponse.FromString(earlier)
+        _admit(context, db, collection, payloads)
+    saved = context.storage.save(collection.id, {"uploads": payloads})["uploads"]
+    offers = [
+        (Upload(image.id, blob, image.page, metadata, image.origin.source, image.origin.fingerprint), result)
+        for (image, result, metadata), blob in zip(valid, saved, strict=True)
+    ]
+
+    def record(db: Connection, collection: Collection) -> calls.AddImagesResponse:
+        _record_uploads(db, collection.id, offers, request.replace_other_sources)
+        return calls.AddImagesResponse(results=results, generation=collection.generation)
+
+    reply = _once(context, collection.id, receipt, calls.AddImagesResponse, record)
+    metrics.IMAGES.labels("accepted").inc(sum(result.version > 0 for result in results))
+    return reply
+
+
+def update(context: Context, request: calls.UpdateImagesRequest) -> calls.UpdateImagesResponse:
+    def record(db: Connection, collection: Collection) -> calls.UpdateImagesResponse:
+        histories = listing.histories(db, collection.id, {change.id for change in request.updates})
+        results = [calls.ItemResult(id=change.id, existed=change.id in histories) for change in request.updates]
+        for change, result in zip(request.updates, results, strict=True):
+            with _failing(result):
+                if not result.existed:
+                    raise NotFoundError("there is no image with this id")
+                histories[change.id] = [_updated(write, change) for write in histories[change.id]]
+        images.rewrite(db, [write for history in histories.values() for write in history])
+        return calls.UpdateImagesResponse(results=results, generation=collections.advance(db, collection.id))
+
+    validation.check_batch(request.updates)
+    return _once(context, _find(context, request.collection), _receipt(request), calls.UpdateImagesResponse, record)
+
+
+def delete(context: Context, request: calls.DeleteImagesRequest) -> calls.DeleteImagesResponse:
+    def record(db: Connection, collection: Collection) -> calls.DeleteImagesResponse:
+        histories = listing.histories(db, collection.id, request.ids)
+        images.remove(db, [write.version for history in histories.values() for write in history])
+        collections.change(db, collection.id, written_at=time.time())
+        results = [calls.ItemResult(id=image_id, existed=image_id in histories) for image_id in request.ids]
+        return calls.DeleteImagesResponse(results=results, generation=collections.advance(db, collection.id))
+
+    validation.check_batch(request.ids)
+    return _once(context, _find(context, request.collection), _receipt(request), calls.DeleteImagesResponse, record)
+
+
+def spread_label(context: Context, collection: str, name: str, probabilities: Mapping[str, float | None]) -> None:
+    """Replaces the spread label of this name on these ids; None removes it. Unknown ids are passed over."""
+    with context.storage.catalog.write() as db:
+        collection_id = collections.lock_for_caller(db, collections.find(db, collection).id).id
+        changed = []
+        for image_id, history in listing.histories(db, collection_id, set(probabilities)).items():
+            for write in history:
+                if (
+                    new := annotating.with_spread_label(write.metadata, name, probabilities[image_id])
+                ) != write.metadata:
+                    changed.append(replace(write, metadata=new))
+        if changed:
+            images.rewrite(db, changed)
+            collections.advance(db, collection_id)
+    context.nudge(collection_id)
+
+
+def retry(context: Context, request: calls.RetryImagesRequest) -> calls.RetryImagesResponse:
+    validation.check_batch(request.ids)
+    with context.storage.catalog.write() as db:
+        collection = collections.lock_for_caller(db, collections.find(db, request.collection).id)
+        retried = images.retry(db, collection.id, request.ids)
+    context.nudge(collection.id)
+    return calls.RetryImagesResponse(retried=retried)
+
+
+def _once(
+    context: Context,
+    collection_id: int,
+    receipt: receipts.Request | None,
+    reply_type: type[Reply],
+    record: Callable[[Connection, Collection], Reply],
+) -> Reply:
+    """Runs `record` in a transaction, unless this request has been answered before."""
+    with context.storage.catalog.write() as db:
+        collection = collections.lock_for_caller(db, collection_id)
+        if receipt and (earlier := receipts.recall(db, collection_id, receipt)) is not None:
+            return reply_type.FromString(earlier)
+        reply = record(db, collection)
+        if receipt:
+            receipts.remember(db, collection_id, receipt, reply.SerializeToString())
+    context.nudge(collection_id)
+    return reply
+
+
+def _receipt(request: Request) -> receipts.Request | None:
+    if not request.request_id:
+        return None
+    validation.check_text(request.request_id, "a request id")
+    digest = xxh3_128_digest(request.SerializeToString(deterministic=True))
+    return receipts.Request(request.request_id, request.DESCRIPTOR.name.encode() + digest)
+
+
+def _find(context: Context, name: str) -> int:
+    with context.storage.catalog.read() as db:
+        return collections.find(db, name).id
+
+
+def _create_if_missing(context: Context, name: str) -> None:
+    try:
+        _find(context, name)
+    except NotFoundError:
+        with suppress(AlreadyExistsError), context.storage.catalog.write() as db:
+            collections.create(db, name)
+
+
+def _admit(context: Context, db: Connection, collection: Collection, payloads: Sequence[bytes]) -> None:
+    settings = context.settings
+    uploaded, extracted = read_backlogs(db, collection.id)
+    if (pending := uploaded.count + extracted.count) >= settings.max_backlog:
+        raise BacklogFullError(f"{pending:,} images wait to be indexed, and the limit is {settings.max_backlog:,}")
+    if uploaded.upload_bytes >= settings.max_backlog_bytes:
+        raise BacklogFullError(
+            f"{uploaded.upload_bytes // MIB:,} MiB wait to be decoded, "
+            f"and the limit is {settings.max_backlog_bytes // MIB:,} MiB"
+        )
+    context.storage.store.require_room(sum(map(len, payloads)) + settings.min_free_bytes)
+
+
+def _record_uploads(
+    db: Connection, collection_id: int, offers: Sequence[tuple[Upload, calls.ItemResult]], replace_others: bool
+) -> None:
+    histories = listing.histories(db, collection_id, {upload.image_id for upload, _ in offers})
+    sources = {image_id: history[-1].source for image_id, history in histories.items()}
+    accepted = []
+    for upload, result in offers:
+        result.existed = upload.image_id in sources
+        with _failing(result):
+            if (source := sources.get(upload.image_id, upload.source)) != upload.source and not replace_others:
+                owner = f"came from {source}" if source else "was added directly"
+                raise AlreadyExistsError(f"this id belongs to an image that {owner}")
+            sources[upload.image_id] = upload.source
+            accepted.append((upload, result))
+    earlier = (write for upload, _ in accepted for write in histories.get(upload.image_id, []))
+    images.remove(db, {write.version for write in earlier if write.state == State.FAILED})
+    versions = images.add(db, collection_id, [upload for upload, _ in accepted])
+    for (_, result), version in zip(accepted, versions, strict=True):
+        result.version = version
+
+
+def _updated(write: Write, change: calls.ImageUpdate) -> Write:
+    write = replace(write, metadata=annotating.updated(write, change))
+    if not change.HasField("origin"):
+        return write
+    validation.check_origin(change.origin)
+    return replace(write, source=change.origin.source, fingerprint=change.origin.fingerprint)
+
+
+@contextmanager
+def _failing(result: calls.ItemResult) -> Iterator[None]:
+    """Makes an error in the block this one item's failure."""
+    try:
+        yield
+    except ColoSeekError as error:
+        result.failure.CopyFrom(failure_to_wire(error))

@@ -1,0 +1,1 @@
+"""Keeping the newest generation of each collection open."""

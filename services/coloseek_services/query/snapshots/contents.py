@@ -1,0 +1,100 @@
+"""What the catalog says that a replica's shards hold. A new reading reuses what is unchanged in the last."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection
+
+from coloseek_engine.segment import RowMask
+from coloseek_services.catalog import collections, segments
+from coloseek_services.catalog.collections import Collection
+from coloseek_services.catalog.segments import SegmentEntry
+from coloseek_services.catalog.state import Index, read_indexes
+from coloseek_services.query.cluster.groups import Group
+from coloseek_services.query.paging import id_hashes
+from coloseek_services.runtime.records import Blob
+
+Stored = Sequence[tuple[int, bytes]]  # rows with their metadata and labels, as an Image message
+
+
+@dataclass(frozen=True)
+class Images:
+    """A segment's images by row, as they were when it was first read."""
+
+    ids: list[str]
+    rows: dict[str, int]
+    versions: NDArray[np.int64]
+    sizes: NDArray[np.int32]
+    copies: dict[int, Blob]  # by version: where the working copies lay, for when a remote catalog is away
+
+    @cached_property
+    def hashes(self) -> NDArray[np.uint64]:
+        return id_hashes(self.ids)
+
+
+@dataclass(frozen=True, slots=True)
+class Notes:
+    """The metadata and labels of a segment's images by row, and what has been made of them."""
+
+    stored: dict[int, bytes]
+    columns: dict[object, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class ListedSegment:
+    entry: SegmentEntry
+    images: Images
+    notes: Notes
+    live: RowMask
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    collection: Collection
+    model_id: int = 0
+    model_file: str | None = None
+    segments: Sequence[ListedSegment] = ()
+    next_model_file: str | None = None  # of a rebuild that is under way
+    next_segments: Sequence[SegmentEntry] = ()
+
+
+def read_contents(db: Connection, collection_id: int, group: Group, last: Contents | None, copies: bool) -> Contents:
+    def held(index: Index) -> list[SegmentEntry]:
+        return [entry for entry in index.segments if group.holds(collection_id, entry.shard)]
+
+    collection, indexes = collections.get(db, collection_id), read_indexes(db, collection_id)
+    if not indexes:
+        return Contents(collection)
+    serving, known = indexes[0], {it.entry.id: it for it in last.segments} if last else {}
+    listed = [_updated(db, known[it.id], it) if it.id in known else _read(db, it, copies) for it in held(serving)]
+    coming = (indexes[1].model.file, held(indexes[1])) if len(indexes) > 1 else (None, [])
+    return Contents(collection, serving.model.id, serving.model.file, listed, *coming)
+
+
+def _read(db: Connection, entry: SegmentEntry, with_copies: bool) -> ListedSegment:
+    rows, written, image_ids, widths, heights = map(list, zip(*segments.placed_writes(db, entry.id), strict=True))
+    ids, versions = np.full(entry.rows, "", object), np.zeros(entry.rows, np.int64)
+    sizes, live = np.ones((entry.rows, 2), np.int32), np.zeros(entry.rows, bool)
+    ids[rows], versions[rows], sizes[rows], live[rows] = image_ids, written, np.column_stack([widths, heights]), True
+    places = segments.placed_copies(db, entry.id) if with_copies else ()
+    copies = {version: Blob(sys.intern(file), offset, length) for version, file, offset, length in places}
+    images = Images(ids.tolist(), dict(zip(image_ids, rows, strict=True)), versions, sizes, copies)
+    return ListedSegment(entry, images, _read_notes(db, entry), live)
+
+
+def _updated(db: Connection, last: ListedSegment, entry: SegmentEntry) -> ListedSegment:
+    live = last.live
+    if entry.live_rows != last.entry.live_rows:
+        live = np.zeros(entry.rows, bool)
+        live[list(segments.placed(db, entry.id))] = True
+    notes = last.notes if entry.edits == last.entry.edits else _read_notes(db, entry)
+    return replace(last, entry=entry, live=live, notes=notes)
+
+
+def _read_notes(db: Connection, entry: SegmentEntry) -> Notes:
+    return Notes({row: data for row, data in segments.placed_metadata(db, entry.id) if data})

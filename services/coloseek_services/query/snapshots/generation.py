@@ -1,0 +1,96 @@
+"""One generation of a collection, as far as this replica holds it: its open segments, and masks of their rows."""
+
+from collections.abc import Callable, Container, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coloseek_engine.model import Model
+from coloseek_engine.search.snapshot import Snapshot
+from coloseek_engine.segment import RowMask, Segment
+from coloseek_services.catalog.collections import Collection
+from coloseek_services.query.filtering import Filter, MetadataIndex
+from coloseek_services.query.snapshots.contents import ListedSegment, Stored
+
+_Column = TypeVar("_Column")
+
+
+@dataclass(frozen=True, slots=True)
+class OpenSegment(ListedSegment):
+    segment: Segment
+
+
+@dataclass(frozen=True)
+class Generation:
+    """It reflects the deletes and edits up to `collection.generation`, and holds all images up to `number`.
+
+    The two differ only while the files of newer images are being fetched.
+    """
+
+    collection: Collection
+    number: int
+    model_id: int = 0
+    model: Model | None = None
+    parts: Sequence[OpenSegment] = ()
+
+    @cached_property
+    def snapshot(self) -> Snapshot | None:
+        if not (self.model and self.parts):
+            return None
+        return Snapshot(
+            self.model,
+            [part.segment for part in self.parts],
+            list(chain.from_iterable(part.images.ids for part in self.parts)),
+            np.concatenate([part.images.sizes for part in self.parts]),
+            np.concatenate([part.live for part in self.parts]),
+        )
+
+    @cached_property
+    def hashes(self) -> NDArray[np.uint64]:
+        return np.concatenate([np.empty(0, np.uint64), *(part.images.hashes for part in self.parts)])
+
+    def columns(self, make: Callable[[int, Stored], _Column]) -> list[_Column]:
+        """`make(rows, stored)` for each of the snapshot's segments, kept until its images are edited.
+
+        `stored` may hold rows that have died since.
+        """
+        for part in self.parts:
+            if make not in part.notes.columns:
+                part.notes.columns[make] = make(part.entry.rows, list(part.notes.stored.items()))
+        return [part.notes.columns[make] for part in self.parts]
+
+    def locate(self, image_ids: Iterable[str]) -> list[dict[str, int]]:
+        """For each part, the rows in it of those of these images that are searchable."""
+        wanted = set(image_ids)
+        return [
+            {it: row for it in part.images.rows.keys() & wanted if part.live[row := part.images.rows[it]]}
+            for part in self.parts
+        ]
+
+    def rows_of(self, image_ids: Iterable[str]) -> dict[str, int]:
+        """The row of each of these images that is searchable."""
+        found, start = dict[str, int](), 0
+        for part, rows in zip(self.parts, self.locate(image_ids), strict=True):
+            found |= {image_id: start + row for image_id, row in rows.items()}
+            start += part.entry.rows
+        return found
+
+    def with_ids(self, image_ids: Iterable[str]) -> RowMask:
+        mask = np.zeros(sum(part.entry.rows for part in self.parts), bool)
+        mask[list(self.rows_of(image_ids).values())] = True
+        return mask
+
+    def with_hashes(self, hashes: NDArray[np.uint64]) -> RowMask:
+        return np.isin(self.hashes, hashes)
+
+    def in_shards(self, shards: Container[int]) -> RowMask | None:
+        """None if all rows are."""
+        wanted = [part.entry.shard in shards for part in self.parts]
+        return None if all(wanted) else np.repeat(wanted, [part.entry.rows for part in self.parts])
+
+    def passing(self, filters: Sequence[Filter]) -> RowMask:
+        return np.concatenate([index.passing(filters) for index in self.columns(MetadataIndex)])

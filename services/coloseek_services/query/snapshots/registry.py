@@ -1,0 +1,118 @@
+"""Keeping each collection's newest generation open.
+
+With remote storage, all collections are followed in the background, and their last generations serve while it is away.
+"""
+
+import logging
+import math
+import threading
+import time
+from contextlib import suppress
+from functools import partial
+from itertools import count
+
+from sqlalchemy import Connection, select
+
+from coloseek.errors import NotFoundError, UnavailableError
+from coloseek.wire import DEFAULT_COLLECTION
+from coloseek_services.catalog import collections
+from coloseek_services.catalog.tables import aliases
+from coloseek_services.query.cluster.groups import Group
+from coloseek_services.query.snapshots.follower import Follower
+from coloseek_services.query.snapshots.generation import Generation
+from coloseek_services.query.snapshots.lookups import Lookups
+from coloseek_services.runtime.worker import Stopping
+from coloseek_services.store.storage import Storage
+
+_POLL_SECONDS = 0.25
+_POLLS_PER_READING = 8  # a rebuild's progress begins no generation, and is seen only by reading again
+_log = logging.getLogger(__name__)
+
+
+class Snapshots:
+    def __init__(self, storage: Storage, group: Group) -> None:
+        self.lookups = Lookups(storage)
+        self._storage, self._group = storage, group
+        self._followers: dict[int, Follower] = {}
+        self._ids: dict[str, int] = {}  # by name or alias
+
+    def newest(self, name: str, deadline: float = math.inf, *, number: int = 0, model: int = 0) -> Generation:
+        """Asks the catalog every time, so that a search sees every write that was acknowledged before it.
+
+        It waits for the files of generation `number` and of `model`. The caller checks that they came.
+        """
+        name = name or DEFAULT_COLLECTION
+        try:
+            follower = self.lookups.run(partial(self._find, name))
+        except UnavailableError:
+            if not (self._storage.is_remote and (known := self._followers.get(self._ids.get(name, 0)))):
+                raise
+            follower = known
+        return follower.current(deadline, lambda it: it.number >= number and it.model_id >= model)
+
+    def as_seen(self, collection_id: int, seen: int, deadline: float, *, number: int, model: int) -> Generation:
+        """For a replica that has just asked the catalog, and has seen generation `seen` there."""
+        follower = self._follower(collection_id)
+        if not (self._storage.is_remote and follower.has_read(seen)):
+            with suppress(UnavailableError):
+                self.lookups.run(partial(follower.read, seen))
+        return follower.current(deadline, lambda it: it.number >= number and it.model_id >= model)
+
+    def lag(self) -> float:
+        """For how many seconds the stalest generation has been behind, or unconfirmed."""
+        times = [self.lookups.away_since, *(it.behind_since for it in list(self._followers.values()))]
+        return max((time.monotonic() - since for since in times if since), default=0.0)
+
+    def watch(self, stopping: Stopping, local_poll_seconds: float, everything: bool) -> None:
+        """With `everything`, it follows the collections that nobody has searched too, and returns when all are open."""
+        warm, remote = threading.Event(), self._storage.is_remote
+
+        def run() -> None:
+            trouble = ""
+            for poll in count():
+                try:
+                    self.refresh(everything, again=remote and poll % _POLLS_PER_READING == 0)
+                    if all(it.is_warm() for it in list(self._followers.values())):
+                        warm.set()
+                    trouble = ""
+                except Exception as error:  # the next search reports it, or goes on without
+                    if trouble != (trouble := type(error).__name__):
+                        _log.warning("cannot look for new generations: %s", error)
+                if stopping.wait(_POLL_SECONDS if remote else local_poll_seconds):
+                    return
+
+        if remote:
+            self.lookups.watch(stopping)
+        threading.Thread(target=run, name="snapshots", daemon=True).start()
+        while everything and not warm.wait(_POLL_SECONDS):  # in steps, so that a signal gets through
+            pass
+
+    def refresh(self, everything: bool = False, again: bool = False) -> None:
+        """Also lets go of dropped collections and replaced segments, whose disk space is not free while mapped."""
+        followed = set(self._followers)
+        current, self._ids = self.lookups.read(_directory)
+        for dropped in followed - {it.id for it in current}:
+            self._followers.pop(dropped, None)
+        for collection in current:
+            if everything or collection.id in followed:
+                with suppress(NotFoundError):
+                    self.lookups.run(partial(self._follower(collection.id).read, collection.generation, again=again))
+
+    def _find(self, name: str) -> Follower:
+        with self._storage.catalog.read() as db:
+            collection = collections.find(db, name)
+        self._ids[name], follower = collection.id, self._follower(collection.id)
+        follower.read(collection.generation)
+        return follower
+
+    def _follower(self, collection_id: int) -> Follower:
+        if known := self._followers.get(collection_id):
+            return known
+        return self._followers.setdefault(collection_id, Follower(self._storage, collection_id, self._group))
+
+
+def _directory(db: Connection) -> tuple[list[collections.Collection], dict[str, int]]:
+    """The collections, and their ids by name and alias."""
+    current = collections.list_all(db)
+    by_alias = dict(db.execute(select(aliases.c.name, aliases.c.collection_id)).all())
+    return current, by_alias | {it.name: it.id for it in current}

@@ -1,0 +1,1 @@
+"""Which jobs are due, and the dispatcher that queues them."""

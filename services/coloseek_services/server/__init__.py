@@ -1,0 +1,1 @@
+"""Putting services into a process, and that process's life."""

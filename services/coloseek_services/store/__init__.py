@@ -1,0 +1,1 @@
+"""The catalog and the files together: saving, loading, checking, cleaning up, backing up and moving."""

@@ -1,0 +1,161 @@
+"""Filling a copy from its original, in the same catalog or another: the model, the writes, and their rows of the index.
+
+No image is extracted again, so scores stay the same. A step may be repeated, or run by two workers at once: it makes
+the copy's writes under some ids those that the original has when the step commits.
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, groupby
+
+import numpy as np
+
+from coloseek.errors import DataLossError, PreconditionError
+from coloseek.limits import MIB
+from coloseek_engine.arrays import pack
+from coloseek_engine.building import merge_segments
+from coloseek_engine.segment import Segment
+from coloseek_services.catalog import blobs, collections, images, listing, models, segments
+from coloseek_services.catalog import successors as copies
+from coloseek_services.catalog.listing import Write
+from coloseek_services.catalog.models import ModelEntry
+from coloseek_services.catalog.sharding import shard_of
+from coloseek_services.catalog.tables import Content, State
+from coloseek_services.runtime.records import Blob
+from coloseek_services.scheduler.plan import scaled
+from coloseek_services.store.loading import load_model, load_segment
+from coloseek_services.store.storage import Storage
+
+STEP = 1_024  # images, at detail 1
+ALL_VERSIONS = 2**62
+_FILE_BYTES = 16 * MIB
+_KINDS = {Content.UPLOAD: "uploads", Content.WORKING_COPY: "copies"}  # windows are made again
+Histories = dict[str, list[Write]]
+
+
+class OtherModelError(PreconditionError):
+    """The original has swapped its model since the copy took it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Copier:
+    source: Storage
+    original_id: int
+    target: Storage
+    copy_id: int
+    _open: dict[str, Segment] = field(default_factory=dict)
+
+    def copy_next(self) -> int:
+        """One step through the original, oldest write first. Returns how many it took, and 0 once it is through."""
+        with self.target.catalog.read() as db:
+            copy = collections.get(db, self.copy_id)
+        size, low = scaled(STEP, copy.detail), copy.copied_version + 1
+        with self.source.catalog.read() as db:
+            found = (listing.versions_in_state(db, self.original_id, state, size, low) for state in State)
+            writes = listing.writes(db, sorted(chain.from_iterable(found))[:size])
+        self.copy({write.image_id for write in writes})
+        reached = writes[-1].version if len(writes) == size else ALL_VERSIONS
+        with self.target.catalog.write() as db:
+            furthest = max(reached, copies.lock(db, self.copy_id).copied_version)
+            collections.change(db, self.copy_id, copied_version=furthest)
+        return len(writes)
+
+    def copy(self, image_ids: Collection[str]) -> None:
+        """An id that is written again meanwhile is passed over. That write has noted it as changed."""
+        with self.target.catalog.read() as db:
+            shards, present = collections.get(db, self.copy_id).shards, listing.histories(db, self.copy_id, image_ids)
+        with self.source.catalog.read() as db:
+            histories = listing.histories(db, self.original_id, image_ids)
+            lacking = [it for key, it in histories.items() if _identity(it) != _identity(present.get(key, []))]
+            ids = {write.version: write.image_id for history in lacking for write in history}
+            stored = {content: blobs.find(db, ids, content) for content in _KINDS}
+            serving = next(iter(models.of(db, self.original_id)), None)
+            places = segments.places(db, serving.id, ids) if serving else []
+        model_id = self._copy_model(serving) if serving else 0
+        saved = {content: dict(self._copy_blobs(content, found, ids)) for content, found in stored.items()}
+        by_shard: dict[int, list[segments.Place]] = {}
+        for place in places:
+            by_shard.setdefault(shard_of(ids[place.version], shards), []).append(place)
+        for file in self._open.keys() - {place.file for place in places}:
+            del self._open[file]
+        files = {self._copy_rows(serving, it): [place.version for place in it] for it in by_shard.values() if serving}
+        self._commit(image_ids, {history[0].image_id: history for history in lacking}, saved, model_id, files)
+
+    def _commit(
+        self,
+        image_ids: Collection[str],
+        prepared: Histories,
+        saved: Mapping[Content, Mapping[int, Blob]],
+        model_id: int,
+        files: Mapping[str, Sequence[int]],
+    ) -> None:
+        with self.target.catalog.write() as db:
+            copy = copies.lock(db, self.copy_id)
+            with self.source.catalog.read() as source:  # after the lock, so that no step undoes a later one
+                now = listing.histories(source, self.original_id, image_ids)
+            present = listing.histories(db, copy.id, image_ids)
+            stale, edited, fresh = [], [], []
+            for key in image_ids:
+                wanted, there = now.get(key, []), present.get(key, [])
+                ready = {write.version: write for write in prepared.get(key, [])}
+                if _identity(wanted) == _identity(there):
+                    pairs = zip(there, wanted, strict=True)
+                    edited += [new for old, model in pairs if (new := images.edited_like(old, model)) != old]
+                elif all(write.version in ready for write in wanted):
+                    stale += [write.version for write in there]
+                    fresh += [images.edited_like(ready[write.version], write) for write in wanted]
+            images.remove(db, stale)
+            images.rewrite(db, edited)
+            fresh.sort(key=lambda write: write.version)
+            sizes = {version: blob.length for version, blob in saved[Content.UPLOAD].items()}
+            versions = images.adopt(db, copy, fresh, sizes)
+            for content, found in saved.items():
+                blobs.attach(db, content, {versions[old]: blob for old, blob in found.items() if old in versions})
+            live = set(versions.values())
+            for file, rows in files.items():
+                segments.add(db, model_id, file, [versions.get(old, 0) for old in rows], live)
+            collections.advance(db, copy.id)
+
+    def _copy_model(self, serving: ModelEntry) -> int:
+        content = self.source.map(serving.file)
+        with self.target.catalog.read() as db:
+            entries = models.of(db, self.copy_id)
+        if not entries:
+            file = self.target.save_one(self.copy_id, "model", content)
+            with self.target.catalog.write() as db:
+                copies.lock(db, self.copy_id)
+                if not models.of(db, self.copy_id):
+                    models.install(db, self.copy_id, file, serving.training)
+                entries = models.of(db, self.copy_id)
+        if bytes(self.target.map(entries[0].file)) != bytes(content):
+            raise OtherModelError("the collection's model changed while it was being copied")
+        return entries[0].id
+
+    def _copy_blobs(
+        self, content: Content, found: Mapping[int, Blob], ids: Mapping[int, str]
+    ) -> Iterator[tuple[int, Blob]]:
+        versions = sorted(found, key=lambda version: (found[version].file, found[version].offset))
+        batch: dict[int, memoryview] = {}
+        size = 0
+        for version, payload in zip(versions, self.source.read_each(map(found.__getitem__, versions)), strict=True):
+            if isinstance(payload, DataLossError):
+                raise DataLossError(f"{payload}: delete the image {ids[version]!r}, and add it again")
+            batch[version], size = payload, size + len(payload)
+            if size >= _FILE_BYTES or version == versions[-1]:
+                kind = _KINDS[content]
+                yield from zip(batch, self.target.save(self.copy_id, {kind: list(batch.values())})[kind], strict=True)
+                batch, size = {}, 0
+
+    def _copy_rows(self, serving: ModelEntry, places: Sequence[segments.Place]) -> str:
+        parts = []
+        for (file, rows), chosen in groupby(places, lambda place: (place.file, place.rows)):
+            if file not in self._open:
+                self._open[file] = load_segment(self.source, file)
+            parts.append((self._open[file], np.isin(np.arange(rows), [place.row for place in chosen])))
+        merged = merge_segments(load_model(self.source, serving.file), parts)
+        return self.target.save_one(self.copy_id, "segment", pack(merged))
+
+
+def _identity(history: Sequence[Write]) -> list[tuple[float, bool]]:
+    """What a write shares with its copy, however far either has come."""
+    return [(write.added_at, write.state == State.FAILED) for write in history]

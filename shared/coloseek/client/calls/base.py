@@ -1,0 +1,32 @@
+"""What every group of a Client's methods works with."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+from coloseek import wire
+from coloseek.client.connection import Connection
+from coloseek.limits import MAX_BATCH_ITEMS
+from coloseek.v1.query_service_pb2_grpc import QueryServiceStub
+
+Item = TypeVar("Item")
+
+
+class Calls:
+    def __init__(self, connection: Connection, collection: str, timeout: float | None) -> None:
+        self.collection = collection_name(collection)
+        self._call, self._timeout = connection.call, timeout
+        self._channel, self._stub = connection.channel, QueryServiceStub(connection.channel)
+
+    def _limit(self, timeout: float | None) -> float | None:
+        return self._timeout if timeout is None else timeout
+
+
+def collection_name(name: str) -> str:
+    return wire.text_to_wire(name, "a collection's name")
+
+
+def batches(items: Iterable[Item], size: int = MAX_BATCH_ITEMS) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch

@@ -1,0 +1,130 @@
+"""Making, describing and maintaining collections."""
+
+import time
+from collections.abc import Callable, Iterable
+
+from google.protobuf.duration_pb2 import Duration
+
+from coloseek import wire
+from coloseek.client.calls.base import Calls, collection_name
+from coloseek.errors import DeadlineExceededError, UnavailableError
+from coloseek.limits import MAX_SHARDS
+from coloseek.query.checks import check_whole
+from coloseek.types.pattern_training import DEFAULT_TRAINING, PatternTraining
+from coloseek.types.values import Collection, CollectionStatus, Verification
+from coloseek.v1 import query_service_pb2 as calls
+
+_WAIT_STEP = Duration(nanos=500_000_000)
+_STUCK_SECONDS = 30.0  # how long background work may keep failing before `wait` gives up
+
+
+class CollectionCalls(Calls):
+    def describe(self) -> Collection:
+        """The collection's settings and counts."""
+        request = calls.GetCollectionRequest(collection=self.collection)
+        return wire.collection_from_wire(self._call(self._stub.GetCollection, request, self._timeout).collection)
+
+    def list_collections(self) -> list[Collection]:
+        reply = self._call(self._stub.ListCollections, calls.ListCollectionsRequest(), self._timeout)
+        return [wire.collection_from_wire(collection) for collection in reply.collections]
+
+    def create_collection(
+        self,
+        name: str,
+        *,
+        detail: int = 1,
+        shards: int = 1,
+        features: Iterable[str] = (),
+        pattern_training: PatternTraining = DEFAULT_TRAINING,
+    ) -> Collection:
+        """`detail`, from 1 to 4, finds smaller things in large images, at a cost in time and space.
+
+        `shards` lets replicas share the searching. `features` are stored beside the default one, as by `add_feature`.
+        """
+        request = calls.CreateCollectionRequest(
+            collection=collection_name(name),
+            detail=detail,
+            shards=_shards(shards),
+            features=[
+                wire.text_to_wire(it, "a feature") for it in ([features] if isinstance(features, str) else features)
+            ],
+            pattern_training=wire.training_to_wire(pattern_training),
+        )
+        reply = self._call(self._stub.CreateCollection, request, self._timeout, repeatable=False)
+        return wire.collection_from_wire(reply.collection)
+
+    def drop_collection(self, name: str) -> None:
+        """Remove a collection and all its images."""
+        request = calls.DropCollectionRequest(collection=collection_name(name))
+        self._call(self._stub.DropCollection, request, self._timeout, repeatable=False)
+
+    def set_alias(self, alias: str) -> None:
+        """Make `alias` a second name of this collection, taking it from any other in one step."""
+        request = calls.SetAliasRequest(collection=self.collection, alias=collection_name(alias))
+        self._call(self._stub.SetAlias, request, self._timeout)
+
+    def drop_alias(self, alias: str) -> None:
+        request = calls.DropAliasRequest(collection=collection_name(alias))
+        self._call(self._stub.DropAlias, request, self._timeout, repeatable=False)
+
+    def reshard(self, shards: int) -> None:
+        """Start dividing the collection anew; `wait(settled=True)` returns when the new shards serve."""
+        request = calls.ReshardRequest(collection=self.collection, shards=_shards(shards))
+        self._call(self._stub.Reshard, request, self._timeout, repeatable=False)
+
+    def verify(self) -> Verification:
+        """Have the server read every file of the collection and check its checksums."""
+        request = calls.VerifyRequest(collection=self.collection)
+        return wire.verification_from_wire(self._call(self._stub.Verify, request, None))
+
+    def rebuild(self, *, pattern_training: PatternTraining | None = None) -> None:
+        """Start a new model and index from the working copies; `wait(settled=True)` returns when they serve."""
+        training = wire.training_to_wire(pattern_training) if pattern_training else None
+        request = calls.RebuildRequest(collection=self.collection, pattern_training=training)
+        self._call(self._stub.Rebuild, request, self._timeout, repeatable=False)
+
+    def compact(self) -> int:
+        """Merge segments, and erase deleted images from the files. Returns the number of segments.
+
+        The indexing service does this, so in a cluster the client must have the address of one of its replicas.
+        """
+        from coloseek.v1.indexing_service_pb2 import CompactRequest
+        from coloseek.v1.indexing_service_pb2_grpc import IndexingServiceStub
+
+        request = CompactRequest(collection=self.collection)
+        return len(self._call(IndexingServiceStub(self._channel).Compact, request, None).segments)
+
+    def wait(
+        self,
+        *,
+        version: int = 0,
+        settled: bool = False,
+        timeout: float | None = None,
+        on_progress: Callable[[CollectionStatus], object] | None = None,
+    ) -> CollectionStatus:
+        """Return when every write up to `version`, or else so far, is searchable or has failed.
+
+        With `settled`, also wait until no training, rebuilding or merging is left to do.
+        """
+        version = version or self.describe().status.version
+        request = calls.WaitRequest(collection=self.collection, version=version, settled=settled, timeout=_WAIT_STEP)
+        start = last_healthy = time.monotonic()
+        while True:
+            reply = self._call(self._stub.Wait, request, self._timeout)
+            status, now = wire.status_from_wire(reply.status), time.monotonic()
+            if on_progress:
+                on_progress(status)
+            if reply.done:
+                return status
+            if not status.problems:
+                last_healthy = now
+            elif now - last_healthy > _STUCK_SECONDS:
+                raise UnavailableError(f"the images are stored, but the server is stuck: {status.problems[0]}")
+            if timeout is not None and now - start >= timeout:
+                raise DeadlineExceededError(f"still indexing after {timeout:g} s, with {status.pending} images pending")
+
+
+def _shards(count: int) -> int:
+    """On the wire, zero would mean one."""
+    check_whole(count, MAX_SHARDS, "shards")
+    return count

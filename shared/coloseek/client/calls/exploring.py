@@ -1,0 +1,144 @@
+"""The Client's calls that show a collection as a whole: overview, map, label spreading and the visual dictionary."""
+
+from collections.abc import Iterable, Sequence
+from numbers import Integral
+
+from coloseek.client.calls.base import Calls
+from coloseek.errors import InvalidInputError
+from coloseek.limits import MAX_TOP, check_limit
+from coloseek.query.filters import Where
+from coloseek.query.tree import Query
+from coloseek.types.checks import check_number
+from coloseek.types.feedback import (
+    Choice,
+    DictionaryEntry,
+    Group,
+    ImageMap,
+    Judgements,
+    MapLink,
+    MapPoint,
+    Overview,
+    Pair,
+    Suggestion,
+)
+from coloseek.v1 import feedback_pb2 as messages
+from coloseek.v1.query_pb2 import Ids
+from coloseek.wire import ids_to_wire, text_to_wire
+from coloseek.wire.feedback import choice_to_wire, feedback_to_wire, listed
+from coloseek.wire.searches import where_to_wire
+from coloseek.wire.trees import query_to_wire
+
+
+class ExploringCalls(Calls):
+    """`query`, `where`, `only`, `exclude` and `zoom` narrow the active set; a query keeps what scores 0.5 or more."""
+
+    def overview(
+        self,
+        groups: int = 12,
+        *,
+        zoom: Sequence[Choice] = (),
+        query: Query | str | None = None,
+        where: Where | None = None,
+        only: Iterable[str] | None = None,
+        exclude: Iterable[str] = (),
+    ) -> Overview:
+        """The active set in groups of similar images. Pass a group's `zoom` to divide that group."""
+        zoom = _steps(zoom)
+        active = _active(zoom, query, where, only, exclude)
+        request = messages.OverviewRequest(collection=self.collection, active=active, groups=_count(groups, "groups"))
+        reply = self._call(self._stub.Overview, request, self._timeout)
+        shown = tuple(group.image_id for group in reply.groups)
+        found = [
+            Group(it.image_id, it.size, list(it.sample_ids), (*zoom, Choice(shown, it.image_id))) for it in reply.groups
+        ]
+        return Overview(found, reply.images, reply.exact)
+
+    def map_images(
+        self,
+        count: int = 100,
+        *,
+        neighbors: int = 2,
+        judgements: Judgements | None = None,
+        pairs: Iterable[Pair] = (),
+        zoom: Sequence[Choice] = (),
+        query: Query | str | None = None,
+        where: Where | None = None,
+        only: Iterable[str] | None = None,
+        exclude: Iterable[str] = (),
+    ) -> ImageMap:
+        """Up to `count` active images on a plane, similar ones near each other."""
+        request = messages.MapImagesRequest(
+            collection=self.collection,
+            active=_active(zoom, query, where, only, exclude),
+            count=_count(count, "count"),
+            neighbors=_count(neighbors, "neighbors", least=0),
+            feedback=feedback_to_wire(judgements=judgements, pairs=pairs),
+        )
+        reply = self._call(self._stub.MapImages, request, self._timeout)
+        points = [MapPoint(it.image_id, it.x, it.y, dict(sorted(it.labels.items()))) for it in reply.points]
+        links = [MapLink(points[it.first].image_id, points[it.second].image_id, it.similarity) for it in reply.links]
+        return ImageMap(points, links, dict(sorted(reply.weights.items())))
+
+    def spread_labels(
+        self,
+        *labels: str,
+        store: bool = False,
+        min_probability: float = 0.5,
+        top: int = 1000,
+        zoom: Sequence[Choice] = (),
+        query: Query | str | None = None,
+        where: Where | None = None,
+        only: Iterable[str] | None = None,
+        exclude: Iterable[str] = (),
+    ) -> list[Suggestion]:
+        """For each label, or all, the `top` active images that lack it and most probably deserve it.
+
+        With `store` they receive it, in place of what was spread before. Given labels never change.
+        """
+        check_number("min_probability", min_probability, (0, 1))
+        spreading = messages.Spreading(
+            labels=[text_to_wire(label, "a label") for label in labels],
+            active=_active(zoom, query, where, only, exclude),
+            min_probability=min_probability,
+            top=_count(top, "top"),
+        )
+        if store:
+            storing = messages.SpreadLabelsRequest(collection=self.collection, spreading=spreading)
+            found = self._call(self._stub.SpreadLabels, storing, None).suggestions
+        else:
+            asking = messages.SuggestLabelsRequest(collection=self.collection, spreading=spreading)
+            found = self._call(self._stub.SuggestLabels, asking, self._timeout).suggestions
+        return [Suggestion(it.image_id, it.label, it.probability) for it in found]
+
+    def dictionary(self, examples: int = 4) -> list[DictionaryEntry]:
+        """Each given label with its typical images, which make a good start for `similar`."""
+        request = messages.GetDictionaryRequest(collection=self.collection, examples=_count(examples, "examples"))
+        reply = self._call(self._stub.GetDictionary, request, self._timeout)
+        return [DictionaryEntry(it.label, it.images, list(it.typical_ids)) for it in reply.entries]
+
+
+def _count(number: int, name: str, least: int = 1) -> int:
+    if isinstance(number, bool) or not isinstance(number, Integral) or number < least:
+        raise InvalidInputError(f"{name} must be a whole number of {least} or more, not {number!r}")
+    check_limit(number, 10 * MAX_TOP, f"as {name}")
+    return int(number)
+
+
+def _steps(zoom: Sequence[Choice]) -> list[Choice]:
+    return listed(zoom, Choice, "zoom is the `zoom` of a group, which is")
+
+
+def _active(
+    zoom: Sequence[Choice],
+    query: Query | str | None,
+    where: Where | None,
+    only: Iterable[str] | None,
+    exclude: Iterable[str],
+) -> messages.ActiveSet:
+    return messages.ActiveSet(
+        where=None if where is None else where_to_wire(where),
+        only=None if only is None else Ids(ids=ids_to_wire(only)),
+        exclude_ids=ids_to_wire(exclude),
+        query=None if query is None else query_to_wire(query),
+        zoom=map(choice_to_wire, _steps(zoom)),
+    )

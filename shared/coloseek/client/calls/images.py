@@ -1,0 +1,149 @@
+"""Adding, changing, reading and deleting images."""
+
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import count
+
+from coloseek import wire
+from coloseek.client.calls.base import batches
+from coloseek.client.calls.collections import CollectionCalls
+from coloseek.client.uploads import upload_batches
+from coloseek.limits import MAX_BATCH_ITEMS, MAX_SIDE
+from coloseek.query.checks import check_whole
+from coloseek.types.files import ImageFile
+from coloseek.types.labels import LabelCount
+from coloseek.types.values import (
+    ImageState,
+    ImageUpdate,
+    ItemResult,
+    Labels,
+    NewImage,
+    StoredImage,
+    Thumbnail,
+    WriteResult,
+)
+from coloseek.v1 import query_service_pb2 as calls
+
+_WORKING_COPIES_PER_CALL = 32
+
+
+class ImageCalls(CollectionCalls):
+    def add(
+        self,
+        images: Mapping[str, ImageFile] | Iterable[NewImage],
+        *,
+        wait: bool = False,
+        replace_other_sources: bool = False,
+        request_id: str | None = None,
+    ) -> WriteResult:
+        """Add or replace any number of images, creating the collection if need be. Each gets its own result.
+
+        On return they are safely stored. With `wait` they are also searchable, or their results say why not.
+        The further pages of a TIFF become images of their own, "ID#2" and so on.
+        """
+        if isinstance(images, Mapping):
+            images = [NewImage(image_id, file) for image_id, file in images.items()]
+        items: list[ItemResult] = []
+        generation = 0
+        for batch, batch_id in zip(upload_batches(images), _request_ids(request_id), strict=False):
+            request = calls.AddImagesRequest(
+                collection=self.collection,
+                images=[upload for upload in batch if not isinstance(upload, ItemResult)],
+                request_id=batch_id,
+                create_collection=True,
+                replace_other_sources=replace_other_sources,
+            )
+            reply = self._call(self._stub.AddImages, request, self._timeout)
+            answers, generation = map(wire.item_from_wire, reply.results), reply.generation
+            items += [upload if isinstance(upload, ItemResult) else next(answers) for upload in batch]
+        return self._once_indexed(items, generation) if wait else WriteResult(items, generation)
+
+    def _once_indexed(self, items: list[ItemResult], generation: int) -> WriteResult:
+        accepted = [item for item in items if not item.error]
+        if not accepted:
+            return WriteResult(items, generation)
+        status = self.wait(version=max(item.version for item in accepted))
+        stored = self.get(item.id for item in accepted).values() if status.failed else ()
+        errors = {image.version: image.error for image in stored}
+        return WriteResult([replace(it, error=it.error or errors.get(it.version)) for it in items], status.generation)
+
+    def update(self, updates: Iterable[ImageUpdate], *, request_id: str | None = None) -> WriteResult:
+        """Change metadata and labels without extracting again."""
+        requests = (
+            calls.UpdateImagesRequest(collection=self.collection, updates=batch, request_id=batch_id)
+            for batch, batch_id in zip(
+                batches(map(wire.update_to_wire, updates)), _request_ids(request_id), strict=False
+            )
+        )
+        return _joined(self._call(self._stub.UpdateImages, request, self._timeout) for request in requests)
+
+    def label(self, labels: Mapping[str, Labels]) -> WriteResult:
+        """Give labels to images, by id: {"12.jpg": "animal/cat", "40.jpg": Label("animal/dog", 0.8, box)}."""
+        return self.update(ImageUpdate(image_id, labels=given) for image_id, given in labels.items())
+
+    def list_labels(self) -> list[LabelCount]:
+        """The hierarchy of labels: each name is followed by those below it."""
+        reply = self._call(self._stub.ListLabels, calls.ListLabelsRequest(collection=self.collection), self._timeout)
+        return [LabelCount(label.name, label.images, label.spread) for label in reply.labels]
+
+    def delete(self, ids: Iterable[str], *, request_id: str | None = None) -> WriteResult:
+        """Remove images at once. An unknown id is no error: its result says that it had not `existed`."""
+        requests = (
+            calls.DeleteImagesRequest(collection=self.collection, ids=batch, request_id=batch_id)
+            for batch, batch_id in zip(batches(wire.ids_to_wire(ids)), _request_ids(request_id), strict=False)
+        )
+        return _joined(self._call(self._stub.DeleteImages, request, self._timeout) for request in requests)
+
+    def get(self, ids: Iterable[str], *, working_copy: bool = False) -> dict[str, StoredImage]:
+        """The stored images among these ids."""
+        found = {}
+        for batch in batches(wire.ids_to_wire(ids), _WORKING_COPIES_PER_CALL if working_copy else MAX_BATCH_ITEMS):
+            request = calls.GetImagesRequest(collection=self.collection, ids=batch, include_working_copy=working_copy)
+            for image in self._call(self._stub.GetImages, request, self._timeout).images:
+                found[image.id] = wire.image_from_wire(image)
+        return found
+
+    def thumbnails(self, ids: Iterable[str], size: int = 256) -> dict[str, Thumbnail]:
+        """JPEGs with a long side of at most `size`, of the decoded images among these ids."""
+        check_whole(size, MAX_SIDE, "size")
+        found = {}
+        for batch in batches(wire.ids_to_wire(ids), _WORKING_COPIES_PER_CALL):
+            request = calls.GetThumbnailsRequest(collection=self.collection, ids=batch, size=size)
+            for it in self._call(self._stub.GetThumbnails, request, self._timeout).thumbnails:
+                found[it.id] = Thumbnail(it.jpeg, it.width, it.height, it.version)
+        return found
+
+    def list_images(self, state: ImageState | None = None) -> Iterator[StoredImage]:
+        """All images, or those in one state, in the order of their ids."""
+        request = calls.ListImagesRequest(collection=self.collection)
+        if state:
+            request.state = wire.IMAGE_STATES[state]
+        while True:
+            reply = self._call(self._stub.ListImages, request, self._timeout)
+            yield from map(wire.image_from_wire, reply.images)
+            if not reply.next_page_token:
+                return
+            request.page_token = reply.next_page_token
+
+    def retry(self, ids: Iterable[str] | None = None) -> int:
+        """Make failed images pending again: these, or else all. Returns how many."""
+        groups: Iterable[list[str]] = [[]] if ids is None else batches(wire.ids_to_wire(ids))
+        requests = (calls.RetryImagesRequest(collection=self.collection, ids=batch) for batch in groups)
+        replies = (self._call(self._stub.RetryImages, request, self._timeout, repeatable=False) for request in requests)
+        return sum(reply.retried for reply in replies)
+
+
+def _request_ids(request_id: str | None) -> Iterator[str]:
+    """One for each batch of a write, which makes sending it twice harmless."""
+    stem = request_id or uuid.uuid4().hex
+    return (f"{stem}/{number}" for number in count())
+
+
+def _joined(replies: Iterable[calls.UpdateImagesResponse | calls.DeleteImagesResponse]) -> WriteResult:
+    items: list[ItemResult] = []
+    generation = 0
+    for reply in replies:
+        items += map(wire.item_from_wire, reply.results)
+        generation = reply.generation
+    return WriteResult(items, generation)

@@ -1,0 +1,81 @@
+"""Searching and scoring."""
+
+from collections.abc import Iterable
+
+from coloseek.client.calls.base import Calls
+from coloseek.errors import ColoSeekError
+from coloseek.query.filters import Where
+from coloseek.query.tree import Query
+from coloseek.types.feedback import Choice, Goal, Judgements, Pair
+from coloseek.types.values import ScoreResult, Search, SearchResult
+from coloseek.wire import searches as wire_queries
+
+
+class SearchCalls(Calls):
+    def search(
+        self,
+        query: Query | str | None = None,
+        top: int = 10,
+        *,
+        where: Where | None = None,
+        only: Iterable[str] | None = None,
+        exclude: Iterable[str] = (),
+        min_score: float = 0.0,
+        page_token: str = "",
+        occurrences: bool = False,
+        min_generation: int = 0,
+        allow_partial: bool = False,
+        goal: Goal | None = None,
+        judgements: Judgements | None = None,
+        choices: Iterable[Choice] = (),
+        pairs: Iterable[Pair] = (),
+        finish: bool = False,
+        timeout: float | None = None,
+    ) -> SearchResult:
+        """The best hits, one per image. With a `timeout`, the server stops early rather than miss it.
+
+        `where` filters by metadata, and `only` and `exclude` by id. Query text is read as `coloseek.parse` does.
+        With `allow_partial`, a shard that cannot be reached is named in the result and is no error.
+
+        Feedback is all that the user has said so far: `judgements={"12.jpg": 2, "40.jpg": -2}`, `choices` from screens
+        and dragged `pairs`. `goal` picks the way of learning, and `finish` asks for the search's final output.
+        """
+        search = Search(
+            query,
+            top,
+            where=where,
+            only=only,
+            exclude=exclude,
+            min_score=min_score,
+            page_token=page_token,
+            occurrences=occurrences,
+            min_generation=min_generation,
+            allow_partial=allow_partial,
+            goal=goal,
+            judgements=judgements,
+            choices=choices,
+            pairs=pairs,
+            finish=finish,
+        )
+        request = wire_queries.search_to_wire(self.collection, search)
+        return wire_queries.search_result_from_wire(self._call(self._stub.Search, request, self._limit(timeout)))
+
+    def batch_search(
+        self, searches: Iterable[Search | Query | str], *, timeout: float | None = None
+    ) -> list[SearchResult | ColoSeekError]:
+        """Several searches of one generation in one call. One that the server refuses gets an error in its place."""
+        request = wire_queries.batch_to_wire(self.collection, searches)
+        return wire_queries.batch_from_wire(self._call(self._stub.BatchSearch, request, self._limit(timeout)))
+
+    def score(
+        self,
+        query: Query | str,
+        ids: Iterable[str],
+        *,
+        occurrences: bool = False,
+        min_generation: int = 0,
+        timeout: float | None = None,
+    ) -> ScoreResult:
+        """Score your own candidates, as `search` would."""
+        request = wire_queries.score_to_wire(self.collection, query, ids, occurrences, min_generation)
+        return wire_queries.score_result_from_wire(self._call(self._stub.Score, request, self._limit(timeout)))

@@ -1,0 +1,93 @@
+"""Finding the server of a data folder, and starting one if there is none.
+
+A server listens for its owner on a Unix socket in a private folder, and leaves the address in the data folder.
+The address is new on every start, so a stale one can never lead to another folder's server.
+"""
+
+import fcntl
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from coloseek.errors import NotFoundError, PreconditionError
+
+ADDRESS_FILE = "server.address"
+SERVER_LOCK = "server.lock"  # held by the server for as long as it lives
+START_LOCK = "start.lock"  # held while a server is looked for or started
+USERS_LOCK = "users.lock"  # shared by the clients; a server that one of them started stops when the last has left
+LOG_FILE = "server.log"
+_STOP_SECONDS = 60
+
+
+@contextmanager
+def local_server(data: Path, create: bool = True) -> Iterator[str]:
+    """The gRPC address of the server on `data`. It needs no token and no TLS."""
+    if not create and not (data / SERVER_LOCK).exists():
+        raise NotFoundError(f"{data} holds no ColoSeek data")
+    try:
+        data.mkdir(0o700, parents=True, exist_ok=True)
+        users = (data / USERS_LOCK).open("a")
+    except OSError as error:
+        raise PreconditionError(f"cannot use {data} as a data folder: {error.strerror}") from None
+    process = None
+    try:
+        fcntl.flock(users, fcntl.LOCK_SH)
+        with starting(data) as start_lock:
+            if not _is_served(data):
+                process = _start(data, start_lock)
+                _await_ready(process)
+            address = (data / ADDRESS_FILE).read_text()
+        yield address
+    finally:
+        last_user = try_lock(users)
+        users.close()
+        if process and last_user:
+            with suppress(subprocess.TimeoutExpired):  # a newcomer may have joined just now
+                process.wait(_STOP_SECONDS)
+
+
+@contextmanager
+def starting(data: Path) -> Iterator[int]:
+    """Keeps others from looking for a server while it holds its lock but has no address yet."""
+    with (data / START_LOCK).open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield lock.fileno()
+
+
+def try_lock(file: IO[str]) -> bool:
+    """Takes the file's exclusive lock, unless someone else holds a lock on it."""
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _is_served(data: Path) -> bool:
+    with (data / SERVER_LOCK).open("a") as lock:
+        return not try_lock(lock)
+
+
+def _start(data: Path, start_lock: int) -> "subprocess.Popen[str]":
+    """The server shares the start lock until it is ready, in case this process is interrupted first."""
+    with (data / LOG_FILE).open("w") as log:
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", "coloseek_services.server.private", data.resolve(), str(start_lock)],
+            pass_fds=[start_lock],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            text=True,
+            start_new_session=True,  # Ctrl-C is for the client; the server may have other users
+        )
+
+
+def _await_ready(process: "subprocess.Popen[str]") -> None:
+    assert process.stdout
+    with process.stdout as output:
+        line = output.readline().strip()
+    if line != "ready":
+        raise PreconditionError(line or f"the server did not start; see {LOG_FILE} in the data folder")

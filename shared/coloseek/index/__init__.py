@@ -1,1 +1,0 @@
-"""Immutable segments of coded windows, and the lists and graph that find similar ones."""

@@ -1,1 +1,0 @@
-"""`similar`: the likeness of whole images."""

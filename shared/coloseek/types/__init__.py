@@ -1,0 +1,1 @@
+"""Plain values that callers, the engine and the services share."""

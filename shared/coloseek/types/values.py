@@ -1,0 +1,210 @@
+"""What a Client takes and returns. protos/coloseek/v1 describes the same fields on the wire."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from coloseek.errors import ColoSeekError
+from coloseek.query.filters import Where
+from coloseek.query.tree import Query
+from coloseek.types.boxes import Box
+from coloseek.types.features import StoredFeature
+from coloseek.types.feedback import Choice, Goal, Judgements, Learned, Pair
+from coloseek.types.files import ImageFile
+from coloseek.types.labels import Label
+from coloseek.types.pattern_training import PatternTraining
+
+MetadataValue = str | int | float | bool | datetime | Sequence[str]  # a datetime without a zone counts as UTC
+Metadata = Mapping[str, MetadataValue]
+Labels = Label | str | Iterable[Label | str] | Mapping[str, float]  # a name is a sure label on the whole image
+ImageState = Literal["pending", "searchable", "failed"]
+
+SURE_SCORE = 0.5  # from here on, a hit means "it is there"
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Where an import took an image from, and what the file was like then."""
+
+    source: str = ""
+    fingerprint: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class NewImage:
+    id: str
+    file: ImageFile = field(repr=False)
+    metadata: Metadata = field(default_factory=dict)
+    origin: Origin = Origin()
+    labels: Labels = ()
+
+
+@dataclass(frozen=True, slots=True)
+class ImageUpdate:
+    """A change that needs no extraction. A metadata value of None removes its key; keys not named stay.
+
+    `remove_labels` go first, each with the labels below it. A label then replaces the one of its name and box.
+    """
+
+    id: str
+    metadata: Mapping[str, MetadataValue | None] = field(default_factory=dict)
+    origin: Origin | None = None
+    labels: Labels = ()
+    remove_labels: str | Iterable[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class ItemResult:
+    id: str
+    error: ColoSeekError | None = None
+    version: int = 0
+    existed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class WriteResult:
+    items: list[ItemResult]
+    generation: int  # pass it to `search` as `min_generation` to be sure of seeing this write
+
+    @property
+    def failures(self) -> dict[str, ColoSeekError]:
+        return {item.id: item.error for item in self.items if item.error}
+
+
+@dataclass(frozen=True, slots=True)
+class StoredImage:
+    id: str
+    version: int
+    state: ImageState  # of the newest write under this id
+    error: ColoSeekError | None
+    searchable: bool  # stays true while a replacement is pending or has failed
+    width: int
+    height: int
+    metadata: Metadata
+    origin: Origin
+    added_at: datetime
+    working_copy: bytes = field(repr=False)
+    labels: Sequence[Label] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Thumbnail:
+    jpeg: bytes = field(repr=False)
+    width: int  # of the original, which boxes refer to
+    height: int
+    version: int
+
+
+@dataclass(frozen=True, slots=True)
+class CollectionStatus:
+    images: int
+    pending: int
+    extracted: int
+    failed: int
+    index_bytes: int
+    segments: int
+    generation: int
+    version: int
+    model: int
+    model_images: int
+    rebuilding: bool
+    rebuilt: int
+    problems: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Collection:
+    name: str
+    detail: int
+    created_at: datetime
+    status: CollectionStatus
+    pattern_training: PatternTraining
+    shards: int
+    features: list[StoredFeature]
+    aliases: list[str]
+
+
+@dataclass(frozen=True)
+class Search:
+    """One search of a batch. `Client.search` takes the same arguments."""
+
+    query: Query | str | None = None
+    top: int = 10
+    _: KW_ONLY
+    where: Where | None = None
+    only: Iterable[str] | None = None
+    exclude: Iterable[str] = ()
+    min_score: float = 0.0
+    page_token: str = ""
+    occurrences: bool = False
+    min_generation: int = 0
+    allow_partial: bool = False
+    goal: Goal | None = None
+    judgements: Judgements | None = None
+    choices: Iterable[Choice] = ()
+    pairs: Iterable[Pair] = ()
+    finish: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Occurrence:
+    score: float
+    box: Box
+    mirrored: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class LeafMatch:
+    score: float  # the leaf's own, before any NOT
+    box: Box
+    mirrored: bool = False
+    occurrences: Sequence[Occurrence] = ()  # on request
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    image_id: str
+    score: float
+    box: Box  # this and `mirrored`: of the best `like` or `pattern` that is found, or else the best leaf not negated
+    mirrored: bool = False
+    leaves: Sequence[LeafMatch] = ()  # in the order in which the query names them
+
+
+@dataclass(frozen=True, slots=True)
+class SearchResult:
+    hits: list[Hit]
+    complete: bool  # false if the search stopped early to meet its deadline
+    generation: int
+    model: int
+    next_page_token: str = field(default="", repr=False)  # empty on the last page
+    rejected: dict[int, list[int]] = field(default_factory=dict)  # by leaf: the examples that a pattern left out
+    missing_shards: list[int] = field(default_factory=list)  # after `allow_partial`: those that did not answer
+    unknown_keys: list[str] = field(default_factory=list)  # those of `where` that no image has
+    notes: list[str] = field(default_factory=list)  # sentences for the user
+    learned: Learned | None = None  # after feedback
+
+
+@dataclass(frozen=True, slots=True)
+class ScoreResult:
+    """Each id that was asked for is a key of either `hits` or `failures`."""
+
+    hits: dict[str, Hit]
+    failures: dict[str, ColoSeekError]
+    complete: bool
+    generation: int
+    model: int
+
+
+@dataclass(frozen=True, slots=True)
+class Damage:
+    file: str
+    cause: str
+    image_ids: list[str]  # the images to add again; none if a rebuild repairs it
+
+
+@dataclass(frozen=True, slots=True)
+class Verification:
+    files: int
+    bytes: int
+    damage: list[Damage]

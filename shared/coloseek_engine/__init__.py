@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: decoding, describing, indexing and searching images. Knows nothing of gRPC or storage."""

@@ -1,0 +1,1 @@
+"""The stored parts of an image. Each package describes, fits, stores and matches one."""

@@ -1,0 +1,1 @@
+"""Color windows, which find things that bend, turn in depth or are plain."""

@@ -1,0 +1,121 @@
+"""What is stored of an image's colors: a palette with counts, a small picture in that palette, and a blurred layout.
+
+Pixels are sampled and never averaged, so thin lines and specks keep their own color.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from coloseek.types.color_names import BASIC
+from coloseek_engine.arrays import Array, Arrays, Floats, Pixels, frozen
+from coloseek_engine.color.codes import CODES, code_of, code_points, encode, shortfall_steps
+from coloseek_engine.color.zones import code_names
+from coloseek_engine.kernels.simd import kernel
+
+ENTRIES = 128  # of the palette
+MAP_SIDE, LAYOUT_SIDE, _SAMPLE_SIDE = 32, 8, 128
+SAMPLES = _SAMPLE_SIDE**2
+_DEALT = ENTRIES + 1 - len(dict(BASIC))  # the rest are for starting a new entry at each basic name
+_RARITY = 0.75  # entries are dealt by this power of the counts, so that rare colors get more than their share
+
+
+def map_colors(pixels: Pixels) -> Arrays:
+    """From an sRGB picture of any size. The grids are stretched over it, whatever its shape.
+
+    codes, counts  (ENTRIES,): the palette's colors, and how many of the `SAMPLES` each stands for
+    map            (MAP_SIDE, MAP_SIDE): the entry of one pixel in each cell
+    layout         (3, LAYOUT_SIDE, LAYOUT_SIDE): each cell's mean in `points_of`
+    """
+    codes, counts, entries, layout = _map_colors(
+        frozen(pixels), *_tables(), code_names(), shortfall_steps(), code_points()
+    )
+    return {"codes": codes, "counts": counts, "map": entries, "layout": np.rint(layout).astype(np.int8)}
+
+
+def palette_colors(pixels: Pixels) -> tuple[Floats, Floats]:
+    """The palette for people to see: the mean sRGB color of each entry's samples, not rounded to a code, and counts."""
+    places, curve, _ = _tables()
+    ys, xs = (places * np.array(pixels.shape[:2])[:, None, None]).astype(np.intp).reshape(2, -1)
+    samples, stored = pixels[ys, xs], map_colors(pixels)
+    along = curve.argsort()[encode(samples)].argsort(kind="stable")
+    counts = stored["counts"][stored["counts"] > 0].astype(np.intp)
+    sums = np.add.reduceat(samples[along].astype(np.float64), counts.cumsum() - counts)
+    return sums / counts[:, None], counts.astype(np.float64)
+
+
+@cache
+def _tables() -> tuple[Floats, Array, Floats]:
+    """Where the samples lie, the codes in an order that keeps neighbors together, and what each count is worth."""
+    # Each sample lies at random in its own cell: a regular grid could miss regular lines.
+    jitter = np.random.default_rng(0).uniform(0.001, 0.999, (2, _SAMPLE_SIDE, _SAMPLE_SIDE))
+    places = ((np.indices(jitter.shape[1:]) + jitter) / _SAMPLE_SIDE).astype(np.float32)
+    curve = _along_curve(code_points())
+    curve = curve[code_names()[curve].argsort(kind="stable")]
+    return places, curve, (np.arange(SAMPLES + 1) ** _RARITY).astype(np.float32)
+
+
+def _along_curve(points: Floats, bits: int = 7) -> Array:
+    """The order of the points on a Hilbert curve, by Skilling's method."""
+    # Lightness is squeezed, since names differ less by it.
+    axes = list(np.clip(points * (0.4, 1.4, 1.4) + (0, 64, 64), 0, 2**bits - 1).astype(np.int32).T)
+    for bit in range(bits - 1, 0, -1):
+        lower = (1 << bit) - 1
+        for axis in range(3):
+            is_set = axes[axis] >> bit & 1
+            swapped = (axes[0] ^ axes[axis]) & lower * (1 - is_set)
+            axes[axis] = axes[axis] ^ swapped
+            axes[0] = axes[0] ^ swapped ^ lower * is_set
+    position = sum((axes[axis] >> bit & 1) << (3 * bit + 2 - axis) for bit in range(bits) for axis in range(3))
+    for shift in (1, 2, 4, 8, 16):  # undoes the Gray code
+        position ^= position >> shift
+    return np.argsort(position, kind="stable").astype(np.uint16)
+
+
+@kernel
+def _map_colors(
+    pixels: Pixels, places: Floats, curve: Array, worth: Floats, names: Pixels, steps: Pixels, points: Floats
+) -> tuple[Array, Array, Pixels, Floats]:
+    samples, histogram = np.empty((_SAMPLE_SIDE, _SAMPLE_SIDE), np.uint16), np.zeros(CODES, np.uint16)
+    for row in range(_SAMPLE_SIDE):
+        for column in range(_SAMPLE_SIDE):
+            y = np.uint32(places[0, row, column] * pixels.shape[0])
+            x = np.uint32(places[1, row, column] * pixels.shape[1])
+            samples[row, column] = code_of(pixels[y, x, 0], pixels[y, x, 1], pixels[y, x, 2], steps)
+    layout, step = np.zeros((3, LAYOUT_SIDE, LAYOUT_SIDE), np.float32), _SAMPLE_SIDE // LAYOUT_SIDE
+    for column in range(_SAMPLE_SIDE):
+        for row in range(_SAMPLE_SIDE):
+            code = samples[row, column]
+            histogram[code] += 1
+            for channel in range(3):
+                layout[channel, row // step, column // step] += points[code, channel] * np.float32(1 / step**2)
+
+    used, size, total = np.empty(SAMPLES + 1, np.uint16), 0, 0.0
+    for code in curve:
+        used[size] = code
+        size += histogram[code] > 0
+    for code in used[:size]:
+        total += worth[histogram[code]]
+
+    # The curve is cut into stretches of equal worth, and each is stood for by the color of its median sample.
+    # No stretch spans two basic names, so their shares lose nothing by it.
+    codes, counts = np.zeros(ENTRIES, np.uint16), np.zeros(ENTRIES, np.uint16)
+    entry_of, passed = np.empty(CODES, np.uint8), 0.0
+    for number, code in enumerate(used[:size]):
+        own = worth[histogram[code]]
+        entry_of[code] = number if size <= ENTRIES else int((passed + own / 2) / total * _DEALT) + names[code]
+        counts[entry_of[code]] += histogram[code]
+        passed += own
+    seen = np.zeros(ENTRIES, np.int32)
+    for code in used[:size]:
+        entry = entry_of[code]
+        if 2 * seen[entry] <= counts[entry]:
+            codes[entry] = code
+        seen[entry] += histogram[code]
+
+    entries, step = np.empty((MAP_SIDE, MAP_SIDE), np.uint8), _SAMPLE_SIDE // MAP_SIDE
+    for row in range(MAP_SIDE):
+        for column in range(MAP_SIDE):  # which of the cell's samples is kept varies, again for regular lines
+            pick = int(places[0, row, column] * 1e6) % step**2
+            entries[row, column] = entry_of[samples[row * step + pick // step, column * step + pick % step]]
+    return codes, counts, entries, layout

@@ -1,0 +1,120 @@
+"""Whole-image likeness to one example or to a group of them (Worring and Gevers §5.2)."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from coloseek.errors import InvalidInputError, PreconditionError
+from coloseek.types.feature_specs import DEFAULT_SPECS, VIEWS, checked_feature, is_stored, parse_spec
+from coloseek_engine.arrays import Array, Arrays, Floats, Pixels
+from coloseek_engine.channels.features.advisor import Needs, advise
+from coloseek_engine.channels.features.distances import ByColumn, ByVector
+from coloseek_engine.channels.features.model import FeatureModel
+from coloseek_engine.channels.features.summary import summarize
+from coloseek_engine.channels.features.table import FeatureTable
+from coloseek_engine.color.reduction import reduced
+from coloseek_engine.search.matcher import Candidates, Matches, best_rows, whole_images
+from coloseek_engine.search.snapshot import Snapshot
+from coloseek_engine.segment import RowMask
+
+_USUAL = Needs()
+_NEARNESS = 4  # a group's distance is a mean of this negative power, in which the nearest examples count most
+_REPULSION = 2  # an image that is nearer to the negative examples is pushed back by this power of how much nearer
+_COLORLESS = 5  # an example that is less colorful has next to no hue
+_LEAST_WEIGHT = 1e-30  # beside the greatest; a smaller one would round to 0
+_TOUCHING = 1e-4  # of the distance that scores 0.5
+
+
+def describe(model: FeatureModel, pixels: Pixels) -> Arrays:
+    """The row that an sRGB picture would be stored as."""
+    return model.encode(summarize(reduced(pixels), model.specs))
+
+
+class SimilarMatcher:
+    """`rows` come from `describe` or from a feature table. An example of negative weight is one to stay away from.
+
+    Without a `feature`, the advisor picks a stored one for the `needs`, and `note` says if another would be better.
+    """
+
+    finds_things = False
+
+    def __init__(
+        self,
+        model: FeatureModel,
+        rows: Sequence[Arrays],
+        weights: Sequence[float],
+        needs: Needs = _USUAL,
+        feature: str | None = None,
+    ) -> None:
+        shares = np.array(weights, np.float64)
+        if not np.isfinite(shares).all() or not (shares > 0).any():
+            raise InvalidInputError("similar needs finite weights, and an example whose weight is above 0")
+        if any(row["colorful"][0] < _COLORLESS for row, share in zip(rows, shares, strict=True) if share > 0):
+            needs = replace(needs, dark_or_white=True)  # or all gray pictures would be the same
+        self.feature, self.note = _chosen(model, needs, feature)
+        examples = [row for row, share in zip(rows, shares, strict=True) if share]
+        self._weights = (np.sign(shares) * np.maximum(abs(shares) / abs(shares).max(), _LEAST_WEIGHT))[shares != 0]
+        self.is_costly = self.feature not in (*VIEWS, *DEFAULT_SPECS)
+        self._by = (
+            ByVector(model, self.feature, examples)
+            if self.feature in VIEWS
+            else ByColumn(model, parse_spec(self.feature), examples)
+        )
+
+    def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates:
+        promise, listed = np.zeros(len(allowed), np.float32), allowed.copy()
+        for segment, span in snapshot.spans():
+            listed[span] = self.shortlist(segment.features, allowed[span], limit)
+        promise[listed] = self.scan(snapshot, np.flatnonzero(listed))
+        return best_rows(promise, listed, limit)
+
+    def scan(self, snapshot: Snapshot, rows: Array) -> Floats:
+        scores = np.empty(len(rows), np.float32)
+        for segment, positions, own in snapshot.split(rows):
+            scores[positions] = self.scores(segment.features, own)
+        return scores
+
+    def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:
+        return whole_images(self.scan(snapshot, candidates))
+
+    def shortlist(self, table: FeatureTable, allowed: Array, limit: int) -> Array:
+        """A mask of a table's allowed rows that may be among the `limit` best."""
+        return self._by.shortlist(table, self._weights > 0, allowed, limit)
+
+    def scores(self, table: FeatureTable, rows: Array) -> Floats:
+        distances = self._by.distances(table, rows)
+        calibration, positive = self._by.calibration, self._weights > 0
+        if len(distances) == 1:
+            return calibration.scores(distances[0])
+        closeness = np.maximum(distances / calibration.sure, _TOUCHING) ** -_NEARNESS
+        distance = _group_distance(closeness[positive], self._weights[positive])
+        if not positive.all():
+            away = _group_distance(closeness[~positive], -self._weights[~positive])
+            strength = min(2, -self._weights.min() / self._weights.max())
+            distance *= np.maximum(1, distance / away) ** float(_REPULSION * strength)
+        return calibration.scores(distance * calibration.sure)
+
+
+def _group_distance(closeness: Floats, weights: Floats) -> Floats:
+    shares = (weights / weights.sum()).astype(np.float32)
+    return (sum(share * row for share, row in zip(shares, closeness, strict=True)) + 1e-12) ** (-1 / _NEARNESS)
+
+
+def _chosen(model: FeatureModel, needs: Needs, feature: str | None) -> tuple[str, str]:
+    if feature:
+        feature = checked_feature(feature)
+        if not is_stored(feature, model.specs):
+            raise PreconditionError(f"the collection does not store {feature} yet; {_how_to_add(feature)}")
+        return feature, ""
+    advice = advise(needs, model.specs)
+    if not advice.missing:
+        return advice.spec, ""
+    return (
+        advice.spec,
+        f"similar used {advice.spec}, but {advice.missing} would do better; {_how_to_add(advice.missing)}",
+    )
+
+
+def _how_to_add(spec: str) -> str:
+    return f"`coloseek features add {spec}` adds it"

@@ -1,0 +1,1 @@
+"""Shape windows, which find rigid, textured things at any angle."""

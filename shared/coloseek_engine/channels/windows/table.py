@@ -1,0 +1,80 @@
+"""A segment's windows of one kind. They lie in slots, list by list, so that a search reads long stretches."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from coloseek_engine.arrays import Array, Arrays, Pixels, frozen
+from coloseek_engine.channels.windows.codebook import Codebook
+from coloseek_engine.channels.windows.extraction import Windows
+from coloseek_engine.channels.windows.lists import Lists
+from coloseek_engine.channels.windows.places import pack_places
+from coloseek_engine.kernels.nibbles import PACKED_WORDS, padded, widen
+from coloseek_engine.kernels.simd import kernel, prefetch
+
+ROW = np.uint16
+
+
+class WindowTable(NamedTuple):
+    codes: Array  # by slot, packed
+    places: Array  # by slot
+    rows: Array  # by slot
+    list_starts: Array  # list l has the slots from list_starts[l] to list_starts[l + 1]
+    cell_starts: Array  # the same for cells
+    starts: Array  # row r has the entries from starts[r] to starts[r + 1] of `slots`
+    slots: Array  # rising within each row
+
+    def row(self, number: int) -> Arrays:
+        """As `encode_windows` gave it."""
+        slots = self.slots[self.starts[number] : self.starts[number + 1]]
+        lists = (self.list_starts.searchsorted(slots, side="right") - 1).astype(np.uint16)
+        return {"lists": lists, "codes": self.codes.take(slots, axis=0), "places": self.places.take(slots)}
+
+
+def encode_windows(codebook: Codebook, windows: Windows, long_side: int) -> Arrays:
+    """One image's row."""
+    lists, codes = codebook.stored_codes(windows.descriptors)
+    order = np.argsort(lists, kind="stable")
+    return {"lists": lists[order], "codes": codes[order], "places": pack_places(windows.places, long_side)[order]}
+
+
+def build_window_table(lists: Lists, rows: Sequence[Arrays]) -> Arrays:
+    sizes = np.zeros(len(lists) + 1, np.uint32)
+    for row in rows:
+        np.add.at(sizes[1:], row["lists"], np.uint32(1))
+    list_starts, starts = sizes.cumsum(dtype=np.uint32), np.cumsum([0, *(len(row["lists"]) for row in rows)])
+    places, owners, slots = (np.empty(starts[-1], kind) for kind in (np.uint32, ROW, np.uint32))
+    table = WindowTable(padded(starts[-1]), places, owners, list_starts, list_starts[lists.starts], starts, slots)
+    free = list_starts.copy()
+    for number, row in enumerate(rows):
+        _file(table, free, number, frozen(row["lists"]), frozen(row["codes"]), frozen(row["places"]))
+    return table._asdict()
+
+
+@kernel
+def _file(table: WindowTable, free: Array, row: int, lists: Array, codes: Array, places: Array) -> None:
+    """Put one row's windows in the next free slots of their lists."""
+    for number, owner in enumerate(lists):
+        slot = free[owner]
+        free[owner] += 1
+        table.slots[table.starts[row] + number], table.places[slot], table.rows[slot] = slot, places[number], row
+        for word in range(PACKED_WORDS):
+            table.codes[slot, word] = codes[number, word]
+
+
+@kernel
+def windows_of(table: WindowTable, row: int) -> tuple[Pixels, Array, Array]:
+    """The cells, int8 codes and slots of one image's windows."""
+    slots, stored, ends = table.slots[table.starts[row] : table.starts[row + 1]], table.codes, table.cell_starts[1:]
+    for slot in slots:
+        prefetch(stored, slot * PACKED_WORDS)
+    packed, cells, cell = np.empty((len(slots), PACKED_WORDS), np.int32), np.empty(len(slots), np.uint8), 0
+    for number, slot in enumerate(slots):
+        prefetch(table.places, slot)
+        while slot >= ends[cell]:
+            cell += 1
+        cells[number] = cell
+        for word in range(PACKED_WORDS):
+            packed[number, word] = stored[slot, word]
+    return cells, widen(packed), slots
