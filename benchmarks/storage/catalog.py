@@ -9,13 +9,13 @@ from pathlib import Path
 
 from sqlalchemy import URL, Connection
 
-from coloseek_services.catalog import collections, engines, files, images, ingest, listing, models
+from coloseek_services.catalog import collections, dialects, files, images, ingest, listing, models
 from coloseek_services.catalog.database import Catalog
 from coloseek_services.catalog.state import read_state
 from coloseek_services.catalog.tables import State
 from coloseek_services.runtime.records import Blob
 from coloseek_services.scheduler.plan import plan
-from coloseek_services.store import cleanup as cleaning
+from coloseek_services.store import cleanup
 from deploy.servers import Postgres
 
 SIZES = (2_000, 100_000)
@@ -44,7 +44,7 @@ def ingest_images(db: Connection, key: int, count: int) -> list[int]:
 WORK: dict[str, Callable[[Connection, int], object]] = {
     "plan": lambda db, key: plan(read_state(db, key)),
     "status": lambda db, key: (read_state(db, key), listing.count_failed(db, key)),
-    "sweep": lambda db, key: cleaning.is_cleaning_due(db, 60),
+    "sweep": lambda db, key: cleanup.is_cleaning_due(db, 60),
     "list 100": lambda db, key: listing.histories(db, key, listing.page_of_ids(db, key, "8", 100, [*State], None)),
     "add to delete": lambda db, key: images.remove(db, ingest_images(db, key, 1)),
 }
@@ -79,6 +79,6 @@ def median_ms(catalog: Catalog, key: int, work: Callable[[Connection, int], obje
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        measure(engines.file_url(Path(folder) / "catalog.sqlite"))
+        measure(dialects.file_url(Path(folder) / "catalog.sqlite"))
         with Postgres(Path(folder), sync=False) as postgres:
-            measure(engines.parse_url(postgres.url()))
+            measure(dialects.parse_url(postgres.url()))

@@ -9,7 +9,7 @@ from coloseek import wire
 from coloseek.errors import DataLossError, NotFoundError, PreconditionError, UnavailableError
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1.query_pb2 import Condition, Example, Like, Query
-from coloseek_services.catalog import aliases
+from coloseek_services.catalog import collections
 from tests.cluster.replicas import request
 from tests.services.processes import eventually
 
@@ -95,7 +95,7 @@ def test_without_its_files_a_replica_serves_the_last_images_but_no_deleted_one(s
 def test_without_the_catalog_searches_go_on_by_alias_by_id_and_with_filters(sharded, replica, how):
     tag(sharded, "4")
     with sharded.storage.catalog.write() as db:
-        aliases.point(db, "shop", sharded.collection_id)
+        collections.point_alias(db, "shop", sharded.collection_id)
     replica.searcher.snapshots.refresh()
     by_id = Query(like=Like(examples=[Example(image_id="5")]))
     with replica.catalog.away(how):

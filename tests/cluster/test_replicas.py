@@ -18,7 +18,7 @@ from coloseek.v1.image_pb2 import Label
 from coloseek.v1.query_pb2 import Condition, Example, Ids, Like, Query, Similar
 from coloseek.v1.shard_service_pb2 import AskRequest
 from coloseek.v1.shard_service_pb2_grpc import ShardServiceStub
-from coloseek_services.catalog.sharding import shard_of
+from coloseek_services.catalog.collections import shard_of
 from coloseek_services.query.cluster.peers import Peers
 from coloseek_services.query.dialogue.mapping import map_images
 from coloseek_services.query.dialogue.overview import overview

@@ -6,7 +6,7 @@ import uuid
 import pytest
 
 from coloseek_services.catalog.database import Catalog
-from coloseek_services.catalog.engines import parse_url
+from coloseek_services.catalog.dialects import parse_url
 from deploy.servers import S3, Postgres
 
 

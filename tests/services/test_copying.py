@@ -5,11 +5,10 @@ import pytest
 from coloseek.errors import AlreadyExistsError, DataLossError, NotFoundError, UnavailableError
 from coloseek.v1 import image_pb2, job_pb2
 from coloseek.v1 import query_service_pb2 as calls
-from coloseek_services.catalog import aliases, collections, segments
-from coloseek_services.catalog.sharding import shard_of
+from coloseek_services.catalog import collections, segments
+from coloseek_services.catalog.collections import shard_of
 from coloseek_services.query.calls import writes
-from coloseek_services.store import move as moving
-from coloseek_services.store import transfer as copying
+from coloseek_services.store import transfer
 from tests.services.processes import run
 
 IMAGES = {f"id-{number}": number for number in range(12)}
@@ -17,7 +16,7 @@ IMAGES = {f"id-{number}": number for number in range(12)}
 
 @pytest.fixture(autouse=True)
 def small_steps(monkeypatch):
-    monkeypatch.setattr(copying, "STEP", 5)
+    monkeypatch.setattr(transfer, "STEP", 5)
 
 
 def fill(bench):
@@ -30,7 +29,7 @@ def fill(bench):
     bench.add({"broken": b"no image", "id-2": b"no image"})
     bench.settle()
     with bench.storage.catalog.write() as db:
-        aliases.point(db, "shop", collections.find(db, "default").id)
+        collections.point_alias(db, "shop", collections.find(db, "default").id)
     return bench
 
 
@@ -44,7 +43,9 @@ def contents(bench):
 
 def names(bench):
     with bench.storage.catalog.read() as db:
-        return [collection.name for collection in collections.list_all(db)], aliases.of(db, bench.collection_id)
+        return [collection.name for collection in collections.list_all(db)], collections.aliases_of(
+            db, bench.collection_id
+        )
 
 
 def shards_of_rows(bench):
@@ -54,7 +55,7 @@ def shards_of_rows(bench):
 
 
 def move(source, target, show=lambda done, total: None):
-    return moving.move(source.storage, source.collection_id, target.storage, "default", 3, show)
+    return transfer.move(source.storage, source.collection_id, target.storage, "default", 3, show)
 
 
 def give_up(done, total):

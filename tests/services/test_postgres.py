@@ -11,7 +11,7 @@ from coloseek.errors import AlreadyExistsError, InvalidInputError, PreconditionE
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek_services.catalog import collections, listing
 from coloseek_services.catalog.database import FORMAT_VERSION, Catalog
-from coloseek_services.catalog.engines import parse_url
+from coloseek_services.catalog.dialects import parse_url
 from coloseek_services.catalog.tables import State
 from coloseek_services.extraction.job import MAX_ATTEMPTS
 from coloseek_services.runtime.sandbox import Child

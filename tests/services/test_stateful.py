@@ -14,9 +14,9 @@ from coloseek import ImageUpdate, wire
 from coloseek.errors import UnavailableError
 from coloseek.v1 import job_pb2
 from coloseek.v1 import query_service_pb2 as calls
-from coloseek_services.catalog import files, resharding
+from coloseek_services.catalog import files, successors
 from coloseek_services.query.calls import writes
-from coloseek_services.store import transfer as copying
+from coloseek_services.store import transfer
 
 IDS = [f"id-{number}" for number in range(10)]
 STEPS, ROUNDS, MOST_ROUNDS = 50, 3, 20
@@ -199,8 +199,8 @@ class Machine:
 
 
 def test_a_collection_behaves_like_a_dictionary_whatever_crashes(bench, places, monkeypatch):
-    monkeypatch.setattr(resharding, "hold_writes", lambda *_: None)  # no write may depend on it to survive
-    monkeypatch.setattr(copying, "STEP", 4)
+    monkeypatch.setattr(successors, "hold_writes", lambda *_: None)  # no write may depend on it to survive
+    monkeypatch.setattr(transfer, "STEP", 4)
     machine = Machine(bench, seed=int(os.environ.get("SEED", len(places))))
     wanted = {"race", "before a commit", "after a commit", job_pb2.JOB_KIND_REINDEX, job_pb2.JOB_KIND_RESHARD}
     for number in range(1, MOST_ROUNDS + 1):

@@ -20,7 +20,7 @@ from coloseek_services.indexing.merging import compact
 from coloseek_services.runtime import records
 from coloseek_services.runtime.sandbox import Child
 from coloseek_services.runtime.settings import Settings
-from coloseek_services.store import cleanup as cleaning
+from coloseek_services.store import cleanup
 from coloseek_services.store.backup import back_up
 from coloseek_services.store.loading import load_model
 from coloseek_services.store.storage import open_storage
@@ -198,7 +198,7 @@ def test_files_outlive_their_name_by_the_grace_period_and_strangers_stay(filled)
     stranger = before[0].with_name("notes.txt")
     stranger.write_bytes(b"mine")
     filled.service.DropCollection(calls.DropCollectionRequest(collection="default"), None)
-    cleaning.remove_unnamed(filled.storage, grace=600)
+    cleanup.remove_unnamed(filled.storage, grace=600)
     assert set(filled.files()) == {*before, stranger}
     filled.clean()
     assert filled.files() == [stranger]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from coloseek_services.catalog import files
-from coloseek_services.catalog.among import among
+from coloseek_services.catalog.dialects import among
 from coloseek_services.catalog.tables import Content, blobs
 from coloseek_services.runtime.records import Blob
 

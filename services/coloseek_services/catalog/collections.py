@@ -1,4 +1,4 @@
-"""Collections: finding, locking, creating and dropping them."""
+"""Collections: finding, locking, creating and dropping them; their aliases and their shards."""
 
 import json
 import math
@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, Executable, bindparam, delete, insert, select, update
+from xxhash import xxh3_64_intdigest
 
 from coloseek.errors import AlreadyExistsError, InvalidInputError, NotFoundError, UnavailableError
 from coloseek.limits import MAX_DETAIL
 from coloseek.types.pattern_training import DEFAULT_TRAINING, PatternTraining
 from coloseek.wire import DEFAULT_COLLECTION
-from coloseek_services.catalog import engines
-from coloseek_services.catalog.sharding import check_shards
+from coloseek_services.catalog import dialects
 from coloseek_services.catalog.tables import aliases, collections, files
 
 _NAMES_LOCK = 2
@@ -26,6 +26,7 @@ _BY_ID = select(collections).where(collections.c.id == bindparam("key"))
 _LOCKED = _BY_ID.with_for_update(key_share=True)
 _CHANGE = update(collections).where(collections.c.id == bindparam("key"))
 _ADVANCE = _CHANGE.values(generation=collections.c.generation + 1).returning(collections.c.generation)
+MAX_SHARDS = 256
 
 
 class DroppedError(NotFoundError):
@@ -93,7 +94,7 @@ def lock_for_caller(db: Connection, collection_id: int) -> Collection:
 
 def lock_names(db: Connection) -> None:
     """Orders this transaction with every other that gives out a name. It comes before `lock`."""
-    engines.take_turn(db, _NAMES_LOCK)
+    dialects.take_turn(db, _NAMES_LOCK)
 
 
 def list_all(db: Connection) -> list[Collection]:
@@ -135,7 +136,7 @@ def drop(db: Connection, collection_id: int) -> None:
     lock_names(db)
     if successor_id := lock(db, collection_id).successor_id:
         drop(db, successor_id)
-    engines.take_time(db)
+    dialects.take_time(db)
     db.execute(delete(collections).where(collections.c.id == collection_id))
     named = update(files).where(files.c.collection_id == collection_id, files.c.used > 0)
     db.execute(named.values(used=0, changed_at=time.time()))
@@ -177,3 +178,43 @@ def checked_name(name: str) -> str:
             f"beginning with a letter or digit, not {name[:80]!r}"
         )
     return name or DEFAULT_COLLECTION
+
+
+def point_alias(db: Connection, name: str, collection_id: int) -> None:
+    """Makes the alias, or moves it."""
+    name = checked_name(name)
+    lock_names(db)
+    lock(db, collection_id)
+    if db.scalar(select(collections.c.id).where(collections.c.name == name)):
+        raise AlreadyExistsError(f"there is already a collection named {name!r}")
+    db.execute(delete(aliases).where(aliases.c.name == name))
+    db.execute(insert(aliases).values(name=name, collection_id=collection_id))
+
+
+def remove_alias(db: Connection, name: str) -> None:
+    if not db.execute(delete(aliases).where(aliases.c.name == checked_name(name))).rowcount:
+        raise NotFoundError(f"there is no alias named {name!r}")
+
+
+def aliases_of(db: Connection, collection_id: int) -> list[str]:
+    return list(db.scalars(select(aliases.c.name).where(aliases.c.collection_id == collection_id).order_by("name")))
+
+
+def id_hash(image_id: str) -> int:
+    """63 bits, which fit a signed column."""
+    return xxh3_64_intdigest(image_id.encode()) >> 1
+
+
+def shard_of(image_id: str, shards: int) -> int:
+    """It depends on the id alone, so that any process can tell."""
+    return id_hash(image_id) % shards
+
+
+def check_shards(shards: int) -> None:
+    if not 1 <= shards <= MAX_SHARDS:
+        raise InvalidInputError(f"a collection has 1 to {MAX_SHARDS} shards, not {shards}")
+
+
+def scaled(images: int, detail: int) -> int:
+    """How many images at this detail take the memory of so many at detail 1."""
+    return images // detail**2

@@ -7,7 +7,7 @@ from contextlib import contextmanager, nullcontext
 from sqlalchemy import URL, Connection, exc, inspect, text
 
 from coloseek.errors import PreconditionError, UnavailableError
-from coloseek_services.catalog import engines
+from coloseek_services.catalog import dialects
 
 FORMAT_VERSION = 1  # the newest migration
 FILE_NAME = "catalog.sqlite"
@@ -16,8 +16,8 @@ _MIGRATION_LOCK = 1
 
 class Catalog:
     def __init__(self, url: URL) -> None:
-        self._engine = engines.open_engine(url)
-        self._begin = engines.BEGINNINGS[self._engine.name]
+        self._engine = dialects.open_engine(url)
+        self._begin = dialects.BEGINNINGS[self._engine.name]
         self.is_remote = self._engine.name != "sqlite"
         # SQLite's own lock makes waiting threads sleep and poll.
         self._writing = nullcontext() if self.is_remote else threading.Lock()
@@ -62,8 +62,8 @@ class Catalog:
         from alembic import command, config  # slow to import, and seldom needed
 
         with self.write() as db:
-            engines.take_time(db)
-            engines.take_turn(db, _MIGRATION_LOCK)
+            dialects.take_time(db)
+            dialects.take_turn(db, _MIGRATION_LOCK)
             settings = config.Config(attributes={"connection": db})
             settings.set_main_option("script_location", "coloseek_services.catalog:migrations")
             command.upgrade(settings, "head")
@@ -92,7 +92,7 @@ class Catalog:
         except exc.DBAPIError as error:
             if getattr(error.orig, "sqlstate", None) == "25006":  # read-only: new connections find the new primary
                 self._engine.dispose()
-            if meaning := engines.meaning_of(error):
+            if meaning := dialects.meaning_of(error):
                 raise meaning from error
             raise
 

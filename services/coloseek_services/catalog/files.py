@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select, upda
 
 from coloseek.errors import UnavailableError
 from coloseek.limits import MIB
-from coloseek_services.catalog.among import among
+from coloseek_services.catalog.dialects import among
 from coloseek_services.catalog.tables import blobs as blob_table
 from coloseek_services.catalog.tables import files
 

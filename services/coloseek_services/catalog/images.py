@@ -7,10 +7,10 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, case, delete, insert, update
 
-from coloseek_services.catalog import blobs, changes, collections, segments
-from coloseek_services.catalog.among import among
+from coloseek_services.catalog import blobs, collections, segments, successors
+from coloseek_services.catalog.collections import id_hash, shard_of
+from coloseek_services.catalog.dialects import among
 from coloseek_services.catalog.listing import Write
-from coloseek_services.catalog.sharding import id_hash, shard_of
 from coloseek_services.catalog.tables import Content, State, images
 from coloseek_services.runtime import logs
 from coloseek_services.runtime.records import Blob
@@ -66,13 +66,13 @@ def rewrite(db: Connection, writes: Sequence[Write]) -> None:
         rows = [{"key": write.version} | {name: getattr(write, name) for name in _EDITABLE} for write in writes]
         db.execute(_UPDATE, rows)
         segments.mark_edited(db, versions := [write.version for write in writes])
-        changes.note(db, versions)
+        successors.note_changes(db, versions)
 
 
 def remove(db: Connection, versions: Collection[int]) -> None:
     """Forgets writes. No job can bring them back, since each checks that its rows are still there."""
     if versions:
-        changes.note(db, versions)
+        successors.note_changes(db, versions)
         segments.unplace(db, versions)
         blobs.detach(db, versions, *Content)
         db.execute(_DELETE, {"versions": versions})
@@ -87,7 +87,7 @@ def retry(db: Connection, collection_id: int, image_ids: Collection[str]) -> int
     fresh = {"attempts": 0, "failure_reason": "", "failure_message": "", "changed_at": time.time()}
     statement = update(images).where(*failed).values(state=state, **fresh).returning(images.c.version)
     versions = db.scalars(statement, {"ids": image_ids} if image_ids else {}).all()
-    changes.note(db, versions)
+    successors.note_changes(db, versions)
     return len(versions)
 
 
@@ -100,5 +100,5 @@ def _insert(db: Connection, collection: collections.Collection, rows: Sequence[d
         row |= {"collection_id": collection.id, "changed_at": now}
     versions = sorted(db.scalars(_INSERT, rows))  # given out in the order of the rows, but returned in any
     collections.change(db, collection.id, last_version=versions[-1], written_at=now)
-    changes.note(db, versions)
+    successors.note_changes(db, versions)
     return versions

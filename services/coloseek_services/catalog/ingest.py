@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, bindparam, update
 
 from coloseek.errors import ColoSeekError
-from coloseek_services.catalog import blobs, changes, collections, images, listing, models, segments, tables
-from coloseek_services.catalog.among import among
+from coloseek_services.catalog import blobs, collections, images, listing, models, segments, successors, tables
+from coloseek_services.catalog.dialects import among
 from coloseek_services.catalog.tables import Content, State
 from coloseek_services.runtime.records import Blob
 
@@ -50,7 +50,7 @@ def fail(db: Connection, collection_id: int, version: int, content: Content, blo
     if listing.histories(db, collection_id, [write.image_id])[write.image_id][-1].version > version:
         images.remove(db, [version])
     else:
-        changes.note(db, [version])
+        successors.note_changes(db, [version])
         segments.unplace(db, [version])
         blobs.detach(db, [version], Content.WINDOWS)
         failure = {"failure_reason": error.reason, "failure_message": str(error).replace("\0", "")}

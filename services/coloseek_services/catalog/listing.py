@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 
 from sqlalchemy import Connection, bindparam, exists, func, select
 
-from coloseek_services.catalog.among import among
+from coloseek_services.catalog.dialects import among
 from coloseek_services.catalog.tables import Content, State, blobs, images
 
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Select, bindparam, delete, exists, func, inse
 
 from coloseek.errors import PreconditionError
 from coloseek_services.catalog import collections, files, listing, segments, tables
-from coloseek_services.catalog.among import among
+from coloseek_services.catalog.dialects import among
 from coloseek_services.catalog.tables import State, images, models, placements
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from coloseek_services.catalog import files, tables
-from coloseek_services.catalog.among import among
+from coloseek_services.catalog.dialects import among
 from coloseek_services.catalog.tables import Content, blobs, images, placements, segments
 
 _OF_MODEL = (

@@ -9,11 +9,12 @@ import numpy as np
 from coloseek_engine.arrays import pack
 from coloseek_engine.building import merge_segments
 from coloseek_services.catalog import collections, segments
+from coloseek_services.catalog.collections import scaled
 from coloseek_services.catalog.segments import SegmentEntry
 from coloseek_services.catalog.state import CollectionState, Index, read_state
 from coloseek_services.runtime import metrics
 from coloseek_services.scheduler.context import Context
-from coloseek_services.scheduler.plan import MAX_SEGMENT, due_merge, scaled, smallest_to_merge
+from coloseek_services.scheduler.plan import MAX_SEGMENT, due_merge, smallest_to_merge
 from coloseek_services.store.cleanup import repack
 from coloseek_services.store.loading import load_model, load_segment
 

@@ -1,10 +1,9 @@
 """The resharding job: one step of filling a collection's successor, or the switch to it."""
 
-from coloseek_services.catalog import changes, collections, resharding
-from coloseek_services.catalog import successors as copies
+from coloseek_services.catalog import collections, successors
+from coloseek_services.catalog.collections import scaled
 from coloseek_services.catalog.state import read_state
 from coloseek_services.scheduler.context import Context
-from coloseek_services.scheduler.plan import scaled
 from coloseek_services.store.transfer import ALL_VERSIONS, STEP, Copier, OtherModelError
 
 _NEARLY_THERE = 128  # writes that the successor may lack when callers' writes are held
@@ -18,7 +17,7 @@ def reshard(context: Context, collection_id: int) -> None:
         if not (successor_id := collections.get(db, collection_id).successor_id):
             return
         successor = collections.get(db, successor_id)
-        changed = changes.oldest(db, collection_id, scaled(STEP, successor.detail))
+        changed = successors.oldest_changes(db, collection_id, scaled(STEP, successor.detail))
     copier = Copier(storage, collection_id, storage, successor_id)
     try:
         if successor.copied_version < ALL_VERSIONS:
@@ -27,10 +26,10 @@ def reshard(context: Context, collection_id: int) -> None:
             copier.copy(set(changed.values()))
             with storage.catalog.write() as db:
                 collections.lock(db, collection_id)
-                changes.settle(db, changed)
+                successors.settle_changes(db, changed)
     except OtherModelError:
         with storage.catalog.write() as db:
-            resharding.start_over(db, collection_id, successor)
+            successors.start_over(db, collection_id, successor)
         return
     is_waiting = successor.copied_version == ALL_VERSIONS and not _finish(context, collection_id, successor_id)
     context.nudge(successor_id)
@@ -40,10 +39,12 @@ def reshard(context: Context, collection_id: int) -> None:
 
 def _finish(context: Context, collection_id: int, successor_id: int) -> bool:
     with context.storage.catalog.write() as db:
-        if resharding.switch(db, collection_id, successor_id):
+        if successors.switch(db, collection_id, successor_id):
             return True
-        collections.change(db, successor_id, awaited_version=copies.lock(db, successor_id).last_version)
-        behind = read_state(db, successor_id).pending + len(changes.oldest(db, collection_id, _NEARLY_THERE + 1))
+        collections.change(db, successor_id, awaited_version=successors.lock(db, successor_id).last_version)
+        behind = read_state(db, successor_id).pending + len(
+            successors.oldest_changes(db, collection_id, _NEARLY_THERE + 1)
+        )
         if behind <= _NEARLY_THERE:
-            resharding.hold_writes(db, collection_id)
+            successors.hold_writes(db, collection_id)
     return False

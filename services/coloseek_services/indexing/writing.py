@@ -6,13 +6,13 @@ from coloseek_engine.arrays import Arrays, pack
 from coloseek_engine.building import build_segment, encode_image, model_fit
 from coloseek_engine.channels.windows.extraction import extract
 from coloseek_services.catalog import collections, ingest, listing, models
-from coloseek_services.catalog.collections import Collection
+from coloseek_services.catalog.collections import Collection, scaled
 from coloseek_services.catalog.models import ModelEntry
 from coloseek_services.catalog.state import read_state
 from coloseek_services.catalog.tables import State
 from coloseek_services.runtime import logs, metrics
 from coloseek_services.scheduler.context import Context
-from coloseek_services.scheduler.plan import BATCH, is_indexing_due, scaled
+from coloseek_services.scheduler.plan import BATCH, is_indexing_due
 from coloseek_services.store.loading import load_model, load_pictures, load_windows
 from coloseek_services.store.storage import Storage
 

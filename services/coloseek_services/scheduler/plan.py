@@ -5,6 +5,7 @@ from itertools import accumulate
 
 from coloseek.v1 import job_pb2
 from coloseek.v1.job_pb2 import Job
+from coloseek_services.catalog.collections import scaled
 from coloseek_services.catalog.segments import SegmentEntry
 from coloseek_services.catalog.state import BLOCK, Backlog, CollectionState, Index
 
@@ -38,10 +39,6 @@ def plan(state: CollectionState) -> list[Job]:
     if state.collection.successor_id and len(state.indexes) < 2:  # a new model would make it start over
         jobs.append(job(job_pb2.JOB_KIND_RESHARD))
     return jobs
-
-
-def scaled(images: int, detail: int) -> int:
-    return images // detail**2
 
 
 def needs_model(state: CollectionState) -> bool:

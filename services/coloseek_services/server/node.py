@@ -24,7 +24,7 @@ from coloseek_services.runtime.worker import Stopping, Worker
 from coloseek_services.scheduler import gauges
 from coloseek_services.scheduler.context import Context
 from coloseek_services.scheduler.dispatcher import QUEUE_NAMES, Dispatcher
-from coloseek_services.store import cleanup as cleaning
+from coloseek_services.store import cleanup
 from coloseek_services.store.storage import Storage, open_storage
 
 SERVICES = ("query", "extraction", "training", "indexing")
@@ -155,6 +155,6 @@ def _clean_alone(storage: Storage, seconds: float) -> None:
     timer = threading.Timer(seconds, out_of_time.set)
     timer.start()
     with suppress(ColoSeekError):
-        cleaning.clean(storage, 0, out_of_time)
-        cleaning.remove_unnamed(storage, 0)  # what has just been repacked
+        cleanup.clean(storage, 0, out_of_time)
+        cleanup.remove_unnamed(storage, 0)  # what has just been repacked
     timer.cancel()

@@ -9,7 +9,7 @@ from sqlalchemy import func, insert, select, text
 
 from coloseek.client.local import SERVER_LOCK
 from coloseek.errors import DataLossError, PreconditionError, UnavailableError
-from coloseek_services.catalog import database, engines, files, tables
+from coloseek_services.catalog import database, dialects, files, tables
 from coloseek_services.catalog.database import Catalog
 from coloseek_services.runtime.files import FolderStore, sync_folder
 from coloseek_services.store.storage import FILES_FOLDER, Storage
@@ -36,7 +36,7 @@ def back_up(source: Storage, folder: Path) -> Backup:
     copied: set[str] = set()
     for _ in range(_ROUNDS):
         draft.unlink(missing_ok=True)
-        with closing(Catalog(engines.file_url(draft))) as catalog:
+        with closing(Catalog(dialects.file_url(draft))) as catalog:
             _copy_tables(source.catalog, catalog)
             with catalog.read() as db:
                 sizes = files.sizes(db)
@@ -59,7 +59,7 @@ def _copy_tables(source: Catalog, target: Catalog) -> None:
     """As of one moment, from either kind of database into a new SQLite file."""
     target.migrate()
     with source.read() as old, target.write() as new:
-        engines.take_time(old)
+        dialects.take_time(old)
         new.execute(text("PRAGMA defer_foreign_keys = ON"))  # a collection comes before its successor
         for table in tables.schema.sorted_tables:
             for rows in old.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE)).mappings().partitions():

@@ -10,7 +10,7 @@ from sqlalchemy import URL
 
 from coloseek.errors import DataLossError, InvalidInputError, NotFoundError, PreconditionError
 from coloseek.limits import MIB
-from coloseek_services.catalog import database, engines, files
+from coloseek_services.catalog import database, dialects, files
 from coloseek_services.catalog.database import Catalog
 from coloseek_services.runtime import metrics, records
 from coloseek_services.runtime.files import Bytes, FileStore, FolderStore
@@ -86,8 +86,8 @@ class Storage:
 
 def catalog_url(settings: Settings) -> URL:
     if settings.catalog:
-        return engines.parse_url(settings.catalog.get_secret_value())
-    return engines.file_url(settings.data / database.FILE_NAME)
+        return dialects.parse_url(settings.catalog.get_secret_value())
+    return dialects.file_url(settings.data / database.FILE_NAME)
 
 
 def open_storage(settings: Settings) -> Storage:

@@ -4,25 +4,27 @@ No image is extracted again, so scores stay the same. A step may be repeated, or
 the copy's writes under some ids those that the original has when the step commits.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, groupby
 
 import numpy as np
+from sqlalchemy import Connection
+from xxhash import xxh32_hexdigest
 
-from coloseek.errors import DataLossError, PreconditionError
+from coloseek.errors import AlreadyExistsError, DataLossError, NotFoundError, PreconditionError
 from coloseek.limits import MIB
 from coloseek_engine.arrays import pack
 from coloseek_engine.building import merge_segments
 from coloseek_engine.segment import Segment
-from coloseek_services.catalog import blobs, collections, images, listing, models, segments
-from coloseek_services.catalog import successors as copies
+from coloseek_services.catalog import blobs, collections, images, listing, models, segments, successors
+from coloseek_services.catalog.collections import scaled, shard_of
 from coloseek_services.catalog.listing import Write
 from coloseek_services.catalog.models import ModelEntry
-from coloseek_services.catalog.sharding import shard_of
+from coloseek_services.catalog.state import read_state
 from coloseek_services.catalog.tables import Content, State
 from coloseek_services.runtime.records import Blob
-from coloseek_services.scheduler.plan import scaled
 from coloseek_services.store.loading import load_model, load_segment
 from coloseek_services.store.storage import Storage
 
@@ -31,6 +33,7 @@ ALL_VERSIONS = 2**62
 _FILE_BYTES = 16 * MIB
 _KINDS = {Content.UPLOAD: "uploads", Content.WORKING_COPY: "copies"}  # windows are made again
 Histories = dict[str, list[Write]]
+Progress = Callable[[int, int], None]  # writes done, and in all
 
 
 class OtherModelError(PreconditionError):
@@ -56,7 +59,7 @@ class Copier:
         self.copy({write.image_id for write in writes})
         reached = writes[-1].version if len(writes) == size else ALL_VERSIONS
         with self.target.catalog.write() as db:
-            furthest = max(reached, copies.lock(db, self.copy_id).copied_version)
+            furthest = max(reached, successors.lock(db, self.copy_id).copied_version)
             collections.change(db, self.copy_id, copied_version=furthest)
         return len(writes)
 
@@ -90,7 +93,7 @@ class Copier:
         files: Mapping[str, Sequence[int]],
     ) -> None:
         with self.target.catalog.write() as db:
-            copy = copies.lock(db, self.copy_id)
+            copy = successors.lock(db, self.copy_id)
             with self.source.catalog.read() as source:  # after the lock, so that no step undoes a later one
                 now = listing.histories(source, self.original_id, image_ids)
             present = listing.histories(db, copy.id, image_ids)
@@ -123,7 +126,7 @@ class Copier:
         if not entries:
             file = self.target.save_one(self.copy_id, "model", content)
             with self.target.catalog.write() as db:
-                copies.lock(db, self.copy_id)
+                successors.lock(db, self.copy_id)
                 if not models.of(db, self.copy_id):
                     models.install(db, self.copy_id, file, serving.training)
                 entries = models.of(db, self.copy_id)
@@ -159,3 +162,55 @@ class Copier:
 def _identity(history: Sequence[Write]) -> list[tuple[float, bool]]:
     """What a write shares with its copy, however far either has come."""
     return [(write.added_at, write.state == State.FAILED) for write in history]
+
+
+def move(source: Storage, original_id: int, target: Storage, name: str, shards: int, show: Progress) -> bool:
+    """Copies a collection, which must not change meanwhile, to other storage. False if that was done before.
+
+    It gets its name only when whole, and a repeat goes on from the last.
+    """
+    with source.catalog.read() as db:
+        state = read_state(db, original_id)
+        original, its_models = state.collection, models.of(db, original_id)
+        its_aliases = collections.aliases_of(db, original_id) if name == original.name else []
+        total = state.images + state.pending + listing.count_failed(db, original_id)
+    with target.catalog.write() as db:
+        collections.lock_names(db)
+        if (there := _named(db, name)) and there.created_at == original.created_at:
+            return False
+        _require_free(db, [name, *its_aliases])
+        copy = _unfinished_copy(db, original, name, shards)
+    copier, done = Copier(source, original_id, target, copy.id), 0
+    while step := copier.copy_next():
+        show(done := done + step, total)
+    with target.catalog.write() as db:
+        collections.lock_names(db)
+        _require_free(db, [name, *its_aliases])
+        successors.finish(db, copy.id, original, its_models, name)
+        for alias in its_aliases:
+            collections.point_alias(db, alias, copy.id)
+    return True
+
+
+def _unfinished_copy(
+    db: Connection, original: collections.Collection, name: str, shards: int
+) -> collections.Collection:
+    """Its name tells which state of the original it is a copy of. Copies of earlier states are dropped."""
+    prefix = f"{name[:32]}.arriving-{xxh32_hexdigest(name.encode())}-"
+    draft = prefix + xxh32_hexdigest(repr((original, shards)).encode())
+    for other in collections.list_all(db):
+        if other.is_copy and other.name.startswith(prefix) and other.name != draft:
+            collections.drop(db, other.id)
+    return _named(db, draft) or successors.create(db, original, draft, shards)
+
+
+def _named(db: Connection, name: str) -> collections.Collection | None:
+    with suppress(NotFoundError):
+        return collections.find(db, name)
+    return None
+
+
+def _require_free(db: Connection, names: list[str]) -> None:
+    for name in names:
+        if _named(db, name):
+            raise AlreadyExistsError(f"another collection is called {name!r} there: drop it, or use --as NAME")

@@ -43,7 +43,7 @@ def move(
     from coloseek_services.catalog.state import read_state
     from coloseek_services.runtime.settings import Settings, load_settings
     from coloseek_services.server.ownership import alone_with
-    from coloseek_services.store import move as moving
+    from coloseek_services.store import transfer
     from coloseek_services.store.storage import open_existing, open_storage
 
     if new_name and not collection:
@@ -59,7 +59,7 @@ def move(
                 original = state.collection
                 name, parts = new_name or original.name, original.shards if shards is None else shards
                 with progress_bar("Moving") as show:
-                    moved = moving.move(source, original.id, target, name, parts, show)
+                    moved = transfer.move(source, original.id, target, name, parts, show)
                 if json:
                     say_json({"collection": name, "moved": moved, "images": state.images, "pending": state.pending})
                 elif moved:

@@ -4,7 +4,7 @@ from coloseek.errors import InvalidInputError
 from coloseek.types.feature_specs import checked_specs
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire import training_from_wire
-from coloseek_services.catalog import aliases, collections, files, resharding
+from coloseek_services.catalog import collections, files, successors
 from coloseek_services.query.calls import progress
 from coloseek_services.runtime.access import current_grant
 from coloseek_services.scheduler.context import Context
@@ -49,7 +49,7 @@ def set_alias(storage: Storage, request: calls.SetAliasRequest) -> calls.SetAlia
         raise InvalidInputError("name the alias")
     current_grant.get().require_collection(request.alias)
     with storage.catalog.write() as db:
-        aliases.point(db, request.alias, collections.find(db, request.collection).id)
+        collections.point_alias(db, request.alias, collections.find(db, request.collection).id)
     return calls.SetAliasResponse()
 
 
@@ -57,14 +57,14 @@ def drop_alias(storage: Storage, request: calls.DropAliasRequest) -> calls.DropA
     if not request.collection:
         raise InvalidInputError("name the alias to drop")
     with storage.catalog.write() as db:
-        aliases.remove(db, request.collection)
+        collections.remove_alias(db, request.collection)
     return calls.DropAliasResponse()
 
 
 def reshard(context: Context, request: calls.ReshardRequest) -> calls.ReshardResponse:
     with context.storage.catalog.write() as db:
         collection = collections.find(db, request.collection)
-        resharding.start(db, collection.id, request.shards)
+        successors.start_resharding(db, collection.id, request.shards)
     context.nudge(collection.id)
     return calls.ReshardResponse()
 

@@ -12,7 +12,7 @@ from coloseek.errors import InvalidInputError
 from coloseek.v1 import collection_pb2, job_pb2
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire import training_to_wire
-from coloseek_services.catalog import aliases, collections, listing
+from coloseek_services.catalog import collections, listing
 from coloseek_services.catalog.state import CollectionState, read_state
 from coloseek_services.catalog.tables import PENDING, State
 from coloseek_services.query.calls import features, reads
@@ -35,7 +35,7 @@ def describe(storage: Storage, db: Connection, collection_id: int) -> collection
         pattern_training=training_to_wire(collection.pattern_training),
         shards=collection.shards,
         features=features.stored(storage, db, collection),
-        aliases=aliases.of(db, collection.id),
+        aliases=collections.aliases_of(db, collection.id),
     )
     message.created_at.FromDatetime(datetime.fromtimestamp(collection.created_at, UTC))
     return message

@@ -12,7 +12,7 @@ from coloseek.v1.query_pb2 import Ids
 from coloseek.v1.shard_service_pb2 import AskRequest, AskResponse, Labelled
 from coloseek_engine.arrays import Arrays, unpack
 from coloseek_engine.model import Model
-from coloseek_services.catalog.sharding import shard_of
+from coloseek_services.catalog.collections import shard_of
 from coloseek_services.query import paging
 from coloseek_services.query.calls.admission import Admission
 from coloseek_services.query.cluster import answers, merging

@@ -1,12 +1,31 @@
-"""What differs between SQLite and PostgreSQL: URLs, connections, how a transaction begins, and what errors mean."""
+"""What differs between SQLite and PostgreSQL: URLs, connections, transactions, lists of values and errors."""
 
+import json
 import sqlite3
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, text
+from sqlalchemy import (
+    URL,
+    Boolean,
+    ColumnElement,
+    Connection,
+    Dialect,
+    Engine,
+    TypeDecorator,
+    bindparam,
+    create_engine,
+    event,
+    make_url,
+    text,
+)
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
+from sqlalchemy.types import NullType
 
 from coloseek.errors import (
     ColoSeekError,
@@ -122,3 +141,34 @@ def _configure_sqlite(connection: sqlite3.Connection, _: Any) -> None:
         "secure_delete = FAST",
     ):
         connection.execute(f"PRAGMA {pragma}")
+
+
+def among(column: ColumnElement[Any], name: str) -> ColumnElement[bool]:
+    """`column IN (values)`, with all the values in the one parameter of this name, since parameters are limited."""
+    return _Among(column, bindparam(name, type_=_Values())).as_comparison(1, 2)
+
+
+class _Values(TypeDecorator[Collection[Any]]):
+    impl, cache_ok = NullType, True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
+        # PostgreSQL refuses even to look for a text with NUL in it, and none is ever stored.
+        values = [it for it in value if not (isinstance(it, str) and "\0" in it)]
+        return json.dumps(values) if dialect.name == "sqlite" else values
+
+
+class _Among(FunctionElement[bool]):
+    type, inherit_cache = Boolean(), True
+
+
+@compiles(_Among, "sqlite")
+def _for_sqlite(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
+    column, values = (compiler.process(part, **options) for part in element.clauses)
+    return f"{column} IN (SELECT value FROM json_each({values}))"
+
+
+@compiles(_Among, "postgresql")
+def _for_postgresql(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
+    column, values = (compiler.process(part, **options) for part in element.clauses)
+    kind = "TEXT" if next(iter(element.clauses)).type.python_type is str else "BIGINT"
+    return f"{column} = ANY({values}::{kind}[])"
