@@ -36,8 +36,7 @@ def test_a_kernel_is_cached_until_something_that_it_imports_changes(tmp_path):
 
 def test_without_a_writable_folder_it_runs_and_says_what_to_set(tmp_path):
     nowhere = (
-        "from coloseek_engine.kernels import cache; "
-    nowhere += "cache._possible_folders = lambda: [cache.Path('/dev/null/a')]; "
+        "from coloseek_engine.kernels import cache; cache._possible_folders = lambda: [cache.Path('/dev/null/a')]; "
     )
     result = run(tmp_path, 2, nowhere)
     assert result.stdout.split() == ["21", "0"]
