@@ -10,6 +10,7 @@ from coloseek import Search, like
 from coloseek.errors import UnavailableError
 from coloseek.v1 import query_service_pb2
 from coloseek.wire import searches as wire_queries
+from coloseek_engine.deadline import Deadline
 from coloseek_services.query.calls.searches import Searcher
 from coloseek_services.query.cluster.service import as_replica
 from coloseek_services.runtime.access import load_access
@@ -63,7 +64,7 @@ class Replica:
 
     def search(self, query, top=100, seconds=math.inf, **fields):
         """`query` may be the number of a picture."""
-        return self.searcher.search(request(query, top, **fields), seconds)
+        return self.searcher.search(request(query, top, **fields), Deadline.after(seconds))
 
     def found(self, query, **fields):
         return [hit.image_id for hit in self.search(query, **fields).hits]

@@ -9,6 +9,7 @@ from coloseek import wire
 from coloseek.errors import DataLossError, NotFoundError, PreconditionError, UnavailableError
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1.query_pb2 import Condition, Example, Like, Query
+from coloseek_engine.deadline import NEVER
 from coloseek_services.catalog import collections
 from tests.cluster.replicas import request
 from tests.services.processes import eventually
@@ -61,7 +62,7 @@ def test_old_segments_stand_in_for_a_rebuild_with_the_newest_deletes_and_edits(s
         assert (during.model, list(during.hits)) == (before.model, [it for it in before.hits if it.image_id != "3"])
         assert replica.found(0, where=TAGGED) == ["4"]
     eventually(lambda: replica.search(0).model > before.model)
-    assert replica.search(0).hits == sharded.searcher.search(request(0), 600).hits
+    assert replica.search(0).hits == sharded.searcher.search(request(0), NEVER).hits
 
 
 def test_a_search_waits_for_new_images(sharded, replica):
@@ -101,8 +102,8 @@ def test_without_the_catalog_searches_go_on_by_alias_by_id_and_with_filters(shar
     with replica.catalog.away(how):
         assert replica.found(2, collection="shop")[0] == "2"
         assert replica.found(2, where=TAGGED) == ["4"]
-        assert replica.searcher.search(calls.SearchRequest(query=by_id), 600).hits[0].image_id == "5"
-        hit, absent = replica.searcher.score(calls.ScoreRequest(query=by_id, ids=["5", "x"]), 600).results
+        assert replica.searcher.search(calls.SearchRequest(query=by_id), NEVER).hits[0].image_id == "5"
+        hit, absent = replica.searcher.score(calls.ScoreRequest(query=by_id, ids=["5", "x"]), NEVER).results
         assert hit.hit.score > 0.5 and absent.failure.reason == NotFoundError.reason
         with pytest.raises(UnavailableError):
             replica.search(2, collection="unknown")

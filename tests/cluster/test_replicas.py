@@ -18,6 +18,7 @@ from coloseek.v1.image_pb2 import Label
 from coloseek.v1.query_pb2 import Condition, Example, Ids, Like, Query, Similar
 from coloseek.v1.shard_service_pb2 import AskRequest
 from coloseek.v1.shard_service_pb2_grpc import ShardServiceStub
+from coloseek_engine.deadline import NEVER
 from coloseek_services.catalog.collections import shard_of
 from coloseek_services.query.cluster.peers import Peers
 from coloseek_services.query.dialogue.mapping import map_images
@@ -76,12 +77,12 @@ def test_searches_batches_and_scores_are_those_of_one_replica(sharded, replicas)
     ]
     batch = calls.BatchSearchRequest(searches=searches)
     scores = calls.ScoreRequest(query=by_id("7"), ids=["7", "absent", *IDS])
-    expected = sharded.searcher.batch_search(batch, 600)
+    expected = sharded.searcher.batch_search(batch, NEVER)
     assert [len(it.response.hits) for it in expected.results] == [15, 4, 6, 0, 1, 10, 0, 0]
     assert expected.results[3].response.unknown_keys == ["misspelt"]
     for replica in replicas.two_groups(2):
-        assert replica.searcher.batch_search(batch, 600) == expected
-        assert replica.searcher.score(scores, 600) == sharded.searcher.score(scores, 600)
+        assert replica.searcher.batch_search(batch, NEVER) == expected
+        assert replica.searcher.score(scores, NEVER) == sharded.searcher.score(scores, NEVER)
 
 
 def test_every_kind_of_query_and_feedback_is_answered_as_by_one_replica(sharded, replicas):
@@ -96,11 +97,11 @@ def test_every_kind_of_query_and_feedback_is_answered_as_by_one_replica(sharded,
     ]
     called = replicas.two_groups(2)[0]
     for one in searches:
-        expected, found = sharded.searcher.search(one, 600), called.searcher.search(one, 600)
+        expected, found = sharded.searcher.search(one, NEVER), called.searcher.search(one, NEVER)
         assert [hit.image_id for hit in found.hits] == [hit.image_id for hit in expected.hits] != []
         assert [hit.score for hit in found.hits] == pytest.approx([hit.score for hit in expected.hits], abs=1e-5)
     for view, asked in ((overview, OverviewRequest(groups=4)), (map_images, MapImagesRequest(count=8))):
-        assert view(called.searcher, asked, 600) == view(sharded.searcher, asked, 600)
+        assert view(called.searcher, asked, NEVER) == view(sharded.searcher, asked, NEVER)
 
 
 def test_pages_from_different_replicas_hold_each_image_once(replicas):
@@ -146,14 +147,14 @@ def test_one_replica_of_a_group_may_die_or_hang(replicas):
 def test_a_missing_shard_is_an_error_unless_a_partial_answer_is_allowed(sharded, replicas, how):
     called, other = replicas.two_groups(2, workers=1)
     gone = [shard for shard in range(3) if other.searcher.peers.group.holds(sharded.collection_id, shard)]
-    thaw, seconds = (freeze(other), 1) if how == "hanging" else (other.stop() or threading.Event(), 600)
+    thaw, seconds = (freeze(other), 1) if how == "hanging" else (other.stop() or threading.Event(), NEVER)
     with pytest.raises(UnavailableError, match=f"{', '.join(map(str, gone))} (is|are) missing"):
         called.search(1, seconds=seconds)
     reply = called.search(1, seconds=seconds, allow_partial=True)
     reachable = {key for key in IDS if shard_of(key, 3) not in gone}
     assert reply.missing_shards == gone and reply.hits
     assert {hit.image_id for hit in reply.hits} == reachable or not reply.complete
-    scores = called.searcher.score(calls.ScoreRequest(query=by_id("1"), ids=reachable), 600)
+    scores = called.searcher.score(calls.ScoreRequest(query=by_id("1"), ids=reachable), NEVER)
     assert all(result.HasField("hit") for result in scores.results)
     thaw.set()
     if how == "dead":
@@ -196,7 +197,7 @@ def test_a_search_during_a_swap_uses_one_model(sharded, replicas, late):
     with ThreadPoolExecutor() as pool, pair[late].files.away("frozen"):
         sharded.rebuild()
         sharded.settle()
-        expected = sharded.searcher.search(request(1), 600)
+        expected = sharded.searcher.search(request(1), NEVER)
         eventually(lambda: pair[1 - late].searcher.corpus("").generation.model_id == expected.model)
         searching = pool.submit(pair[0].search, 1)
         assert not threading.Event().wait(0.3) and not searching.done()
@@ -208,7 +209,7 @@ def test_replicas_that_ask_each_other_do_not_wait_for_each_others_turns(replicas
     all_in = threading.Barrier(4)
 
     def search(replica):
-        with replica.searcher.turn("", 60) as (corpus, _):
+        with replica.searcher.turn("", NEVER) as (corpus, _):
             all_in.wait()  # every turn of both is taken
             return len(corpus.search(request(1)).hits)
 

@@ -1,12 +1,11 @@
 """Formulas that mix cheap and costly made-up leaves, against scoring every image."""
 
-import time
-
 import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from coloseek_engine.deadline import Deadline
 from coloseek_engine.search import screening
 from coloseek_engine.search.algebra import AtLeast, Leaf, Not, all_leaves, wanted_leaves
 from coloseek_engine.search.ranking import candidates_for, score_rows, search
@@ -92,7 +91,7 @@ def test_the_thing_that_was_found_gets_the_box():
 
 @pytest.mark.parametrize("kind", [Cheap, Bounded])
 def test_a_late_scan_returns_what_it_has_and_says_so(kind):
-    ranking = search(SNAPSHOT, kind(table(1, 0.5).scores), 5, deadline=time.monotonic())
+    ranking = search(SNAPSHOT, kind(table(1, 0.5).scores), 5, deadline=Deadline(0))
     assert len(ranking.hits) == 5 and ranking.more and not ranking.complete
 
 

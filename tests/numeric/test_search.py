@@ -1,4 +1,3 @@
-import time
 from dataclasses import replace
 
 import cv2
@@ -9,6 +8,7 @@ from skimage import data
 from benchmarks.in_process import find
 from coloseek.types.boxes import Box
 from coloseek_engine.channels.windows.training import train_model
+from coloseek_engine.deadline import Deadline
 from coloseek_engine.search.like import Example, LikeMatcher
 from coloseek_engine.search.ranking import score_rows, search
 from tests.numeric.snapshots import snapshot_of, with_pictures
@@ -88,7 +88,7 @@ def test_ties_go_by_id(model, rows, scenes):
 
 
 def test_a_passed_deadline_gives_an_early_answer_that_says_so(photos):
-    ranking = search(photos, LikeMatcher(photos.model, [Example(data.coffee())]), 100, deadline=time.monotonic())
+    ranking = search(photos, LikeMatcher(photos.model, [Example(data.coffee())]), 100, deadline=Deadline(0))
     assert not ranking.complete and ranking.hits[0].image_id == "1"
 
 

@@ -1,6 +1,5 @@
 """Searches over made-up leaves, whose every score is known, against scoring every image."""
 
-import time
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +7,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from coloseek_engine.deadline import Deadline
 from coloseek_engine.search.algebra import AtLeast, Leaf, Mirror, Not, named_leaves, wanted_leaves
 from coloseek_engine.search.matcher import Matches, best_rows
 from coloseek_engine.search.ranking import candidates_for, score_rows, search
@@ -135,7 +135,7 @@ def test_a_rare_leaf_ends_an_and_early():
 
 
 def test_a_late_search_returns_its_first_hits_and_says_so():
-    ranking = search(SNAPSHOT, AtLeast(1, [Leaf(table(1, 0.5)), Leaf(table(2, 0.5))]), ROWS, deadline=time.monotonic())
+    ranking = search(SNAPSHOT, AtLeast(1, [Leaf(table(1, 0.5)), Leaf(table(2, 0.5))]), ROWS, deadline=Deadline(0))
     assert ranking.hits[0].score == 1 and ranking.more and not ranking.complete
 
 

@@ -14,6 +14,7 @@ from coloseek.v1 import query_pb2
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1.query_service_pb2_grpc import QueryServiceStub
 from coloseek.wire.trees import query_to_wire
+from coloseek_engine.deadline import NEVER, Deadline
 from coloseek_services.query.calls.admission import Admission
 from tests.imaging.formats import save
 from tests.queries.scenes import SCENES, file, place, thing
@@ -199,7 +200,7 @@ def test_searches_past_the_limit_are_shed():
         with admission.turn(deadline):
             pass
 
-    for admission, deadline in ((Admission(2, 1), math.inf), (Admission(1, 2), 0)):
+    for admission, deadline in ((Admission(2, 1), NEVER), (Admission(1, 2), Deadline(0))):
         with admission.turn(deadline), ThreadPoolExecutor(1) as other, pytest.raises(ServerBusyError):
             other.submit(take_turn, admission, deadline).result()
         take_turn(admission, deadline)  # the refusal took no place

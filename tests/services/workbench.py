@@ -1,6 +1,5 @@
 """The services' real handlers in this process, with the test deciding which job runs when."""
 
-import math
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
@@ -11,6 +10,7 @@ from benchmarks.endurance.pictures import shapes
 from coloseek import wire
 from coloseek.v1 import job_pb2, query_pb2
 from coloseek.v1 import query_service_pb2 as calls
+from coloseek_engine.deadline import NEVER
 from coloseek_services.catalog import collections
 from coloseek_services.catalog.state import read_state
 from coloseek_services.extraction.job import extract_block
@@ -71,7 +71,7 @@ class Workbench:
 
     def scores(self, number, top=100):
         query = query_pb2.Query(like=query_pb2.Like(examples=[query_pb2.Example(data=shapes(number))]))
-        hits = self.searcher.search(calls.SearchRequest(query=query, top=top), math.inf).hits
+        hits = self.searcher.search(calls.SearchRequest(query=query, top=top), NEVER).hits
         return {hit.image_id: hit.score for hit in hits}
 
     def verify(self):

@@ -1,6 +1,5 @@
 """From a Query message to a formula of matchers."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -8,6 +7,7 @@ from coloseek.errors import InvalidInputError, about
 from coloseek.limits import MAX_QUERY_DEPTH, MAX_QUERY_EXAMPLES, MAX_QUERY_LEAVES, check_limit
 from coloseek.query.builders import check_angle, check_count
 from coloseek.v1.query_pb2 import Query
+from coloseek_engine.deadline import Deadline
 from coloseek_engine.model import Model
 from coloseek_engine.search.algebra import AtLeast, Formula, Leaf, Mirror, Not
 from coloseek_engine.search.reflection import Reflection
@@ -21,7 +21,7 @@ class OutOfTimeError(Exception):
     """The deadline came before the query was ready to run."""
 
 
-def build_formula(query: Query, reader: ExampleReader, model: Model | None, deadline: float) -> Formula | None:
+def build_formula(query: Query, reader: ExampleReader, model: Model | None, deadline: Deadline) -> Formula | None:
     """Without a model there is no formula, but the query and its examples are checked all the same."""
     size = check_size(query)
     make = _Builder(reader, deadline, is_lone=query.WhichOneof("kind") in LEAVES or size.leaves == 1).node(query)
@@ -80,7 +80,7 @@ class Size:
 @dataclass
 class _Builder:
     reader: ExampleReader
-    deadline: float
+    deadline: Deadline
     is_lone: bool  # a lone leaf always gets its first step
     leaves_read: int = 0
 
@@ -108,7 +108,7 @@ class _Builder:
         return lambda model, reflection: AtLeast(count, [part(model, reflection) for part in parts])
 
     def _check_time(self) -> None:
-        if not self.is_lone and time.monotonic() > self.deadline:
+        if not self.is_lone and self.deadline.has_passed():
             raise OutOfTimeError
 
 

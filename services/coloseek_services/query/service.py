@@ -15,6 +15,7 @@ from coloseek_services.query import patterns
 from coloseek_services.query.calls import administration, features, progress, reads, thumbnails, writes
 from coloseek_services.query.calls import explanations as explaining
 from coloseek_services.query.calls import inspection as inspecting
+from coloseek_services.query.calls.admission import deadline_of
 from coloseek_services.query.calls.searches import Searcher
 from coloseek_services.query.cluster.corpus import Corpus
 from coloseek_services.query.cluster.service import as_replica
@@ -108,7 +109,7 @@ class Servicer(stubs.QueryServiceServicer):
         return thumbnails.get_thumbnails(self._storage, request)
 
     def ListLabels(self, request: calls.ListLabelsRequest, call: ServicerContext) -> calls.ListLabelsResponse:
-        with self._searcher.turn(request.collection, call.time_remaining()) as (corpus, _):
+        with self._searcher.turn(request.collection, deadline_of(call)) as (corpus, _):
             return calls.ListLabelsResponse(labels=sorted(corpus.label_counts(), key=lambda it: it.name.split("/")))
 
     def Wait(self, request: calls.WaitRequest, _: ServicerContext) -> calls.WaitResponse:
@@ -116,28 +117,28 @@ class Servicer(stubs.QueryServiceServicer):
         return progress.wait(self._context, request.collection, request.version, request.settled, seconds)
 
     def Search(self, request: calls.SearchRequest, call: ServicerContext) -> calls.SearchResponse:
-        return self._searcher.search(request, call.time_remaining())
+        return self._searcher.search(request, deadline_of(call))
 
     def BatchSearch(self, request: calls.BatchSearchRequest, call: ServicerContext) -> calls.BatchSearchResponse:
-        return self._searcher.batch_search(request, call.time_remaining())
+        return self._searcher.batch_search(request, deadline_of(call))
 
     def Score(self, request: calls.ScoreRequest, call: ServicerContext) -> calls.ScoreResponse:
-        return self._searcher.score(request, call.time_remaining())
+        return self._searcher.score(request, deadline_of(call))
 
     def Overview(self, request: talk.OverviewRequest, call: ServicerContext) -> talk.OverviewResponse:
-        return overview.overview(self._searcher, request, call.time_remaining())
+        return overview.overview(self._searcher, request, deadline_of(call))
 
     def MapImages(self, request: talk.MapImagesRequest, call: ServicerContext) -> talk.MapImagesResponse:
-        return mapping.map_images(self._searcher, request, call.time_remaining())
+        return mapping.map_images(self._searcher, request, deadline_of(call))
 
     def SuggestLabels(self, request: talk.SuggestLabelsRequest, call: ServicerContext) -> talk.SuggestLabelsResponse:
-        return spreading.suggest(self._searcher, request, call.time_remaining())
+        return spreading.suggest(self._searcher, request, deadline_of(call))
 
     def SpreadLabels(self, request: talk.SpreadLabelsRequest, call: ServicerContext) -> talk.SpreadLabelsResponse:
-        return spreading.spread(self._context, self._searcher, request, call.time_remaining())
+        return spreading.spread(self._context, self._searcher, request, deadline_of(call))
 
     def GetDictionary(self, request: talk.GetDictionaryRequest, call: ServicerContext) -> talk.GetDictionaryResponse:
-        return dictionary.dictionary(self._searcher, request, call.time_remaining())
+        return dictionary.dictionary(self._searcher, request, deadline_of(call))
 
     def Advise(self, request: calls.AdviseRequest, _: ServicerContext) -> calls.AdviseResponse:
         return features.advise(self._storage, request)
@@ -152,23 +153,23 @@ class Servicer(stubs.QueryServiceServicer):
         return features.remove(self._context, request)
 
     def GetPalette(self, request: calls.GetPaletteRequest, call: ServicerContext) -> calls.GetPaletteResponse:
-        with self._searcher.turn(request.collection, call.time_remaining()) as (_, reader):
+        with self._searcher.turn(request.collection, deadline_of(call)) as (_, reader):
             return explaining.palette(request, reader)
 
     def Explain(self, request: calls.ExplainRequest, call: ServicerContext) -> calls.ExplainResponse:
-        with self._searcher.turn(request.collection, call.time_remaining()) as (_, reader):
+        with self._searcher.turn(request.collection, deadline_of(call)) as (_, reader):
             return explaining.explain(request, reader)
 
     def BackProject(self, request: calls.BackProjectRequest, call: ServicerContext) -> calls.BackProjectResponse:
-        with self._searcher.turn(request.collection, call.time_remaining()) as (corpus, reader):
+        with self._searcher.turn(request.collection, deadline_of(call)) as (corpus, reader):
             return patterns.back_project(request.pattern, reader, corpus.generation.model_id, _model(corpus))
 
     def InspectImage(self, request: calls.InspectImageRequest, call: ServicerContext) -> calls.InspectImageResponse:
-        with self._searcher.turn(request.collection, call.time_remaining()) as (corpus, reader):
+        with self._searcher.turn(request.collection, deadline_of(call)) as (corpus, reader):
             return inspecting.inspect_image(reader.read(request.image), _model(corpus))
 
     def InspectModel(self, request: calls.InspectModelRequest, call: ServicerContext) -> calls.InspectModelResponse:
-        with self._searcher.turn(request.collection, call.time_remaining()) as (corpus, _):
+        with self._searcher.turn(request.collection, deadline_of(call)) as (corpus, _):
             return inspecting.inspect_model(corpus.generation.model_id, _model(corpus))
 
 

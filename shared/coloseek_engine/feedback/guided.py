@@ -1,6 +1,5 @@
 """Ranking by something learned, among the images that meet a query's conditions."""
 
-import time
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -9,6 +8,7 @@ import numpy as np
 from coloseek.types.boxes import Box
 from coloseek.types.values import SURE_SCORE, Hit
 from coloseek_engine.arrays import Array, Floats
+from coloseek_engine.deadline import NEVER, Deadline
 from coloseek_engine.search.algebra import Formula, all_leaves, best_case, judge
 from coloseek_engine.search.matcher import Candidates, Matches, best_rows, can_scan, whole_images
 from coloseek_engine.search.ranking import Ranking, search
@@ -56,7 +56,7 @@ class GuidedSearch:
     hashes: Array  # of each row's id
     guide: Guide
     conditions: Formula | None = None
-    deadline: float = float("inf")  # a time on `time.monotonic`
+    deadline: Deadline = NEVER
 
     def run(self, top: int, allowed: RowMask | None = None, min_score: float = 0.0) -> Ranking:
         """The best `top` images on which the conditions score 0.5 or more; ties go by id."""
@@ -128,7 +128,7 @@ class GuidedSearch:
         while start < len(rows) and len(found) < wanted:
             step = wanted - len(found)
             if doubtful.any():
-                if start and time.monotonic() > self.deadline:
+                if start and self.deadline.has_passed():
                     return False
                 step = _CHECKS
             stop = int(falling.searchsorted(falling[min(start + step, len(rows)) - 1], side="right"))

@@ -1,6 +1,5 @@
 """A search: propose, score, keep the best, and propose more while that can fill the page."""
 
-import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from coloseek.types.values import SURE_SCORE, Hit
 from coloseek_engine.arrays import Array
+from coloseek_engine.deadline import NEVER, Deadline
 from coloseek_engine.search.algebra import Formula, Leaf, all_leaves, wanted_leaves
 from coloseek_engine.search.hits import make_hits, with_occurrences
 from coloseek_engine.search.matcher import Candidates, Matcher, in_turns, is_composite
@@ -44,22 +44,18 @@ class Scoring:
 
     snapshot: Snapshot
     formula: Formula
-    deadline: float | None = None  # a time on `time.monotonic`
+    deadline: Deadline = NEVER
     hits: dict[int, Hit] = field(default_factory=dict)
     promises: dict[Leaf, dict[int, list[float]]] = field(default_factory=dict)  # by row, as in Matches
 
-    def is_late(self) -> bool:
-        return self.deadline is not None and time.monotonic() > self.deadline
-
     def steps(self) -> _Steps:
-        hurried = self.deadline is not None and self.deadline - time.monotonic() < _HURRY_SECONDS
-        return _SMALL_STEPS if hurried else _LARGE_STEPS
+        return _SMALL_STEPS if self.deadline.seconds_left() < _HURRY_SECONDS else _LARGE_STEPS
 
     def add(self, rows: Candidates) -> bool:
         """Scores the rows in their order, and says whether there was time for all. There is always time for some."""
         leaves = all_leaves(self.formula)
         while len(rows):
-            if self.hits and self.is_late():
+            if self.hits and self.deadline.has_passed():
                 return False
             step = max(2, self.steps().scores // len(leaves))
             batch, rows = rows[:step], rows[step:]
@@ -73,7 +69,7 @@ class Scoring:
     def add_occurrences(self, rows: list[int]) -> list[int]:
         """Returns the rows that there was time for."""
         for done, row in enumerate(rows):
-            if done and self.is_late():
+            if done and self.deadline.has_passed():
                 return rows[:done]
             self.hits[row] = with_occurrences(self.snapshot, self.formula, row, self.hits[row])
         return rows
@@ -84,17 +80,17 @@ def search(
     query: Formula | Matcher,
     top: int,
     allowed: RowMask | None = None,
-    deadline: float | None = None,
+    deadline: Deadline = NEVER,
     *,
     min_score: float = 0.0,
     occurrences: bool = False,
 ) -> Ranking:
-    """The best `top` live and allowed images; ties go by id. `deadline` is a time on `time.monotonic`."""
+    """The best `top` live and allowed images; ties go by id."""
     scoring = Scoring(snapshot, _as_formula(query), deadline)
-    if occurrences and deadline is not None:  # half the time is theirs
-        scoring.deadline = (time.monotonic() + deadline) / 2
+    if occurrences:  # half the time is theirs
+        scoring.deadline = deadline.share(0.5)
     live = snapshot.live if allowed is None else snapshot.live & allowed
-    screen = Screen(snapshot, scoring.formula, live, scoring.is_late)
+    screen = Screen(snapshot, scoring.formula, live, scoring.deadline.has_passed)
     find = _take_best if all(leaf in screen for leaf in all_leaves(scoring.formula)) else _widen
     complete, more = find(scoring, screen, top, min_score)
     complete, more = complete and screen.complete, more or not screen.complete
@@ -152,7 +148,7 @@ def _widen(scoring: Scoring, screen: Screen, top: int, min_score: float) -> tupl
             limit = min(limit, max(1, top - len(hits)))
         proposals: dict[Leaf, Candidates | None] = {}
         for leaf in [leaf for leaf, ceiling in ceilings.items() if ceiling >= floor] or ceilings:
-            if (hits or proposals) and scoring.is_late():
+            if (hits or proposals) and scoring.deadline.has_passed():
                 scoring.add(in_turns(proposals.values()))
                 return False, True
             proposals[leaf] = leaf.matcher.propose(scoring.snapshot, among, limit)

@@ -1,7 +1,5 @@
 """Answering Search, BatchSearch and Score."""
 
-import math
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TypeVar
@@ -10,6 +8,7 @@ from coloseek.errors import ColoSeekError, InvalidInputError, NotFoundError, Pre
 from coloseek.limits import MAX_BATCH_HITS, MAX_LISTED_IDS, MAX_TOP, check_limit
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire import DEFAULT_COLLECTION, failure_to_wire
+from coloseek_engine.deadline import NEVER, Deadline
 from coloseek_services.catalog import listing
 from coloseek_services.query import paging
 from coloseek_services.query.calls import validation
@@ -42,38 +41,36 @@ class Searcher:
         copies = WorkingCopies(context.storage, self.snapshots.lookups)
         self._replica = Replica(sandbox, self.admission, self.peers, copies)
 
-    def corpus(self, collection: str, seconds_left: float = math.inf) -> Corpus:
-        return self.open(collection, seconds_left, lambda deadline: self.snapshots.newest(collection, deadline))
+    def corpus(self, collection: str, deadline: Deadline = NEVER) -> Corpus:
+        return self.open(collection, deadline, lambda it: self.snapshots.newest(collection, it))
 
-    def open(self, collection: str, seconds_left: float, newest: Callable[[float], Generation]) -> Corpus:
-        """`newest` takes the deadline."""
-        now = time.monotonic()
-        deadline, ends = now + _DEADLINE_SHARE * seconds_left, now + _WAITING_SHARE * seconds_left
+    def open(self, collection: str, deadline: Deadline, newest: Callable[[Deadline], Generation]) -> Corpus:
+        deadline, ends = deadline.share(_DEADLINE_SHARE), deadline.share(_WAITING_SHARE)
         with metrics.search_stage("snapshot"):
             return Corpus(self._replica, collection or DEFAULT_COLLECTION, newest(deadline), deadline, ends)
 
     @contextmanager
-    def turn(self, collection: str, seconds_left: float) -> Iterator[tuple[Corpus, ExampleReader]]:
-        corpus = self.corpus(collection, seconds_left)
+    def turn(self, collection: str, deadline: Deadline) -> Iterator[tuple[Corpus, ExampleReader]]:
+        corpus = self.corpus(collection, deadline)
         with self.admission.turn(corpus.deadline):
             yield corpus, corpus.reader
 
-    def search(self, request: calls.SearchRequest, seconds_left: float) -> calls.SearchResponse:
+    def search(self, request: calls.SearchRequest, deadline: Deadline) -> calls.SearchResponse:
         _check_search(request)
-        return self._run(request.collection, seconds_left, request.min_generation, lambda it: self._search(it, request))
+        return self._run(request.collection, deadline, request.min_generation, lambda it: self._search(it, request))
 
-    def batch_search(self, request: calls.BatchSearchRequest, seconds_left: float) -> calls.BatchSearchResponse:
+    def batch_search(self, request: calls.BatchSearchRequest, deadline: Deadline) -> calls.BatchSearchResponse:
         name = request.collection or DEFAULT_COLLECTION
         validation.check_batch(request.searches)
         check_limit(sum(min(one.top, MAX_TOP) for one in request.searches), MAX_BATCH_HITS, "hits in one batch")
         if any(one.collection not in ("", name) for one in request.searches):
             raise InvalidInputError("the searches of a batch are all of the batch's collection")
         wanted = max((one.min_generation for one in request.searches), default=0)
-        return self._run(name, seconds_left, wanted, lambda corpus: self._batch(corpus, request))
+        return self._run(name, deadline, wanted, lambda corpus: self._batch(corpus, request))
 
-    def score(self, request: calls.ScoreRequest, seconds_left: float) -> calls.ScoreResponse:
+    def score(self, request: calls.ScoreRequest, deadline: Deadline) -> calls.ScoreResponse:
         check_limit(len(request.ids), MAX_TOP, "ids to score")
-        return self._run(request.collection, seconds_left, request.min_generation, lambda it: self._score(it, request))
+        return self._run(request.collection, deadline, request.min_generation, lambda it: self._score(it, request))
 
     def _check_generation(self, generation: Generation, wanted: int) -> None:
         if generation.number >= wanted:
@@ -83,18 +80,17 @@ class Searcher:
         raise PreconditionError(f"the collection is at generation {generation.number}, not {wanted}")
 
     def _run(
-        self, name: str, seconds_left: float, number: int, work: Callable[[Corpus], _Reply], model: int = 0
+        self, name: str, deadline: Deadline, number: int, work: Callable[[Corpus], _Reply], model: int = 0
     ) -> _Reply:
         """Begins again if a model is swapped in meanwhile, so that all of a reply comes from one."""
-        ends = time.monotonic() + seconds_left
-        corpus = self.open(name, seconds_left, lambda it: self.snapshots.newest(name, it, number=number, model=model))
+        corpus = self.open(name, deadline, lambda it: self.snapshots.newest(name, it, number=number, model=model))
         try:
             with self.admission.turn(corpus.deadline):
                 return work(corpus)
         except ModelReplacedError as replaced:
             if replaced.model <= model:
                 raise
-            return self._run(name, ends - time.monotonic(), number, work, replaced.model)
+            return self._run(name, deadline, number, work, replaced.model)
 
     def _search(self, corpus: Corpus, request: calls.SearchRequest) -> calls.SearchResponse:
         self._check_generation(corpus.generation, request.min_generation)
@@ -105,7 +101,7 @@ class Searcher:
         for number, one in enumerate(request.searches):
             try:
                 _check_search(one)
-                late = number > 0 and time.monotonic() > corpus.deadline
+                late = number > 0 and corpus.deadline.has_passed()
                 response = self._put_off(corpus, one) if late else self._search(corpus, one)
                 reply.generation = min(reply.generation, reply.results.add(response=response).response.generation)
             except ModelReplacedError:

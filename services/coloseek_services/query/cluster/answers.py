@@ -16,6 +16,7 @@ from coloseek.v1.shard_service_pb2 import AskRequest, AskResponse, Labelled
 from coloseek.wire import failure_to_wire
 from coloseek.wire.searches import hit_to_wire
 from coloseek_engine.arrays import Array, pack
+from coloseek_engine.deadline import Deadline
 from coloseek_engine.search.algebra import Formula
 from coloseek_engine.search.ranking import Ranking, Scoring, search
 from coloseek_engine.segment import RowMask
@@ -33,7 +34,7 @@ from coloseek_services.query.snapshots.working_copies import Place, WorkingCopie
 from coloseek_services.runtime import metrics
 
 
-def rank(generation: Generation, request: AskRequest, reader: ExampleReader, deadline: float) -> AskResponse:
+def rank(generation: Generation, request: AskRequest, reader: ExampleReader, deadline: Deadline) -> AskResponse:
     asked, reply = request.search, AskResponse()
     response, ranking = reply.ranking.response, Ranking([], complete=False, more=True)
     with metrics.search_stage("filter"):
@@ -62,7 +63,7 @@ def _ranking(
     formula: Formula | None,
     asked: calls.SearchRequest,
     allowed: RowMask | None,
-    deadline: float,
+    deadline: Deadline,
 ) -> Ranking:
     if not (formula and generation.snapshot):
         return Ranking([], complete=True)
@@ -73,7 +74,7 @@ def _ranking(
         )
 
 
-def score(generation: Generation, request: AskRequest, reader: ExampleReader, deadline: float) -> AskResponse:
+def score(generation: Generation, request: AskRequest, reader: ExampleReader, deadline: Deadline) -> AskResponse:
     asked, hits = request.score, dict[int, Hit]()
     rows = _only(generation, request).locate(asked.ids)
     numbered = generation.rows_of(image_id for part in rows for image_id in part)

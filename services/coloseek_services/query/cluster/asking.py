@@ -14,10 +14,12 @@ from grpc_status import rpc_status
 from coloseek.errors import ColoSeekError, InvalidInputError, NotFoundError, PreconditionError, UnavailableError
 from coloseek.v1.shard_service_pb2 import AskRequest, AskResponse
 from coloseek.wire import error_from_status
+from coloseek_engine.deadline import Deadline
 from coloseek_services.query.cluster.peers import Peer, Peers
 from coloseek_services.runtime import logs
 
 _LONGEST_CALL = 3600.0  # gRPC wants a finite timeout
+_LOOK_SECONDS = 0.1  # between two looks for the caller
 _HEDGE_SECONDS = 1.0
 _HEDGE_SHARE = 1 / 3  # of the time left, if that is sooner
 _FINAL = (InvalidInputError, NotFoundError, PreconditionError)  # another replica would say the same
@@ -34,9 +36,9 @@ class _Call:
 class Asking:
     """Sends at once, so that the caller can do its own share before `answers`."""
 
-    def __init__(self, peers: Peers, request: AskRequest, shards: Collection[int], ends: float) -> None:
+    def __init__(self, peers: Peers, request: AskRequest, shards: Collection[int], ends: Deadline) -> None:
         self.missing = dict.fromkeys(shards, "no replica that holds it answers")  # with the cause
-        self._request, self._ends = request, min(ends, time.monotonic() + _LONGEST_CALL)
+        self._request, self._ends = request, ends.within(_LONGEST_CALL)
         self._headers = (*peers.headers, (logs.REQUEST_ID_HEADER, logs.request_id()))
         self._untried = {shard: peers.holding(request.collection_id, shard) for shard in shards}
         self._running: list[_Call] = []
@@ -46,10 +48,10 @@ class Asking:
     def answers(self) -> list[AskResponse]:
         """Each shard is in one of them, or else in `missing`."""
         found = []
-        while self.missing and self._running:
+        while self.missing and self._running and self._ends.is_wanted():
             try:
                 soonest = min(call.hedge_at for call in self._running) - time.monotonic()
-                call = self._ended.get(timeout=min(max(soonest, 0), _HEDGE_SECONDS))
+                call = self._ended.get(timeout=min(max(soonest, 0), _LOOK_SECONDS))
             except queue.Empty:
                 self._hedge()
                 continue
@@ -95,7 +97,7 @@ class Asking:
 
     def _send(self, shards: Iterable[int]) -> None:
         """One call to each replica, for all the shards that it holds."""
-        chosen, left = defaultdict[Peer, list[int]](list), self._ends - time.monotonic()
+        chosen, left = defaultdict[Peer, list[int]](list), self._ends.seconds_left()
         for shard in shards:
             if shard in self.missing and (untried := self._untried[shard]) and left > 0:
                 peer = next((it for it in untried if it in chosen), untried[0])

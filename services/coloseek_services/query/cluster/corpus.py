@@ -11,6 +11,7 @@ from coloseek.v1.image_pb2 import Label, LabelCount
 from coloseek.v1.query_pb2 import Ids
 from coloseek.v1.shard_service_pb2 import AskRequest, AskResponse, Labelled
 from coloseek_engine.arrays import Arrays, unpack
+from coloseek_engine.deadline import Deadline
 from coloseek_engine.model import Model
 from coloseek_services.catalog.collections import shard_of
 from coloseek_services.query import paging
@@ -48,8 +49,8 @@ class Corpus:
     replica: Replica
     name: str  # as the caller gave it
     generation: Generation  # of this replica's own shards
-    deadline: float  # on `time.monotonic`: when to stop working and reply
-    ends: float  # when to stop waiting for other replicas
+    deadline: Deadline  # when to stop working and reply
+    ends: Deadline  # when to stop waiting for other replicas
 
     @property
     def model(self) -> Model | None:

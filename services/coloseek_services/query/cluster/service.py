@@ -8,6 +8,7 @@ from grpc import ServicerContext
 from coloseek.errors import PermissionDeniedError, UnavailableError
 from coloseek.v1 import shard_service_pb2 as calls
 from coloseek.v1 import shard_service_pb2_grpc as stubs
+from coloseek_services.query.calls.admission import deadline_of
 from coloseek_services.query.calls.searches import Searcher
 from coloseek_services.query.cluster.corpus import ModelReplacedError
 from coloseek_services.runtime import metrics
@@ -60,7 +61,7 @@ class Servicer(stubs.ShardServiceServicer):
         wanted = max(request.search.min_generation, request.score.min_generation)
         newest = partial(self._searcher.snapshots.as_seen, request.collection_id, request.generation)
         corpus = self._searcher.open(
-            request.search.collection, call.time_remaining(), partial(newest, number=wanted, model=request.model)
+            request.search.collection, deadline_of(call), partial(newest, number=wanted, model=request.model)
         )
         generation = corpus.generation
         if generation.model_id < request.model or generation.number < wanted:

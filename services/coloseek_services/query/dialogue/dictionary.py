@@ -2,6 +2,7 @@
 
 from coloseek.limits import check_limit
 from coloseek.v1 import feedback_pb2 as messages
+from coloseek_engine.deadline import Deadline
 from coloseek_engine.feedback.grouping import representatives
 from coloseek_services.query.calls.searches import Searcher
 from coloseek_services.query.dialogue import limits
@@ -13,11 +14,11 @@ _SAMPLE = 150  # of a label's images
 
 
 def dictionary(
-    searcher: Searcher, request: messages.GetDictionaryRequest, seconds_left: float
+    searcher: Searcher, request: messages.GetDictionaryRequest, deadline: Deadline
 ) -> messages.GetDictionaryResponse:
     check_limit(request.examples, limits.MAX_TYPICAL, "typical images of one label")
     reply = messages.GetDictionaryResponse()
-    with searcher.turn(request.collection, seconds_left) as (corpus, _):
+    with searcher.turn(request.collection, deadline) as (corpus, _):
         given = read_given(corpus.labelled(_SAMPLE))
         counts = {it.name: it.images - it.spread for it in corpus.label_counts()}
         for name in sorted(given.probabilities):

@@ -15,6 +15,7 @@ from coloseek.v1.query_service_pb2 import SearchRequest
 from coloseek.wire import box_from_wire
 from coloseek.wire.arrays import array_from_wire, array_to_wire
 from coloseek_engine.arrays import Array, Floats
+from coloseek_engine.deadline import Deadline
 from coloseek_engine.feedback.category import Estimate
 from coloseek_engine.feedback.grouping import Zoom
 from coloseek_engine.feedback.guided import Everywhere, Guide, GuidedSearch
@@ -46,7 +47,7 @@ def rank(
     request: SearchRequest,
     reader: ExampleReader,
     allowed: RowMask | None,
-    deadline: float,
+    deadline: Deadline,
 ) -> Ranking:
     """One shard's answer to a request that has a lesson."""
     lesson, top, formula = request.lesson, request.top or DEFAULT_TOP, None

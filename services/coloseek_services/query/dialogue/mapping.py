@@ -2,6 +2,7 @@
 
 from coloseek.limits import check_limit
 from coloseek.v1.feedback_pb2 import MapImagesRequest, MapImagesResponse
+from coloseek_engine.deadline import Deadline
 from coloseek_engine.feedback.layout import lay_out, neighbor_links
 from coloseek_engine.feedback.likeness import distances
 from coloseek_services.query.calls.searches import Searcher
@@ -14,11 +15,11 @@ from coloseek_services.query.dialogue.history import read_history, stacked, vect
 _DEFAULT_COUNT, _DEFAULT_NEIGHBORS = 100, 2
 
 
-def map_images(searcher: Searcher, request: MapImagesRequest, seconds_left: float) -> MapImagesResponse:
+def map_images(searcher: Searcher, request: MapImagesRequest, deadline: Deadline) -> MapImagesResponse:
     neighbors = request.neighbors if request.HasField("neighbors") else _DEFAULT_NEIGHBORS
     check_limit(request.count, limits.MAX_MAP, "images on one map")
     check_limit(neighbors, limits.MAX_NEIGHBORS, "links from one image")
-    with searcher.turn(request.collection, seconds_left) as (corpus, _):
+    with searcher.turn(request.collection, deadline) as (corpus, _):
         history = read_history(request.feedback, corpus)
         weights = weights_from(history)
         found = vectors_of(corpus, sample(corpus, request.active, request.count or _DEFAULT_COUNT).ids)

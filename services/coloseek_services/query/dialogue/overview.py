@@ -4,6 +4,7 @@ import numpy as np
 
 from coloseek.limits import check_limit
 from coloseek.v1.feedback_pb2 import OverviewRequest, OverviewResponse
+from coloseek_engine.deadline import Deadline
 from coloseek_engine.feedback.grouping import representatives
 from coloseek_engine.feedback.likeness import cosines
 from coloseek_services.query.calls.searches import Searcher
@@ -16,9 +17,9 @@ _SAMPLE = 1_000
 _SHOWN = 8  # of each group, beside the image that stands for it
 
 
-def overview(searcher: Searcher, request: OverviewRequest, seconds_left: float) -> OverviewResponse:
+def overview(searcher: Searcher, request: OverviewRequest, deadline: Deadline) -> OverviewResponse:
     check_limit(request.groups, limits.MAX_SCREEN, "groups in one overview")
-    with searcher.turn(request.collection, seconds_left) as (corpus, _):
+    with searcher.turn(request.collection, deadline) as (corpus, _):
         active = sample(corpus, request.active, _SAMPLE)
         found = vectors_of(corpus, active.ids)
         reply = OverviewResponse(images=active.population, exact=active.population == len(active.ids))

@@ -12,6 +12,7 @@ from coloseek.types.values import SURE_SCORE
 from coloseek.v1 import feedback_pb2 as messages
 from coloseek.v1.query_pb2 import Ids
 from coloseek.v1.query_service_pb2 import SearchRequest
+from coloseek_engine.deadline import Deadline
 from coloseek_engine.feedback.category import Estimate, fit_label
 from coloseek_services.query.calls import writes
 from coloseek_services.query.calls.searches import Searcher
@@ -28,17 +29,17 @@ _EVERY = 2**32 - 1
 
 
 def suggest(
-    searcher: Searcher, request: messages.SuggestLabelsRequest, seconds_left: float
+    searcher: Searcher, request: messages.SuggestLabelsRequest, deadline: Deadline
 ) -> messages.SuggestLabelsResponse:
-    with searcher.turn(request.collection, seconds_left) as (corpus, _):
+    with searcher.turn(request.collection, deadline) as (corpus, _):
         found, _stale = _spread(corpus, request.spreading, with_stale=False)
     return messages.SuggestLabelsResponse(suggestions=_as_messages(found))
 
 
 def spread(
-    context: Context, searcher: Searcher, request: messages.SpreadLabelsRequest, seconds_left: float
+    context: Context, searcher: Searcher, request: messages.SpreadLabelsRequest, deadline: Deadline
 ) -> messages.SpreadLabelsResponse:
-    with searcher.turn(request.collection, seconds_left) as (corpus, _):
+    with searcher.turn(request.collection, deadline) as (corpus, _):
         found, stale = _spread(corpus, request.spreading, with_stale=True)
     for name, probabilities in found.items():
         writes.spread_label(context, request.collection, name, dict.fromkeys(stale[name]) | probabilities)

@@ -18,6 +18,7 @@ import numpy as np
 
 from coloseek.errors import OverloadedError, UnavailableError
 from coloseek.limits import MIB
+from coloseek_engine.deadline import Deadline
 from coloseek_services.query.cluster.groups import Group
 from coloseek_services.query.snapshots.background import attempted, in_background
 from coloseek_services.query.snapshots.contents import Contents, ListedSegment, Notes, read_contents
@@ -84,7 +85,7 @@ class Follower:
                 for file in begun:
                     self._fetches[file].outcome.add_done_callback(partial(self._fetched, file))
 
-    def current(self, deadline: float, needs: Callable[[Generation], bool]) -> Generation:
+    def current(self, deadline: Deadline, needs: Callable[[Generation], bool]) -> Generation:
         """Waits briefly for new images, and until the deadline for what the caller needs, which may still be absent."""
         with self._changed:
             number = self._contents.collection.generation if self._contents else 0
@@ -93,8 +94,9 @@ class Follower:
                 if self.generation and needs(self.generation):
                     if self.generation.number >= number:
                         break
-                    until = min((time.monotonic() + deadline) / 2, max(it.began for it in lacking) + _PATIENCE_SECONDS)
-                if not self._changed.wait(min(until - time.monotonic(), threading.TIMEOUT_MAX / 2)):
+                    patience = max(it.began for it in lacking) + _PATIENCE_SECONDS - time.monotonic()
+                    until = deadline.share(0.5).within(patience)
+                if not self._await_change(until):
                     break
             errors = [error for it in self._lacking if (error := self._fetches[it].error)]
             lasting = [it for it in errors if not (self._storage.is_remote and isinstance(it, _PASSING))]
@@ -102,6 +104,10 @@ class Follower:
                 return self.generation
             cause = next(iter(lasting + errors), UnavailableError("this replica has not yet loaded the collection"))
             raise cause.with_traceback(None)
+
+    def _await_change(self, deadline: Deadline) -> bool:
+        before = self._lacking
+        return deadline.wait(partial(self._changed.wait_for, lambda: self._lacking is not before))
 
     def is_warm(self) -> bool:
         """A damaged collection counts, or it would keep the replica from serving the others."""

@@ -4,7 +4,6 @@ With remote storage, all collections are followed in the background, and their l
 """
 
 import logging
-import math
 import threading
 import time
 from contextlib import suppress
@@ -15,6 +14,7 @@ from sqlalchemy import Connection, select
 
 from coloseek.errors import NotFoundError, UnavailableError
 from coloseek.wire import DEFAULT_COLLECTION
+from coloseek_engine.deadline import NEVER, Deadline
 from coloseek_services.catalog import collections
 from coloseek_services.catalog.tables import aliases
 from coloseek_services.query.cluster.groups import Group
@@ -36,7 +36,7 @@ class Snapshots:
         self._followers: dict[int, Follower] = {}
         self._ids: dict[str, int] = {}  # by name or alias
 
-    def newest(self, name: str, deadline: float = math.inf, *, number: int = 0, model: int = 0) -> Generation:
+    def newest(self, name: str, deadline: Deadline = NEVER, *, number: int = 0, model: int = 0) -> Generation:
         """Asks the catalog every time, so that a search sees every write that was acknowledged before it.
 
         It waits for the files of generation `number` and of `model`. The caller checks that they came.
@@ -50,7 +50,7 @@ class Snapshots:
             follower = known
         return follower.current(deadline, lambda it: it.number >= number and it.model_id >= model)
 
-    def as_seen(self, collection_id: int, seen: int, deadline: float, *, number: int, model: int) -> Generation:
+    def as_seen(self, collection_id: int, seen: int, deadline: Deadline, *, number: int, model: int) -> Generation:
         """For a replica that has just asked the catalog, and has seen generation `seen` there."""
         follower = self._follower(collection_id)
         if not (self._storage.is_remote and follower.has_read(seen)):
