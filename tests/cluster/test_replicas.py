@@ -147,7 +147,7 @@ def test_one_replica_of_a_group_may_die_or_hang(replicas):
 def test_a_missing_shard_is_an_error_unless_a_partial_answer_is_allowed(sharded, replicas, how):
     called, other = replicas.two_groups(2, workers=1)
     gone = [shard for shard in range(3) if other.searcher.peers.group.holds(sharded.collection_id, shard)]
-    thaw, seconds = (freeze(other), 1) if how == "hanging" else (other.stop() or threading.Event(), NEVER)
+    thaw, seconds = (freeze(other), 1) if how == "hanging" else (other.stop() or threading.Event(), 600)
     with pytest.raises(UnavailableError, match=f"{', '.join(map(str, gone))} (is|are) missing"):
         called.search(1, seconds=seconds)
     reply = called.search(1, seconds=seconds, allow_partial=True)

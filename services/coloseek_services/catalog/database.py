@@ -9,7 +9,7 @@ from sqlalchemy import URL, Connection, exc, inspect, text
 from coloseek.errors import PreconditionError, UnavailableError
 from coloseek_services.catalog import dialects
 
-FORMAT_VERSION = 1  # the newest migration
+FORMAT_VERSION = 2  # the newest migration
 FILE_NAME = "catalog.sqlite"
 _MIGRATION_LOCK = 1
 

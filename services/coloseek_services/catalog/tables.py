@@ -200,3 +200,12 @@ problems = Table(
     Column("job", LargeBinary, primary_key=True),
     _required("cause", Text),
 )
+
+# The query replicas that may answer without the catalog. The times are the database's.
+leases = Table(
+    "leases",
+    schema,
+    Column("replica", Text, primary_key=True),
+    _required("read_at", Double),  # it has everything that was committed before
+    _required("expires_at", Double),
+)
