@@ -12,25 +12,25 @@ from benchmarks.costs import Costs
 from benchmarks.scoring import DEPTH, RunHit, run_line
 from benchmarks.suite import Query, Suite
 from coloseek_engine.arrays import Pixels, pack
-from coloseek_engine.building import build_segment, encode_image
-from coloseek_engine.channels.windows.extraction import extract
-from coloseek_engine.channels.windows.training import FULL_SAMPLE, train_model
 from coloseek_engine.imaging.decode import decode_example, make_working_copy
+from coloseek_engine.imaging.picture import Picture
+from coloseek_engine.model import FULL_SAMPLE, train_model
+from coloseek_engine.recipe import describe
 from coloseek_engine.search.like import Example, LikeMatcher
 from coloseek_engine.search.ranking import Hit, search
 from coloseek_engine.search.snapshot import Snapshot
-from coloseek_engine.segment import RowMask, Segment
+from coloseek_engine.segment import RowMask, Segment, build_segment, encode_image
 from coloseek_engine.warmup import warm_up
 
 
 def index_suite(suite: Suite) -> Snapshot:
     paths = list(suite.images.values())
     sample = np.random.default_rng(0).permutation(len(paths))[:FULL_SAMPLE]
-    model = train_model(make_working_copy(paths[number].read_bytes()).pixels for number in sample)
+    model = train_model(Picture(make_working_copy(paths[number].read_bytes()).pixels) for number in sample)
     rows, sizes = [], []
     for path in paths:
         copy = make_working_copy(path.read_bytes())
-        rows.append(encode_image(model, extract(copy.pixels)))
+        rows.append(encode_image(model, describe(Picture(copy.pixels))))
         sizes.append((copy.original_width, copy.original_height))
     return Snapshot(
         model, [Segment(build_segment(model, rows))], list(suite.images), np.array(sizes), np.ones(len(rows), bool)
@@ -55,9 +55,7 @@ def run_library(_name: str, suite: Suite, run_file: Path) -> Costs:
             seconds.append((time.process_time() - start) / len(answers))
     hits = ([RunHit(hit.image_id, hit.score, hit.box) for hit in answer] for answer in answers)
     run_file.write_text("\n".join(map(run_line, suite.queries, hits)))
-    index_bytes = sum(array.nbytes for array in snapshot.segments[0].arrays.values()) + len(
-        pack(snapshot.model.to_arrays())
-    )
+    index_bytes = sum(array.nbytes for array in snapshot.segments[0].arrays.values()) + len(pack(snapshot.model.arrays))
     return Costs(
         1000 * indexing / len(suite.images), 1000 * seconds[0], 1000 * seconds[1], index_bytes / len(suite.images)
     )

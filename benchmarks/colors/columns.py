@@ -16,6 +16,9 @@ class _Colors:
     rows: int
     colors: Arrays
 
+    def __getitem__(self, _channel: object) -> Arrays:
+        return self.colors
+
 
 def snapshot_of(columns: Arrays, rows: int, segments: int = 1) -> Snapshot:
     """The columns are repeated to fill the rows. Every image is 100 by 100, so boxes are in percent."""

@@ -13,7 +13,7 @@ from benchmarks.tables import Table
 from coloseek.types.color_names import EVERYDAY, FINER
 from coloseek.types.color_terms import ColorTerm
 from coloseek_engine.arrays import Array, Pixels
-from coloseek_engine.channels.colormap.colormap import map_colors
+from coloseek_engine.channels.colormap.channel import map_colors
 from coloseek_engine.channels.colormap.has_color import ColorMatcher
 from coloseek_engine.channels.colormap.sketch import SketchMatcher
 from coloseek_engine.color.codes import encode, looks_of

@@ -16,6 +16,7 @@ from coloseek.types.color_terms import ColorTerm
 from coloseek.types.placement import PARTS
 from coloseek_engine.arrays import Pixels
 from coloseek_engine.channels.colormap import palette
+from coloseek_engine.channels.colormap.channel import COLORMAP
 from coloseek_engine.channels.colormap.has_color import ColorMatcher
 from coloseek_engine.channels.colormap.palette import PaletteMatcher
 from coloseek_engine.channels.colormap.sketch import SketchMatcher
@@ -33,7 +34,7 @@ _LARGE, _SEGMENTS, _RUNS, _EXAMPLES = 100_000, 9, 5, 40
 
 def measure(snapshot: Snapshot, suite: Suite) -> Table:
     examples = [examples_of(query)[0] for query in suite.queries[:: max(1, len(suite.queries) // _EXAMPLES)]]
-    large, size = snapshot_of(snapshot.segments[0].colors, _LARGE, _SEGMENTS), f"{len(snapshot.ids):,}"
+    large, size = snapshot_of(snapshot.segments[0][COLORMAP], _LARGE, _SEGMENTS), f"{len(snapshot.ids):,}"
     table = {
         name: {size: _median_ms(snapshot, [make] * _RUNS), f"{_LARGE:,}": _median_ms(large, [make] * _RUNS)}
         for name, make in _color_queries(examples[0]).items()

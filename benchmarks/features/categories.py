@@ -14,10 +14,10 @@ from coloseek.types.feature_specs import DEFAULT_SPECS, VIEWS
 from coloseek_engine.arrays import Array, Arrays
 from coloseek_engine.channels.features.matcher import SimilarMatcher, describe
 from coloseek_engine.channels.features.model import FeatureModel
-from coloseek_engine.channels.features.summary import summarize
+from coloseek_engine.channels.features.registry import summarize
 from coloseek_engine.channels.features.table import FeatureTable, build_feature_table
-from coloseek_engine.channels.windows.training import FULL_SAMPLE
 from coloseek_engine.color.reduction import reduced
+from coloseek_engine.model import FULL_SAMPLE
 
 _ADDED = ("hsv/correlogram/manhattan", "hsv/histogram/manhattan", "lab/histogram/manhattan")
 _ROWS, _TOP = np.arange(1000), 20

@@ -12,10 +12,10 @@ from coloseek.types.feature_specs import DEFAULT_SPECS, parse_spec
 from coloseek_engine.arrays import Array
 from coloseek_engine.channels.features.matcher import SimilarMatcher
 from coloseek_engine.channels.features.model import FeatureModel
-from coloseek_engine.channels.features.summary import summarize
+from coloseek_engine.channels.features.registry import summarize
 from coloseek_engine.channels.features.table import FeatureTable, build_feature_table
-from coloseek_engine.channels.windows.training import FULL_SAMPLE
 from coloseek_engine.color.reduction import reduced
+from coloseek_engine.model import FULL_SAMPLE
 from coloseek_engine.search.ranking import candidates_for
 
 _ADDED = ("hsv/correlogram/intersection", "lab/histogram/quadratic", "lab/quadtree/manhattan")

@@ -13,8 +13,7 @@ from coloseek_engine.arrays import Floats, Pixels, group
 from coloseek_engine.channels.features.columns import Column
 from coloseek_engine.channels.features.measured import CONDITIONS
 from coloseek_engine.channels.features.measures import MEASURES
-from coloseek_engine.channels.features.registry import FEATURES, Colors
-from coloseek_engine.channels.features.summary import COLUMN_AREA, summarize
+from coloseek_engine.channels.features.registry import COLUMN_AREA, FEATURE_KINDS, Colors, summarize
 from coloseek_engine.channels.features.vectors import Projection, vector_distances, view_weights
 from coloseek_engine.color.reduction import reduced
 from coloseek_engine.color.spaces import SPACES
@@ -97,7 +96,7 @@ def measure_specs(trials: Trials, specs: Sequence[Spec]) -> dict[str, list[float
     for space in dict.fromkeys(spec.space for spec in specs):
         colors = [Colors.of(pixels, SPACES[space]) for pixels in tiny]
         for feature in dict.fromkeys(spec.feature for spec in specs if spec.space == space):
-            rows = np.array([FEATURES[feature].describe(one) for one in colors], np.float32)
+            rows = np.array([FEATURE_KINDS[feature].describe(one) for one in colors], np.float32)
             results |= _measure_column(trials, rows, [spec for spec in specs if spec[:2] == (space, feature)])
     return results
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from coloseek_engine.arrays import Array
 from coloseek_engine.channels.features.model import FeatureModel
-from coloseek_engine.channels.features.summary import summarize
+from coloseek_engine.channels.features.registry import summarize
 from coloseek_engine.channels.features.vectors import LENGTH
 from coloseek_engine.color.reduction import reduced
 from coloseek_engine.feedback.category import Estimate

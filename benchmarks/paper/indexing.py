@@ -12,8 +12,8 @@ from coloseek_engine.channels.pattern.matcher import PatternMatcher, Prototype
 from coloseek_engine.channels.pattern.table import PatternTable, build_pattern_table
 from coloseek_engine.channels.pattern.training import train_patterns
 from coloseek_engine.channels.pattern.windows import cut_patterns
-from coloseek_engine.channels.windows.training import FULL_SAMPLE
 from coloseek_engine.imaging.decode import make_working_copy
+from coloseek_engine.model import FULL_SAMPLE
 
 TRAININGS = {
     "default": PatternTraining(),

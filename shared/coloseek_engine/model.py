@@ -1,50 +1,69 @@
-"""A collection's model: a codebook for each kind of window of `like`, one for `pattern`, and the features' norms."""
+"""A collection's model: what each channel of its recipe has learned from a sample of its pictures."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Iterator
+from typing import Any, cast
 
 import numpy as np
 
-from coloseek_engine.arrays import Array, Arrays, Floats, Pixels, frozen, group, nest
-from coloseek_engine.channels.features.model import FeatureModel
-from coloseek_engine.channels.pattern.codebook import PatternCodebook
-from coloseek_engine.channels.shape.descriptor import draw_shapes
-from coloseek_engine.channels.windows.codebook import Codebook
-from coloseek_engine.channels.windows.extraction import KINDS
+from coloseek_engine.arrays import Arrays, frozen, group, nest
+from coloseek_engine.channels.protocol import Channel, Fitted, Sample, SecondView
+from coloseek_engine.imaging.picture import Picture
+from coloseek_engine.imaging.synthetic import dead_leaves, second_view
+from coloseek_engine.recipe import Recipe, describe
+
+FULL_SAMPLE = 200  # pictures; more teach no more
+_LEAST_SAMPLE = 24  # made-up scenes fill a smaller sample, so that the model knows what chance looks like
+_VIEWED_EVERY = 3
 
 
-@dataclass(frozen=True)
 class Model:
-    codebooks: dict[str, Codebook]
-    loadings: Floats  # (common, descriptor): the shape descriptor that goes with each axis of the common space
-    patterns: PatternCodebook
-    features: FeatureModel
+    """`model[channel]` is that channel's part."""
 
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Model":
-        arrays = {name: frozen(array) for name, array in arrays.items()}
-        codebooks = {kind: Codebook(**group(kind, arrays)) for kind in KINDS}
-        patterns = PatternCodebook.from_arrays(group("pattern", arrays))
-        return cls(codebooks, arrays["loadings"], patterns, FeatureModel.from_arrays(group("features", arrays)))
+    def __init__(self, arrays: Arrays) -> None:
+        self.arrays = {name: frozen(array) for name, array in arrays.items()}
+        self.recipe = Recipe.from_arrays(arrays) if "recipe" in arrays else Recipe.current()
+        self._parts = {it.name: it.channel.open_model(group(it.name, self.arrays)) for it in self.recipe.ingredients}
 
-    def to_arrays(self) -> Arrays:
-        arrays: Arrays = {"loadings": self.loadings} | nest("pattern", self.patterns.to_arrays())
-        arrays |= nest("features", self.features.to_arrays())
-        for kind, codebook in self.codebooks.items():
-            arrays |= nest(kind, {field.name: getattr(codebook, field.name) for field in fields(codebook)})
-        return arrays
+    def __getitem__(self, channel: Channel[Fitted, Any]) -> Fitted:
+        return cast(Fitted, self._parts[channel.name])
 
-    @property
-    def eigenvalues(self) -> Floats:
-        """(cells, components), of the shape windows."""
-        return self.codebooks["shape"].eigenvalues
 
-    def eigenwindows(self) -> Pixels:
-        """Each cell's principal components as sRGB pictures: (cells, components, side, side, 3)."""
-        changes = self.codebooks["shape"].bases[:, 1:] @ self.loadings
-        pictures = draw_shapes(changes.reshape(-1, changes.shape[2]))
-        return np.reshape(pictures, changes.shape[:2] + pictures.shape[1:])
+def train_model(
+    sample: Iterable[Picture | tuple[Picture, Arrays]], recipe: Recipe | None = None, seed: int = 0
+) -> Model:
+    """Learn from working copies, each alone or with what `describe` gave for it. They are read one at a time.
 
-    def project(self, descriptors: Pixels) -> tuple[Pixels, Array]:
-        """The cell and the code of each shape descriptor."""
-        codebook = self.codebooks["shape"]
-        return codebook.encode(codebook.embed(descriptors))
+    Any number of them is enough; the same pictures and seed give the same model.
+    """
+    recipe, rng = recipe or Recipe.current(), np.random.default_rng(seed)
+    own: dict[str, list[Arrays]] = {it.name: [] for it in recipe.ingredients}
+    stand_ins: dict[str, list[Arrays]] = {name: [] for name in own}
+    for number, (picture, known, is_own) in enumerate(_topped_up(sample, rng)):
+        described = describe(picture, recipe, known)
+        view = _second_view(picture, rng) if number < _LEAST_SAMPLE or number % _VIEWED_EVERY == 0 else None
+        for it in recipe.ingredients:
+            (own if is_own else stand_ins)[it.name].append(it.channel.study(group(it.name, described), picture, view))
+    arrays = recipe.to_arrays()
+    for it in recipe.ingredients:
+        arrays |= nest(
+            it.name, it.channel.fit(Sample(own.pop(it.name), stand_ins.pop(it.name), seed, rng), it.settings)
+        )
+    return Model(arrays)
+
+
+def _topped_up(
+    sample: Iterable[Picture | tuple[Picture, Arrays]], rng: np.random.Generator
+) -> Iterator[tuple[Picture, Arrays, bool]]:
+    rich = 0
+    for entry in sample:
+        picture, known = (entry, {}) if isinstance(entry, Picture) else entry
+        rich += min(picture.size) >= 64 and picture.pixels[::8, ::8].std(axis=(0, 1)).max() > 8
+        yield picture, known, True
+    for _ in range(rich, _LEAST_SAMPLE):
+        yield Picture(dead_leaves(rng)), {}, False
+
+
+def _second_view(picture: Picture, rng: np.random.Generator) -> SecondView:
+    turn = rng.normal(0, 0.15)
+    pixels, matrix = second_view(picture.pixels, turn, rng)
+    return SecondView(Picture(pixels), matrix, turn)

@@ -4,39 +4,41 @@ import numpy as np
 
 from coloseek.types.color_terms import ColorTerm
 from coloseek_engine.arrays import pack, unpack
-from coloseek_engine.building import build_segment, encode_image
 from coloseek_engine.channels.colormap.has_color import ColorMatcher
 from coloseek_engine.channels.colormap.palette import PaletteMatcher
 from coloseek_engine.channels.colormap.sketch import SketchMatcher
+from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.channels.features.matcher import SimilarMatcher
+from coloseek_engine.channels.pattern.channel import PATTERN
 from coloseek_engine.channels.pattern.matcher import PatternMatcher, prototypes, query_window
-from coloseek_engine.channels.windows.extraction import extract
-from coloseek_engine.channels.windows.training import train_model
+from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.imaging.synthetic import dead_leaves
+from coloseek_engine.model import train_model
+from coloseek_engine.recipe import describe
 from coloseek_engine.search.like import Example, LikeMatcher
 from coloseek_engine.search.like.example import prepare
 from coloseek_engine.search.like.proposal import promise
 from coloseek_engine.search.matcher import Matcher
 from coloseek_engine.search.ranking import search
 from coloseek_engine.search.snapshot import Snapshot
-from coloseek_engine.segment import Segment
+from coloseek_engine.segment import Segment, build_segment, encode_image
 
 
 def warm_up() -> None:
     """Index one made-up picture and search for it in every way."""
     picture = dead_leaves(np.random.default_rng(0))
-    model = train_model([picture])
-    segment = Segment(build_segment(model, [encode_image(model, unpack(pack(extract(picture))))]))
+    model = train_model([Picture(picture)])
+    segment = Segment(build_segment(model, [encode_image(model, unpack(pack(describe(Picture(picture)))))]))
     snapshot = Snapshot(model, [segment], [""], segment.sizes, np.ones(1, bool))
     for is_allowed in (True, False):  # through the lists, and row by row
         promise(prepare(model, picture), snapshot, np.array([is_allowed]), 1)
     matchers: list[Matcher] = [
         LikeMatcher(model, [Example(picture[:100, :100])]),
-        PatternMatcher(model.patterns, prototypes(model.patterns, [query_window(picture, True)], [1])),
+        PatternMatcher(model[PATTERN], prototypes(model[PATTERN], [query_window(picture, True)], [1])),
         ColorMatcher(ColorTerm("#c02020")),
         PaletteMatcher([("red", 1)]),
         SketchMatcher(np.dstack([picture, picture[..., 0]])),
-        SimilarMatcher(model.features, [segment.features.row(0)], [1]),
+        SimilarMatcher(model[FEATURES], [segment[FEATURES].row(0)], [1]),
     ]
     for matcher in matchers:
         search(snapshot, matcher, 1)

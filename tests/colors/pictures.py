@@ -3,7 +3,7 @@ from PIL import ImageColor
 
 from benchmarks.colors import columns
 from coloseek.types.color_terms import ColorTerm
-from coloseek_engine.channels.colormap.colormap import map_colors
+from coloseek_engine.channels.colormap.channel import map_colors
 from coloseek_engine.channels.colormap.has_color import ColorMatcher
 from coloseek_engine.search.ranking import score_rows
 

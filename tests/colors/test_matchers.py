@@ -6,7 +6,7 @@ from coloseek.errors import InvalidInputError
 from coloseek.types.boxes import Box
 from coloseek.types.color_names import EVERYDAY
 from coloseek.types.color_terms import ColorTerm
-from coloseek_engine.channels.colormap.colormap import SAMPLES, map_colors
+from coloseek_engine.channels.colormap.channel import SAMPLES, map_colors
 from coloseek_engine.channels.colormap.explanation import color_mask, image_palette
 from coloseek_engine.channels.colormap.palette import PaletteMatcher
 from coloseek_engine.channels.colormap.sketch import SketchMatcher

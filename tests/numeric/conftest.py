@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
-from coloseek_engine.building import encode_image
-from coloseek_engine.channels.windows.extraction import extract
-from coloseek_engine.channels.windows.training import train_model
+from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.imaging.synthetic import dead_leaves
+from coloseek_engine.model import train_model
+from coloseek_engine.recipe import describe
+from coloseek_engine.segment import encode_image
 
 
 @pytest.fixture(scope="session")
@@ -15,9 +16,9 @@ def scenes():
 
 @pytest.fixture(scope="session")
 def model(scenes):
-    return train_model(scenes[:30])
+    return train_model(map(Picture, scenes[:30]))
 
 
 @pytest.fixture(scope="session")
 def rows(model, scenes):
-    return [encode_image(model, extract(pixels)) for pixels in scenes]
+    return [encode_image(model, describe(Picture(pixels))) for pixels in scenes]

@@ -1,10 +1,10 @@
 import numpy as np
 
 from coloseek_engine.arrays import pack, unpack
-from coloseek_engine.building import build_segment, encode_image
-from coloseek_engine.channels.windows.extraction import extract
+from coloseek_engine.imaging.picture import Picture
+from coloseek_engine.recipe import describe
 from coloseek_engine.search.snapshot import Snapshot
-from coloseek_engine.segment import Segment
+from coloseek_engine.segment import Segment, build_segment, encode_image
 
 
 def segment_of(model, rows):
@@ -21,4 +21,4 @@ def snapshot_of(model, rows, *groups):
 
 def with_pictures(model, rows, *pictures):
     """A snapshot whose first ids are these pictures."""
-    return snapshot_of(model, [encode_image(model, extract(pixels)) for pixels in pictures] + rows)
+    return snapshot_of(model, [encode_image(model, describe(Picture(pixels))) for pixels in pictures] + rows)

@@ -4,12 +4,12 @@ from scipy.spatial import distance
 
 from coloseek.types.feature_specs import MEASURE_NAMES, MEASURES_OF, Spec
 from coloseek_engine.arrays import pack, unpack
+from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.channels.features.columns import Column
 from coloseek_engine.channels.features.matcher import describe
 from coloseek_engine.channels.features.measures import MEASURES
 from coloseek_engine.channels.features.model import FeatureModel
-from coloseek_engine.channels.features.registry import FEATURES, Colors
-from coloseek_engine.channels.features.summary import summarize
+from coloseek_engine.channels.features.registry import FEATURE_KINDS, Colors, summarize
 from coloseek_engine.channels.features.vectors import PARTS
 from coloseek_engine.color.reduction import AREA, reduced
 from coloseek_engine.color.spaces import SPACES
@@ -23,18 +23,18 @@ def stripes(*colors):
 
 
 def feature(name, pixels, space="rgb"):
-    return FEATURES[name].describe(Colors.of(np.ascontiguousarray(pixels), SPACES[space]))
+    return FEATURE_KINDS[name].describe(Colors.of(np.ascontiguousarray(pixels), SPACES[space]))
 
 
 def test_the_registries_hold_what_can_be_named():
-    assert list(FEATURES) == list(MEASURES_OF)
+    assert list(FEATURE_KINDS) == list(MEASURES_OF)
     assert tuple(MEASURES) == MEASURE_NAMES
 
 
 @pytest.mark.parametrize("space", SPACES)
 def test_any_picture_has_every_feature_at_one_length(space):
     pictures = [NOISE, NOISE[:1, :1], NOISE[:1], NOISE[:, :2], stripes((0, 0, 0)), stripes(WHITE), stripes(RED, BLUE)]
-    for name, entry in FEATURES.items():
+    for name, entry in FEATURE_KINDS.items():
         rows = np.array([feature(name, pixels, space) for pixels in pictures])
         assert np.isfinite(rows).all(), name
         assert not entry.shares or -1e-6 <= rows.min() <= rows.max() <= 1.001, name
@@ -117,7 +117,7 @@ def test_clustered_bins_go_where_the_collections_colors_are():
     assert np.square(column.encode(sample[0]) / 127).sum() == pytest.approx(1, abs=0.03)
 
 
-@pytest.mark.parametrize("name", FEATURES)
+@pytest.mark.parametrize("name", FEATURE_KINDS)
 def test_every_measure_is_normalized_over_the_collection(scenes, name):
     sample = np.array([feature(name, reduced(pixels, 1200), "hsv") for pixels in scenes[:40]])
     column = Column.from_arrays(unpack(pack(Column.fit(Spec("hsv", name, "euclidean"), sample).to_arrays())))
@@ -135,12 +135,12 @@ def test_any_shape_is_reduced_and_has_a_vector_of_full_length(model, shape):
     pixels = np.resize(NOISE, (*shape, 3))
     assert reduced(pixels).size <= 1.02 * 3 * AREA
     assert reduced(pixels).mean() == pytest.approx(pixels.mean(), abs=1)
-    assert np.linalg.norm(describe(model.features, pixels)["vector"].astype(float)) == pytest.approx(127, abs=2)
+    assert np.linalg.norm(describe(model[FEATURES], pixels)["vector"].astype(float)) == pytest.approx(127, abs=2)
 
 
 def test_only_the_layout_sees_a_mirror(model, scenes):
     plain, mirrored, other = (
-        describe(model.features, pixels)["vector"].astype(float)
+        describe(model[FEATURES], pixels)["vector"].astype(float)
         for pixels in (scenes[50], scenes[50][:, ::-1], scenes[51])
     )
     moved = {
@@ -159,4 +159,4 @@ def test_a_stored_model_encodes_as_the_fitted_one(scenes):
 
 
 def test_the_default_set_is_small(model, scenes):
-    assert sum(array.nbytes for array in describe(model.features, scenes[0]).values()) < 400
+    assert sum(array.nbytes for array in describe(model[FEATURES], scenes[0]).values()) < 400

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from coloseek_engine.arrays import group, pack
-from coloseek_engine.building import build_segment, merge_segments
+from coloseek_engine.channels.shape.channel import SHAPE
 from coloseek_engine.channels.windows.neighbors import find_neighbors, image_neighbors
-from coloseek_engine.channels.windows.places import pack_places, unpack_place
-from coloseek_engine.channels.windows.table import windows_of
+from coloseek_engine.channels.windows.table import pack_places, unpack_place, windows_of
 from coloseek_engine.kernels.nibbles import widen
 from coloseek_engine.search.like.example import prepare
+from coloseek_engine.segment import build_segment, merge_segments
 from tests.numeric.snapshots import segment_of
 
 
@@ -22,11 +22,11 @@ def test_places_survive_packing():
 
 
 def test_an_image_gets_its_own_windows_back(model, rows):
-    table = segment_of(model, rows).tables["shape"]
+    table = segment_of(model, rows)[SHAPE]
     for number in (0, 57, 119):
         (cells, codes, slots), row = windows_of(table, number), group("shape", rows[number])
         np.testing.assert_equal(table.row(number), row)
-        np.testing.assert_array_equal(cells, model.codebooks["shape"].lists.cells[row["lists"]])
+        np.testing.assert_array_equal(cells, model[SHAPE].lists.cells[row["lists"]])
         np.testing.assert_array_equal(codes, widen(row["codes"]))
         assert (table.rows[slots] == number).all()
 
@@ -39,8 +39,8 @@ def test_a_merge_equals_building_the_kept_rows(model, rows):
 
 def neighbors_of(model, probes, segments, allowed):
     masks = np.split(allowed, np.cumsum([segment.rows for segment in segments])[:-1])
-    parts = zip((segment.tables["shape"] for segment in segments), masks, strict=True)
-    return find_neighbors(model.codebooks["shape"].lists, parts, probes.blocks, probes.floors, 4, 5)[0]
+    parts = zip((segment[SHAPE] for segment in segments), masks, strict=True)
+    return find_neighbors(model[SHAPE].lists, parts, probes.blocks, probes.floors, 4, 5)[0]
 
 
 def test_neighbors_do_not_depend_on_how_rows_are_split_into_segments(model, rows, scenes):
@@ -55,7 +55,7 @@ def test_neighbors_do_not_depend_on_how_rows_are_split_into_segments(model, rows
 
 def test_routing_finds_most_close_neighbors(model, rows, scenes):
     segment, probes = segment_of(model, rows), prepare(model, scenes[40]).probes["shape"]
-    close = np.flatnonzero(image_neighbors(segment.tables["shape"], 40, probes.blocks, probes.floors)[1] > 0.85)
+    close = np.flatnonzero(image_neighbors(segment[SHAPE], 40, probes.blocks, probes.floors)[1] > 0.85)
     found = neighbors_of(model, probes, [segment], np.ones(segment.rows, bool))
     assert len(close) > 50
     assert np.isin(close, found["probe"][found["row"] == 40]).mean() > 0.85

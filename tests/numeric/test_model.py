@@ -6,15 +6,16 @@ import numpy as np
 import pytest
 
 from coloseek_engine.arrays import frozen, pack, unpack
+from coloseek_engine.channels.shape.channel import SHAPE
 from coloseek_engine.channels.windows.codebook import unit
-from coloseek_engine.channels.windows.extraction import extract
 from coloseek_engine.channels.windows.lists import Lists
-from coloseek_engine.channels.windows.training import train_model
+from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.kernels.codes import UNIT, best_matches, closest_codes, cosine_of, number_of, pack_probes
 from coloseek_engine.kernels.nibbles import padded, widen
 from coloseek_engine.learning.clustering import nearest, quantize
 from coloseek_engine.learning.pca import fit_local_pca
-from coloseek_engine.model import Model
+from coloseek_engine.model import Model, train_model
+from coloseek_engine.recipe import describe
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -76,8 +77,8 @@ def test_a_window_is_assigned_to_the_nearest_list_of_its_cell(seed):
 
 
 def test_rounding_keeps_a_windows_cosine_with_itself(model, scenes):
-    codebook = model.codebooks["shape"]
-    vectors = codebook.embed(extract(scenes[99])["descriptors"])
+    codebook = model[SHAPE]
+    vectors = codebook.embed(describe(Picture(scenes[99]))["shape/descriptors"])
     cells, codes = codebook.encode(vectors)
     exact = unit(np.einsum("wcd,wd->wc", codebook.bases[cells], vectors))
     assert np.median(abs((exact * codes * codebook.steps[cells]).sum(axis=1) - 1)) < 0.012
@@ -97,14 +98,17 @@ def test_closest_codes_are_nearly_all_the_true_ones():
 
 
 def test_training_repeats_itself_and_survives_a_file(scenes):
-    first, second = train_model(scenes[:2]), Model.from_arrays(unpack(pack(train_model(scenes[:2]).to_arrays())))
-    descriptors = extract(scenes[5])["descriptors"]
-    for ours, theirs in zip(first.project(descriptors), second.project(descriptors), strict=True):
+    first, second = (
+        train_model(map(Picture, scenes[:2])),
+        Model(unpack(pack(train_model(map(Picture, scenes[:2])).arrays))),
+    )
+    descriptors = describe(Picture(scenes[5]))["shape/descriptors"]
+    for ours, theirs in zip(*(it[SHAPE].encode(it[SHAPE].embed(descriptors)) for it in (first, second)), strict=True):
         np.testing.assert_array_equal(ours, theirs)
 
 
 def test_codes_keep_most_of_an_unseen_window(model, scenes):
-    codebook, descriptors = model.codebooks["shape"], extract(scenes[99])["descriptors"]
-    cells, codes = model.project(descriptors)
+    codebook, descriptors = model[SHAPE], describe(Picture(scenes[99]))["shape/descriptors"]
+    cells, codes = codebook.encode(codebook.embed(descriptors))
     restored = np.einsum("wc,wcd->wd", codes * codebook.steps[cells], codebook.bases[cells])
     assert (restored * codebook.embed(descriptors)).sum(axis=1).mean() > 0.9

@@ -5,17 +5,15 @@ from skimage import data
 
 from coloseek.types.pattern_training import PatternTraining
 from coloseek_engine.arrays import pack, unpack
-from coloseek_engine.building import merge_segments
-from coloseek_engine.channels.pattern.codebook import PatternCodebook
-from coloseek_engine.channels.pattern.compression import compress, expand
+from coloseek_engine.channels.pattern.channel import PATTERN
+from coloseek_engine.channels.pattern.codebook import PatternCodebook, as_pictures, as_vectors, compress, expand
 from coloseek_engine.channels.pattern.matcher import PatternMatcher, prototypes, query_window, rejected
-from coloseek_engine.channels.pattern.sanger import sanger_axes
 from coloseek_engine.channels.pattern.table import PatternTable, build_pattern_table, encode_patterns
-from coloseek_engine.channels.pattern.training import choose_thresholds, train_patterns
-from coloseek_engine.channels.pattern.vectors import as_pictures, as_vectors
+from coloseek_engine.channels.pattern.training import choose_thresholds, sanger_axes, train_patterns
 from coloseek_engine.channels.pattern.windows import HARRIS, SYMMETRY, best_points, cut_patterns, pattern_maps
 from coloseek_engine.learning.pca import wide_axes
 from coloseek_engine.search.ranking import search
+from coloseek_engine.segment import merge_segments
 from tests.numeric.snapshots import snapshot_of, with_pictures
 
 LIGHT, DARK = (np.full((32, 32, 3), color, np.uint8) for color in ((250, 240, 230), (10, 10, 40)))
@@ -35,7 +33,7 @@ def photo_windows():
 
 
 def find(snapshot, windows, top=5, **options):
-    codebook = snapshot.model.patterns
+    codebook = snapshot.model[PATTERN]
     sought = prototypes(codebook, windows, [1] * len(windows), **options)
     return search(snapshot, PatternMatcher(codebook, sought), top).hits
 
@@ -160,7 +158,7 @@ def test_each_training_finds_and_draws_a_window(sample, training):
 
 
 def test_the_majority_cell_wins_and_its_windows_are_averaged_by_weight(model):
-    codebook, darker = model.patterns, LIGHT - 8
+    codebook, darker = model[PATTERN], LIGHT - 8
     found = prototypes(codebook, [DARK, LIGHT, darker], [9, 3, 1])
     assert [prototype.members for prototype in found] == [(1, 2), (0,)]
     assert rejected(found) == [0]
@@ -172,7 +170,7 @@ def test_the_majority_cell_wins_and_its_windows_are_averaged_by_weight(model):
 
 
 def test_the_ranking_is_that_of_unrounded_distances_within_the_cell(model, rows, scenes, sample):
-    codebook, window = model.patterns, sample[3].pixels[5]
+    codebook, window = model[PATTERN], sample[3].pixels[5]
     (cell,), (projection,) = codebook.project(window[None])
     np.testing.assert_allclose(
         projection, codebook.components(cell) @ (window.ravel() - codebook.means[cell].astype(float)), atol=0.05
@@ -204,5 +202,5 @@ def test_segments_and_merging_change_no_hit(model, rows, sample):
     assert {hit.image_id for hit in hits[:2]} == {"4", "20"}
     assert find(split, windows, each=True) == hits
     merged = merge_segments(model, [(segment, np.ones(segment.rows, bool)) for segment in split.segments])
-    for name, column in whole.segments[0].patterns._asdict().items():
+    for name, column in whole.segments[0][PATTERN]._asdict().items():
         np.testing.assert_array_equal(merged[f"pattern/{name}"], column)

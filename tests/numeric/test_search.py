@@ -7,8 +7,9 @@ from skimage import data
 
 from benchmarks.in_process import find
 from coloseek.types.boxes import Box
-from coloseek_engine.channels.windows.training import train_model
 from coloseek_engine.deadline import Deadline
+from coloseek_engine.imaging.picture import Picture
+from coloseek_engine.model import train_model
 from coloseek_engine.search.like import Example, LikeMatcher
 from coloseek_engine.search.ranking import score_rows, search
 from tests.numeric.snapshots import snapshot_of, with_pictures
@@ -93,7 +94,7 @@ def test_a_passed_deadline_gives_an_early_answer_that_says_so(photos):
 
 
 def test_one_image_is_enough():
-    model = train_model([data.astronaut()])
+    model = train_model([Picture(data.astronaut())])
     snapshot = with_pictures(model, [], data.astronaut())
     (present,), (absent,) = find(snapshot, [cut(data.astronaut(), FACE)], 5), find(snapshot, [data.coffee()], 5)
     assert present.score >= 0.5 > absent.score
@@ -106,7 +107,7 @@ SHAPES = [(1, 1), (1, 500), (500, 1), (2, 3), (7, 640), (640, 9), (15, 17), (31,
 def test_every_size_of_image_and_example_gives_valid_hits(flat):
     rng = np.random.default_rng(0)
     pictures = [rng.integers(0, 1 if flat else 256, (*shape, 3), dtype=np.uint8) for shape in SHAPES]
-    snapshot = with_pictures(train_model(pictures), [], *pictures * 8)
+    snapshot = with_pictures(train_model(map(Picture, pictures)), [], *pictures * 8)
     for example in pictures:
         for top in (1, 80):
             hits = find(snapshot, [example], top)

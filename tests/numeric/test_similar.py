@@ -7,9 +7,10 @@ from coloseek.errors import InvalidInputError, PreconditionError
 from coloseek.types.feature_specs import DEFAULT_SPECS, VIEWS
 from coloseek_engine.arrays import pack, unpack
 from coloseek_engine.channels.features.advisor import Needs
+from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.channels.features.matcher import SimilarMatcher, describe
 from coloseek_engine.channels.features.model import FeatureModel
-from coloseek_engine.channels.features.summary import summarize
+from coloseek_engine.channels.features.registry import summarize
 from coloseek_engine.channels.features.table import FeatureTable, build_feature_table
 from coloseek_engine.color.reduction import reduced
 from coloseek_engine.search.matcher import can_scan, finds_things
@@ -23,7 +24,9 @@ def snapshot(model, rows):
 
 
 def matcher(model, pictures, weights=(1,), **options):
-    return SimilarMatcher(model.features, [describe(model.features, pixels) for pixels in pictures], weights, **options)
+    return SimilarMatcher(
+        model[FEATURES], [describe(model[FEATURES], pixels) for pixels in pictures], weights, **options
+    )
 
 
 def table_of(features, rows):
@@ -42,7 +45,7 @@ def test_scores_read_only_the_query_the_model_and_the_image(model, rows, scenes,
 
 
 def test_an_upload_is_described_as_its_stored_image(model, scenes, snapshot):
-    assert pack(describe(model.features, scenes[77])) == pack(snapshot.segments[0].features.row(77))
+    assert pack(describe(model[FEATURES], scenes[77])) == pack(snapshot.segments[0][FEATURES].row(77))
 
 
 def test_a_smaller_compressed_copy_is_found(model, scenes, snapshot):

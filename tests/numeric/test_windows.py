@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from coloseek_engine.channels.shape import descriptor as shape
-from coloseek_engine.channels.windows.extraction import extract, stored_windows
+from coloseek_engine.channels.shape.channel import SHAPE
 from coloseek_engine.color.histograms import BINS, add_color
-from coloseek_engine.color.spaces import luma_chroma
 from coloseek_engine.imaging.peaks import find_peaks, spread
+from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.imaging.pyramid import MARGIN
 from coloseek_engine.imaging.saliency import harris, saliency_maps, symmetry
 
@@ -93,19 +93,19 @@ def median_difference(first, second):
 
 
 def test_shape_windows_turn_with_the_picture(scenes):
-    picture = luma_chroma(np.ascontiguousarray(scenes[0][:192, :256]))
-    upright, turned = (stored_windows(np.ascontiguousarray(p))["shape"] for p in (picture, np.rot90(picture)))
+    picture = scenes[0][:192, :256]
+    upright, turned = (SHAPE.stored_windows(Picture(np.ascontiguousarray(p))) for p in (picture, np.rot90(picture)))
     back = np.column_stack([256 - turned.places[:, 1], turned.places[:, 0], turned.places[:, 2]])
     assert median_difference((upright.places, upright.descriptors), (back, turned.descriptors)) < 1
 
 
 def test_negatives_equal_the_windows_of_the_negative(scenes):
-    picture = luma_chroma(scenes[0])
-    positive, negative = stored_windows(picture)["shape"], stored_windows(255 - picture)["shape"]
+    positive, negative = (SHAPE.stored_windows(Picture(pixels)) for pixels in (scenes[0], 255 - scenes[0]))
     derived = shape.negatives(positive.places, positive.descriptors)
     assert median_difference(derived, (negative.places, negative.descriptors)) < 1.5
 
 
-def test_detail_raises_the_number_of_windows(scenes):
+def test_a_larger_working_copy_has_more_windows(scenes):
     picture = np.vstack([np.hstack(scenes[:4]), np.hstack(scenes[4:8]), np.hstack(scenes[8:12])])
-    assert len(extract(picture, 2)["windows"]) == 4 * len(extract(picture, 1)["windows"])
+    large, usual = (SHAPE.stored_windows(Picture(pixels)) for pixels in (picture, cv2.pyrDown(picture)))
+    assert len(large.places) == 4 * len(usual.places)

@@ -6,8 +6,9 @@ import pytest
 
 from benchmarks.endurance.pictures import shapes
 from coloseek import Client
-from coloseek_engine.channels.windows.training import train_model
 from coloseek_engine.imaging.decode import read_working_copy
+from coloseek_engine.imaging.picture import Picture
+from coloseek_engine.model import train_model
 from coloseek_services.extraction.describing import prepare
 from coloseek_services.runtime.sandbox import Sandbox
 from coloseek_services.training import job
@@ -29,7 +30,7 @@ def sandbox():
 
 @pytest.fixture(scope="session")
 def two_models():
-    return [train_model([read_working_copy(shapes(seed))], seed) for seed in range(2)]
+    return [train_model([Picture(read_working_copy(shapes(seed)))], seed=seed) for seed in range(2)]
 
 
 @pytest.fixture
@@ -47,7 +48,7 @@ def places(request):
 def make_bench(tmp_path, sandbox, two_models, monkeypatch):
     """Training reads its sample, but to save time yields two ready models in turn, whose codes do not mix."""
     turns = cycle(two_models)
-    monkeypatch.setattr(job, "train_on_extracted", lambda pictures, **options: list(pictures) and next(turns))
+    monkeypatch.setattr(job, "train_model", lambda pictures, recipe: list(pictures) and next(turns))
     with ExitStack() as opened:
 
         def make(folder=tmp_path, **settings):

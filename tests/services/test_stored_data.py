@@ -12,7 +12,8 @@ from benchmarks.endurance.pictures import shapes
 from coloseek.errors import BacklogFullError, DataLossError, OverloadedError, PreconditionError, UnavailableError
 from coloseek.types.feature_specs import checked_specs
 from coloseek.v1 import query_service_pb2 as calls
-from coloseek_engine.channels.windows.training import train_on_extracted
+from coloseek_engine.channels.features.channel import FEATURES
+from coloseek_engine.model import train_model
 from coloseek_services.catalog import collections, database, models
 from coloseek_services.catalog.tables import schema
 from coloseek_services.extraction.job import MAX_ATTEMPTS
@@ -232,7 +233,7 @@ def test_the_sample_depends_on_the_ids_and_not_on_their_order(tmp_path, sandbox)
 
 
 def test_an_added_feature_reaches_images_that_were_extracted_before_it(bench, monkeypatch):
-    monkeypatch.setattr(job, "train_on_extracted", train_on_extracted)
+    monkeypatch.setattr(job, "train_model", train_model)
     spec = next(iter(checked_specs(["hsv/histogram/intersection"])))
     bench.add(THREE)
     bench.run(bench.due()[0])
@@ -240,7 +241,7 @@ def test_an_added_feature_reaches_images_that_were_extracted_before_it(bench, mo
         collections.set_features(db, collections.find(db, "default"), [spec])
     bench.settle()
     [index] = bench.state().indexes
-    assert (load_model(bench.storage, index.model.file).features.specs, index.images) == ((spec,), 3)
+    assert (load_model(bench.storage, index.model.file)[FEATURES].specs, index.images) == ((spec,), 3)
 
 
 def test_a_restored_backup_gives_out_no_version_again(filled, make_bench, tmp_path):

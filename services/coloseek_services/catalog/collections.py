@@ -14,6 +14,7 @@ from coloseek.errors import AlreadyExistsError, InvalidInputError, NotFoundError
 from coloseek.limits import MAX_DETAIL
 from coloseek.types.pattern_training import DEFAULT_TRAINING, PatternTraining
 from coloseek.wire import DEFAULT_COLLECTION
+from coloseek_engine.recipe import Recipe
 from coloseek_services.catalog import dialects
 from coloseek_services.catalog.tables import aliases, collections, files
 
@@ -51,6 +52,11 @@ class Collection:
     successor_id: int | None = None
     copied_version: int = 0
     retired_at: float | None = None
+
+    @property
+    def recipe(self) -> Recipe:
+        """The one by which this code describes its images."""
+        return Recipe.current(features=" ".join(self.features), pattern=self.pattern_training.to_json())
 
     @property
     def is_copy(self) -> bool:

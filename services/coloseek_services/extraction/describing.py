@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from coloseek_engine.arrays import pack
-from coloseek_engine.channels.windows.extraction import extract
 from coloseek_engine.imaging.decode import LONG_SIDE, make_working_copy
+from coloseek_engine.imaging.picture import Picture
+from coloseek_engine.recipe import Recipe, describe
 from coloseek_services.runtime.sandbox import give_way
 
 
@@ -18,13 +19,13 @@ class Described:
     windows: bytes
 
 
-def describe(data: bytes, page: int, detail: int, features: tuple[str, ...] = ()) -> Described:
+def describe_file(data: bytes, page: int, detail: int, recipe: Recipe) -> Described:
     copy = make_working_copy(data, LONG_SIDE * detail, page)
-    windows = pack(extract(copy.pixels, detail, features))
+    windows = pack(describe(Picture(copy.pixels), recipe))
     return Described(copy.original_width, copy.original_height, copy.data, windows)
 
 
 def prepare() -> None:
     """Loads the kernels, so that a failure to do so is not blamed on the first image."""
-    extract(np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8))
+    describe(Picture(np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)))
     give_way()

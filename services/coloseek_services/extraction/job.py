@@ -15,7 +15,7 @@ from coloseek_services.catalog.collections import Collection
 from coloseek_services.catalog.listing import Write
 from coloseek_services.catalog.state import BLOCK
 from coloseek_services.catalog.tables import Content, State
-from coloseek_services.extraction.describing import Described, describe
+from coloseek_services.extraction.describing import Described, describe_file
 from coloseek_services.runtime import logs, metrics
 from coloseek_services.runtime.records import Blob
 from coloseek_services.runtime.sandbox import Child, CrashError, Sandbox
@@ -86,7 +86,7 @@ class _Work:
             return upload
         try:
             with metrics.ingest_stage("describe"):
-                return child.call(describe, upload, write.page, self.collection.detail, self.collection.features)
+                return child.call(describe_file, upload, write.page, self.collection.detail, self.collection.recipe)
         except InvalidInputError as error:
             return error
 

@@ -8,11 +8,13 @@ from coloseek.errors import UnreadableImageError
 from coloseek.v1 import extraction_service_pb2 as calls
 from coloseek.v1 import extraction_service_pb2_grpc as stubs
 from coloseek.wire.arrays import array_to_wire
-from coloseek_engine.arrays import unpack
+from coloseek_engine.arrays import group, unpack
+from coloseek_engine.channels.shape.channel import SHAPE
 from coloseek_engine.imaging.decode import read_working_copy
 from coloseek_engine.imaging.saliency import saliency_maps
+from coloseek_engine.recipe import Recipe
 from coloseek_services.catalog.collections import check_detail
-from coloseek_services.extraction.describing import describe, prepare
+from coloseek_services.extraction.describing import describe_file, prepare
 from coloseek_services.extraction.job import extract_block
 from coloseek_services.runtime.access import Role
 from coloseek_services.runtime.sandbox import CrashError, Sandbox
@@ -43,13 +45,13 @@ class _Servicer(stubs.ExtractionServiceServicer):
         check_detail(detail)
         try:
             with self._sandbox.child() as child:
-                described = child.call(describe, request.data, request.page, detail)
+                described = child.call(describe_file, request.data, request.page, detail, Recipe.current())
         except CrashError as crash:
             raise UnreadableImageError(f"the image's decoder {crash}") from None
-        arrays = unpack(described.windows)
+        arrays = group(SHAPE.name, unpack(described.windows))
         maps = saliency_maps(read_working_copy(described.working_copy)) if request.include_saliency else {}
         return calls.ExtractWindowsResponse(
-            windows=array_to_wire(arrays["windows"]),
+            windows=array_to_wire(arrays["places"]),
             descriptors=array_to_wire(arrays["descriptors"]),
             saliency={name: array_to_wire(values) for name, values in maps.items()},
             working_copy=described.working_copy,

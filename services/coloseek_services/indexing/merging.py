@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from coloseek_engine.arrays import pack
-from coloseek_engine.building import merge_segments
+from coloseek_engine.segment import merge_segments
 from coloseek_services.catalog import collections, segments
 from coloseek_services.catalog.collections import scaled
 from coloseek_services.catalog.segments import SegmentEntry

@@ -9,6 +9,7 @@ from coloseek.v1 import indexing_service_pb2 as calls
 from coloseek.v1 import indexing_service_pb2_grpc as stubs
 from coloseek.v1 import job_pb2
 from coloseek.wire.arrays import array_from_wire, array_to_wire
+from coloseek_engine.channels.shape.channel import SHAPE
 from coloseek_engine.channels.shape.descriptor import DIMENSIONS
 from coloseek_services.catalog import collections, models
 from coloseek_services.catalog.state import read_indexes
@@ -59,7 +60,8 @@ class _Servicer(stubs.IndexingServiceServicer):
             raise InvalidInputError(f"descriptors must be uint8 (n, {DIMENSIONS})")
         with self._storage.catalog.read() as db:
             entry = models.serving(db, request.collection)
-        cells, codes = load_model(self._storage, entry.file).project(descriptors)
+        codebook = load_model(self._storage, entry.file)[SHAPE]
+        cells, codes = codebook.encode(codebook.embed(descriptors))
         return calls.ProjectWindowsResponse(cells=array_to_wire(cells), codes=array_to_wire(codes))
 
     def Compact(self, request: calls.CompactRequest, _: grpc.ServicerContext) -> calls.CompactResponse:

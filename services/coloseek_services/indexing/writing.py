@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from coloseek_engine.arrays import Arrays, pack
-from coloseek_engine.building import build_segment, encode_image, model_fit
-from coloseek_engine.channels.windows.extraction import extract
+from coloseek_engine.arrays import Arrays, group, pack
+from coloseek_engine.channels.color_windows.channel import COLOR_WINDOWS, familiarity
+from coloseek_engine.channels.features.channel import FEATURES
+from coloseek_engine.imaging.picture import Picture
+from coloseek_engine.recipe import Recipe, describe
+from coloseek_engine.segment import build_segment, encode_image
 from coloseek_services.catalog import collections, ingest, listing, models
 from coloseek_services.catalog.collections import Collection, scaled
 from coloseek_services.catalog.models import ModelEntry
@@ -59,15 +62,22 @@ def _write(
     """The versions that became rows, and a segment file for each model's id."""
     storage = context.storage
     loaded = {entry: load_model(storage, entry.file) for entry in entries}
-    features = sorted({spec for model in loaded.values() for spec in model.features.specs})
+    features = sorted({spec for model in loaded.values() for spec in model[FEATURES].specs})
     encoded: dict[ModelEntry, list[Arrays]] = {entry: [] for entry in entries}
     versions: list[int] = []
-    for version, arrays in context.stopping.checked(_windows(storage, collection, wanted, features)):
+    for version, arrays in context.stopping.checked(
+        _windows(
+            storage,
+            collection,
+            wanted,
+            Recipe.current(features=" ".join(features), pattern=collection.pattern_training.to_json()),
+        )
+    ):
         for entry, model in loaded.items():
             with metrics.ingest_stage("encode"):
                 encoded[entry].append(encode_image(model, arrays))
             if entry.serving and len(versions) % _FIT_EVERY == 0:
-                metrics.MODEL_FIT.observe(model_fit(model, arrays))
+                metrics.MODEL_FIT.observe(familiarity(model[COLOR_WINDOWS], group(COLOR_WINDOWS.name, arrays)))
         versions.append(version)
     files = {}
     for entry, model in loaded.items() if versions else ():
@@ -78,14 +88,14 @@ def _write(
 
 
 def _windows(
-    storage: Storage, collection: Collection, versions: Sequence[int], features: Sequence[str]
+    storage: Storage, collection: Collection, versions: Sequence[int], recipe: Recipe
 ) -> Iterator[tuple[int, Arrays]]:
     """As extraction left them, or else made again from the working copies."""
     lost = []
-    for version, arrays in zip(versions, load_windows(storage, versions, features), strict=True):
+    for version, arrays in zip(versions, load_windows(storage, versions, recipe), strict=True):
         if arrays:
             yield version, arrays
         else:
             lost.append(version)
     for version, pixels in load_pictures(storage, collection.id, lost):
-        yield version, extract(pixels, collection.detail, features)
+        yield version, describe(Picture(pixels), recipe)

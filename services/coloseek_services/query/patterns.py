@@ -6,6 +6,7 @@ from coloseek.errors import InvalidInputError
 from coloseek.v1 import query_pb2
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire.arrays import array_to_wire
+from coloseek_engine.channels.pattern.channel import PATTERN
 from coloseek_engine.channels.pattern.matcher import PatternMatcher, prototypes, query_window, rejected
 from coloseek_engine.model import Model
 from coloseek_engine.search.algebra import Formula, named_leaves
@@ -24,10 +25,10 @@ def read_pattern(message: query_pb2.Pattern, reader: ExampleReader) -> Callable[
     weights, each = [example.weight for example in examples], message.combine == query_pb2.COMBINATION_EACH
 
     def make(model: Model, reflection: Reflection) -> PatternMatcher:
-        found = prototypes(model.patterns, [reflection.apply(window) for window in windows], weights, each)
+        found = prototypes(model[PATTERN], [reflection.apply(window) for window in windows], weights, each)
         if message.combine == query_pb2.COMBINATION_UNSPECIFIED:
-            return PatternMatcher(model.patterns, found[:1], rejected(found))
-        return PatternMatcher(model.patterns, found)
+            return PatternMatcher(model[PATTERN], found[:1], rejected(found))
+        return PatternMatcher(model[PATTERN], found)
 
     return make
 
@@ -46,7 +47,7 @@ def back_project(
 ) -> calls.BackProjectResponse:
     matcher = read_pattern(message, reader)(model, Reflection())
     pictures = (
-        query_pb2.Prototype(picture=array_to_wire(it.picture(model.patterns)), cell=it.cell, examples=it.members)
+        query_pb2.Prototype(picture=array_to_wire(it.picture(model[PATTERN])), cell=it.cell, examples=it.members)
         for it in matcher.sought
     )
     return calls.BackProjectResponse(prototypes=pictures, rejected=matcher.rejected, model=model_id)

@@ -6,6 +6,7 @@ from coloseek.errors import about
 from coloseek.v1 import query_pb2
 from coloseek.wire.leaves import similar_from_wire
 from coloseek_engine.arrays import Arrays
+from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.channels.features.matcher import SimilarMatcher, describe
 from coloseek_engine.model import Model
 from coloseek_engine.search.algebra import Formula, named_leaves
@@ -23,7 +24,7 @@ def read_similar(message: query_pb2.Similar, reader: ExampleReader) -> Callable[
             weights += [-weight for weight in example_weights(message.unlike)]
             rows += read_rows(message.unlike, reader)
     return lambda model, reflection: SimilarMatcher(
-        model.features, [row(model, reflection) for row in rows], weights, leaf.needs, leaf.feature or None
+        model[FEATURES], [row(model, reflection) for row in rows], weights, leaf.needs, leaf.feature or None
     )
 
 
@@ -40,10 +41,10 @@ def read_rows(examples: Sequence[query_pb2.Example], reader: ExampleReader) -> l
     def read(example: query_pb2.Example) -> _Describe:
         if not example.HasField("box") and (row := stored.get(example.image_id)):
             return lambda model, reflection: (
-                row if reflection == Reflection() else describe(model.features, reflection.apply(reader.read(example)))
+                row if reflection == Reflection() else describe(model[FEATURES], reflection.apply(reader.read(example)))
             )
         pixels = reader.read(example)
-        return lambda model, reflection: describe(model.features, reflection.apply(pixels))
+        return lambda model, reflection: describe(model[FEATURES], reflection.apply(pixels))
 
     found = []
     for number, example in enumerate(examples, 1):

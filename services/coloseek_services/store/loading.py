@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from coloseek.errors import DataLossError, PreconditionError
 from coloseek_engine.arrays import Arrays, FormatError, Pixels, unpack
-from coloseek_engine.channels.windows.extraction import has_features
 from coloseek_engine.imaging.decode import read_working_copy
 from coloseek_engine.model import Model
+from coloseek_engine.recipe import Recipe
 from coloseek_engine.segment import Segment
 from coloseek_services.catalog import blobs, collections, ingest
 from coloseek_services.catalog.tables import Content
@@ -18,7 +18,7 @@ from coloseek_services.store.storage import Storage
 
 @lru_cache(maxsize=8)
 def load_model(storage: Storage, file: str) -> Model:
-    return Model.from_arrays(_load_arrays(storage, file))
+    return Model(_load_arrays(storage, file))
 
 
 def load_segment(storage: Storage, file: str) -> Segment:
@@ -40,8 +40,8 @@ def load_pictures(storage: Storage, collection_id: int, versions: Sequence[int])
             yield version, read_working_copy(bytes(data))
 
 
-def load_windows(storage: Storage, versions: Sequence[int], features: Sequence[str]) -> Iterator[Arrays | None]:
-    """What extraction left of each write; None if that is gone, damaged, of another format, or lacks a feature."""
+def load_windows(storage: Storage, versions: Sequence[int], recipe: Recipe) -> Iterator[Arrays | None]:
+    """What extraction left of each write; None if that is gone, damaged, or of another format or recipe."""
     with storage.catalog.read() as db:
         stored = blobs.find(db, versions, Content.WINDOWS)
     payloads = storage.read_each(stored[version] for version in versions if version in stored)
@@ -50,7 +50,7 @@ def load_windows(storage: Storage, versions: Sequence[int], features: Sequence[s
         if version in stored and not isinstance(payload := next(payloads), DataLossError):
             with suppress(FormatError):
                 arrays = unpack(payload)
-        yield arrays if arrays and has_features(arrays, features) else None
+        yield arrays if arrays and Recipe.from_arrays(arrays) == recipe else None
 
 
 def _load_arrays(storage: Storage, file: str) -> Arrays:

@@ -16,8 +16,7 @@ from xxhash import xxh32_hexdigest
 from coloseek.errors import AlreadyExistsError, DataLossError, NotFoundError, PreconditionError
 from coloseek.limits import MIB
 from coloseek_engine.arrays import pack
-from coloseek_engine.building import merge_segments
-from coloseek_engine.segment import Segment
+from coloseek_engine.segment import Segment, merge_segments
 from coloseek_services.catalog import blobs, collections, images, listing, models, segments, successors
 from coloseek_services.catalog.collections import scaled, shard_of
 from coloseek_services.catalog.listing import Write

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from coloseek_engine.arrays import Arrays, Pixels, pack
-from coloseek_engine.channels.windows.extraction import extract
-from coloseek_engine.channels.windows.training import FULL_SAMPLE, train_on_extracted
+from coloseek_engine.arrays import Arrays, pack
+from coloseek_engine.imaging.picture import Picture
+from coloseek_engine.model import FULL_SAMPLE, train_model
 from coloseek_services.catalog import collections, models
 from coloseek_services.catalog.collections import Collection
 from coloseek_services.catalog.models import ModelEntry, Training
@@ -36,12 +36,8 @@ def train(context: Context, collection_id: int) -> ModelEntry | None:
     if (first := next(pictures, None)) is None:
         return None
     with metrics.ingest_stage("train"):
-        model = train_on_extracted(
-            context.stopping.checked(chain([first], pictures)),
-            training=collection.pattern_training,
-            features=collection.features,
-        )
-    file = storage.save_one(collection_id, "model", pack(model.to_arrays()))
+        model = train_model(context.stopping.checked(chain([first], pictures)), collection.recipe)
+    file = storage.save_one(collection_id, "model", pack(model.arrays))
     with storage.catalog.write() as db:
         collections.lock(db, collection_id)
         if all(other.id <= newest_id for other in models.of(db, collection_id)):
@@ -50,9 +46,9 @@ def train(context: Context, collection_id: int) -> ModelEntry | None:
         return models.of(db, collection_id)[-1]
 
 
-def _with_windows(storage: Storage, collection: Collection, sample: list[int]) -> Iterator[tuple[Pixels, Arrays]]:
-    """Training wants windows of detail 1. Those of images that are not indexed yet are still stored."""
-    stored = zip(sample, load_windows(storage, sample, collection.features), strict=True)
+def _with_windows(storage: Storage, collection: Collection, sample: list[int]) -> Iterator[tuple[Picture, Arrays]]:
+    """The windows of images that are not indexed yet are still stored."""
+    stored = zip(sample, load_windows(storage, sample, collection.recipe), strict=True)
     for version, pixels in load_pictures(storage, collection.id, sample):
-        arrays = next(it for key, it in stored if key == version) if collection.detail == 1 else None
-        yield pixels, arrays or extract(pixels, 1, collection.features)
+        arrays = next(it for key, it in stored if key == version)
+        yield Picture(pixels), arrays or {}

@@ -8,6 +8,7 @@ from coloseek.errors import PreconditionError
 from coloseek.v1 import training_service_pb2 as calls
 from coloseek.v1 import training_service_pb2_grpc as stubs
 from coloseek.wire.arrays import array_to_wire
+from coloseek_engine.channels.shape.channel import SHAPE, eigenwindows
 from coloseek_services.catalog import collections, models
 from coloseek_services.runtime.access import Role
 from coloseek_services.runtime.server import Consumer, Service
@@ -41,10 +42,10 @@ class _Servicer(stubs.TrainingServiceServicer):
     def GetModel(self, request: calls.GetModelRequest, _: grpc.ServicerContext) -> calls.GetModelResponse:
         with self._storage.catalog.read() as db:
             entry = models.serving(db, request.collection)
-        model = load_model(self._storage, entry.file)
+        codebook = load_model(self._storage, entry.file)[SHAPE]
         return calls.GetModelResponse(
             model=entry.id,
             images=entry.training.images,
-            eigenvalues=array_to_wire(model.eigenvalues),
-            eigenwindows=array_to_wire(model.eigenwindows()),
+            eigenvalues=array_to_wire(codebook.eigenvalues),
+            eigenwindows=array_to_wire(eigenwindows(codebook)),
         )

@@ -8,6 +8,7 @@ import numpy as np
 from coloseek.types.boxes import Box
 from coloseek.types.values import SURE_SCORE, Hit
 from coloseek_engine.arrays import Array, Floats
+from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.deadline import NEVER, Deadline
 from coloseek_engine.search.algebra import Formula, all_leaves, best_case, judge
 from coloseek_engine.search.matcher import Candidates, Matches, best_rows, can_scan, whole_images
@@ -118,7 +119,7 @@ class GuidedSearch:
         for segment, positions, numbers in self.snapshot.split(rows):
             for start in range(0, len(numbers), _BLOCK):
                 block = positions[start : start + _BLOCK]
-                scores[block] = scorer.scores(segment.features.vectors[numbers[start : start + _BLOCK]], draws[block])
+                scores[block] = scorer.scores(segment[FEATURES].vectors[numbers[start : start + _BLOCK]], draws[block])
         return scores
 
     def _collect(self, rows: Array, scores: Floats, doubtful: RowMask, wanted: int, found: dict[int, float]) -> bool:

@@ -12,6 +12,7 @@ from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1.feature_pb2 import Advice, StoredFeature
 from coloseek.wire.leaves import needs_from_wire
 from coloseek_engine.channels.features import advisor
+from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_services.catalog import collections, models
 from coloseek_services.catalog.collections import Collection
 from coloseek_services.scheduler.context import Context
@@ -78,5 +79,5 @@ def _ready(storage: Storage, db: Connection, collection: Collection) -> list[str
     """The added features that the serving model has. The first model will have them all."""
     if not (collection.features and (entries := models.of(db, collection.id))):
         return list(collection.features)
-    serving = load_model(storage, entries[0].file).features.specs
+    serving = load_model(storage, entries[0].file)[FEATURES].specs
     return [spec for spec in collection.features if specs.is_stored(spec, serving)]

@@ -8,9 +8,11 @@ from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1.inspection_pb2 import Components, Layer
 from coloseek.wire.arrays import array_to_wire
 from coloseek_engine.arrays import Array, Floats, Pixels
+from coloseek_engine.channels.color_windows.channel import COLOR_WINDOWS
+from coloseek_engine.channels.pattern.channel import PATTERN
 from coloseek_engine.channels.pattern.windows import HARRIS, cut_patterns, pattern_maps
-from coloseek_engine.channels.windows.extraction import stored_windows
-from coloseek_engine.color.spaces import luma_chroma
+from coloseek_engine.channels.shape.channel import SHAPE, eigenwindows
+from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.imaging.saliency import saliency_maps
 from coloseek_engine.model import Model
 
@@ -23,8 +25,11 @@ def inspect_image(pixels: Pixels, model: Model) -> calls.InspectImageResponse:
 
 def inspect_model(model_id: int, model: Model) -> calls.InspectModelResponse:
     components = (
-        Components(name=name, eigenvalues=array_to_wire(it.eigenvalues), eigenwindows=array_to_wire(it.eigenwindows()))
-        for name, it in (("pattern", model.patterns), ("like", model))
+        Components(name=name, eigenvalues=array_to_wire(it.eigenvalues), eigenwindows=array_to_wire(pictures))
+        for name, it, pictures in (
+            ("pattern", model[PATTERN], model[PATTERN].eigenwindows()),
+            ("like", model[SHAPE], eigenwindows(model[SHAPE])),
+        )
     )
     return calls.InspectModelResponse(components=components, model=model_id)
 
@@ -33,7 +38,7 @@ def _pattern_layers(pixels: Pixels, model: Model) -> Iterator[Layer]:
     patterns = cut_patterns(pixels)
     left, top, side = patterns.places.T
     windows = np.column_stack([left + side / 2, top + side / 2, side, np.zeros(len(side))])
-    local = patterns.accepted(model.patterns.thresholds)[1:]
+    local = patterns.accepted(model[PATTERN].thresholds)[1:]
     yield _layer("pattern: global", None, windows[:1])
     for name, saliency in pattern_maps(pixels).items():
         own = (patterns.detectors[local] == saliency.detector) & (
@@ -45,8 +50,9 @@ def _pattern_layers(pixels: Pixels, model: Model) -> Iterator[Layer]:
 def _like_layers(pixels: Pixels) -> Iterator[Layer]:
     for name, values in saliency_maps(pixels).items():
         yield _layer(f"like: {name}", values, np.empty((0, 4)))
-    for kind, windows in stored_windows(luma_chroma(pixels)).items():
-        yield _layer(f"like: {kind}", None, windows.places)
+    picture = Picture(pixels)
+    for channel in (SHAPE, COLOR_WINDOWS):
+        yield _layer(f"like: {channel.name}", None, channel.stored_windows(picture).places)
 
 
 def _layer(name: str, saliency: Floats | None, windows: Array) -> Layer:

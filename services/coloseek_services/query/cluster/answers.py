@@ -16,6 +16,7 @@ from coloseek.v1.shard_service_pb2 import AskRequest, AskResponse, Labelled
 from coloseek.wire import failure_to_wire
 from coloseek.wire.searches import hit_to_wire
 from coloseek_engine.arrays import Array, pack
+from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.deadline import Deadline
 from coloseek_engine.search.algebra import Formula
 from coloseek_engine.search.ranking import Ranking, Scoring, search
@@ -126,7 +127,7 @@ def _features(generation: Generation, ids: Iterable[str]) -> AskResponse:
     for part, rows in zip(generation.parts, generation.locate(ids), strict=True):
         if rows:
             reply.features.ids.extend(rows)
-            blocks.append({name: it[list(rows.values())] for name, it in part.segment.features.columns.items()})
+            blocks.append({name: it[list(rows.values())] for name, it in part.segment[FEATURES].columns.items()})
     columns = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]} if blocks else {}
     reply.features.columns = pack(columns)
     return reply

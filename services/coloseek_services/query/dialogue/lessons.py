@@ -15,6 +15,7 @@ from coloseek.v1.query_service_pb2 import SearchRequest
 from coloseek.wire import box_from_wire
 from coloseek.wire.arrays import array_from_wire, array_to_wire
 from coloseek_engine.arrays import Array, Floats
+from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.deadline import Deadline
 from coloseek_engine.feedback.category import Estimate
 from coloseek_engine.feedback.grouping import Zoom
@@ -76,7 +77,7 @@ def _guide_from_wire(message: Lesson.Guide, snapshot: Snapshot) -> Guide:
     try:
         guide = _GUIDES[message.kind](**arrays)
         with np.errstate(all="raise", under="ignore"):
-            guide.scores(snapshot.segments[0].features.vectors[:1], np.array([0.5])).reshape(())
+            guide.scores(snapshot.segments[0][FEATURES].vectors[:1], np.array([0.5])).reshape(())
     except (KeyError, TypeError, ValueError, IndexError, ArithmeticError):
         raise InvalidInputError("the lesson is malformed; send feedback instead") from None
     return guide

@@ -7,7 +7,7 @@ import numpy as np
 
 from coloseek.types.color_terms import ColorTerm
 from coloseek_engine.arrays import Array, Floats, Pixels
-from coloseek_engine.channels.colormap.colormap import SAMPLES, palette_colors
+from coloseek_engine.channels.colormap.channel import SAMPLES, palette_colors
 from coloseek_engine.color.codes import encode, points_of
 from coloseek_engine.color.regions import name_colors, region_of
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from coloseek.types.color_terms import ColorTerm, share_limits
 from coloseek_engine.arrays import Array, Floats, Pixels, frozen
-from coloseek_engine.channels.colormap.colormap import ENTRIES, MAP_SIDE, SAMPLES
+from coloseek_engine.channels.colormap.channel import COLORMAP, ENTRIES, MAP_SIDE, SAMPLES
 from coloseek_engine.channels.colormap.masks import boxes_of
 from coloseek_engine.color.regions import region_of
 from coloseek_engine.kernels.simd import inlined, kernel, prefetch
@@ -33,7 +33,7 @@ class ColorMatcher:
     def shares(self, snapshot: Snapshot, rows: Array) -> Floats:
         shares = np.empty(len(rows), np.float32)
         for segment, positions, own in snapshot.split(rows):
-            counts = _count(segment.colors["codes"], segment.colors["counts"], frozen(own), self._covered)
+            counts = _count(segment[COLORMAP]["codes"], segment[COLORMAP]["counts"], frozen(own), self._covered)
             shares[positions] = counts / np.float32(SAMPLES)
         return shares
 
@@ -45,7 +45,7 @@ def masks_of(snapshot: Snapshot, rows: Array, covered: Pixels) -> Array:
     """Where the codes that are `covered` lie, as in `masks.py`."""
     masks = np.empty((len(rows), MAP_SIDE), np.uint32)
     for segment, positions, own in snapshot.split(rows):
-        masks[positions] = _mask(segment.colors["codes"], segment.colors["map"], frozen(own), covered)
+        masks[positions] = _mask(segment[COLORMAP]["codes"], segment[COLORMAP]["map"], frozen(own), covered)
     return masks
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from coloseek_engine.arrays import Array, Floats
-from coloseek_engine.channels.colormap.colormap import MAP_SIDE
+from coloseek_engine.channels.colormap.channel import MAP_SIDE
 
 CELLS = MAP_SIDE**2
 _STRAYS = 0.03  # of a mask's cells, on each side, that its box leaves out

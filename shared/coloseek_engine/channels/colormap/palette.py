@@ -9,7 +9,7 @@ import numpy as np
 from coloseek.types.color_names import Named, parse_color
 from coloseek.types.color_terms import scheme
 from coloseek_engine.arrays import Array, Floats, Pixels, frozen
-from coloseek_engine.channels.colormap.colormap import ENTRIES, SAMPLES
+from coloseek_engine.channels.colormap.channel import COLORMAP, ENTRIES, SAMPLES
 from coloseek_engine.channels.colormap.has_color import fetch_ahead, masks_of
 from coloseek_engine.channels.colormap.masks import boxes_of
 from coloseek_engine.color.codes import CODES, code_looks
@@ -55,7 +55,7 @@ class PaletteMatcher:
     def scan(self, snapshot: Snapshot, rows: Array) -> Floats:
         scores = np.empty(len(rows), np.float32)
         for segment, positions, own in snapshot.split(rows):
-            codes, counts = segment.colors["codes"], segment.colors["counts"]
+            codes, counts = segment[COLORMAP]["codes"], segment[COLORMAP]["counts"]
             scores[positions] = _fill(codes, counts, frozen(own), self._owners, self._closeness, self._shares)
         return scores
 

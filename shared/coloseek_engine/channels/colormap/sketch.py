@@ -8,7 +8,7 @@ import numpy as np
 
 from coloseek.errors import InvalidInputError
 from coloseek_engine.arrays import Array, Floats, Pixels, frozen
-from coloseek_engine.channels.colormap.colormap import LAYOUT_SIDE
+from coloseek_engine.channels.colormap.channel import COLORMAP, LAYOUT_SIDE
 from coloseek_engine.color.codes import points_of
 from coloseek_engine.kernels.simd import LANES, f32, kernel, load, splat, total
 from coloseek_engine.search.matcher import Candidates, Matches, best_scanned
@@ -54,7 +54,7 @@ class SketchMatcher:
     def scan(self, snapshot: Snapshot, rows: Array) -> Floats:
         misfits = np.empty(len(rows), np.float32)
         for segment, positions, own in snapshot.split(rows):
-            misfits[positions] = _misfits(segment.colors["layout"], frozen(own), self._points, self._weights)
+            misfits[positions] = _misfits(segment[COLORMAP]["layout"], frozen(own), self._points, self._weights)
         return 1 / (1 + (misfits / _SURE_MISFIT) ** 2)
 
 

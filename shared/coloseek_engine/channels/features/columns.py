@@ -8,7 +8,7 @@ from coloseek.types.feature_specs import MEASURES_OF, Spec
 from coloseek_engine.arrays import Array, Arrays, Floats, group, nest
 from coloseek_engine.channels.features.calibration import Calibration
 from coloseek_engine.channels.features.measures import MEASURES, Placing
-from coloseek_engine.channels.features.registry import FEATURES
+from coloseek_engine.channels.features.registry import FEATURE_KINDS
 from coloseek_engine.color.spaces import SPACES
 from coloseek_engine.learning.clustering import nearest, quantize
 
@@ -26,7 +26,7 @@ class Column:
 
     @classmethod
     def fit(cls, spec: Spec, sample: Floats) -> "Column":
-        feature, arrays = FEATURES[spec.feature], {"centers": np.empty(0, np.float32)}
+        feature, arrays = FEATURE_KINDS[spec.feature], {"centers": np.empty(0, np.float32)}
         if feature.bins:
             arrays["centers"] = np.ascontiguousarray(feature.bins(SPACES[spec.space].axes).centers, np.float32)
         if feature.clustered:

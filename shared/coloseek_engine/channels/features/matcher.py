@@ -9,9 +9,10 @@ from coloseek.errors import InvalidInputError, PreconditionError
 from coloseek.types.feature_specs import DEFAULT_SPECS, VIEWS, checked_feature, is_stored, parse_spec
 from coloseek_engine.arrays import Array, Arrays, Floats, Pixels
 from coloseek_engine.channels.features.advisor import Needs, advise
+from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.channels.features.distances import ByColumn, ByVector
 from coloseek_engine.channels.features.model import FeatureModel
-from coloseek_engine.channels.features.summary import summarize
+from coloseek_engine.channels.features.registry import summarize
 from coloseek_engine.channels.features.table import FeatureTable
 from coloseek_engine.color.reduction import reduced
 from coloseek_engine.search.matcher import Candidates, Matches, best_rows, whole_images
@@ -65,14 +66,14 @@ class SimilarMatcher:
     def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates:
         promise, listed = np.zeros(len(allowed), np.float32), allowed.copy()
         for segment, span in snapshot.spans():
-            listed[span] = self.shortlist(segment.features, allowed[span], limit)
+            listed[span] = self.shortlist(segment[FEATURES], allowed[span], limit)
         promise[listed] = self.scan(snapshot, np.flatnonzero(listed))
         return best_rows(promise, listed, limit)
 
     def scan(self, snapshot: Snapshot, rows: Array) -> Floats:
         scores = np.empty(len(rows), np.float32)
         for segment, positions, own in snapshot.split(rows):
-            scores[positions] = self.scores(segment.features, own)
+            scores[positions] = self.scores(segment[FEATURES], own)
         return scores
 
     def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:

@@ -10,7 +10,7 @@ from coloseek.types.feature_specs import VIEWS, checked_specs, stored_specs
 from coloseek_engine.arrays import Array, Arrays, Pixels, group, nest, pack
 from coloseek_engine.channels.features.calibration import Calibration
 from coloseek_engine.channels.features.columns import Column
-from coloseek_engine.channels.features.summary import summarize
+from coloseek_engine.channels.features.registry import summarize
 from coloseek_engine.channels.features.vectors import Projection, vector_distances, view_weights
 from coloseek_engine.color.reduction import reduced
 from coloseek_engine.imaging.synthetic import dead_leaves

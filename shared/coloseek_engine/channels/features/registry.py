@@ -1,14 +1,17 @@
 """The registry of features (Worring and Gevers §4.1, §4.3): each turns a picture in any space into a row."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from coloseek_engine.arrays import Array, Floats, Pixels
+from coloseek.types.feature_specs import stored_specs
+from coloseek_engine.arrays import Array, Arrays, Floats, Pixels, nest
+from coloseek_engine.channels.features.appearance import describe_appearance
 from coloseek_engine.color.axes import Axes, Bins, bins, points, positions_of
-from coloseek_engine.color.spaces import Space
+from coloseek_engine.color.reduction import AREA, reduced
+from coloseek_engine.color.spaces import SPACES, Space
 
 # About how many bins there are for one, two and three axes.
 _COARSE, _USUAL, _FINE = (8, 25, 36), (32, 121, 180), (96, 529, 1331)
@@ -17,6 +20,8 @@ _DOMINANT, _DOMINANT_ROUNDS = 6, 3
 _DISTANCES = (1, 3, 5, 7)
 _WAVELET_SIDE, _WAVELETS_KEPT = 16, 40
 _REGION_SHARES = (0.005, 0.05)  # between small, middling and large regions
+
+COLUMN_AREA = AREA // 4  # the pixels that the features of the registry look at
 
 
 @dataclass(frozen=True)
@@ -181,7 +186,7 @@ class Feature:
     clustered: bool = False
 
 
-FEATURES = {
+FEATURE_KINDS = {
     "histogram": Feature(histogram, bins=_bins),
     "clustered-histogram": Feature(fine_histogram, bins=_fine_bins, clustered=True),
     "cumulative-histogram": Feature(cumulative_histogram, shares=False),
@@ -195,3 +200,12 @@ FEATURES = {
     "wavelet": Feature(wavelet, shares=False),
     "regions": Feature(regions),
 }
+
+
+def summarize(small: Pixels, specs: Sequence[str] = ()) -> Arrays:
+    """The default set and the added `specs` of a `reduced` sRGB picture, before a model has normalized them."""
+    tiny, wanted = reduced(small, COLUMN_AREA), {spec.column: spec for spec in stored_specs(tuple(specs))}
+    colors = {space: Colors.of(tiny, SPACES[space]) for space in {spec.space for spec in wanted.values()}}
+    columns = {name: FEATURE_KINDS[spec.feature].describe(colors[spec.space]) for name, spec in wanted.items()}
+    summary = nest("vector", describe_appearance(small)) | columns | {"colorful": np.array([colors["hue"].stability])}
+    return {name: values.astype(np.float32, copy=False) for name, values in summary.items()}

@@ -1,1 +1,1 @@
-"""The paper's model (Heidemann §3): local PCA of raw windows."""
+"""The paper's windows, model and search (Heidemann §2 to §4): local PCA of raw pixels, for `pattern`."""

@@ -1,19 +1,27 @@
 """A trained pattern model: projecting windows (eq. 13), and projecting them back (eq. 18)."""
 
+import zlib
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 
-from coloseek.types.pattern_training import PatternTraining
+from coloseek.types.pattern_training import PatternTraining, Space
 from coloseek_engine.arrays import Array, Arrays, Floats, Pixels, frozen
-from coloseek_engine.channels.pattern.compression import expand
-from coloseek_engine.channels.pattern.vectors import as_pictures, as_vectors
+from coloseek_engine.channels.pattern.windows import PATTERN_SIDE
 from coloseek_engine.kernels.simd import LANES, kernel, load, splat, total
 from coloseek_engine.learning.clustering import nearest
 
 COMPONENTS = 40
 _ARRAYS = ("thresholds", "means", "eigenvalues", "compressed_components")
+
+_MASK_SIGMA = 6
+_FADE = np.exp(-0.5 * ((np.arange(PATTERN_SIDE, dtype=np.float32) - (PATTERN_SIDE - 1) / 2) / _MASK_SIGMA) ** 2)
+_MASK = np.outer(_FADE, _FADE)[:, :, None]
+_LAB_GAIN = 2.55  # so that black and white are as far apart as in the other spaces
+
+_LEVELS = 127
 
 
 @dataclass(frozen=True)
@@ -89,3 +97,50 @@ def _products(vectors: Floats, cells: Array, centers: Floats, axes: Array) -> Fl
             for offset, sums in enumerate((total(a), total(b), total(c), total(d))):
                 products[number, first + offset] = sums
     return products
+
+
+def as_vectors(windows: Pixels, training: PatternTraining) -> Floats:
+    """(n, 32, 32, 3) sRGB to (n, 3072), or to (n, 1024) in gray."""
+    strip = windows.reshape(-1, PATTERN_SIDE, 3)
+    if training.space == "lab":
+        values = cv2.cvtColor(strip * np.float32(1 / 255), cv2.COLOR_RGB2Lab) * np.float32(_LAB_GAIN)
+    else:
+        values = (cv2.cvtColor(strip, cv2.COLOR_RGB2GRAY) if training.space == "gray" else strip).astype(np.float32)
+    if training.gaussian_mask:
+        values = values.reshape(len(windows), PATTERN_SIDE, PATTERN_SIDE, -1) * _MASK
+    return values.reshape(len(windows), -1)
+
+
+def as_pictures(vectors: Floats, space: Space) -> Pixels:
+    """(..., dimensions) to (..., 32, 32, 3) sRGB, clipped."""
+    strip: Array = vectors.astype(np.float32).reshape(-1, PATTERN_SIDE, 1 if space == "gray" else 3)
+    if space == "lab":
+        strip = cv2.cvtColor(strip / np.float32(_LAB_GAIN), cv2.COLOR_Lab2RGB) * 255
+    strip = np.broadcast_to(strip, (len(strip), PATTERN_SIDE, 3))
+    return np.clip(strip + 0.5, 0, 255).astype(np.uint8).reshape(*vectors.shape[:-1], PATTERN_SIDE, PATTERN_SIDE, 3)
+
+
+def compress(components: Floats) -> Pixels:
+    """Unit vectors (count, dimensions) as bytes. Each comes back within about four degrees.
+
+    Components are smooth, so as rounded cosine coefficients they take a thirtieth of their 8 MB.
+    """
+    space, channels = _cosines(PATTERN_SIDE), _cosines(components.shape[1] // PATTERN_SIDE**2)
+    planes = channels @ components.reshape(len(components), -1, len(channels)).transpose(0, 2, 1)
+    coefficients = space @ planes.reshape(-1, PATTERN_SIDE, PATTERN_SIDE) @ space.T
+    rounded = np.rint(coefficients * _LEVELS).astype(np.int8)
+    return np.frombuffer(zlib.compress(rounded.reshape(len(components), -1).T.tobytes(), 4), np.uint8)
+
+
+def expand(data: Pixels, dimensions: int) -> Floats:
+    """The inverse of `compress`."""
+    space, channels = _cosines(PATTERN_SIDE), _cosines(dimensions // PATTERN_SIDE**2)
+    rounded = np.frombuffer(zlib.decompress(data.data), np.int8).reshape(dimensions, -1).T
+    planes = space.T @ (rounded.reshape(-1, PATTERN_SIDE, PATTERN_SIDE) * np.float32(1 / _LEVELS)) @ space
+    return (planes.reshape(len(rounded), len(channels), -1).transpose(0, 2, 1) @ channels).reshape(-1, dimensions)
+
+
+def _cosines(size: int) -> Floats:
+    """The orthonormal cosine transform. Across three channels it gives brightness and two opponent colors."""
+    waves = np.cos(np.pi / size * np.outer(np.arange(size), np.arange(size) + 0.5))
+    return (waves / np.linalg.norm(waves, axis=1, keepdims=True)).astype(np.float32)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from coloseek_engine.arrays import Array, Floats, Pixels, frozen
-from coloseek_engine.channels.pattern.codebook import PatternCodebook
+from coloseek_engine.channels.pattern.channel import PATTERN
+from coloseek_engine.channels.pattern.codebook import PatternCodebook, as_pictures
 from coloseek_engine.channels.pattern.table import FAR, PatternTable, nearest_windows
-from coloseek_engine.channels.pattern.vectors import as_pictures
 from coloseek_engine.channels.pattern.windows import GLOBAL_SHARE, PATTERN_SIDE, middle_window, reduced
 from coloseek_engine.search.matcher import Candidates, Matches, best_rows
 from coloseek_engine.search.snapshot import Snapshot
@@ -75,14 +75,14 @@ class PatternMatcher:
         scores, rows = np.zeros(len(allowed), np.float32), np.flatnonzero(allowed)
         for segment, span in snapshot.spans():
             own = rows[slice(*rows.searchsorted([span.start, span.stop]))]
-            scores[own] = self.best_windows(segment.patterns, own - span.start)[0]
+            scores[own] = self.best_windows(segment[PATTERN], own - span.start)[0]
         return best_rows(scores, allowed, limit)
 
     def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:
         scores, boxes = np.zeros(len(candidates), np.float32), np.zeros((len(candidates), 4), np.float32)
         for segment, positions, rows in snapshot.split(candidates):
-            scores[positions], windows = self.best_windows(segment.patterns, rows)
-            boxes[positions] = segment.patterns.boxes(windows, segment.sizes[rows])
+            scores[positions], windows = self.best_windows(segment[PATTERN], rows)
+            boxes[positions] = segment[PATTERN].boxes(windows, segment.sizes[rows])
         return Matches(scores, boxes)
 
     def best_windows(self, table: PatternTable, rows: Array) -> tuple[Floats, Array]:

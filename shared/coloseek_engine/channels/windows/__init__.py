@@ -1,1 +1,1 @@
-"""From a picture to its windows and their descriptors. Needs no model."""
+"""What the two kinds of window share: pyramids, codes, their training, and the table with its search."""

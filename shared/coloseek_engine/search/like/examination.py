@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from coloseek_engine.arrays import Array, Floats, frozen
-from coloseek_engine.channels.thumbnail.mosaic import read_thumbnail
-from coloseek_engine.channels.windows.places import centers_of
-from coloseek_engine.channels.windows.table import WindowTable
-from coloseek_engine.search.like.example import TRAITS, PreparedExample
+from coloseek_engine.channels.thumbnail.channel import THUMBNAIL, read_thumbnail
+from coloseek_engine.channels.windows.table import WindowTable, centers_of
+from coloseek_engine.search.like.example import KINDS, TRAITS, PreparedExample
 from coloseek_engine.search.like.pixel_evidence import PIXEL_EVIDENCE, weigh_pixels
 from coloseek_engine.search.like.window_evidence import POSES, WINDOW_EVIDENCE, weigh_windows
 from coloseek_engine.search.snapshot import Snapshot
@@ -38,7 +37,7 @@ def examine_windows(
     )
     evidence[..., : len(TRAITS)] = example.traits
     for segment, positions, numbers in snapshot.split(rows):
-        tables = [segment.tables[kind] for kind in example.probes]
+        tables = [segment[KINDS[kind]] for kind in example.probes]
         if hidden is not None:
             tables = [_without(table, numbers[0], segment.sizes[numbers[0]], hidden) for table in tables]
         shape, color = example.probes.values()
@@ -57,7 +56,7 @@ def examine_pixels(
         for at, number, size in zip(positions.tolist(), numbers.tolist(), segment.sizes[numbers].tolist(), strict=True):
             if not wanted[at].any():
                 continue
-            mosaic = read_thumbnail(segment.thumbnail(number))
+            mosaic = read_thumbnail(segment[THUMBNAIL], number)
             weigh_pixels(mosaic, complex(*size), example.appearance, poses[at], wanted[at], firm[at], evidence[at])
     return Findings(poses, np.concatenate([first.evidence, evidence], axis=2))
 

@@ -7,9 +7,11 @@ import cv2
 import numpy as np
 
 from coloseek_engine.arrays import Array, Floats, Pixels
+from coloseek_engine.channels.color_windows.channel import COLOR_WINDOWS
 from coloseek_engine.channels.color_windows.descriptor import COLORS
+from coloseek_engine.channels.shape.channel import SHAPE
 from coloseek_engine.channels.windows.codebook import Codebook
-from coloseek_engine.channels.windows.extraction import Windows, example_windows
+from coloseek_engine.channels.windows.pyramids import Windows, example_pyramid
 from coloseek_engine.color.spaces import luma_chroma
 from coloseek_engine.model import Model
 from coloseek_engine.search.like.alignment import Templates, make_solvers, make_templates
@@ -17,6 +19,7 @@ from coloseek_engine.search.like.comparison import weighted_histogram
 from coloseek_engine.search.like.foreground import content, foreground
 
 Aspect = Literal["both", "shape", "color"]  # what a match goes by
+KINDS = {channel.name: channel for channel in (SHAPE, COLOR_WINDOWS)}
 _BACKGROUND = 0.15  # the weight of the background, where the foreground has 1
 # For each kind: how many times farther than chance a pair may be, and the powers of foreground and size in its gain.
 _PROBING = {"shape": (1.03, 0.3, 0.15), "color": (1.5, 0.7, 0.3)}
@@ -68,11 +71,12 @@ def prepare(model: Model, pixels: Pixels, by: Aspect = "both") -> PreparedExampl
     size, mask = complex(width, height), foreground(colors)
     weights = _BACKGROUND + (1 - _BACKGROUND) * mask
     templates = make_templates(colors, weights)
-    palettes, chance, contrast = _palettes(templates[-1], model.codebooks["color"].mean[COLORS] / 254)
-    windows = example_windows(colors, weights**1.5)
+    palettes, chance, contrast = _palettes(templates[-1], model[COLOR_WINDOWS].mean[COLORS] / 254)
+    pyramid = example_pyramid(colors)
+    windows = {kind: channel.example_windows(pyramid, weights**1.5) for kind, channel in KINDS.items()}
     for kind in windows.keys() - {by} if by != "both" else ():
         windows[kind] = Windows(windows[kind].places[:0], windows[kind].descriptors[:0])
-    probes = {kind: _probes(model.codebooks[kind], kind, windows[kind], size, weights) for kind in windows}
+    probes = {kind: _probes(model[KINDS[kind]], kind, windows[kind], size, weights) for kind in windows}
     traits = [np.log(width * height) / 2, abs(np.log(width / height)), np.log1p(len(probes["shape"].vectors))]
     traits += [chance, mask.mean(), contrast]
     appearance = Appearance(size, templates, make_solvers(templates, size), palettes)

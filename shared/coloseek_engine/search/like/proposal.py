@@ -5,7 +5,7 @@ import numpy as np
 from coloseek_engine.arrays import Array, Floats
 from coloseek_engine.channels.windows.neighbors import find_neighbors
 from coloseek_engine.kernels.simd import kernel
-from coloseek_engine.search.like.example import PreparedExample, Probes
+from coloseek_engine.search.like.example import KINDS, PreparedExample, Probes
 from coloseek_engine.search.like.votes import COLOR_SLACK, SHAPE_SLACK, best_seed, cast_votes, new_scratch, support
 from coloseek_engine.search.snapshot import Snapshot
 from coloseek_engine.segment import RowMask
@@ -23,9 +23,9 @@ def promise(example: PreparedExample, snapshot: Snapshot, allowed: RowMask, limi
     crowding = max(1, np.count_nonzero(allowed) / _FEW_ROWS) ** _CROWDING
     reads, most = _READS + limit // _PER_READ, int((4 + limit // 4) * crowding)
     for kind, probes in example.probes.items():
-        parts = [(segment.tables[kind], allowed[span]) for segment, span in snapshot.spans()]
+        parts = [(segment[KINDS[kind]], allowed[span]) for segment, span in snapshot.spans()]
         floors = probes.floors + _STRICTER[kind] * (1 - probes.floors)
-        found, starts = find_neighbors(snapshot.model.codebooks[kind].lists, parts, probes.blocks, floors, reads, most)
+        found, starts = find_neighbors(snapshot.model[KINDS[kind]].lists, parts, probes.blocks, floors, reads, most)
         rows, sums, supports = _tally(found, starts, probes, snapshot.working_sizes, _SLACK[kind], 3 * limit)
         # The kinds' votes are not on one scale, so their ranks are added up.
         order = np.argsort(-supports - _LOOSE_WEIGHT * sums, kind="stable")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coloseek_engine.arrays import Array, Floats
-from coloseek_engine.channels.windows.places import unpack_place
+from coloseek_engine.channels.windows.table import unpack_place
 from coloseek_engine.kernels.simd import c64, f32, inlined, kernel
 from coloseek_engine.search.like.example import Probes
 from coloseek_engine.search.like.poses import square

@@ -10,7 +10,7 @@ from coloseek.types.placement import NEAR, PARTS, Relation, check_relation, part
 from coloseek.types.values import SURE_SCORE
 from coloseek_engine.arrays import Array, Floats
 from coloseek_engine.channels.colormap import masks
-from coloseek_engine.channels.colormap.colormap import MAP_SIDE
+from coloseek_engine.channels.colormap.channel import MAP_SIDE
 from coloseek_engine.channels.colormap.has_color import ColorMatcher, grade, grade_shares
 from coloseek_engine.search.matcher import Matcher
 from coloseek_engine.search.reflection import Reflection

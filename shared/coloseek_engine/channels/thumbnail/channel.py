@@ -4,15 +4,38 @@ It is one gray JPEG: the luma, and below it the two chroma planes at half the si
 as quickly as a color JPEG, straight into the planes that are compared.
 """
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
-from coloseek_engine.arrays import Pixels
+from coloseek_engine.arrays import Arrays, Pixels
+from coloseek_engine.channels.protocol import Channel
+from coloseek_engine.channels.windows.pyramids import fineness
+from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.imaging.pyramid import shrink
 
 _AREA = 192 * 144
 _QUALITY = 44
 _BLOCK = 16  # sides are multiples of this, so that no JPEG block spans two planes and halving stays exact
+
+
+class ThumbnailChannel(Channel[Arrays, Arrays]):
+    name = "thumbnail"
+    version = 1
+
+    def describe(self, picture: Picture, settings: str) -> Arrays:
+        return {"bytes": make_thumbnail(picture.planes, fineness(picture))}
+
+    def build(self, fitted: Arrays, rows: Sequence[Arrays]) -> Arrays:
+        jpegs = [row["bytes"] for row in rows]
+        return {"starts": np.cumsum([0, *map(len, jpegs)]), "bytes": np.concatenate(jpegs)}
+
+    def row(self, table: Arrays, number: int) -> Arrays:
+        return {"bytes": table["bytes"][table["starts"][number] : table["starts"][number + 1]]}
+
+
+THUMBNAIL = ThumbnailChannel()
 
 
 def make_thumbnail(colors: Pixels, detail: int) -> Pixels:
@@ -27,5 +50,6 @@ def make_thumbnail(colors: Pixels, detail: int) -> Pixels:
     )
 
 
-def read_thumbnail(jpeg: Pixels) -> Pixels:
-    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_UNCHANGED))
+def read_thumbnail(table: Arrays, row: int) -> Pixels:
+    """One image's mosaic: (1.5 × height, width)."""
+    return np.asarray(cv2.imdecode(THUMBNAIL.row(table, row)["bytes"], cv2.IMREAD_UNCHANGED))

@@ -9,8 +9,10 @@ import numpy as np
 
 from coloseek.types.color_names import BASIC
 from coloseek_engine.arrays import Array, Arrays, Floats, Pixels, frozen
+from coloseek_engine.channels.protocol import Channel
 from coloseek_engine.color.codes import CODES, code_of, code_points, encode, shortfall_steps
 from coloseek_engine.color.zones import code_names
+from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.kernels.simd import kernel
 
 ENTRIES = 128  # of the palette
@@ -18,6 +20,17 @@ MAP_SIDE, LAYOUT_SIDE, _SAMPLE_SIDE = 32, 8, 128
 SAMPLES = _SAMPLE_SIDE**2
 _DEALT = ENTRIES + 1 - len(dict(BASIC))  # the rest are for starting a new entry at each basic name
 _RARITY = 0.75  # entries are dealt by this power of the counts, so that rare colors get more than their share
+
+
+class ColormapChannel(Channel[Arrays, Arrays]):
+    name = "colormap"
+    version = 1
+
+    def describe(self, picture: Picture, settings: str) -> Arrays:
+        return map_colors(picture.pixels)
+
+
+COLORMAP = ColormapChannel()
 
 
 def map_colors(pixels: Pixels) -> Arrays:

@@ -1,0 +1,61 @@
+"""A channel of windows. Each kind says where its windows lie and what describes them; the rest is here."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import fields
+
+import numpy as np
+
+from coloseek_engine.arrays import Arrays, Floats
+from coloseek_engine.channels.protocol import Channel, Sample, SecondView
+from coloseek_engine.channels.windows.codebook import Codebook
+from coloseek_engine.channels.windows.pyramids import Pyramid, Windows
+from coloseek_engine.channels.windows.table import WindowTable, build_window_table, encode_windows
+from coloseek_engine.channels.windows.training import Design, changes_between, fit_codebook
+from coloseek_engine.imaging.picture import Picture
+
+_MOST_STUDIED = 600  # windows of one picture, so that large pictures neither rule a sample nor fill the memory
+
+
+class WindowChannel(Channel[Codebook, WindowTable]):
+    design: Design
+
+    @abstractmethod
+    def stored_windows(self, picture: Picture) -> Windows: ...
+
+    @abstractmethod
+    def example_windows(self, pyramid: Pyramid, weights: Floats) -> Windows:
+        """From an `example_pyramid`. `weights` is a map, of any size, of where windows are wanted."""
+
+    def describe(self, picture: Picture, settings: str) -> Arrays:
+        return self.stored_windows(picture)._asdict() | {"long_side": np.array([max(picture.size)], np.uint16)}
+
+    def study(self, described: Arrays, picture: Picture, view: SecondView | None) -> Arrays:
+        every = 1 + len(described["places"]) // _MOST_STUDIED
+        windows = Windows(described["places"][::every], described["descriptors"][::every].copy())
+        if not view:
+            return {"descriptors": windows.descriptors}
+        changes = changes_between(windows, self.stored_windows(view.picture), view, self.design)
+        return {"descriptors": windows.descriptors, "changes": changes}
+
+    def fit(self, sample: Sample, settings: str) -> Arrays:
+        studied = [*sample.own, *sample.stand_ins]
+        descriptors = np.concatenate([it["descriptors"] for it in studied])
+        changes = np.concatenate([it["changes"] for it in studied if "changes" in it])
+        codebook = fit_codebook(descriptors, changes, self.design, sample.rng)
+        return {field.name: getattr(codebook, field.name) for field in fields(codebook)}
+
+    def open_model(self, arrays: Arrays) -> Codebook:
+        return Codebook(**arrays)
+
+    def encode(self, fitted: Codebook, described: Arrays) -> Arrays:
+        return encode_windows(fitted, Windows(described["places"], described["descriptors"]), described["long_side"][0])
+
+    def build(self, fitted: Codebook, rows: Sequence[Arrays]) -> Arrays:
+        return build_window_table(fitted.lists, rows)
+
+    def open_table(self, arrays: Arrays) -> WindowTable:
+        return WindowTable(**arrays)
+
+    def row(self, table: WindowTable, number: int) -> Arrays:
+        return table.row(number)
