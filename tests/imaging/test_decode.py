@@ -39,9 +39,9 @@ def test_a_box_in_a_large_turned_jpeg_is_cut_before_it_is_reduced(orientation):
     file = formats.oriented(np.asarray(large), orientation, quality=95)
     expected = large.crop((101, 53, 1001, 653)).resize((150, 100))
     assert difference(decode_example(file, Box(101, 53, 900, 600), long_side=150), np.asarray(expected)) < 2
-    copy = make_working_copy(file, long_side=300)
+    copy = make_working_copy(file, detail=1)
     assert (copy.original_width, copy.original_height) == (1501, 1003)
-    assert difference(copy.pixels, np.asarray(large.resize((300, 200)))) < 3
+    assert difference(copy.pixels, np.asarray(large.resize((640, 428)))) < 3
 
 
 @pytest.mark.parametrize("options", [{}, {"progressive": True}, {"keep_rgb": True}, {"restart_marker_blocks": 3}])
@@ -57,8 +57,8 @@ def test_a_small_plain_jpeg_keeps_its_pixels_and_loses_its_metadata(options):
 
 
 def test_a_reduced_copy_has_no_metadata_either():
-    file = save(PHOTO, "JPEG", comment=b"secret", xmp=b"<secret/>")
-    assert b"secret" not in make_working_copy(file, long_side=100).data
+    file = save(np.tile(PHOTO, (3, 3, 1)), "JPEG", comment=b"secret", xmp=b"<secret/>")
+    assert b"secret" not in make_working_copy(file, detail=1).data
 
 
 @pytest.mark.parametrize(("size", "working"), [((1, 1), (1, 1)), ((500, 1), (500, 1)), ((1, 5000), (1, 640))])

@@ -18,6 +18,7 @@ from benchmarks.endurance.pictures import CRASH_MARK, HANG_MARK, crashing_python
 from coloseek import Client, errors, like
 from coloseek.client.local import ADDRESS_FILE, SERVER_LOCK, try_lock
 from coloseek_engine.imaging.decode import make_working_copy
+from coloseek_engine.recipe import Recipe
 from coloseek_services.extraction.describing import describe_file, prepare
 from coloseek_services.runtime.sandbox import CrashError, Sandbox
 from tests.imaging.formats import save
@@ -63,9 +64,9 @@ def test_an_image_past_the_pixel_limit_is_refused_under_a_memory_cap():
         cap = psutil.Process(child.call(os.getpid)).memory_info().vms + 64 * 2**20
         child.call(resource.setrlimit, resource.RLIMIT_AS, (cap, cap))
         with pytest.raises(errors.LimitExceededError, match="limit of 210,000,000"):
-            child.call(describe_file, past, 0, 1)
+            child.call(describe_file, past, 0, 1, Recipe.current())
         with pytest.raises(CrashError, match="MemoryError"):  # so the cap does bite
-            child.call(describe_file, within, 0, 1)
+            child.call(describe_file, within, 0, 1, Recipe.current())
 
 
 def test_a_started_server_lasts_until_its_last_user_has_left_or_died(tmp_path):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from coloseek_engine.arrays import pack
-from coloseek_engine.imaging.decode import LONG_SIDE, make_working_copy
+from coloseek_engine.imaging.decode import make_working_copy
 from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.recipe import Recipe, describe
 from coloseek_services.runtime.sandbox import give_way
@@ -19,8 +19,8 @@ class Described:
     windows: bytes
 
 
-def describe_file(data: bytes, page: int, detail: int, recipe: Recipe) -> Described:
-    copy = make_working_copy(data, LONG_SIDE * detail, page)
+def describe_file(data: bytes, page: int, detail: int | None, recipe: Recipe) -> Described:
+    copy = make_working_copy(data, detail, page)
     windows = pack(describe(Picture(copy.pixels), recipe))
     return Described(copy.original_width, copy.original_height, copy.data, windows)
 

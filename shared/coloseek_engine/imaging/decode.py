@@ -36,10 +36,17 @@ class WorkingCopy:
     original_height: int
 
 
-def make_working_copy(data: bytes, long_side: int = LONG_SIDE, page: int = 0) -> WorkingCopy:
-    """An upright sRGB JPEG without metadata, no larger than `long_side`. Small images are never enlarged."""
+def working_size(width: int, height: int, detail: int | None = None) -> tuple[int, int]:
+    """The width and height of the working copy of an original of this size. A `detail` of None is automatic."""
+    scale = min(1.0, LONG_SIDE * (detail or 1) / max(width, height))
+    return max(1, round(width * scale)), max(1, round(height * scale))
+
+
+def make_working_copy(data: bytes, detail: int | None = None, page: int = 0) -> WorkingCopy:
+    """An upright sRGB JPEG without metadata, of the `working_size`. Small images are never enlarged."""
     with open_image(data, page) as image:
         width, height = _displayed_size(image)
+        long_side = max(working_size(width, height, detail))
         if _is_plain_jpeg(image) and max(width, height) <= long_side:
             copy = strip_metadata(data)
         else:

@@ -78,9 +78,11 @@ def _example_tiles(client: Client, examples: Sequence[tuple[str, Example]]) -> I
     for caption, example in examples:
         boxes = [example.box] if example.box else []
         if not example.image_id:
-            copy = make_working_copy(example.data, _SIDE, example.page)
+            copy = make_working_copy(example.data, page=example.page)
             shares = [box.scaled(1 / copy.original_width, 1 / copy.original_height) for box in boxes]
-            yield _Tile(Image.fromarray(copy.pixels), shares, caption, "", _EXAMPLE)
+            picture = Image.fromarray(copy.pixels)
+            picture.thumbnail((_SIDE, _SIDE))
+            yield _Tile(picture, shares, caption, "", _EXAMPLE)
         elif image := stored.get(example.image_id):
             yield _stored_tile(image, boxes, caption, _EXAMPLE)
 
