@@ -3,12 +3,15 @@
 import subprocess
 import sys
 
+import grpc
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from coloseek import like
+from coloseek import NewImage, example, like
 from coloseek.limits import MAX_IMAGE_BYTES
+from coloseek.v1 import query_service_pb2 as calls
+from coloseek.v1.query_service_pb2_grpc import QueryServiceStub
 from tests.imaging import formats
 from tests.imaging.formats import save
 from tests.imaging.gallery import PART, jpeg, photo
@@ -30,6 +33,28 @@ def test_every_format_gives_the_hits_and_boxes_of_its_plain_twin(client):
         for hit in (by_twin[name], by_file[f"plain {name}"]):  # as a stored image, then as an example
             assert hit.box.overlap(reference.box) > 0.9, name
             assert hit.score == pytest.approx(reference.score, abs=0.1), name
+
+
+@pytest.mark.parametrize("file_format", ["TIFF", "PDF"])
+def test_each_page_becomes_an_image(client, file_format):
+    file = formats.multi_page(photo(0), photo(1), photo(2), file_format=file_format)
+    images = [NewImage("lost", "no such file"), NewImage("scan", file, {"year": 1950}), NewImage("cut", file[:-2000])]
+    result = client.add([*images, NewImage("last", jpeg(3))], wait=True)
+    assert [item.id for item in result.items] == ["lost", "scan", "scan#2", "scan#3", "cut", "last"]
+    assert result.failures.keys() == {"lost", "cut"}
+    assert client.get(["scan#3"])["scan#3"].metadata == {"page": 3, "year": 1950}
+    best = client.search(like(example(file, page=2, box=PART))).hits[0]
+    assert best.image_id == "scan#2" and best.box.overlap(PART) > 0.9
+
+
+def test_over_grpc_an_id_is_one_page_unless_all_are_asked_for(server, client):
+    file = formats.multi_page(photo(0), photo(1))
+    images = [calls.NewImage(id="one", data=file), calls.NewImage(id="all", data=file, all_pages=True)]
+    request = calls.AddImagesRequest(collection=client.collection, images=images, create_collection=True, wait=True)
+    with grpc.insecure_channel(server) as channel:
+        results = QueryServiceStub(channel).AddImages(request).results
+    assert [(it.id, [page.id for page in it.further_pages]) for it in results] == [("one", []), ("all", ["all#2"])]
+    assert [image.id for image in client.list_images("searchable")] == ["all", "all#2", "one"]
 
 
 def test_black_drawings_on_a_clear_ground_do_not_match_each_other(client):

@@ -42,15 +42,20 @@ def dated(pixels, text):
     return save(pixels, "JPEG", exif=exif, quality=95)
 
 
-def multi_page(*pictures):
+def multi_page(*pictures, file_format="TIFF", **options):
     first, *others = (Image.fromarray(picture) for picture in pictures)
-    return save(first, "TIFF", save_all=True, append_images=others, compression="tiff_lzw")
+    usual = {"TIFF": {"compression": "tiff_lzw"}, "PDF": {"resolution": 300, "quality": 95}}.get(file_format, {})
+    return save(first, file_format, save_all=True, append_images=others, **usual | options)
+
+
+def tiff(values, **options):
+    buffer = io.BytesIO()
+    tifffile.imwrite(buffer, values, **options)
+    return buffer.getvalue()
 
 
 def channel_by_channel(pixels):
-    buffer = io.BytesIO()
-    tifffile.imwrite(buffer, pixels.transpose(2, 0, 1), photometric="rgb", planarconfig="separate")
-    return buffer.getvalue()
+    return tiff(pixels.transpose(2, 0, 1), photometric="rgb", planarconfig="separate")
 
 
 def srgb_profile():
@@ -105,6 +110,8 @@ def twins(photo):
         "16-bit.tif": (save(gray.astype(np.uint16) * 257, "TIFF"), gray_rgb),
         "planar-16-bit.tif": (channel_by_channel(photo.astype(np.uint16) * 257), photo),
         "float.tif": (save(gray.astype(np.float32) / 255, "TIFF"), gray_rgb),
+        "turned-float.tif": (tiff(STORED_AS[6](photo) / 255, extratags=[(274, "H", 1, 6)]), photo),
+        "page.pdf": (save(photo, "PDF", resolution=300, quality=95), photo),
         "turned.tif": (oriented(photo, 6, "TIFF", compression="tiff_lzw"), photo),
         "turned-raw.tif": (oriented(photo, 7, "TIFF"), photo),
         "plain.avif": (save(photo, "AVIF", quality=95, speed=10), photo),

@@ -10,7 +10,7 @@ from skimage import data
 from coloseek.errors import InvalidInputError, LimitExceededError, UnreadableImageError
 from coloseek.types.boxes import Box
 from coloseek_engine.imaging.decode import decode_example, make_working_copy, read_working_copy
-from coloseek_engine.imaging.files import capture_time, open_image
+from coloseek_engine.imaging.files import capture_time, count_pages
 from tests.imaging import formats
 from tests.imaging.formats import save
 
@@ -79,9 +79,11 @@ def test_a_damaged_profile_or_exif_block_does_not_hide_the_picture():
         assert np.array_equal(decode_example(save(PHOTO, **options)), PHOTO)
 
 
-def test_each_page_of_a_tiff_can_be_read():
-    file = formats.multi_page(PHOTO, PHOTO[:50, :70])
-    assert np.array_equal(decode_example(file, page=1), PHOTO[:50, :70])
+@pytest.mark.parametrize(("file_format", "loss"), [("TIFF", 0), ("PDF", 3)])
+def test_each_page_can_be_read(file_format, loss):
+    file = formats.multi_page(PHOTO, PHOTO[:50, :70], file_format=file_format)
+    assert count_pages(file) == 2
+    assert difference(decode_example(file, page=1), PHOTO[:50, :70]) <= loss
     with pytest.raises(InvalidInputError, match="no page 3"):
         decode_example(file, page=2)
 
@@ -142,8 +144,7 @@ def test_a_box_rounded_just_past_the_edge_is_accepted():
     ("text", "moment"), [("2021:03:04 05:06:07", datetime(2021, 3, 4, 5, 6, 7)), ("0000:00:00 00:00:00", None)]
 )
 def test_capture_time(text, moment):
-    with open_image(formats.dated(PHOTO, text)) as image:
-        assert capture_time(image) == moment
+    assert capture_time(formats.dated(PHOTO, text)) == moment
 
 
 def test_overlap_is_intersection_over_union():

@@ -45,7 +45,7 @@ class Workbench:
     def restart(self):
         """Forgets what the query service holds in memory."""
         self.searcher = Searcher(self.context, self.sandbox)
-        self.service = Servicer(self.context, self.searcher)
+        self.service = Servicer(self.context, self.searcher, self.sandbox)
 
     def add(self, images, metadata=None, **options):
         """Takes bytes, or the number of a picture, by id."""
@@ -57,7 +57,7 @@ class Workbench:
             )
             for image_id, data in images.items()
         ]
-        return writes.add(self.context, calls.AddImagesRequest(images=uploads, **options))
+        return writes.add(self.context, calls.AddImagesRequest(images=uploads, **options), self.sandbox)
 
     def delete(self, *ids, **options):
         return writes.delete(self.context, calls.DeleteImagesRequest(ids=ids, **options))

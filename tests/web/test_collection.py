@@ -7,7 +7,8 @@ import numpy as np
 from playwright.sync_api import expect
 
 from coloseek import NewImage
-from tests.imaging.formats import save
+from tests.imaging.formats import multi_page, save
+from tests.imaging.gallery import photo
 from tests.web.album import SIZE, cut
 
 
@@ -17,6 +18,15 @@ def test_the_first_screen_shows_the_pictures_and_one_thing_to_do(visit):
     expect(bench.tiles).to_have_count(SIZE)
     expect(bench.tile("cup-0.jpg").locator("img")).to_have_js_property("naturalWidth", 240)
     expect(bench.panel).to_be_hidden()
+
+
+def test_every_page_of_a_dropped_file_is_added(visit, scratch):
+    bench = visit(collection=scratch.collection)
+    expect(bench.page.get_by_role("heading", name="Drop some pictures here")).to_be_visible()
+    pages = photo(0), photo(1)
+    bench.deliver("drop", {"a.tif": multi_page(*pages), "b.pdf": multi_page(*pages, file_format="PDF")})
+    expect(bench.tiles).to_have_count(4)
+    assert {it.id for it in scratch.list_images()} == {"a.tif", "a.tif#2", "b.pdf", "b.pdf#2"}
 
 
 def test_dropped_pictures_are_indexed_and_failures_are_explained(visit, scratch):

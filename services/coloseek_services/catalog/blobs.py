@@ -38,7 +38,7 @@ def find(db: Connection, versions: Collection[int], content: Content) -> dict[in
 
 
 def in_file(db: Connection, file: str) -> list[Blob]:
-    query = select(blobs.c.offset, blobs.c.length).where(blobs.c.file == file).order_by(blobs.c.offset)
+    query = select(blobs.c.offset, blobs.c.length).where(blobs.c.file == file).distinct().order_by(blobs.c.offset)
     return [Blob(file, offset, length) for offset, length in db.execute(query)]
 
 

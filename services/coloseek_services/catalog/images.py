@@ -1,6 +1,7 @@
 """What callers do to images: add, change, delete and retry them."""
 
 import time
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -34,9 +35,10 @@ class Upload:
 def add(db: Connection, collection_id: int, uploads: Sequence[Upload]) -> list[int]:
     """Records pending writes and returns their versions. Older writes under the same ids stay until these are live."""
     common = {"state": State.UPLOADED, "request_id": logs.request_id(), "added_at": time.time()}
+    pages = Counter(upload.blob for upload in uploads)
     rows = [
         {name: getattr(upload, name) for name in ("image_id", "page", *_EDITABLE)}
-        | {"upload_bytes": upload.blob.length, **common}
+        | {"upload_bytes": upload.blob.length // pages[upload.blob], **common}
         for upload in uploads
     ]
     versions = _insert(db, collections.get(db, collection_id), rows)

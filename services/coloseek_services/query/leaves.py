@@ -10,7 +10,7 @@ from coloseek.wire.trees import arranged_from_wire, has_label_from_wire, within_
 from coloseek_engine.channels.colormap.has_color import ColorMatcher
 from coloseek_engine.channels.colormap.palette import PaletteMatcher
 from coloseek_engine.channels.colormap.sketch import SketchMatcher, check_sketch
-from coloseek_engine.imaging.drawings import decode_drawing
+from coloseek_engine.imaging.decode import decode_drawing
 from coloseek_engine.model import Model
 from coloseek_engine.search.like import Example, LikeMatcher
 from coloseek_engine.search.matcher import Matcher

@@ -42,7 +42,7 @@ def build(context: Context) -> Service:
     searcher = Searcher(context, sandbox)
     service = Service(
         calls.DESCRIPTOR.services_by_name["QueryService"],
-        partial(stubs.add_QueryServiceServicer_to_server, Servicer(context, searcher)),
+        partial(stubs.add_QueryServiceServicer_to_server, Servicer(context, searcher, sandbox)),
         _ROLES,
         close=sandbox.close,
     )
@@ -50,7 +50,8 @@ def build(context: Context) -> Service:
 
 
 class Servicer(stubs.QueryServiceServicer):
-    def __init__(self, context: Context, searcher: Searcher) -> None:
+    def __init__(self, context: Context, searcher: Searcher, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
         self._context, self._storage, self._searcher = context, context.storage, searcher
 
     def CreateCollection(
@@ -85,7 +86,7 @@ class Servicer(stubs.QueryServiceServicer):
         return administration.rebuild(self._context, request)
 
     def AddImages(self, request: calls.AddImagesRequest, call: ServicerContext) -> calls.AddImagesResponse:
-        reply = writes.add(self._context, request)
+        reply = writes.add(self._context, request, self._sandbox)
         if request.wait:
             progress.await_added(self._context, request.collection, reply, call.is_active)
         return reply

@@ -41,8 +41,10 @@ def runs(blobs: Iterable[Blob], limit: int) -> Iterator[list[Blob]]:
     """The blobs in their order, in groups that each lie within `limit` bytes of one file, or are one blob."""
     run: list[Blob] = []
     for blob in blobs:
-        if run and not (
-            blob.file == run[0].file and run[-1].offset < blob.offset <= run[0].offset + limit - blob.length
+        if (
+            run
+            and blob != run[-1]
+            and not (blob.file == run[0].file and run[-1].offset < blob.offset <= run[0].offset + limit - blob.length)
         ):
             yield run
             run = []

@@ -136,16 +136,19 @@ class Copier:
     def _copy_blobs(
         self, content: Content, found: Mapping[int, Blob], ids: Mapping[int, str]
     ) -> Iterator[tuple[int, Blob]]:
-        versions = sorted(found, key=lambda version: (found[version].file, found[version].offset))
-        batch: dict[int, memoryview] = {}
+        users: dict[Blob, list[int]] = {}  # the pages of a file share its upload
+        for version in sorted(found, key=lambda version: (found[version].file, found[version].offset)):
+            users.setdefault(found[version], []).append(version)
+        batch: dict[Blob, memoryview] = {}
         size = 0
-        for version, payload in zip(versions, self.source.read_each(map(found.__getitem__, versions)), strict=True):
+        for blob, payload in zip(users, self.source.read_each(users), strict=True):
             if isinstance(payload, DataLossError):
-                raise DataLossError(f"{payload}: delete the image {ids[version]!r}, and add it again")
-            batch[version], size = payload, size + len(payload)
-            if size >= _FILE_BYTES or version == versions[-1]:
+                raise DataLossError(f"{payload}: delete the image {ids[users[blob][0]]!r}, and add it again")
+            batch[blob], size = payload, size + len(payload)
+            if size >= _FILE_BYTES or blob == next(reversed(users)):
                 kind = _KINDS[content]
-                yield from zip(batch, self.target.save(self.copy_id, {kind: list(batch.values())})[kind], strict=True)
+                moves = zip(batch, self.target.save(self.copy_id, {kind: list(batch.values())})[kind], strict=True)
+                yield from ((version, new) for old, new in moves for version in users[old])
                 batch, size = {}, 0
 
     def _copy_rows(self, serving: ModelEntry, places: Sequence[segments.Place]) -> str:

@@ -34,7 +34,7 @@ def pattern(*examples: ImageFile | Example, box: BoxLike | None = None, combine:
 def example(file: ImageFile, /, *, box: BoxLike | None = None, weight: float = 1.0, page: int = 1) -> Example:
     """An image and the part of it to look for: (x, y, width, height), in pixels of the image as displayed.
 
-    The pages of a TIFF count from 1, as in their ids.
+    The pages of a TIFF or PDF count from 1, as in their ids.
     """
     if not isinstance(page, Integral) or page < 1:
         raise InvalidInputError(f"pages count from 1, so there is no page {page!r}")

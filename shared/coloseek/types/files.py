@@ -24,3 +24,8 @@ def read_image(file: ImageFile) -> bytes:
         raise UnreadableImageError(f"cannot read {path}: {error.strerror}") from None
     except ValueError:
         raise InvalidInputError(f"{str(path)!r} is not a file name") from None
+
+
+def page_id(image_id: str, page: int) -> str:
+    """The id of a file's page, counted from 1. The first page goes under the file's own id."""
+    return image_id if page == 1 else f"{image_id}#{page}"

@@ -30,7 +30,7 @@ class ExtractWindowsRequest(_message.Message):
     data: _builtins.bytes
     """The bytes of an image file."""
     page: _builtins.int
-    """The page of a multi-page TIFF, from 0."""
+    """The page of a TIFF or PDF, from 0."""
     detail: _builtins.int
     """As in a collection; 1 if absent."""
     include_saliency: _builtins.bool

@@ -115,7 +115,7 @@ class Example(_message.Message):
     weight: _builtins.float
     """How much this example counts beside the others; 1 if absent."""
     page: _builtins.int
-    """The page of a multi-page TIFF, from 0."""
+    """The page of a TIFF or PDF, from 0."""
     @_builtins.property
     def box(self) -> _image_pb2.Box:
         """The part to look for; the whole image if absent."""

@@ -334,6 +334,7 @@ class NewImage(_message.Message):
     ID_FIELD_NUMBER: _builtins.int
     DATA_FIELD_NUMBER: _builtins.int
     PAGE_FIELD_NUMBER: _builtins.int
+    ALL_PAGES_FIELD_NUMBER: _builtins.int
     METADATA_FIELD_NUMBER: _builtins.int
     ORIGIN_FIELD_NUMBER: _builtins.int
     LABELS_FIELD_NUMBER: _builtins.int
@@ -342,7 +343,11 @@ class NewImage(_message.Message):
     data: _builtins.bytes
     """The bytes of an image file."""
     page: _builtins.int
-    """The page of a multi-page TIFF, from 0."""
+    """The page of a TIFF or PDF, from 0."""
+    all_pages: _builtins.bool
+    """In place of `page`: adds a file of several pages as the images "ID", "ID#2" and so on. Each gets the origin, the
+    labels and the metadata, and its number from 1 under the key "page".
+    """
     @_builtins.property
     def metadata(self) -> _containers.MessageMap[_builtins.str, _image_pb2.Value]: ...
     @_builtins.property
@@ -355,13 +360,14 @@ class NewImage(_message.Message):
         id: _builtins.str = ...,
         data: _builtins.bytes = ...,
         page: _builtins.int = ...,
+        all_pages: _builtins.bool = ...,
         metadata: _abc.Mapping[_builtins.str, _image_pb2.Value] | None = ...,
         origin: _image_pb2.Origin | None = ...,
         labels: _abc.Iterable[_image_pb2.Label] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["origin", b"origin"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "id", b"id", "labels", b"labels", "metadata", b"metadata", "origin", b"origin", "page", b"page"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_pages", b"all_pages", "data", b"data", "id", b"id", "labels", b"labels", "metadata", b"metadata", "origin", b"origin", "page", b"page"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -377,6 +383,7 @@ class ItemResult(_message.Message):
     FAILURE_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
     EXISTED_FIELD_NUMBER: _builtins.int
+    FURTHER_PAGES_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     version: _builtins.int
     """For an add: the version that the write was given."""
@@ -386,6 +393,10 @@ class ItemResult(_message.Message):
     def failure(self) -> _image_pb2.Failure:
         """Absent if it succeeded."""
 
+    @_builtins.property
+    def further_pages(self) -> _containers.RepeatedCompositeFieldContainer[Global___ItemResult]:
+        """After `all_pages`: what became of the second page and those after it."""
+
     def __init__(
         self,
         *,
@@ -393,10 +404,11 @@ class ItemResult(_message.Message):
         failure: _image_pb2.Failure | None = ...,
         version: _builtins.int = ...,
         existed: _builtins.bool = ...,
+        further_pages: _abc.Iterable[Global___ItemResult] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["failure", b"failure"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["existed", b"existed", "failure", b"failure", "id", b"id", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["existed", b"existed", "failure", b"failure", "further_pages", b"further_pages", "id", b"id", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -175,6 +175,7 @@ def new_image_to_wire(image: values.NewImage, data: bytes) -> query_service_pb2.
     return query_service_pb2.NewImage(
         id=text_to_wire(image.id, "an id"),
         data=data,
+        all_pages=True,
         metadata=metadata_to_wire(image.metadata),
         origin=_origin_to_wire(image.origin),
         labels=_labels_to_wire(image.labels),

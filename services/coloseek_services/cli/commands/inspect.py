@@ -19,7 +19,7 @@ def inspect(
     image_id: Annotated[str | None, typer.Option("--id", metavar="ID", help="The same for a stored image.")] = None,
     model: Annotated[bool, typer.Option("--model", help="Draw the eigenwindows and eigenvalues.")] = False,
     query: Annotated[str | None, typer.Option(metavar="TEXT", help="Draw what a pattern(...) searches for.")] = None,
-    page: Annotated[int, typer.Option(metavar="N", help="The page of a TIFF.")] = 1,
+    page: Annotated[int, typer.Option(metavar="N", help="The page of a TIFF or PDF.")] = 1,
     sheet: Annotated[Path, typer.Option(metavar="PNG", help="Where to draw it.")] = Path("inspect.png"),
 ) -> None:
     """Draw what ColoSeek sees in an image, what its model has learned, or what a pattern searches for."""

@@ -45,7 +45,7 @@ def search(
     image: Annotated[Path | None, typer.Argument(metavar="IMAGE", help="The example.")] = None,
     image_id: Annotated[str | None, typer.Option("--id", metavar="ID", help="A stored image as the example.")] = None,
     box: Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="The part to look for, in pixels.")] = None,
-    page: Annotated[int, typer.Option(metavar="N", help="The page of a TIFF example.")] = 1,
+    page: Annotated[int, typer.Option(metavar="N", help="The page of a TIFF or PDF example.")] = 1,
     by: Annotated[Likeness, typer.Option(help="What to compare.")] = "both",
     whole: Annotated[bool, typer.Option("--similar", help="Rank by likeness of the whole image.")] = False,
     query: Annotated[

@@ -8,11 +8,11 @@ from datetime import datetime
 from functools import partial
 
 from coloseek.client.blocking import Client
-from coloseek.client.uploads import count_pages, page_id
 from coloseek.errors import DeadlineExceededError, InvalidInputError, NotFoundError
+from coloseek.types.files import page_id
 from coloseek.types.labels import Label
 from coloseek.types.values import CollectionStatus, NewImage, Origin, StoredImage
-from coloseek_engine.imaging.files import capture_time, open_image
+from coloseek_engine.imaging.files import capture_time, count_pages
 from coloseek_services.cli.importing.fingerprint import Fingerprint, content_digest
 from coloseek_services.cli.importing.listing import Entry
 from coloseek_services.cli.importing.planning import Plan
@@ -113,8 +113,7 @@ def _relabel_pages(client: Client, plan: Plan, pages: dict[str, int]) -> None:
 
 def _taken(data: bytes) -> datetime | None:
     try:
-        with open_image(data) as image:
-            return capture_time(image)
+        return capture_time(data)
     except InvalidInputError:  # the server judges the file, and keeps the failure on record
         return None
 

@@ -12,7 +12,7 @@ from coloseek_engine.imaging.files import SIGNATURE_BYTES, sniff_format
 
 _IMAGE_SUFFIXES = frozenset(
     (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif", ".heic", ".heif")
-)
+) | {".pdf"}
 # These pass for TIFF, but would yield only a thumbnail.
 _CAMERA_RAW_SUFFIXES = frozenset((".arw", ".cr2", ".dng", ".nef", ".nrw", ".pef", ".srw"))
 _SYSTEM_NAMES = frozenset(

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from coloseek.client.uploads import page_id
 from coloseek.errors import AlreadyExistsError, InvalidInputError, NotFoundError, PreconditionError
+from coloseek.types.files import page_id
 from coloseek.types.values import ImageUpdate, Origin, StoredImage
 from coloseek_services.cli.importing.fingerprint import Fingerprint, content_digest, parse_fingerprint
 from coloseek_services.cli.importing.listing import Entry, Listing

@@ -69,7 +69,8 @@ def wait(context: Context, name: str, version: int, settled: bool, seconds: floa
 
 def await_added(context: Context, name: str, reply: calls.AddImagesResponse, is_wanted: Callable[[], bool]) -> None:
     """Waits until the accepted images are searchable or have failed, and enters the failures in the reply."""
-    if not (accepted := {result.version: result for result in reply.results if result.version}):
+    results = (page for result in reply.results for page in (result, *result.further_pages))
+    if not (accepted := {result.version: result for result in results if result.version}):
         return
     while not (waited := wait(context, name, max(accepted), False, 1)).done:
         if not is_wanted():

@@ -36,6 +36,8 @@ def check_origin(origin: Origin) -> None:
 def check_new_image(image: NewImage, size: int) -> None:
     check_id(image.id)
     check_origin(image.origin)
+    if image.all_pages and image.page:
+        raise InvalidInputError("give either a page or all_pages")
     if not size:
         raise UnreadableImageError("the file is empty")
     limits.check_image_bytes(size)

@@ -4,13 +4,14 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import repeat
 from typing import TypeVar
 
 from sqlalchemy import Connection
 from xxhash import xxh3_128_digest
 
 from coloseek.errors import AlreadyExistsError, BacklogFullError, ColoSeekError, NotFoundError
-from coloseek.limits import MIB
+from coloseek.limits import MAX_REQUEST_PAGES, MIB, check_limit
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire import failure_to_wire
 from coloseek_services.catalog import collections, images, listing, receipts
@@ -21,30 +22,37 @@ from coloseek_services.catalog.state import read_backlogs
 from coloseek_services.catalog.tables import State
 from coloseek_services.query.calls import annotations as annotating
 from coloseek_services.query.calls import validation
+from coloseek_services.query.calls.pages import pages_of
 from coloseek_services.runtime import metrics
+from coloseek_services.runtime.sandbox import Sandbox
 from coloseek_services.scheduler.context import Context
 
 Request = calls.AddImagesRequest | calls.UpdateImagesRequest | calls.DeleteImagesRequest
 Reply = TypeVar("Reply", calls.AddImagesResponse, calls.UpdateImagesResponse, calls.DeleteImagesResponse)
 
 
-def add(context: Context, request: calls.AddImagesRequest) -> calls.AddImagesResponse:
+def add(context: Context, request: calls.AddImagesRequest, sandbox: Sandbox) -> calls.AddImagesResponse:
     with metrics.ingest_stage("accept"):
-        return _add(context, request)
+        return _add(context, request, sandbox)
 
 
-def _add(context: Context, request: calls.AddImagesRequest) -> calls.AddImagesResponse:
+def _add(context: Context, request: calls.AddImagesRequest, sandbox: Sandbox) -> calls.AddImagesResponse:
     validation.check_batch(request.images)
     receipt = _receipt(request)
     if request.create_collection:
         _create_if_missing(context, request.collection)
     results = [calls.ItemResult(id=image.id) for image in request.images]
-    valid, payloads = [], []
+    valid: list[tuple[calls.NewImage, calls.ItemResult, bytes, int]] = []
+    payloads: list[bytes] = []
     for image, result in zip(request.images, results, strict=True):
         with _failing(result):
             data = image.data  # each access copies it
             validation.check_new_image(image, len(data))
-            valid.append((image, result, annotating.of_new_image(image)))
+            pages = pages_of(image, data, sandbox)
+            check_limit(len(valid) + len(pages), MAX_REQUEST_PAGES, "pages in one request")
+            annotations = [annotating.of_new_image(page) for page in pages]
+            outcomes = [result, *(result.further_pages.add(id=page.id) for page in pages[1:])]
+            valid += zip(pages, outcomes, annotations, repeat(len(payloads)))
             payloads.append(data)
     with context.storage.catalog.read() as db:
         collection = collections.find(db, request.collection)
@@ -53,8 +61,8 @@ def _add(context: Context, request: calls.AddImagesRequest) -> calls.AddImagesRe
         _admit(context, db, collection, payloads)
     saved = context.storage.save(collection.id, {"uploads": payloads})["uploads"]
     offers = [
-        (Upload(image.id, blob, image.page, metadata, image.origin.source, image.origin.fingerprint), result)
-        for (image, result, metadata), blob in zip(valid, saved, strict=True)
+        (Upload(image.id, saved[at], image.page, metadata, image.origin.source, image.origin.fingerprint), result)
+        for image, result, metadata, at in valid
     ]
 
     def record(db: Connection, collection: Collection) -> calls.AddImagesResponse:
@@ -62,7 +70,7 @@ def _add(context: Context, request: calls.AddImagesRequest) -> calls.AddImagesRe
         return calls.AddImagesResponse(results=results, generation=collection.generation)
 
     reply = _once(context, collection.id, receipt, calls.AddImagesResponse, record)
-    metrics.IMAGES.labels("accepted").inc(sum(result.version > 0 for result in results))
+    metrics.IMAGES.labels("accepted").inc(sum(result.version > 0 for _, result in offers))
     return reply
 
 

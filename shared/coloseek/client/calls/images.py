@@ -40,7 +40,7 @@ class ImageCalls(CollectionCalls):
         """Add or replace any number of images, creating the collection if need be. Each gets its own result.
 
         On return they are safely stored. With `wait` they are also searchable, or their results say why not.
-        The further pages of a TIFF become images of their own, "ID#2" and so on.
+        The further pages of a TIFF or PDF become images of their own, "ID#2" and so on.
         """
         if isinstance(images, Mapping):
             images = [NewImage(image_id, file) for image_id, file in images.items()]
@@ -55,8 +55,10 @@ class ImageCalls(CollectionCalls):
                 replace_other_sources=replace_other_sources,
             )
             reply = self._call(self._stub.AddImages, request, self._timeout)
-            answers, generation = map(wire.item_from_wire, reply.results), reply.generation
-            items += [upload if isinstance(upload, ItemResult) else next(answers) for upload in batch]
+            answers = (map(wire.item_from_wire, [result, *result.further_pages]) for result in reply.results)
+            for upload in batch:
+                items += [upload] if isinstance(upload, ItemResult) else next(answers)
+            generation = reply.generation
         return self._once_indexed(items, generation) if wait else WriteResult(items, generation)
 
     def _once_indexed(self, items: list[ItemResult], generation: int) -> WriteResult:

@@ -99,12 +99,14 @@ async function send(collection, entries) {
   if (entries[0].file.size > MAX_FILE_BYTES) throw new Error("a file of over 70 MiB must be added by `coloseek index`");
   const images = [];
   for (const { id, file } of entries) {
-    images.push({ id, data: await toBase64(file), origin: { source: SOURCE, fingerprint: fingerprint(file) } });
+    const origin = { source: SOURCE, fingerprint: fingerprint(file) };
+    images.push({ id, data: await toBase64(file), origin, allPages: true });
   }
   for (;;) {
     try {
       const { results } = await call("AddImages", { collection, images, createCollection: true });
-      return refuse(results.filter((it) => it.failure).map(({ id, failure }) => ({ id, message: failure.message })));
+      const pages = results.flatMap((it) => [it, ...(it.furtherPages ?? [])]);
+      return refuse(pages.filter((it) => it.failure).map(({ id, failure }) => ({ id, message: failure.message })));
     } catch (error) {
       if (error.reason !== "BACKLOG_FULL") throw error;
       await pause(1000);

@@ -7,7 +7,7 @@ import { viewUpload } from "../viewer/viewer.js";
 import { addFiles } from "./adding.js";
 import { status } from "./status.js";
 
-const PICTURE_NAME = /^[^.].*\.(jpe?g|jfif|png|gif|webp|avif|bmp|tiff?|hei[cf])$/i;
+const PICTURE_NAME = /^[^.].*\.(jpe?g|jfif|png|gif|webp|avif|bmp|tiff?|hei[cf]|pdf)$/i;
 
 const canSearch = () => status.value?.images > 0;
 const carriesFiles = (event) => event.dataTransfer.types.includes("Files");

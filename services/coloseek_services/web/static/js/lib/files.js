@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 
-export const PICTURE_TYPES = "image/*,.heic,.heif,.tif,.tiff";
+export const PICTURE_TYPES = "image/*,.heic,.heif,.tif,.tiff,.pdf";
 
 export function chooseFiles(accept, multiple = false) {
   return new Promise((resolve) => {
