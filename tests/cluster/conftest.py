@@ -10,8 +10,14 @@ sandbox, two_models, make_bench = services.sandbox, services.two_models, service
 
 
 @pytest.fixture
-def sharded(make_bench):
-    return make_bench(shards=3)
+def catalog():
+    """The settings for it; SQLite by default."""
+    return {}
+
+
+@pytest.fixture
+def sharded(make_bench, catalog):
+    return make_bench(shards=3, **catalog)
 
 
 @pytest.fixture

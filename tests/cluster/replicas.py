@@ -71,6 +71,7 @@ class Replica:
 
     def stop(self):
         self.stopping.set()
+        self.service.close()
         self.server.drain(0).wait()
 
 
@@ -84,8 +85,8 @@ class Replicas:
         self._stack.callback(replica.stop)
         return replica
 
-    def whole(self):
-        replica = self.one()
+    def whole(self, **settings):
+        replica = self.one(**settings)
         replica.service.prepare()
         return replica
 

@@ -6,11 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from coloseek import wire
-from coloseek.errors import DataLossError, NotFoundError, PreconditionError, UnavailableError
+from coloseek.errors import DataLossError, PreconditionError, UnavailableError
 from coloseek.v1 import query_service_pb2 as calls
-from coloseek.v1.query_pb2 import Condition, Example, Like, Query
+from coloseek.v1.query_pb2 import Condition
 from coloseek_engine.deadline import NEVER
-from coloseek_services.catalog import collections
 from tests.cluster.replicas import request
 from tests.services.processes import eventually
 
@@ -90,24 +89,3 @@ def test_without_its_files_a_replica_serves_the_last_images_but_no_deleted_one(s
     assert replica.found(20)[0] == "new"
     with pytest.raises(PreconditionError):
         replica.search(0, min_generation=generation + 100)
-
-
-@pytest.mark.parametrize("how", ["cut", "frozen"])
-def test_without_the_catalog_searches_go_on_by_alias_by_id_and_with_filters(sharded, replica, how):
-    tag(sharded, "4")
-    with sharded.storage.catalog.write() as db:
-        collections.point_alias(db, "shop", sharded.collection_id)
-    replica.searcher.snapshots.refresh()
-    by_id = Query(like=Like(examples=[Example(image_id="5")]))
-    with replica.catalog.away(how):
-        assert replica.found(2, collection="shop")[0] == "2"
-        assert replica.found(2, where=TAGGED) == ["4"]
-        assert replica.searcher.search(calls.SearchRequest(query=by_id), NEVER).hits[0].image_id == "5"
-        hit, absent = replica.searcher.score(calls.ScoreRequest(query=by_id, ids=["5", "x"]), NEVER).results
-        assert hit.hit.score > 0.5 and absent.failure.reason == NotFoundError.reason
-        with pytest.raises(UnavailableError):
-            replica.search(2, collection="unknown")
-        assert eventually(replica.searcher.snapshots.lag)
-    sharded.delete("2")
-    eventually(lambda: not replica.searcher.snapshots.lag())
-    assert "2" not in replica.found(2)

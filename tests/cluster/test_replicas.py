@@ -54,7 +54,7 @@ def freeze(replica):
     holding, thaw = threading.Barrier(3), threading.Event()
 
     def hold():
-        with replica.searcher.admission.working(float("inf")):
+        with replica.searcher.admission.working(NEVER):
             holding.wait()
             thaw.wait()
 

@@ -2,7 +2,8 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
+from typing import Any
 
 from sqlalchemy import URL, Connection, exc, inspect, text
 
@@ -39,6 +40,14 @@ class Catalog:
         with self._committed:
             self.commits += 1
             self._committed.notify_all()
+
+    @contextmanager
+    def own_connection(self) -> Iterator[Any]:
+        """The driver's, outside the pool and any transaction."""
+        with closing(self._engine.raw_connection()) as connection:
+            driver = connection.driver_connection
+            connection.detach()
+            yield driver
 
     def await_commit(self, seen: int, timeout: float) -> None:
         """Returns once `commits` has passed `seen`. Other processes' commits are left to the timeout."""

@@ -39,6 +39,7 @@ class Settings(BaseSettings):
     replica: int = Field(default=0, ge=0)
     peer_token: SecretStr | None = None
     peer_ca: Path | None = None
+    offline_seconds: float = Field(default=15, ge=0)
     linger_seconds: float | None = Field(default=None, ge=0)
 
     workers: int = Field(default_factory=lambda: min(_usable_cores(), 16), ge=1)

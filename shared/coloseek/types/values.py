@@ -140,6 +140,7 @@ class Search:
     occurrences: bool = False
     min_generation: int = 0
     allow_partial: bool = False
+    allow_stale: bool = False
     goal: Goal | None = None
     judgements: Judgements | None = None
     choices: Iterable[Choice] = ()

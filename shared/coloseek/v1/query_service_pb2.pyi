@@ -959,6 +959,7 @@ class SearchRequest(_message.Message):
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     OCCURRENCES_FIELD_NUMBER: _builtins.int
     ALLOW_PARTIAL_FIELD_NUMBER: _builtins.int
+    ALLOW_STALE_FIELD_NUMBER: _builtins.int
     FEEDBACK_FIELD_NUMBER: _builtins.int
     LESSON_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
@@ -974,6 +975,10 @@ class SearchRequest(_message.Message):
     """Lists every place where each leaf is found in each hit."""
     allow_partial: _builtins.bool
     """Answers from the shards that can be reached, instead of failing with UNAVAILABLE when one cannot."""
+    allow_stale: _builtins.bool
+    """Answers even from a replica that has lost the catalog and may have missed a delete, instead of failing with
+    UNAVAILABLE. In a batch, all searches must allow it.
+    """
     @_builtins.property
     def query(self) -> _query_pb2.Query: ...
     @_builtins.property
@@ -1010,12 +1015,13 @@ class SearchRequest(_message.Message):
         page_token: _builtins.str = ...,
         occurrences: _builtins.bool = ...,
         allow_partial: _builtins.bool = ...,
+        allow_stale: _builtins.bool = ...,
         feedback: _feedback_pb2.Feedback | None = ...,
         lesson: _feedback_pb2.Lesson | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["feedback", b"feedback", "lesson", b"lesson", "only", b"only", "query", b"query"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_partial", b"allow_partial", "collection", b"collection", "exclude_ids", b"exclude_ids", "feedback", b"feedback", "lesson", b"lesson", "min_generation", b"min_generation", "min_score", b"min_score", "occurrences", b"occurrences", "only", b"only", "page_token", b"page_token", "query", b"query", "top", b"top", "where", b"where"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_partial", b"allow_partial", "allow_stale", b"allow_stale", "collection", b"collection", "exclude_ids", b"exclude_ids", "feedback", b"feedback", "lesson", b"lesson", "min_generation", b"min_generation", "min_score", b"min_score", "occurrences", b"occurrences", "only", b"only", "page_token", b"page_token", "query", b"query", "top", b"top", "where", b"where"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1178,10 +1184,12 @@ class ScoreRequest(_message.Message):
     IDS_FIELD_NUMBER: _builtins.int
     MIN_GENERATION_FIELD_NUMBER: _builtins.int
     OCCURRENCES_FIELD_NUMBER: _builtins.int
+    ALLOW_STALE_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     min_generation: _builtins.int
     """As in SearchRequest."""
     occurrences: _builtins.bool
+    allow_stale: _builtins.bool
     @_builtins.property
     def query(self) -> _query_pb2.Query: ...
     @_builtins.property
@@ -1194,10 +1202,11 @@ class ScoreRequest(_message.Message):
         ids: _abc.Iterable[_builtins.str] | None = ...,
         min_generation: _builtins.int = ...,
         occurrences: _builtins.bool = ...,
+        allow_stale: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["query", b"query"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "ids", b"ids", "min_generation", b"min_generation", "occurrences", b"occurrences", "query", b"query"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_stale", b"allow_stale", "collection", b"collection", "ids", b"ids", "min_generation", b"min_generation", "occurrences", b"occurrences", "query", b"query"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

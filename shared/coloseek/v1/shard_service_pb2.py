@@ -27,7 +27,7 @@ from coloseek.v1 import query_pb2 as coloseek_dot_v1_dot_query__pb2
 from coloseek.v1 import query_service_pb2 as coloseek_dot_v1_dot_query__service__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x63oloseek/v1/shard_service.proto\x12\x0b\x63oloseek.v1\x1a\x17\x63oloseek/v1/image.proto\x1a\x17\x63oloseek/v1/query.proto\x1a\x1f\x63oloseek/v1/query_service.proto\"\x12\n\x10IntroduceRequest\"d\n\x11IntroduceResponse\x12\x10\n\x08instance\x18\x01 \x01(\t\x12\r\n\x05group\x18\x02 \x01(\r\x12\x0e\n\x06groups\x18\x03 \x01(\r\x12\r\n\x05ready\x18\x04 \x01(\x08\x12\x0f\n\x07\x63ut_off\x18\x05 \x01(\x08\"-\n\x08Labelled\x12\x11\n\tper_label\x18\x01 \x01(\r\x12\x0e\n\x06spread\x18\x02 \x01(\x08\"\x81\x03\n\nAskRequest\x12\x15\n\rcollection_id\x18\x01 \x01(\x03\x12\x0e\n\x06shards\x18\x02 \x03(\r\x12\x12\n\ngeneration\x18\x03 \x01(\x03\x12\r\n\x05model\x18\x04 \x01(\x03\x12,\n\x06search\x18\n \x01(\x0b\x32\x1a.coloseek.v1.SearchRequestH\x00\x12*\n\x05score\x18\x0b \x01(\x0b\x32\x19.coloseek.v1.ScoreRequestH\x00\x12$\n\x08\x66\x65\x61tures\x18\x0c \x01(\x0b\x32\x10.coloseek.v1.IdsH\x00\x12\"\n\x06labels\x18\r \x01(\x0b\x32\x10.coloseek.v1.IdsH\x00\x12)\n\x08labelled\x18\x0e \x01(\x0b\x32\x15.coloseek.v1.LabelledH\x00\x12\x36\n\x0clabel_counts\x18\x0f \x01(\x0b\x32\x1e.coloseek.v1.ListLabelsRequestH\x00\x12\x16\n\x0cworking_copy\x18\x10 \x01(\tH\x00\x42\n\n\x08question\"K\n\x0cShardRanking\x12-\n\x08response\x18\x01 \x01(\x0b\x32\x1b.coloseek.v1.SearchResponse\x12\x0c\n\x04more\x18\x02 \x01(\x08\"+\n\x0b\x46\x65\x61tureRows\x12\x0b\n\x03ids\x18\x01 \x03(\t\x12\x0f\n\x07\x63olumns\x18\x02 \x01(\x0c\",\n\x06Images\x12\"\n\x06images\x18\x01 \x03(\x0b\x32\x12.coloseek.v1.Image\"\x90\x02\n\x0b\x41skResponse\x12\r\n\x05model\x18\x01 \x01(\x03\x12,\n\x07ranking\x18\n \x01(\x0b\x32\x19.coloseek.v1.ShardRankingH\x00\x12,\n\x06scores\x18\x0b \x01(\x0b\x32\x1a.coloseek.v1.ScoreResponseH\x00\x12,\n\x08\x66\x65\x61tures\x18\x0c \x01(\x0b\x32\x18.coloseek.v1.FeatureRowsH\x00\x12%\n\x06images\x18\r \x01(\x0b\x32\x13.coloseek.v1.ImagesH\x00\x12\x37\n\x0clabel_counts\x18\x0e \x01(\x0b\x32\x1f.coloseek.v1.ListLabelsResponseH\x00\x42\x08\n\x06\x61nswer2\x94\x01\n\x0cShardService\x12J\n\tIntroduce\x12\x1d.coloseek.v1.IntroduceRequest\x1a\x1e.coloseek.v1.IntroduceResponse\x12\x38\n\x03\x41sk\x12\x17.coloseek.v1.AskRequest\x1a\x18.coloseek.v1.AskResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x63oloseek/v1/shard_service.proto\x12\x0b\x63oloseek.v1\x1a\x17\x63oloseek/v1/image.proto\x1a\x17\x63oloseek/v1/query.proto\x1a\x1f\x63oloseek/v1/query_service.proto\"\x12\n\x10IntroduceRequest\"d\n\x11IntroduceResponse\x12\x10\n\x08instance\x18\x01 \x01(\t\x12\r\n\x05group\x18\x02 \x01(\r\x12\x0e\n\x06groups\x18\x03 \x01(\r\x12\r\n\x05ready\x18\x04 \x01(\x08\x12\x0f\n\x07\x63ut_off\x18\x05 \x01(\x08\"-\n\x08Labelled\x12\x11\n\tper_label\x18\x01 \x01(\r\x12\x0e\n\x06spread\x18\x02 \x01(\x08\"\x96\x03\n\nAskRequest\x12\x15\n\rcollection_id\x18\x01 \x01(\x03\x12\x0e\n\x06shards\x18\x02 \x03(\r\x12\x12\n\ngeneration\x18\x03 \x01(\x03\x12\r\n\x05model\x18\x04 \x01(\x03\x12\x13\n\x0b\x61llow_stale\x18\x05 \x01(\x08\x12,\n\x06search\x18\n \x01(\x0b\x32\x1a.coloseek.v1.SearchRequestH\x00\x12*\n\x05score\x18\x0b \x01(\x0b\x32\x19.coloseek.v1.ScoreRequestH\x00\x12$\n\x08\x66\x65\x61tures\x18\x0c \x01(\x0b\x32\x10.coloseek.v1.IdsH\x00\x12\"\n\x06labels\x18\r \x01(\x0b\x32\x10.coloseek.v1.IdsH\x00\x12)\n\x08labelled\x18\x0e \x01(\x0b\x32\x15.coloseek.v1.LabelledH\x00\x12\x36\n\x0clabel_counts\x18\x0f \x01(\x0b\x32\x1e.coloseek.v1.ListLabelsRequestH\x00\x12\x16\n\x0cworking_copy\x18\x10 \x01(\tH\x00\x42\n\n\x08question\"K\n\x0cShardRanking\x12-\n\x08response\x18\x01 \x01(\x0b\x32\x1b.coloseek.v1.SearchResponse\x12\x0c\n\x04more\x18\x02 \x01(\x08\"+\n\x0b\x46\x65\x61tureRows\x12\x0b\n\x03ids\x18\x01 \x03(\t\x12\x0f\n\x07\x63olumns\x18\x02 \x01(\x0c\",\n\x06Images\x12\"\n\x06images\x18\x01 \x03(\x0b\x32\x12.coloseek.v1.Image\"\x90\x02\n\x0b\x41skResponse\x12\r\n\x05model\x18\x01 \x01(\x03\x12,\n\x07ranking\x18\n \x01(\x0b\x32\x19.coloseek.v1.ShardRankingH\x00\x12,\n\x06scores\x18\x0b \x01(\x0b\x32\x1a.coloseek.v1.ScoreResponseH\x00\x12,\n\x08\x66\x65\x61tures\x18\x0c \x01(\x0b\x32\x18.coloseek.v1.FeatureRowsH\x00\x12%\n\x06images\x18\r \x01(\x0b\x32\x13.coloseek.v1.ImagesH\x00\x12\x37\n\x0clabel_counts\x18\x0e \x01(\x0b\x32\x1f.coloseek.v1.ListLabelsResponseH\x00\x42\x08\n\x06\x61nswer2\x94\x01\n\x0cShardService\x12J\n\tIntroduce\x12\x1d.coloseek.v1.IntroduceRequest\x1a\x1e.coloseek.v1.IntroduceResponse\x12\x38\n\x03\x41sk\x12\x17.coloseek.v1.AskRequest\x1a\x18.coloseek.v1.AskResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -41,15 +41,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LABELLED']._serialized_start=253
   _globals['_LABELLED']._serialized_end=298
   _globals['_ASKREQUEST']._serialized_start=301
-  _globals['_ASKREQUEST']._serialized_end=686
-  _globals['_SHARDRANKING']._serialized_start=688
-  _globals['_SHARDRANKING']._serialized_end=763
-  _globals['_FEATUREROWS']._serialized_start=765
-  _globals['_FEATUREROWS']._serialized_end=808
-  _globals['_IMAGES']._serialized_start=810
-  _globals['_IMAGES']._serialized_end=854
-  _globals['_ASKRESPONSE']._serialized_start=857
-  _globals['_ASKRESPONSE']._serialized_end=1129
-  _globals['_SHARDSERVICE']._serialized_start=1132
-  _globals['_SHARDSERVICE']._serialized_end=1280
+  _globals['_ASKREQUEST']._serialized_end=707
+  _globals['_SHARDRANKING']._serialized_start=709
+  _globals['_SHARDRANKING']._serialized_end=784
+  _globals['_FEATUREROWS']._serialized_start=786
+  _globals['_FEATUREROWS']._serialized_end=829
+  _globals['_IMAGES']._serialized_start=831
+  _globals['_IMAGES']._serialized_end=875
+  _globals['_ASKRESPONSE']._serialized_start=878
+  _globals['_ASKRESPONSE']._serialized_end=1150
+  _globals['_SHARDSERVICE']._serialized_start=1153
+  _globals['_SHARDSERVICE']._serialized_end=1301
 # @@protoc_insertion_point(module_scope)

@@ -105,6 +105,7 @@ class AskRequest(_message.Message):
     SHARDS_FIELD_NUMBER: _builtins.int
     GENERATION_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
+    ALLOW_STALE_FIELD_NUMBER: _builtins.int
     SEARCH_FIELD_NUMBER: _builtins.int
     SCORE_FIELD_NUMBER: _builtins.int
     FEATURES_FIELD_NUMBER: _builtins.int
@@ -118,6 +119,8 @@ class AskRequest(_message.Message):
     """The answer must reflect every delete and edit up to this generation."""
     model: _builtins.int
     """The answer must come from this model."""
+    allow_stale: _builtins.bool
+    """As in SearchRequest."""
     working_copy: _builtins.str
     """An image's id. Asked only while the catalog cannot say where its copy lies."""
     @_builtins.property
@@ -143,6 +146,7 @@ class AskRequest(_message.Message):
         shards: _abc.Iterable[_builtins.int] | None = ...,
         generation: _builtins.int = ...,
         model: _builtins.int = ...,
+        allow_stale: _builtins.bool = ...,
         search: _query_service_pb2.SearchRequest | None = ...,
         score: _query_service_pb2.ScoreRequest | None = ...,
         features: _query_pb2.Ids | None = ...,
@@ -153,7 +157,7 @@ class AskRequest(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["features", b"features", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "question", b"question", "score", b"score", "search", b"search", "working_copy", b"working_copy"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection_id", b"collection_id", "features", b"features", "generation", b"generation", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "model", b"model", "question", b"question", "score", b"score", "search", b"search", "shards", b"shards", "working_copy", b"working_copy"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_stale", b"allow_stale", "collection_id", b"collection_id", "features", b"features", "generation", b"generation", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "model", b"model", "question", b"question", "score", b"score", "search", b"search", "shards", b"shards", "working_copy", b"working_copy"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_question: _TypeAlias = _typing.Literal["search", "score", "features", "labels", "labelled", "label_counts", "working_copy"]  # noqa: Y015
     _WhichOneofArgType_question: _TypeAlias = _typing.Literal["question", b"question"]  # noqa: Y015

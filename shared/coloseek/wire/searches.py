@@ -70,6 +70,7 @@ def search_to_wire(collection: str, search: values.Search) -> calls.SearchReques
         occurrences=search.occurrences,
         min_generation=search.min_generation,
         allow_partial=search.allow_partial,
+        allow_stale=search.allow_stale,
     )
 
 

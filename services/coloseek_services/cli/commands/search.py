@@ -64,6 +64,7 @@ def search(
     ] = None,
     goal: Annotated[Goal | None, typer.Option(help="How to learn from the feedback.")] = None,
     allow_partial: Annotated[bool, typer.Option("--allow-partial", help="Answer even if a shard does not.")] = False,
+    allow_stale: Annotated[bool, typer.Option("--allow-stale", help="Answer even without the catalog.")] = False,
     occurrences: Annotated[bool, typer.Option("--occurrences", help="List every place in each hit.")] = False,
     page_token: Annotated[str, typer.Option(metavar="TOKEN", help="Go on from an earlier --json result.")] = "",
     sheet: Annotated[Path | None, typer.Option(metavar="PNG", help="Draw the examples and the hits.")] = None,
@@ -86,6 +87,7 @@ def search(
         page_token=page_token,
         occurrences=occurrences,
         allow_partial=allow_partial,
+        allow_stale=allow_stale,
         goal=goal,
         judgements=judgements,
     )
@@ -108,7 +110,7 @@ def search_one(client: "Client", name: str, wanted: Search, sheet: Path | None, 
             result = _answer(client, name, wanted, as_json=as_json)
     except UnreadableImageError as error:
         raise UnreadableImageError(f"{name}: {error}") from None
-    if pending := client.describe().status.pending:
+    if not wanted.allow_stale and (pending := client.describe().status.pending):  # only the catalog knows
         note(f"Not searched, because indexing has not finished: {plural(pending, 'image')}.")
     if sheet and not isinstance(wanted.query, str):
         from coloseek_services.cli.render.sheet import save_sheet
@@ -134,7 +136,8 @@ def _search_batch(target: Target, batch: Path, options: Search) -> None:
     if not lines:
         raise InvalidInputError(f"{batch} holds no queries")
     with target.connect() as client, progress_bar("Searching", wanted=not sys.stdout.isatty()) as show:
-        client.describe()  # a missing collection is no one line's fault
+        if not options.allow_stale:
+            client.describe()  # a missing collection is no one line's fault
         for done, (number, line) in enumerate(lines.items()):
             show(done, len(lines))
             if not target.json:

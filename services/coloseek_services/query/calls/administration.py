@@ -4,7 +4,7 @@ from coloseek.errors import InvalidInputError
 from coloseek.types.feature_specs import checked_specs
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire import training_from_wire
-from coloseek_services.catalog import collections, files, successors
+from coloseek_services.catalog import collections, files, leases, successors
 from coloseek_services.query.calls import progress
 from coloseek_services.runtime.access import current_grant
 from coloseek_services.scheduler.context import Context
@@ -41,6 +41,7 @@ def drop(storage: Storage, request: calls.DropCollectionRequest) -> calls.DropCo
                 f"{request.collection!r} is an alias; drop the alias, or {collection.name!r} itself"
             )
         collections.drop(db, collection.id)
+    leases.await_replicas(storage.catalog)
     return calls.DropCollectionResponse()
 
 

@@ -1,7 +1,8 @@
 """Answering Search, BatchSearch and Score."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TypeVar
 
 from coloseek.errors import ColoSeekError, InvalidInputError, NotFoundError, PreconditionError, UnavailableError
@@ -25,6 +26,7 @@ from coloseek_services.runtime import metrics
 from coloseek_services.runtime.sandbox import Sandbox
 from coloseek_services.scheduler.context import Context
 
+_Request = calls.SearchRequest | calls.ScoreRequest
 _Reply = TypeVar("_Reply")
 _DEADLINE_SHARE = 0.7  # the rest is left for the step that is under way, and for the reply
 _WAITING_SHARE = 0.9
@@ -37,17 +39,20 @@ class Searcher:
         workers, admitted = context.settings.workers, context.settings.max_searches
         self.admission = Admission(_RUNNING_PER_WORKER * workers, admitted or _ADMITTED_PER_WORKER * workers)
         self.peers = Peers(context.settings)
-        self.snapshots = Snapshots(context.storage, self.peers.group)
+        self.snapshots = Snapshots(context.storage, self.peers.group, context.settings.offline_seconds)
         copies = WorkingCopies(context.storage, self.snapshots.lookups)
         self._replica = Replica(sandbox, self.admission, self.peers, copies)
 
     def corpus(self, collection: str, deadline: Deadline = NEVER) -> Corpus:
-        return self.open(collection, deadline, lambda it: self.snapshots.newest(collection, it))
+        return self.open(collection, deadline, partial(self.snapshots.newest, collection))
 
-    def open(self, collection: str, deadline: Deadline, newest: Callable[[Deadline], Generation]) -> Corpus:
+    def open(
+        self, collection: str, deadline: Deadline, newest: Callable[..., Generation], allow_stale: bool = False
+    ) -> Corpus:
         deadline, ends = deadline.share(_DEADLINE_SHARE), deadline.share(_WAITING_SHARE)
         with metrics.search_stage("snapshot"):
-            return Corpus(self._replica, collection or DEFAULT_COLLECTION, newest(deadline), deadline, ends)
+            generation = newest(deadline, allow_stale=allow_stale)
+        return Corpus(self._replica, collection or DEFAULT_COLLECTION, generation, deadline, ends, allow_stale)
 
     @contextmanager
     def turn(self, collection: str, deadline: Deadline) -> Iterator[tuple[Corpus, ExampleReader]]:
@@ -57,7 +62,7 @@ class Searcher:
 
     def search(self, request: calls.SearchRequest, deadline: Deadline) -> calls.SearchResponse:
         _check_search(request)
-        return self._run(request.collection, deadline, request.min_generation, lambda it: self._search(it, request))
+        return self._run(request.collection, deadline, [request], lambda it: self._search(it, request))
 
     def batch_search(self, request: calls.BatchSearchRequest, deadline: Deadline) -> calls.BatchSearchResponse:
         name = request.collection or DEFAULT_COLLECTION
@@ -65,12 +70,11 @@ class Searcher:
         check_limit(sum(min(one.top, MAX_TOP) for one in request.searches), MAX_BATCH_HITS, "hits in one batch")
         if any(one.collection not in ("", name) for one in request.searches):
             raise InvalidInputError("the searches of a batch are all of the batch's collection")
-        wanted = max((one.min_generation for one in request.searches), default=0)
-        return self._run(name, deadline, wanted, lambda corpus: self._batch(corpus, request))
+        return self._run(name, deadline, request.searches, lambda corpus: self._batch(corpus, request))
 
     def score(self, request: calls.ScoreRequest, deadline: Deadline) -> calls.ScoreResponse:
         check_limit(len(request.ids), MAX_TOP, "ids to score")
-        return self._run(request.collection, deadline, request.min_generation, lambda it: self._score(it, request))
+        return self._run(request.collection, deadline, [request], lambda it: self._score(it, request))
 
     def _check_generation(self, generation: Generation, wanted: int) -> None:
         if generation.number >= wanted:
@@ -80,17 +84,24 @@ class Searcher:
         raise PreconditionError(f"the collection is at generation {generation.number}, not {wanted}")
 
     def _run(
-        self, name: str, deadline: Deadline, number: int, work: Callable[[Corpus], _Reply], model: int = 0
+        self,
+        name: str,
+        deadline: Deadline,
+        requests: Sequence[_Request],
+        work: Callable[[Corpus], _Reply],
+        model: int = 0,
     ) -> _Reply:
         """Begins again if a model is swapped in meanwhile, so that all of a reply comes from one."""
-        corpus = self.open(name, deadline, lambda it: self.snapshots.newest(name, it, number=number, model=model))
+        number = max((it.min_generation for it in requests), default=0)
+        newest = partial(self.snapshots.newest, name, number=number, model=model)
+        corpus = self.open(name, deadline, newest, all(it.allow_stale for it in requests))
         try:
             with self.admission.turn(corpus.deadline):
                 return work(corpus)
         except ModelReplacedError as replaced:
             if replaced.model <= model:
                 raise
-            return self._run(name, deadline, number, work, replaced.model)
+            return self._run(name, deadline, requests, work, replaced.model)
 
     def _search(self, corpus: Corpus, request: calls.SearchRequest) -> calls.SearchResponse:
         self._check_generation(corpus.generation, request.min_generation)

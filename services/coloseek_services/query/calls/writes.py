@@ -14,7 +14,7 @@ from coloseek.errors import AlreadyExistsError, BacklogFullError, ColoSeekError,
 from coloseek.limits import MAX_REQUEST_PAGES, MIB, check_limit
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire import failure_to_wire
-from coloseek_services.catalog import collections, images, listing, receipts
+from coloseek_services.catalog import collections, images, leases, listing, receipts
 from coloseek_services.catalog.collections import Collection
 from coloseek_services.catalog.images import Upload
 from coloseek_services.catalog.listing import Write
@@ -139,11 +139,14 @@ def _once(
     with context.storage.catalog.write() as db:
         collection = collections.lock_for_caller(db, collection_id)
         if receipt and (earlier := receipts.recall(db, collection_id, receipt)) is not None:
-            return reply_type.FromString(earlier)
-        reply = record(db, collection)
-        if receipt:
-            receipts.remember(db, collection_id, receipt, reply.SerializeToString())
+            reply = reply_type.FromString(earlier)
+        else:
+            reply = record(db, collection)
+            if receipt:
+                receipts.remember(db, collection_id, receipt, reply.SerializeToString())
     context.nudge(collection_id)
+    if reply_type is not calls.AddImagesResponse:  # also for a repeat, whose first try may have ended here
+        leases.await_replicas(context.storage.catalog)
     return reply
 
 

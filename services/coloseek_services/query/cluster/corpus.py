@@ -51,6 +51,7 @@ class Corpus:
     generation: Generation  # of this replica's own shards
     deadline: Deadline  # when to stop working and reply
     ends: Deadline  # when to stop waiting for other replicas
+    allow_stale: bool = False
 
     @property
     def model(self) -> Model | None:
@@ -144,6 +145,7 @@ class Corpus:
             ask.shards[:] = own
             return [self.answer(ask)], []
         ask.collection_id, ask.generation, ask.model = collection.id, collection.generation, self.generation.model_id
+        ask.allow_stale = self.allow_stale
         with closing(Asking(peers, ask, set(shards).difference(own), self.ends)) as asking:
             ask.shards[:] = own
             replies = [self.answer(ask)] if own else []

@@ -30,13 +30,17 @@ def as_replica(query: Service, context: Context, searcher: Searcher) -> Service:
     def retire() -> None:
         servicer.ready = False
 
+    def close() -> None:
+        searcher.snapshots.close()
+        query.close()
+
     shards = Service(
         calls.DESCRIPTOR.services_by_name["ShardService"],
         partial(stubs.add_ShardServiceServicer_to_server, servicer),
         dict.fromkeys(["Introduce", "Ask"], Role.READ),
     )
     metrics.watch_replica(searcher.snapshots.lag, searcher.peers.coverage)
-    return replace(query, prepare=prepare, retire=retire, companions=[shards] if settings.peers else [])
+    return replace(query, prepare=prepare, retire=retire, close=close, companions=[shards] if settings.peers else [])
 
 
 class Servicer(stubs.ShardServiceServicer):
@@ -59,10 +63,9 @@ class Servicer(stubs.ShardServiceServicer):
         if not all(self._group.holds(request.collection_id, shard) for shard in request.shards):
             raise UnavailableError("this replica holds other shards")
         wanted = max(request.search.min_generation, request.score.min_generation)
-        newest = partial(self._searcher.snapshots.as_seen, request.collection_id, request.generation)
-        corpus = self._searcher.open(
-            request.search.collection, deadline_of(call), partial(newest, number=wanted, model=request.model)
-        )
+        as_seen = self._searcher.snapshots.as_seen
+        newest = partial(as_seen, request.collection_id, request.generation, number=wanted, model=request.model)
+        corpus = self._searcher.open(request.search.collection, deadline_of(call), newest, request.allow_stale)
         generation = corpus.generation
         if generation.model_id < request.model or generation.number < wanted:
             raise UnavailableError("this replica has not caught up")

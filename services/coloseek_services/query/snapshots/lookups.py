@@ -1,15 +1,14 @@
-"""A search's questions to the catalog, which must not wait for one that is away."""
+"""A search's questions to storage that may hang, which must hold up neither the search nor the process's exit."""
 
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import wait
+from concurrent.futures import Future, wait
 from typing import TypeVar
 
 from sqlalchemy import Connection
 
 from coloseek.errors import UnavailableError
-from coloseek_services.query.snapshots.background import in_background
 from coloseek_services.runtime.worker import Stopping
 from coloseek_services.store.storage import Storage
 
@@ -17,6 +16,23 @@ _Result = TypeVar("_Result")
 _TICK_SECONDS = 0.1
 _STALL_TICKS = 30  # counted, not timed, so that a pause of this process is not blamed on the catalog
 _PING_SECONDS = 0.25
+
+
+def attempted(work: Callable[[], _Result], outcome: Future[_Result] | None = None) -> Future[_Result]:
+    """Works in this thread, and keeps the result or the error."""
+    outcome = outcome or Future()
+    try:
+        outcome.set_result(work())
+    except Exception as error:
+        outcome.set_exception(error)
+    return outcome
+
+
+def in_background(work: Callable[[], _Result]) -> Future[_Result]:
+    """A pool's threads would be joined at exit."""
+    outcome = Future[_Result]()
+    threading.Thread(target=attempted, args=[work, outcome], name="background", daemon=True).start()
+    return outcome
 
 
 class Lookups:

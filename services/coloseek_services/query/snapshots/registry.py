@@ -1,6 +1,7 @@
 """Keeping each collection's newest generation open.
 
-With remote storage, all collections are followed in the background, and their last generations serve while it is away.
+With remote storage, all collections are followed in the background. While the catalog is down, their last generations
+serve for as long as the lease holds.
 """
 
 import logging
@@ -20,23 +21,29 @@ from coloseek_services.catalog.tables import aliases
 from coloseek_services.query.cluster.groups import Group
 from coloseek_services.query.snapshots.follower import Follower
 from coloseek_services.query.snapshots.generation import Generation
+from coloseek_services.query.snapshots.lease import Lease
 from coloseek_services.query.snapshots.lookups import Lookups
 from coloseek_services.runtime.worker import Stopping
 from coloseek_services.store.storage import Storage
 
 _POLL_SECONDS = 0.25
+_RELEASE_SECONDS = 2
 _POLLS_PER_READING = 8  # a rebuild's progress begins no generation, and is seen only by reading again
 _log = logging.getLogger(__name__)
 
 
 class Snapshots:
-    def __init__(self, storage: Storage, group: Group) -> None:
+    def __init__(self, storage: Storage, group: Group, lease_seconds: float) -> None:
         self.lookups = Lookups(storage)
+        self.lease = Lease(storage.catalog, self.lookups, lease_seconds)
         self._storage, self._group = storage, group
         self._followers: dict[int, Follower] = {}
         self._ids: dict[str, int] = {}  # by name or alias
+        self._watcher: threading.Thread | None = None
 
-    def newest(self, name: str, deadline: Deadline = NEVER, *, number: int = 0, model: int = 0) -> Generation:
+    def newest(
+        self, name: str, deadline: Deadline = NEVER, *, number: int = 0, model: int = 0, allow_stale: bool = False
+    ) -> Generation:
         """Asks the catalog every time, so that a search sees every write that was acknowledged before it.
 
         It waits for the files of generation `number` and of `model`. The caller checks that they came.
@@ -44,18 +51,25 @@ class Snapshots:
         name = name or DEFAULT_COLLECTION
         try:
             follower = self.lookups.run(partial(self._find, name))
-        except UnavailableError:
-            if not (self._storage.is_remote and (known := self._followers.get(self._ids.get(name, 0)))):
+        except UnavailableError as error:
+            if not (self._storage.is_remote and name in self._ids):
+                raise
+            self._require_lease(error, allow_stale)
+            if not (known := self._followers.get(self._ids.get(name, 0))):
                 raise
             follower = known
         return follower.current(deadline, lambda it: it.number >= number and it.model_id >= model)
 
-    def as_seen(self, collection_id: int, seen: int, deadline: Deadline, *, number: int, model: int) -> Generation:
-        """For a replica that has just asked the catalog, and has seen generation `seen` there."""
+    def as_seen(
+        self, collection_id: int, seen: int, deadline: Deadline, *, number: int, model: int, allow_stale: bool = False
+    ) -> Generation:
+        """For a replica that knows that generation `seen` has every acknowledged delete."""
         follower = self._follower(collection_id)
         if not (self._storage.is_remote and follower.has_read(seen)):
-            with suppress(UnavailableError):
+            try:
                 self.lookups.run(partial(follower.read, seen))
+            except UnavailableError as error:
+                self._require_lease(error, allow_stale)
         return follower.current(deadline, lambda it: it.number >= number and it.model_id >= model)
 
     def lag(self) -> float:
@@ -71,21 +85,31 @@ class Snapshots:
             trouble = ""
             for poll in count():
                 try:
-                    self.refresh(everything, again=remote and poll % _POLLS_PER_READING == 0)
-                    if all(it.is_warm() for it in list(self._followers.values())):
-                        warm.set()
+                    with self.lease.reading():
+                        self.refresh(everything, again=remote and poll % _POLLS_PER_READING == 0)
+                        if all(it.is_warm() for it in list(self._followers.values())):
+                            warm.set()
                     trouble = ""
                 except Exception as error:  # the next search reports it, or goes on without
                     if trouble != (trouble := type(error).__name__):
                         _log.warning("cannot look for new generations: %s", error)
-                if stopping.wait(_POLL_SECONDS if remote else local_poll_seconds):
-                    return
+                (self.lease.awaited if remote else stopping).wait(_POLL_SECONDS if remote else local_poll_seconds)
+                if stopping.is_set():
+                    break
+            self.lease.release()
 
         if remote:
             self.lookups.watch(stopping)
-        threading.Thread(target=run, name="snapshots", daemon=True).start()
+            self.lease.listen(stopping)
+        self._watcher = threading.Thread(target=run, name="snapshots", daemon=True)
+        self._watcher.start()
         while everything and not warm.wait(_POLL_SECONDS):  # in steps, so that a signal gets through
             pass
+
+    def close(self) -> None:
+        """After `stopping` is set, gives the watcher a moment to hand back the lease."""
+        if self._watcher and self._storage.catalog.is_remote:
+            self._watcher.join(_RELEASE_SECONDS)
 
     def refresh(self, everything: bool = False, again: bool = False) -> None:
         """Also lets go of dropped collections and replaced segments, whose disk space is not free while mapped."""
@@ -98,10 +122,16 @@ class Snapshots:
                 with suppress(NotFoundError):
                     self.lookups.run(partial(self._follower(collection.id).read, collection.generation, again=again))
 
+    def _require_lease(self, cause: UnavailableError, allow_stale: bool) -> None:
+        if not (allow_stale or self.lease.holds()):
+            raise UnavailableError(
+                f"{cause}; this replica may have missed a delete, so it answers only with `allow_stale`"
+            ) from None
+
     def _find(self, name: str) -> Follower:
         with self._storage.catalog.read() as db:
             collection = collections.find(db, name)
-        self._ids[name], follower = collection.id, self._follower(collection.id)
+        follower = self._follower(collection.id)
         follower.read(collection.generation)
         return follower
 

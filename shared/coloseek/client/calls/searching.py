@@ -25,6 +25,7 @@ class SearchCalls(Calls):
         occurrences: bool = False,
         min_generation: int = 0,
         allow_partial: bool = False,
+        allow_stale: bool = False,
         goal: Goal | None = None,
         judgements: Judgements | None = None,
         choices: Iterable[Choice] = (),
@@ -36,6 +37,7 @@ class SearchCalls(Calls):
 
         `where` filters by metadata, and `only` and `exclude` by id. Query text is read as `coloseek.parse` does.
         With `allow_partial`, a shard that cannot be reached is named in the result and is no error.
+        With `allow_stale`, a replica that has lost its catalog answers, though it may have missed a delete.
 
         Feedback is all that the user has said so far: `judgements={"12.jpg": 2, "40.jpg": -2}`, `choices` from screens
         and dragged `pairs`. `goal` picks the way of learning, and `finish` asks for the search's final output.
@@ -51,6 +53,7 @@ class SearchCalls(Calls):
             occurrences=occurrences,
             min_generation=min_generation,
             allow_partial=allow_partial,
+            allow_stale=allow_stale,
             goal=goal,
             judgements=judgements,
             choices=choices,
@@ -74,8 +77,10 @@ class SearchCalls(Calls):
         *,
         occurrences: bool = False,
         min_generation: int = 0,
+        allow_stale: bool = False,
         timeout: float | None = None,
     ) -> ScoreResult:
         """Score your own candidates, as `search` would."""
         request = wire_queries.score_to_wire(self.collection, query, ids, occurrences, min_generation)
+        request.allow_stale = allow_stale
         return wire_queries.score_result_from_wire(self._call(self._stub.Score, request, self._limit(timeout)))
