@@ -11,15 +11,16 @@ from threadpoolctl import threadpool_limits
 from benchmarks.costs import Costs
 from benchmarks.scoring import DEPTH, RunHit, run_line
 from benchmarks.suite import Query, Suite
+from coloseek.types.values import Hit
 from coloseek_engine.arrays import Pixels, pack
 from coloseek_engine.imaging.decode import decode_example, make_working_copy
 from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.model import FULL_SAMPLE, train_model
 from coloseek_engine.recipe import describe
 from coloseek_engine.search.like import Example, LikeMatcher
-from coloseek_engine.search.ranking import Hit, search
-from coloseek_engine.search.snapshot import Snapshot
+from coloseek_engine.search.ranking import search
 from coloseek_engine.segment import RowMask, Segment, build_segment, encode_image
+from coloseek_engine.snapshot import Snapshot
 from coloseek_engine.warmup import warm_up
 
 

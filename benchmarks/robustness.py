@@ -20,7 +20,7 @@ from benchmarks.suite import Query, Suite, read_suite
 from coloseek.types.values import SURE_SCORE
 from coloseek_engine.arrays import Pixels
 from coloseek_engine.imaging.decode import decode_example
-from coloseek_engine.search.snapshot import Snapshot
+from coloseek_engine.snapshot import Snapshot
 
 _ANGLES = (0, 15, 30, 45, 90, 135, 180, 270)
 _SCALES = (0.25, 0.35, 0.5, 1, 2, 4)

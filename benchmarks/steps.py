@@ -9,10 +9,10 @@ import typer
 from benchmarks.in_process import allowed_for, examples_of, index_suite
 from benchmarks.scoring import DEPTH, RunHit, score_run
 from benchmarks.suite import read_suite
+from coloseek_engine.matcher import best_rows
 from coloseek_engine.search.like import Aspect, Example, LikeMatcher
 from coloseek_engine.search.like.example import prepare
 from coloseek_engine.search.like.proposal import promise
-from coloseek_engine.search.matcher import best_rows
 from coloseek_engine.search.ranking import search
 from coloseek_services.cli.render.output import say_columns
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from coloseek_engine.arrays import Arrays, frozen
 from coloseek_engine.model import Model
-from coloseek_engine.search.snapshot import Snapshot
 from coloseek_engine.segment import Segment
+from coloseek_engine.snapshot import Snapshot
 
 
 @dataclass(frozen=True)

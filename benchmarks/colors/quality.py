@@ -21,7 +21,7 @@ from coloseek_engine.color.regions import region_of
 from coloseek_engine.color.zones import basic_names, in_zone
 from coloseek_engine.imaging.decode import make_working_copy
 from coloseek_engine.search.ranking import search
-from coloseek_engine.search.snapshot import Snapshot
+from coloseek_engine.snapshot import Snapshot
 
 _BASIC = [name for name in EVERYDAY if name not in FINER]
 _COUNTED = 100  # photos whose every pixel is named

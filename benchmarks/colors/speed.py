@@ -21,12 +21,12 @@ from coloseek_engine.channels.colormap.has_color import ColorMatcher
 from coloseek_engine.channels.colormap.palette import PaletteMatcher
 from coloseek_engine.channels.colormap.sketch import SketchMatcher
 from coloseek_engine.color import regions
+from coloseek_engine.matcher import Matcher
 from coloseek_engine.search.algebra import AtLeast, Formula, Leaf, Not
 from coloseek_engine.search.like import Example, LikeMatcher
-from coloseek_engine.search.matcher import Matcher
 from coloseek_engine.search.ranking import search
-from coloseek_engine.search.snapshot import Snapshot
 from coloseek_engine.search.spatial.predicates import RelationMatcher, part_matcher
+from coloseek_engine.snapshot import Snapshot
 
 _Make = Callable[[], Formula | Matcher]
 _LARGE, _SEGMENTS, _RUNS, _EXAMPLES = 100_000, 9, 5, 40

@@ -11,8 +11,9 @@ import numpy as np
 from benchmarks.features.trials import measure_specs, measure_views, trials_by_domain
 from benchmarks.tables import show
 from coloseek.types.feature_specs import DEFAULT_SPECS, MEASURE_NAMES, MEASURES_OF, VIEWS, Spec, is_stored, parse_spec
-from coloseek.types.taxonomy import TAXONOMY
-from coloseek_engine.channels.features.advisor import DOMAINS, INVARIANCES, Needs, advise
+from coloseek.types.needs import DOMAINS, Needs
+from coloseek.types.taxonomy import INVARIANCES, TAXONOMY
+from coloseek_engine.channels.features.advisor import advise
 from coloseek_engine.channels.features.measured import CONDITIONS, TABLE, Figures, measured
 
 Results = dict[str, dict[str, Figures]]  # by domain and feature

@@ -20,7 +20,7 @@ from coloseek_engine.feedback.guided import Guide, GuidedSearch
 from coloseek_engine.feedback.likeness import EVEN, cosines
 from coloseek_engine.feedback.target import Posterior
 from coloseek_engine.imaging.decode import decode_example
-from coloseek_engine.search.snapshot import Snapshot
+from coloseek_engine.snapshot import Snapshot
 
 _IMAGES, _SEGMENTS, _TRIALS = 100_000, 9, 5
 

@@ -14,12 +14,12 @@ from benchmarks.in_process import allowed_for, examples_of, index_suite
 from benchmarks.scoring import MIN_OVERLAP
 from benchmarks.suite import Suite, read_suite
 from coloseek.types.boxes import Box
+from coloseek_engine.matcher import best_rows
 from coloseek_engine.search.like.examination import examine_pixels, examine_windows
 from coloseek_engine.search.like.example import prepare
 from coloseek_engine.search.like.poses import boxes_of
 from coloseek_engine.search.like.proposal import promise
 from coloseek_engine.search.like.verdict import POSES_BY, STAGES
-from coloseek_engine.search.matcher import best_rows
 
 _CANDIDATES = 80
 _ALARM_COSTS = {"piece": 4.5}  # a piece of a photo is found as it is, so one that only looks alike must stay under 0.5

@@ -3,87 +3,37 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from coloseek.errors import ColoSeekError as ColoSeekError
+from coloseek.query.examples import example as example
+from coloseek.query.examples import stored as stored
+from coloseek.query.registry import *  # noqa: F403 (the builders of all leaves)
+from coloseek.query.searches import Prefix as Prefix
+from coloseek.query.searches import Range as Range
+from coloseek.query.searches import Search as Search
+from coloseek.query.text import parse as parse
+from coloseek.query.tree import Query as Query
+from coloseek.query.tree import at_least as at_least
+from coloseek.query.tree import mirror as mirror
+from coloseek.types.boxes import Box as Box
+from coloseek.types.feedback import Choice as Choice
+from coloseek.types.feedback import Judgement as Judgement
+from coloseek.types.feedback import Pair as Pair
+from coloseek.types.labels import Label as Label
+from coloseek.types.pattern_training import PatternTraining as PatternTraining
+from coloseek.types.values import ImageUpdate as ImageUpdate
+from coloseek.types.values import NewImage as NewImage
+
 if TYPE_CHECKING:
-    from coloseek.client.asynchronous import AsyncClient
-    from coloseek.client.blocking import Client
-    from coloseek.client.connection import Tls
-    from coloseek.errors import ColoSeekError
-    from coloseek.query.builders import at_least, example, like, mirror, pattern, stored
-    from coloseek.query.colors import has_color, mostly, palette, sketch, some
-    from coloseek.query.filters import Prefix, Range
-    from coloseek.query.similarity import similar
-    from coloseek.query.spatial import above, below, inside, left_of, near, right_of, within
-    from coloseek.query.text import parse
-    from coloseek.query.tree import Query
-    from coloseek.types.boxes import Box
-    from coloseek.types.feedback import Choice, Judgement, Pair
-    from coloseek.types.labels import Label, has_label
-    from coloseek.types.pattern_training import PatternTraining
-    from coloseek.types.values import ImageUpdate, NewImage, Search
-
-# Loaded on first use, so that the numeric layers and `coloseek --help` do not pay for gRPC.
-_HOMES = {
-    "client.asynchronous": ["AsyncClient"],
-    "client.blocking": ["Client"],
-    "client.connection": ["Tls"],
-    "errors": ["ColoSeekError"],
-    "types.feedback": ["Choice", "Judgement", "Pair"],
-    "types.boxes": ["Box"],
-    "types.labels": ["Label", "has_label"],
-    "types.pattern_training": ["PatternTraining"],
-    "query.builders": ["at_least", "example", "like", "mirror", "pattern", "stored"],
-    "query.colors": ["has_color", "mostly", "palette", "sketch", "some"],
-    "query.filters": ["Prefix", "Range"],
-    "query.similarity": ["similar"],
-    "query.spatial": ["above", "below", "inside", "left_of", "near", "right_of", "within"],
-    "query.text": ["parse"],
-    "query.tree": ["Query"],
-    "types.values": ["ImageUpdate", "NewImage", "Search"],
-}
-__all__ = [
-    "AsyncClient",
-    "Box",
-    "Choice",
-    "Client",
-    "ColoSeekError",
-    "ImageUpdate",
-    "Judgement",
-    "Label",
-    "NewImage",
-    "Pair",
-    "PatternTraining",
-    "Prefix",
-    "Query",
-    "Range",
-    "Search",
-    "Tls",
-    "above",
-    "at_least",
-    "below",
-    "example",
-    "has_color",
-    "has_label",
-    "inside",
-    "left_of",
-    "like",
-    "mirror",
-    "mostly",
-    "near",
-    "palette",
-    "parse",
-    "pattern",
-    "right_of",
-    "similar",
-    "sketch",
-    "some",
-    "stored",
-    "within",
-]
-
-if not TYPE_CHECKING:
+    from coloseek.client.asynchronous import AsyncClient as AsyncClient
+    from coloseek.client.blocking import Client as Client
+    from coloseek.client.connection import Tls as Tls
+else:
+    # Loaded on first use, so that the engine and `coloseek --help` do not pay for gRPC.
+    _LATE = {"AsyncClient": "asynchronous", "Client": "blocking", "Tls": "connection"}
+    __all__ = [name for name, it in globals().items() if getattr(it, "__module__", "").startswith("coloseek.")]
+    __all__ += _LATE
 
     def __getattr__(name: str) -> Any:
-        for home, names in _HOMES.items():
-            if name in names:
-                return getattr(import_module(f"coloseek.{home}"), name)
-        raise AttributeError(f"module 'coloseek' has no attribute {name!r}")
+        if name not in _LATE:
+            raise AttributeError(f"module 'coloseek' has no attribute {name!r}")
+        return getattr(import_module(f"coloseek.client.{_LATE[name]}"), name)

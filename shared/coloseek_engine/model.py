@@ -6,7 +6,7 @@ from typing import Any, cast
 import numpy as np
 
 from coloseek_engine.arrays import Arrays, frozen, group, nest
-from coloseek_engine.channels.protocol import Channel, Fitted, Sample, SecondView
+from coloseek_engine.channel import Channel, Fitted, Sample, SecondView
 from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.imaging.synthetic import dead_leaves, second_view
 from coloseek_engine.recipe import Recipe, describe

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from coloseek_engine.arrays import Arrays, group, nest
-from coloseek_engine.channels.protocol import Channel
+from coloseek_engine.channel import Channel
 from coloseek_engine.imaging.picture import Picture
 
 _REGISTRY = (

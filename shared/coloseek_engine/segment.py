@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coloseek_engine.arrays import Arrays, frozen, group, nest
-from coloseek_engine.channels.protocol import Channel, Table
+from coloseek_engine.channel import Channel, Table
 from coloseek_engine.model import Model
 from coloseek_engine.recipe import Recipe
 

@@ -13,15 +13,15 @@ from coloseek_engine.channels.pattern.channel import PATTERN
 from coloseek_engine.channels.pattern.matcher import PatternMatcher, prototypes, query_window
 from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.imaging.synthetic import dead_leaves
+from coloseek_engine.matcher import Matcher
 from coloseek_engine.model import train_model
 from coloseek_engine.recipe import describe
 from coloseek_engine.search.like import Example, LikeMatcher
 from coloseek_engine.search.like.example import prepare
 from coloseek_engine.search.like.proposal import promise
-from coloseek_engine.search.matcher import Matcher
 from coloseek_engine.search.ranking import search
-from coloseek_engine.search.snapshot import Snapshot
 from coloseek_engine.segment import Segment, build_segment, encode_image
+from coloseek_engine.snapshot import Snapshot
 
 
 def warm_up() -> None:

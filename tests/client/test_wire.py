@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from coloseek import Box, Tls, errors, example, like, wire
 from coloseek.client.connection import choose_tls
-from coloseek.wire import trees as wire_trees
+from coloseek.wire.searches import query_to_wire
 
 VALUES = st.one_of(
     st.text(),
@@ -50,7 +50,7 @@ def test_every_error_keeps_its_type(kind):
 def test_like_takes_files_bytes_and_boxed_examples(tmp_path):
     (tmp_path / "a").write_bytes(b"first")
     query = like(tmp_path / "a", example(b"second", box=(1, 2, 3, 4), weight=2, page=3))
-    first, second = wire_trees.query_to_wire(query).like.examples
+    first, second = query_to_wire(query).like.examples
     assert (first.data, first.HasField("box"), first.weight, first.page) == (b"first", False, 1, 0)
     assert (second.data, wire.box_from_wire(second.box), second.weight, second.page) == (
         b"second",

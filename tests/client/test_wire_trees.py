@@ -1,17 +1,20 @@
 """Queries survive the wire, and wrong ones are refused before it."""
 
+from typing import get_args
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import coloseek as cs
 from coloseek.errors import InvalidInputError
-from coloseek.query.spatial import arranged
-from coloseek.types.placement import PARTS
+from coloseek.query.leaves.arranged import arranged
+from coloseek.types.needs import DOMAINS, GOALS
+from coloseek.types.placement import PARTS, Relation
+from coloseek.types.taxonomy import INVARIANCES
 from coloseek.v1.query_pb2 import Query
-from coloseek.wire.leaves import RELATIONS
-from coloseek.wire.trees import query_from_wire, query_to_wire
-from coloseek_engine.channels.features.advisor import DOMAINS, GOALS, INVARIANCES
+from coloseek.wire.records import from_wire
+from coloseek.wire.searches import query_to_wire
 
 
 def maybe(strategy):
@@ -54,7 +57,7 @@ LEAVES = st.one_of(
         dark_or_white=st.booleans(),
     ),
     st.builds(cs.within, PLACED, st.sampled_from(list(PARTS))),
-    st.builds(arranged, PLACED, st.sampled_from(list(RELATIONS)), PLACED),
+    st.builds(arranged, PLACED, st.sampled_from(get_args(Relation)), PLACED),
     st.builds(cs.near, PLACED, COLORS, distance=SHARES),
 )
 QUERIES = st.recursive(
@@ -72,7 +75,7 @@ QUERIES = st.recursive(
 @settings(derandomize=True, deadline=None, max_examples=200)
 @given(QUERIES)
 def test_a_query_comes_back_as_it_was_sent(query):
-    assert query_from_wire(Query.FromString(query_to_wire(query).SerializeToString())) == query
+    assert from_wire(Query.FromString(query_to_wire(query).SerializeToString()), cs.Query) == query
 
 
 @pytest.mark.parametrize(

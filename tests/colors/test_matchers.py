@@ -10,7 +10,7 @@ from coloseek_engine.channels.colormap.channel import SAMPLES, map_colors
 from coloseek_engine.channels.colormap.explanation import color_mask, image_palette
 from coloseek_engine.channels.colormap.palette import PaletteMatcher
 from coloseek_engine.channels.colormap.sketch import SketchMatcher
-from coloseek_engine.search.reflection import Reflection
+from coloseek_engine.imaging.reflection import Reflection
 from tests.colors.pictures import HEIGHT, WIDTH, color, hits, holds, picture, scores, snapshot_of
 
 RED = (220, 20, 30)

@@ -6,9 +6,9 @@ import pytest
 from PIL import ImageColor
 
 from coloseek.errors import InvalidInputError
-from coloseek.query.colors import Swatch, palette
+from coloseek.query.leaves.palette import palette
 from coloseek.types.color_names import EVERYDAY, MODIFIERS, TINTS, parse_color
-from coloseek.types.color_terms import ColorTerm, scheme, share_limits
+from coloseek.types.color_terms import ColorTerm, Swatch, scheme, share_limits
 from coloseek_engine.color.codes import code_colors, encode, points_of
 from coloseek_engine.color.regions import name_colors, region_of
 

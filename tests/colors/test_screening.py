@@ -13,11 +13,15 @@ from tests.queries.test_algebra import EVERY, SNAPSHOT, Table, table, truth
 
 
 class Cheap(Table):
+    is_cheap, finds_things = True, False
+
     def scan(self, snapshot, rows):
         return self.scores[rows]
 
 
 class Bounded(Cheap):
+    is_bounded = True
+
     def bounds(self, snapshot, rows):
         return np.minimum(self.scores[rows] + rows % 5 / 8, 1)
 

@@ -8,10 +8,10 @@ from coloseek.errors import InvalidInputError
 from coloseek.types.boxes import Box
 from coloseek.types.placement import PARTS, Relation, part_of
 from coloseek_engine.channels.colormap import masks
+from coloseek_engine.imaging.reflection import Reflection
+from coloseek_engine.matcher import Matcher, Matches, best_rows
 from coloseek_engine.search.algebra import AtLeast, Leaf, Not
-from coloseek_engine.search.matcher import Matches, best_rows
 from coloseek_engine.search.ranking import score_rows, search
-from coloseek_engine.search.reflection import Reflection
 from coloseek_engine.search.spatial.predicates import RelationMatcher, part_matcher
 from tests.colors.pictures import color, hits, holds, picture, scores, snapshot_of
 
@@ -19,7 +19,7 @@ RELATIONS = get_args(Relation)
 
 
 @dataclass
-class Thing:
+class Thing(Matcher):
     """Stands for `like`: for each row, the scores and corners of its occurrences, best first."""
 
     places: list
@@ -31,7 +31,10 @@ class Thing:
         best = np.array([self.places[row][0] for row in rows])
         return Matches(best[:, 0], best[:, 1:])
 
-    def occurrences(self, snapshot, row):
+    def repeats(self, snapshot, rows):
+        return np.ones(len(rows), bool)
+
+    def occurrences(self, snapshot, row, cut):
         sure = np.array([place for place in self.places[row] if place[0] >= 0.5]).reshape(-1, 5)
         return Matches(sure[:, 0], sure[:, 1:])
 

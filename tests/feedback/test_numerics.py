@@ -1,7 +1,5 @@
 """The learning itself, on made-up vectors."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
@@ -14,9 +12,9 @@ from coloseek_engine.feedback.layout import lay_out, neighbor_links
 from coloseek_engine.feedback.likeness import EVEN, distances, learn_weights
 from coloseek_engine.feedback.target import Posterior, next_screen, probabilities, remaining_candidates
 from coloseek_engine.feedback.views import JudgedMatcher
+from coloseek_engine.matcher import Matcher, Matches, best_rows
 from coloseek_engine.search.algebra import AtLeast, Leaf, Not, judge
-from coloseek_engine.search.matcher import Matches, best_rows
-from coloseek_engine.search.snapshot import Snapshot
+from coloseek_engine.snapshot import Snapshot
 
 NONE = np.empty((0, DIMENSIONS), np.int8)
 
@@ -32,9 +30,19 @@ def clusters(count, kinds=10, seed=0):
     return stored(middles[np.arange(count) % kinds] + 0.3 * rng.standard_normal((count, 8)) @ directions)
 
 
+class Vectors:
+    """A segment that has nothing else."""
+
+    def __init__(self, vectors):
+        self.rows, self.vectors = len(vectors), vectors
+
+    def __getitem__(self, channel):
+        return self
+
+
 def searching(vectors, guide, conditions=None, pieces=3):
     parts = np.array_split(vectors, pieces)
-    segments = [SimpleNamespace(rows=len(it), features=SimpleNamespace(vectors=it)) for it in parts]
+    segments = [Vectors(it) for it in parts]
     count = len(vectors)
     snapshot = Snapshot(None, segments, [f"{n:05}" for n in range(count)], np.ones((count, 2)), np.ones(count, bool))
     return GuidedSearch(
@@ -46,7 +54,7 @@ def rows_of(ranking):
     return [int(hit.image_id) for hit in ranking.hits]
 
 
-class Known:
+class Known(Matcher):
     """A matcher with given scores that, like `like`, cannot scan."""
 
     def __init__(self, scores, box=(0, 0, 1, 1)):
@@ -60,6 +68,8 @@ class Known:
 
 
 class Scanning(Known):
+    is_cheap = True
+
     def scan(self, snapshot, rows):
         return self.scores[rows]
 

@@ -3,8 +3,8 @@ import numpy as np
 from coloseek_engine.arrays import pack, unpack
 from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.recipe import describe
-from coloseek_engine.search.snapshot import Snapshot
 from coloseek_engine.segment import Segment, build_segment, encode_image
+from coloseek_engine.snapshot import Snapshot
 
 
 def segment_of(model, rows):

@@ -4,7 +4,9 @@ import pytest
 
 from coloseek.errors import InvalidInputError, LimitExceededError
 from coloseek.types.feature_specs import DEFAULT_SPECS, VIEWS, checked_feature, checked_specs, is_stored
-from coloseek_engine.channels.features.advisor import DOMAINS, GOALS, INVARIANCES, Needs, advise
+from coloseek.types.needs import DOMAINS, GOALS, Needs
+from coloseek.types.taxonomy import INVARIANCES
+from coloseek_engine.channels.features.advisor import advise
 from coloseek_engine.channels.features.measured import measured
 
 

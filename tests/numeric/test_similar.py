@@ -5,15 +5,14 @@ from skimage import data
 
 from coloseek.errors import InvalidInputError, PreconditionError
 from coloseek.types.feature_specs import DEFAULT_SPECS, VIEWS
+from coloseek.types.needs import Needs
 from coloseek_engine.arrays import pack, unpack
-from coloseek_engine.channels.features.advisor import Needs
 from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.channels.features.matcher import SimilarMatcher, describe
 from coloseek_engine.channels.features.model import FeatureModel
 from coloseek_engine.channels.features.registry import summarize
 from coloseek_engine.channels.features.table import FeatureTable, build_feature_table
 from coloseek_engine.color.reduction import reduced
-from coloseek_engine.search.matcher import can_scan, finds_things
 from coloseek_engine.search.ranking import score_rows, search
 from tests.numeric.snapshots import snapshot_of
 
@@ -83,7 +82,7 @@ def test_a_tiny_weight_still_counts_beside_a_huge_negative_one(model, scenes, sn
 def test_the_default_set_is_scanned_and_no_feature_takes_a_things_box(model, scenes):
     for feature in (*VIEWS, *DEFAULT_SPECS, "ratio-m/histogram/quadratic"):
         query = matcher(model, scenes[:1], feature=feature)
-        assert can_scan(query) != feature.endswith("quadratic") and not finds_things(query)
+        assert query.is_cheap != feature.endswith("quadratic") and not query.finds_things
 
 
 def test_colored_light_is_withstood_on_request(model, scenes, snapshot):

@@ -8,11 +8,11 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from coloseek_engine.deadline import Deadline
+from coloseek_engine.imaging.reflection import Reflection
+from coloseek_engine.matcher import Matcher, Matches, best_rows
 from coloseek_engine.search.algebra import AtLeast, Leaf, Mirror, Not, named_leaves, wanted_leaves
-from coloseek_engine.search.matcher import Matches, best_rows
 from coloseek_engine.search.ranking import candidates_for, score_rows, search
-from coloseek_engine.search.reflection import Reflection
-from coloseek_engine.search.snapshot import Snapshot
+from coloseek_engine.snapshot import Snapshot
 
 ROWS = 200
 EVERY = np.arange(ROWS)
@@ -21,7 +21,7 @@ seeded = settings(max_examples=150, deadline=None, derandomize=True)
 
 
 @dataclass
-class Table:
+class Table(Matcher):
     scores: np.ndarray
     proposes: bool = True
     scored: int = 0

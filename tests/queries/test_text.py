@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from coloseek import Prefix, Range, at_least, example, like, mirror, parse, stored
 from coloseek.errors import InvalidInputError, LimitExceededError
-from coloseek.query.tree import And, AtLeast, Like, Mirror, Not, Or
-from coloseek.wire.searches import where_to_wire
-from coloseek.wire.trees import query_to_wire
+from coloseek.query.leaves.like import Like
+from coloseek.query.tree import And, AtLeast, Mirror, Not, Or
+from coloseek.wire.searches import query_to_wire, where_to_wire
 
 A, B, C = like(b"a"), like(b"b"), like(b"c")
 seeded = settings(max_examples=300, deadline=None, derandomize=True)
@@ -107,7 +107,7 @@ def written(query):
             return "(" + f" {type(query).__name__} ".join(map(written, parts)) + ")"
         case Not(part):
             return f"NOT {written(part)}"
-        case AtLeast(count, parts):
+        case AtLeast(parts, count):
             return f"ATLEAST({count}, {', '.join(map(written, parts))})"
         case Mirror(angle, part):
             return f"MIRROR({angle}, {written(part)})"
@@ -116,7 +116,7 @@ def written(query):
 def operators(inner):
     parts = st.lists(inner, min_size=2, max_size=3).map(tuple)
     mirrors = st.builds(Mirror, st.floats(-360, 360), inner)
-    return parts.map(And) | parts.map(Or) | inner.map(Not) | st.builds(AtLeast, st.integers(1, 2), parts) | mirrors
+    return parts.map(And) | parts.map(Or) | inner.map(Not) | st.builds(AtLeast, parts, st.integers(1, 2)) | mirrors
 
 
 queries = st.recursive(st.text(max_size=4).map(lambda name: like(name.encode())), operators, max_leaves=6)

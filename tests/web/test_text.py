@@ -2,9 +2,8 @@
 
 from hypothesis import given, settings
 
+from coloseek.query.phrasing import phrase
 from coloseek.query.text import parse
-from coloseek.wire.trees import query_to_wire
-from coloseek_services.web.phrasing import phrase
 from tests.client.test_wire_trees import QUERIES
 from tests.web.face import encoded
 
@@ -12,7 +11,7 @@ from tests.web.face import encoded
 @settings(derandomize=True, deadline=None, max_examples=200)
 @given(QUERIES)
 def test_any_query_is_read_back_from_its_text(query):
-    assert parse(phrase(query_to_wire(query), bytes.hex), bytes.fromhex) == query
+    assert parse(phrase(query, bytes.hex), bytes.fromhex) == query
 
 
 def test_files_come_with_the_text(face):

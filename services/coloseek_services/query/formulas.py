@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from coloseek.errors import InvalidInputError, about
 from coloseek.limits import MAX_QUERY_DEPTH, MAX_QUERY_EXAMPLES, MAX_QUERY_LEAVES, check_limit
-from coloseek.query.builders import check_angle, check_count
+from coloseek.query import tree
 from coloseek.v1.query_pb2 import Query
+from coloseek.wire.records import from_wire
 from coloseek_engine.deadline import Deadline
+from coloseek_engine.imaging.reflection import Reflection
 from coloseek_engine.model import Model
 from coloseek_engine.search.algebra import AtLeast, Formula, Leaf, Mirror, Not
-from coloseek_engine.search.reflection import Reflection
 from coloseek_services.query.examples import ExampleReader
 from coloseek_services.query.leaves import LEAVES, read_leaf
 
@@ -40,6 +41,7 @@ def measure(query: Query) -> "Size":
     """Refuses a query that is past a limit."""
     size = Size()
     size.add(query, depth=1, copies=1, wanted=True)
+    from_wire(query, tree.Query)
     return size
 
 
@@ -66,13 +68,11 @@ class Size:
         elif kind == "negated":
             self.add(query.negated, depth + 1, copies, not wanted)
         elif kind == "mirror":
-            check_angle(query.mirror.angle)
             self.add(query.mirror.query, depth + 1, 2 * copies, wanted)
         else:
-            count, parts = _threshold(query)
+            _, parts = _threshold(query)
             if not parts:
                 raise InvalidInputError("the query, or a part of it, is empty")
-            check_count(count, len(parts))
             for part in parts:
                 self.add(part, depth + 1, copies, wanted)
 

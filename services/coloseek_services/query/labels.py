@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coloseek.types.labels import HasLabel, lineage
+from coloseek.query.leaves.has_label import HasLabel
+from coloseek.types.labels import lineage
 from coloseek.types.values import SURE_SCORE
 from coloseek.v1.image_pb2 import Image, LabelCount
 from coloseek_engine.arrays import Array
-from coloseek_engine.search.matcher import Candidates, Matches, best_rows
-from coloseek_engine.search.snapshot import Snapshot
+from coloseek_engine.matcher import Candidates, Matches, ScanningMatcher, best_rows
 from coloseek_engine.segment import RowMask
+from coloseek_engine.snapshot import Snapshot
 from coloseek_services.query.snapshots.generation import Generation
 
 _ENTRY = np.dtype([("row", np.intp), ("probability", float), ("spread", bool), ("corners", float, 4)])
@@ -44,7 +45,7 @@ def count_labels(generation: Generation) -> list[LabelCount]:
 
 
 @dataclass(frozen=True)
-class LabelMatcher:
+class LabelMatcher(ScanningMatcher):
     """Scores keep double precision, so that a probability of 0.7 passes a `min_score` of 0.7."""
 
     rows: Array  # of each label, ascending, and an image's best first
@@ -78,9 +79,9 @@ class LabelMatcher:
     def repeats(self, snapshot: Snapshot, rows: Array) -> RowMask:
         return np.asarray(self.rows.searchsorted(rows + 1) - self.rows.searchsorted(rows) > 1)
 
-    def occurrences(self, snapshot: Snapshot, row: int) -> Matches:
+    def occurrences(self, snapshot: Snapshot, row: int, cut: float = SURE_SCORE) -> Matches:
         own = np.arange(*self.rows.searchsorted([row, row + 1]))
-        sure = own[self.label_scores[own] >= SURE_SCORE]
+        sure = own[self.label_scores[own] >= cut]
         return Matches(self.label_scores[sure], _as_shares(self.corners[sure], snapshot.sizes[row]))
 
 

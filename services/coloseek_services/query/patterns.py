@@ -8,9 +8,9 @@ from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire.arrays import array_to_wire
 from coloseek_engine.channels.pattern.channel import PATTERN
 from coloseek_engine.channels.pattern.matcher import PatternMatcher, prototypes, query_window, rejected
+from coloseek_engine.imaging.reflection import Reflection
 from coloseek_engine.model import Model
 from coloseek_engine.search.algebra import Formula, named_leaves
-from coloseek_engine.search.reflection import Reflection
 from coloseek_services.query.examples import ExampleReader
 
 

@@ -12,7 +12,14 @@ from coloseek.v1 import query_service_pb2_grpc as stubs
 from coloseek_engine.imaging.decode import decode_example
 from coloseek_engine.model import Model
 from coloseek_services.query import patterns
-from coloseek_services.query.calls import administration, features, progress, reads, thumbnails, writes
+from coloseek_services.query.calls import (
+    administration,
+    features,
+    progress,
+    reads,
+    thumbnails,
+    writes,
+)
 from coloseek_services.query.calls import explanations as explaining
 from coloseek_services.query.calls import inspection as inspecting
 from coloseek_services.query.calls.admission import deadline_of

@@ -3,21 +3,22 @@
 from collections.abc import Callable, Sequence
 
 from coloseek.errors import about
+from coloseek.query.leaves.similar import Similar
 from coloseek.v1 import query_pb2
-from coloseek.wire.leaves import similar_from_wire
+from coloseek.wire.records import from_wire
 from coloseek_engine.arrays import Arrays
 from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.channels.features.matcher import SimilarMatcher, describe
+from coloseek_engine.imaging.reflection import Reflection
 from coloseek_engine.model import Model
 from coloseek_engine.search.algebra import Formula, named_leaves
-from coloseek_engine.search.reflection import Reflection
 from coloseek_services.query.examples import ExampleReader, example_name, example_weights
 
 _Describe = Callable[[Model, Reflection], Arrays]
 
 
 def read_similar(message: query_pb2.Similar, reader: ExampleReader) -> Callable[[Model, Reflection], SimilarMatcher]:
-    leaf, weights = similar_from_wire(message), example_weights(message.examples)
+    leaf, weights = from_wire(message, Similar), example_weights(message.examples)
     rows = read_rows(message.examples, reader)
     if message.unlike:
         with about("unlike"):

@@ -12,14 +12,15 @@ from typing import Any
 from aiohttp import web
 
 from coloseek.errors import InvalidInputError
+from coloseek.query.phrasing import phrase
 from coloseek.query.text import parse
-from coloseek.v1.query_pb2 import Query
+from coloseek.query.tree import Query
+from coloseek.v1 import query_pb2
 from coloseek.wire import text_to_wire
-from coloseek.wire.searches import where_to_wire
-from coloseek.wire.trees import query_to_wire
+from coloseek.wire.records import from_wire
+from coloseek.wire.searches import query_to_wire, where_to_wire
 from coloseek_services.web.bodies import from_json, read_object, to_json
 from coloseek_services.web.guard import API_PREFIX
-from coloseek_services.web.phrasing import phrase
 
 Json = dict[str, Any]
 
@@ -61,7 +62,7 @@ def _format(body: Json) -> Json:
             raise InvalidInputError("text names its pictures, so `files` must hold each one that the query does")
         return names[data]
 
-    return {"query": phrase(from_json(body.get("query", {}), Query()), name)}
+    return {"query": phrase(from_wire(from_json(body.get("query", {}), query_pb2.Query()), Query), name)}
 
 
 def _check_fields(body: Json, *known: str) -> None:

@@ -1,1 +1,1 @@
-"""Queries as values, and the functions that build them."""
+"""Queries as values: the tree, its leaves, a search with its filters, and all of these as text."""

@@ -6,9 +6,12 @@ from typing import get_args
 
 from coloseek.errors import InvalidInputError
 from coloseek.limits import MAX_EXAMPLES, MAX_PAGES, check_limit
-from coloseek.query.checks import BoxLike, check_choice, checked_box, checked_weight
-from coloseek.query.tree import AtLeast, Combination, Example, Like, Likeness, Mirror, Pattern, Query, checked_query
-from coloseek.types.boxes import Box
+from coloseek.query.checks import check_choice, checked_weight
+from coloseek.query.examples import Example
+from coloseek.query.leaves.like import Like, Likeness
+from coloseek.query.leaves.pattern import Pattern
+from coloseek.query.tree import AtLeast, Combination, Mirror, Query, checked_query
+from coloseek.types.boxes import Box, BoxLike, checked_box
 from coloseek.types.files import ImageFile, read_image
 
 

@@ -13,11 +13,20 @@ from lark import Token
 from coloseek.errors import InvalidInputError
 from coloseek.limits import MAX_QUERY_DEPTH, MAX_QUERY_EXAMPLES, check_limit
 from coloseek.query import tree
-from coloseek.query.filters import Condition, Scalar, Test
-from coloseek.query.names import BUILDERS, Builder
+from coloseek.query.examples import example, stored
+from coloseek.query.registry import LEAVES
+from coloseek.query.searches import Condition, Scalar, Test
 from coloseek.query.syntax import Node, folded, located, suggestion, syntax_tree
 from coloseek.types.files import ImageFile
 
+# What text may call, each with the parameters that take files. Case and underscores do not matter.
+_BUILDERS: dict[str, tuple[Callable[..., object], tuple[str, ...]]] = {
+    **{builder.__name__: (builder, leaf.traits.files) for leaf, builders in LEAVES.items() for builder in builders},
+    "example": (example, ("file",)),
+    "stored": (stored, ()),
+    "ATLEAST": (tree.at_least, ()),
+    "MIRROR": (tree.mirror, ()),
+}
 _CONSTANTS = {"true": True, "false": False}
 _TESTS: dict[str, Test] = {
     "=": "equals",
@@ -97,14 +106,15 @@ class _Reader:
                     raise InvalidInputError("this number is too large")
             if token.lower() not in _CONSTANTS:
                 raise InvalidInputError(
-                    "text goes in quotes" + suggestion(token, [f"{name}(...)" for name in BUILDERS])
+                    "text goes in quotes" + suggestion(token, [f"{name}(...)" for name in _BUILDERS])
                 )
             return _CONSTANTS[token.lower()]
 
     def call(self, name: Token, arguments: list[Any], depth: int) -> object:
         with self.at(name):
-            builder = _builder(name)
-        signature = inspect.signature(builder.function)
+            builder, takes_files = _BUILDERS[_known(name)]
+        signature = inspect.signature(builder)
+        first = next(iter(signature.parameters), "")
         options = [
             it.name for it in signature.parameters.values() if it.kind in (it.KEYWORD_ONLY, it.POSITIONAL_OR_KEYWORD)
         ]
@@ -118,11 +128,11 @@ class _Reader:
                         raise InvalidInputError(f"{name} has no such option{hint}")
                     if key.lower() in named:
                         raise InvalidInputError("this option is given twice")
-                    named[key.lower()] = self.with_files(value) if key.lower() in builder.file_options else value
+                    named[key.lower()] = self.with_files(value) if key.lower() in takes_files else value
             else:
                 value = self.value(argument, depth)
                 with self.at(argument):
-                    positional.append(self.with_files(value) if builder.takes_files else value)
+                    positional.append(self.with_files(value) if first in takes_files else value)
         with self.at(name):
             try:
                 signature.bind(*positional, **named)
@@ -130,7 +140,7 @@ class _Reader:
                 raise InvalidInputError(
                     f"write {name}({', '.join(map(_usage, signature.parameters.values()))})"
                 ) from None
-            return builder.function(*positional, **named)
+            return builder(*positional, **named)
 
     def with_files(self, value: object) -> object:
         """No quoted text is left for a builder to take for a path."""
@@ -158,9 +168,9 @@ def _usage(parameter: inspect.Parameter) -> str:
     return f"{parameter.name}=..." if parameter.kind == parameter.KEYWORD_ONLY else parameter.name
 
 
-def _builder(name: str) -> Builder:
-    for known, builder in BUILDERS.items():
+def _known(name: str) -> str:
+    for known in _BUILDERS:
         if folded(known) == folded(name):
-            return builder
-    hint = suggestion(name, BUILDERS) or f"; there are {', '.join(BUILDERS)}"
+            return known
+    hint = suggestion(name, _BUILDERS) or f"; there are {', '.join(_BUILDERS)}"
     raise InvalidInputError(f"unknown name{hint}")

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from coloseek.query.filters import Condition
+from coloseek.query.searches import Condition
 from coloseek.query.tree import Query
 from coloseek.types.files import ImageFile
 

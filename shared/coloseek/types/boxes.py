@@ -1,6 +1,7 @@
 """Rectangles in pixels. The origin is the top left corner of the image as displayed; x runs right and y down."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from coloseek.errors import InvalidInputError
@@ -45,6 +46,19 @@ class Box:
     def __str__(self) -> str:
         """X,Y,W,H, as the command line takes it."""
         return f"{self.x:g},{self.y:g},{self.width:g},{self.height:g}"
+
+
+BoxLike = Box | Sequence[float]
+
+
+def checked_box(box: BoxLike) -> Box:
+    if isinstance(box, Box):
+        return box
+    try:
+        x, y, width, height = map(float, () if isinstance(box, str) else box)
+    except (TypeError, ValueError):
+        raise InvalidInputError(f"a box is four numbers (x, y, width, height), not {box!r:.60}") from None
+    return Box(x, y, width, height)
 
 
 def check_inside(box: Box, width: int, height: int) -> None:

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Real
+from numbers import Integral, Real
 
 from coloseek.errors import InvalidInputError
 from coloseek.types.checks import check_number
 from coloseek.types.color_names import Span, parse_color
+
+ColorLike = str | Sequence[int]  # a name, hex, or red, green and blue from 0 to 255
 
 SOME, MOSTLY = 0.02, 0.5  # least shares
 MAX_SCHEME_COLORS = 16
@@ -36,6 +38,24 @@ class ColorTerm:
             raise InvalidInputError("a tolerance goes with a color; widen the range instead")
         if self.tolerance is not None:
             check_number("tolerance", self.tolerance, (0, MAX_TOLERANCE))
+
+
+@dataclass(frozen=True, slots=True)
+class Swatch:
+    """One color of a scheme, or one of an image's main colors."""
+
+    color: str  # in a reply, hex
+    share: float
+    name: str = ""  # in a reply, in everyday words
+
+
+def color_text(color: object) -> str:
+    match color.tolist() if hasattr(color, "tolist") else color:  # a pixel from numpy
+        case str(text):
+            return text
+        case [Integral(), Integral(), Integral()] as parts if all(0 <= int(part) <= 255 for part in parts):
+            return "#" + bytes(map(int, parts)).hex()
+    raise InvalidInputError(f'a color is a name, hex such as "#704214", or three numbers to 255, not {color!r:.60}')
 
 
 def share_limits(min_share: float | None, max_share: float | None) -> Span:

@@ -54,10 +54,10 @@ class Learned:
     missing_ids: list[str]  # named in the feedback, but not searchable
     examples: list[Judgement]  # object: the boxes that were used
     weights: dict[str, float]  # of the feature's parts; they average 1
-    agreement: float | None  # category: the share of judgements that the others predict
-    best_id: str  # target: the most probable image
-    best_probability: float
-    candidates: float  # target: how many equally likely images would leave as much doubt
+    agreement: float | None = None  # category: the share of judgements that the others predict
+    best_id: str = ""  # target: the most probable image
+    best_probability: float = 0.0
+    candidates: float = 0.0  # target: how many equally likely images would leave as much doubt
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,9 +7,7 @@ from itertools import accumulate
 
 from coloseek.errors import InvalidInputError
 from coloseek.limits import MAX_LABEL_CHARACTERS, MAX_LABEL_DEPTH, check_limit
-from coloseek.query.checks import BoxLike, checked_box
-from coloseek.query.tree import Query
-from coloseek.types.boxes import Box
+from coloseek.types.boxes import Box, BoxLike, checked_box
 from coloseek.types.checks import check_number
 
 
@@ -34,19 +32,6 @@ class LabelCount:
     name: str
     images: int  # that have this label or one below it, with a probability of 0.5 or more
     spread: int  # of those, the ones that have it only by spreading
-
-
-@dataclass(frozen=True, slots=True)
-class HasLabel(Query):
-    name: str
-    min_probability: float | None = None
-
-
-def has_label(name: str, /, *, min_probability: float | None = None) -> HasLabel:
-    """Find images that have this label or one below it. The score is its probability, unless you set a minimum."""
-    if min_probability is not None:
-        check_number("min_probability", min_probability, (0, 1))
-    return HasLabel(label_name(name), min_probability)
 
 
 def label_name(name: str) -> str:

@@ -1,16 +1,14 @@
 """What a Client takes and returns. protos/coloseek/v1 describes the same fields on the wire."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
 from coloseek.errors import ColoSeekError
-from coloseek.query.filters import Where
-from coloseek.query.tree import Query
 from coloseek.types.boxes import Box
 from coloseek.types.features import StoredFeature
-from coloseek.types.feedback import Choice, Goal, Judgements, Learned, Pair
+from coloseek.types.feedback import Learned
 from coloseek.types.files import ImageFile
 from coloseek.types.labels import Label
 from coloseek.types.pattern_training import PatternTraining
@@ -123,29 +121,6 @@ class Collection:
     shards: int
     features: list[StoredFeature]
     aliases: list[str]
-
-
-@dataclass(frozen=True)
-class Search:
-    """One search of a batch. `Client.search` takes the same arguments."""
-
-    query: Query | str | None = None
-    top: int = 10
-    _: KW_ONLY
-    where: Where | None = None
-    only: Iterable[str] | None = None
-    exclude: Iterable[str] = ()
-    min_score: float = 0.0
-    page_token: str = ""
-    occurrences: bool = False
-    min_generation: int = 0
-    allow_partial: bool = False
-    allow_stale: bool = False
-    goal: Goal | None = None
-    judgements: Judgements | None = None
-    choices: Iterable[Choice] = ()
-    pairs: Iterable[Pair] = ()
-    finish: bool = False
 
 
 @dataclass(frozen=True, slots=True)

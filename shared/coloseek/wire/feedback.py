@@ -5,13 +5,12 @@ from numbers import Real
 from typing import Any, TypeVar, cast
 
 from coloseek.errors import InvalidInputError
-from coloseek.query.builders import stored
-from coloseek.query.checks import plain_word
-from coloseek.types.checks import require_one_of
-from coloseek.types.feedback import Choice, Goal, Judgement, Judgements, Learned, Pair, Statistics
+from coloseek.query.examples import stored
+from coloseek.types.checks import plain_word, require_one_of
+from coloseek.types.feedback import Choice, Goal, Judgement, Judgements, Pair
 from coloseek.v1 import feature_pb2
 from coloseek.v1 import feedback_pb2 as messages
-from coloseek.wire import box_from_wire, box_to_wire, ids_to_wire, text_to_wire
+from coloseek.wire import box_to_wire, ids_to_wire, text_to_wire
 
 _Remark = TypeVar("_Remark", Judgement, Choice, Pair)
 GOALS: dict[Goal, feature_pb2.Goal.ValueType] = {
@@ -80,19 +79,3 @@ def _pair_to_wire(pair: Pair) -> messages.Pair:
         raise InvalidInputError(f"a pair's apart is true or false, not {pair.apart!r:.60}")
     first, second = ids_to_wire([pair.first, pair.second])
     return messages.Pair(first=first, second=second, apart=bool(pair.apart))
-
-
-def learned_from_wire(message: messages.Learned) -> Learned:
-    counts = message.statistics
-    return Learned(
-        GOAL_NAMES[message.goal],
-        message.summary,
-        Statistics(counts.relevant, counts.irrelevant, counts.choices, counts.pairs, counts.seen, counts.sure),
-        list(message.missing_ids),
-        [Judgement(it.image_id, it.level, box_from_wire(it.box)) for it in message.examples],
-        dict(sorted(message.weights.items())),
-        message.agreement if message.HasField("agreement") else None,
-        message.best_id,
-        message.best_probability,
-        message.candidates,
-    )

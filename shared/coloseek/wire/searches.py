@@ -6,14 +6,21 @@ from datetime import date, datetime, time
 from coloseek.errors import ColoSeekError, InvalidInputError
 from coloseek.limits import MAX_TOP, check_limit
 from coloseek.query import tree
-from coloseek.query.filters import Condition, Scalar, Where, conditions_on
-from coloseek.query.text import parse_where
+from coloseek.query.searches import Condition, Scalar, Search, Where, conditions_on
+from coloseek.query.text import parse, parse_where
 from coloseek.types import values
+from coloseek.types.feedback import Learned
 from coloseek.v1 import image_pb2, query_pb2
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire import box_from_wire, box_to_wire, failure_from_wire, ids_to_wire, text_to_wire, value_to_wire
-from coloseek.wire.feedback import feedback_to_wire, learned_from_wire
-from coloseek.wire.trees import query_to_wire
+from coloseek.wire.feedback import feedback_to_wire
+from coloseek.wire.records import from_wire, to_wire
+
+
+def query_to_wire(query: tree.Query | str) -> query_pb2.Query:
+    root = parse(query) if isinstance(query, str) else tree.checked_query(query)
+    list(tree.walk(root, nested=True))  # which refuses one that is too deep for protobuf
+    return to_wire(root, query_pb2.Query)
 
 
 def pattern_to_wire(query: tree.Query | str) -> query_pb2.Pattern:
@@ -50,7 +57,7 @@ def _scalar_to_wire(key: str, value: Scalar) -> image_pb2.Value:
     return value_to_wire(key, datetime.combine(value, time()) if is_day and isinstance(value, date) else value)
 
 
-def search_to_wire(collection: str, search: values.Search) -> calls.SearchRequest:
+def search_to_wire(collection: str, search: Search) -> calls.SearchRequest:
     if search.top < 1:
         raise InvalidInputError(f"top must be 1 or more, not {search.top}")
     check_limit(search.top, MAX_TOP, "hits in one search")
@@ -74,10 +81,10 @@ def search_to_wire(collection: str, search: values.Search) -> calls.SearchReques
     )
 
 
-def batch_to_wire(collection: str, searches: Iterable[values.Search | tree.Query | str]) -> calls.BatchSearchRequest:
+def batch_to_wire(collection: str, searches: Iterable[Search | tree.Query | str]) -> calls.BatchSearchRequest:
     if isinstance(searches, str):
         raise InvalidInputError("give a list of searches")
-    each = (one if isinstance(one, values.Search) else values.Search(one) for one in searches)
+    each = (one if isinstance(one, Search) else Search(one) for one in searches)
     return calls.BatchSearchRequest(collection=collection, searches=[search_to_wire("", one) for one in each])
 
 
@@ -135,7 +142,7 @@ def search_result_from_wire(reply: calls.SearchResponse) -> values.SearchResult:
         missing_shards=reply.missing_shards[:],
         unknown_keys=reply.unknown_keys[:],
         notes=reply.notes[:],
-        learned=learned_from_wire(reply.learned) if reply.HasField("learned") else None,
+        learned=from_wire(reply.learned, Learned) if reply.HasField("learned") else None,
     )
 
 

@@ -10,11 +10,11 @@ from coloseek.types.values import SURE_SCORE, Hit
 from coloseek_engine.arrays import Array, Floats
 from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.deadline import NEVER, Deadline
+from coloseek_engine.matcher import ScanningMatcher, best_rows
 from coloseek_engine.search.algebra import Formula, all_leaves, best_case, judge
-from coloseek_engine.search.matcher import Candidates, Matches, best_rows, can_scan, whole_images
 from coloseek_engine.search.ranking import Ranking, search
-from coloseek_engine.search.snapshot import Snapshot
 from coloseek_engine.segment import RowMask
+from coloseek_engine.snapshot import Snapshot
 
 _COMPARISONS = 1_000_000  # of an image with a center, that one search can afford
 _LEAST_SHORTLIST = 4_000
@@ -38,17 +38,11 @@ class Guide(Scorer, Protocol):
         """A cheap likeness of it, which draws up a shortlist in a large collection."""
 
 
-class Everywhere:
+class Everywhere(ScanningMatcher):
     """Stands in for a leaf whose ranking a guide has taken over."""
-
-    def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> None:
-        return None
 
     def scan(self, snapshot: Snapshot, rows: Array) -> Floats:
         return np.ones(len(rows))
-
-    def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:
-        return whole_images(self.scan(snapshot, candidates))
 
 
 @dataclass(frozen=True)
@@ -87,7 +81,7 @@ class GuidedSearch:
         if self.conditions is None:
             return doubtful, True
         rows, conditions = np.flatnonzero(left), self.conditions
-        scanned = {it: it.matcher.scan(self.snapshot, rows) for it in all_leaves(conditions) if can_scan(it.matcher)}
+        scanned = {it: it.matcher.scan(self.snapshot, rows) for it in all_leaves(conditions) if it.matcher.is_cheap}
 
         def holds(if_wanted: float, if_negated: float) -> Array:
             """With these scores for the leaves that cannot be scanned."""

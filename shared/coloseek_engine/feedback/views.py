@@ -1,30 +1,28 @@
 """Object search: what was judged right stays right, and what was judged wrong casts doubt on its like."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
+from coloseek.types.values import SURE_SCORE
 from coloseek_engine.arrays import Floats
-from coloseek_engine.search.matcher import Candidates, Matcher, Matches, RepeatingMatcher, is_composite
-from coloseek_engine.search.snapshot import Snapshot
+from coloseek_engine.matcher import Candidates, Matcher, Matches
 from coloseek_engine.segment import RowMask
+from coloseek_engine.snapshot import Snapshot
 
 _HOPELESS = 0.25  # doubt lowers a score to this at most, so lower ones need not be checked
 _CONFIRMED = 0.99
 
 
-@dataclass(frozen=True)
-class JudgedMatcher:
+class JudgedMatcher(Matcher):
     """An image needs to show the thing better than it shows a look-alike."""
 
-    thing: Matcher
-    look_alikes: Callable[[], Matcher] | None  # prepared only if some image needs the check
-    confirmed: Mapping[int, Floats | None]  # the rows that were judged right, with their boxes as in Matches
-
-    @property
-    def is_composite(self) -> bool:
-        return is_composite(self.thing)
+    def __init__(
+        self, thing: Matcher, look_alikes: Callable[[], Matcher] | None, confirmed: Mapping[int, Floats | None]
+    ) -> None:
+        """`look_alikes` is called only if needed. `confirmed` has the rows judged right, with boxes as in Matches."""
+        self.thing, self.look_alikes, self.confirmed = thing, look_alikes, confirmed
+        self.is_composite = thing.is_composite
 
     def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates | None:
         known = np.array([row for row in self.confirmed if allowed[row]], np.intp)
@@ -48,7 +46,7 @@ class JudgedMatcher:
                     boxes[position] = box
         return Matches(scores, boxes, found.promises())
 
-    def occurrences(self, snapshot: Snapshot, row: int) -> Matches:
+    def occurrences(self, snapshot: Snapshot, row: int, cut: float = SURE_SCORE) -> Matches:
         """An image that is sure only because it was judged so has that one place."""
-        found = self.thing.occurrences(snapshot, row) if isinstance(self.thing, RepeatingMatcher) else None
-        return found if found and len(found.scores) else self.score(snapshot, np.array([row]))
+        found = self.thing.occurrences(snapshot, row, cut)
+        return found if (found.scores >= cut).any() else self.score(snapshot, np.array([row]))

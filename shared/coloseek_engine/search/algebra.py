@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 
 from coloseek_engine.arrays import Array, Floats
-from coloseek_engine.search.matcher import Matcher, Matches
+from coloseek_engine.matcher import Matcher, Matches
 
 
 @dataclass(frozen=True, eq=False)

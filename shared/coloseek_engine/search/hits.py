@@ -8,9 +8,9 @@ import numpy as np
 from coloseek.types.boxes import Box
 from coloseek.types.values import SURE_SCORE, Hit, LeafMatch, Occurrence
 from coloseek_engine.arrays import Array
+from coloseek_engine.matcher import Candidates, Matches
 from coloseek_engine.search.algebra import Formula, Leaf, judge, named_leaves
-from coloseek_engine.search.matcher import Candidates, Matches, RepeatingMatcher, finds_things
-from coloseek_engine.search.snapshot import Snapshot
+from coloseek_engine.snapshot import Snapshot
 
 _SAME_PLACE = 0.5  # the overlap from which a plain and a mirrored match are one occurrence
 
@@ -19,7 +19,7 @@ def make_hits(snapshot: Snapshot, formula: Formula, rows: Candidates, matches: M
     """A hit for each row, in their order."""
     verdict = judge(formula, matches)
     # In `like AND has_color`, it is the thing that was found that gets the box, however much of the color there is.
-    is_thing = np.array([[finds_things(forms[0].matcher)] for forms in named_leaves(formula)])
+    is_thing = np.array([[forms[0].matcher.finds_things] for forms in named_leaves(formula)])
     claims = verdict.leaf_scores + (is_thing & (verdict.leaf_scores >= SURE_SCORE))
     leading = np.where(verdict.wanted[:, None], claims, -1).argmax(axis=0).tolist()
     by_leaf = [
@@ -34,23 +34,21 @@ def make_hits(snapshot: Snapshot, formula: Formula, rows: Candidates, matches: M
     ]
 
 
-def with_occurrences(snapshot: Snapshot, formula: Formula, row: int, hit: Hit) -> Hit:
+def with_occurrences(snapshot: Snapshot, formula: Formula, row: int, hit: Hit, cut: float) -> Hit:
+    """The hit with, for each leaf, every place that scores `cut` or more."""
     leaves = (
-        replace(match, occurrences=_occurrences(snapshot, forms, row)) if match.score >= SURE_SCORE else match
+        replace(match, occurrences=_occurrences(snapshot, forms, row, cut)) if match.score >= cut else match
         for match, forms in zip(hit.leaves, named_leaves(formula), strict=True)
     )
     return replace(hit, leaves=tuple(leaves))
 
 
-def _occurrences(snapshot: Snapshot, forms: Sequence[Leaf], row: int) -> tuple[Occurrence, ...]:
+def _occurrences(snapshot: Snapshot, forms: Sequence[Leaf], row: int, cut: float) -> tuple[Occurrence, ...]:
     places: list[tuple[Occurrence, Leaf]] = []
     for leaf in forms:
-        if isinstance(leaf.matcher, RepeatingMatcher):
-            found = leaf.matcher.occurrences(snapshot, row)
-        else:
-            found = leaf.matcher.score(snapshot, np.array([row]))
+        found = leaf.matcher.occurrences(snapshot, row, cut)
         for score, box in zip(found.scores.tolist(), _in_pixels(found.boxes, snapshot.sizes[row]), strict=True):
-            if score >= SURE_SCORE:
+            if score >= cut:
                 places.append((Occurrence(score, box, leaf.mirrored), leaf))
     kept: list[tuple[Occurrence, Leaf]] = []
     for place, leaf in sorted(places, key=lambda pair: -pair[0].score):

@@ -2,20 +2,19 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from coloseek.types.values import SURE_SCORE, Hit
 from coloseek_engine.arrays import Array
 from coloseek_engine.deadline import NEVER, Deadline
+from coloseek_engine.matcher import Candidates, Matcher, in_turns
 from coloseek_engine.search.algebra import Formula, Leaf, all_leaves, wanted_leaves
 from coloseek_engine.search.hits import make_hits, with_occurrences
-from coloseek_engine.search.matcher import Candidates, Matcher, in_turns, is_composite
 from coloseek_engine.search.screening import Screen
-from coloseek_engine.search.snapshot import Snapshot
 from coloseek_engine.segment import RowMask
-
-__all__ = ["Hit", "Ranking", "Scoring", "score_rows", "search"]
+from coloseek_engine.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
@@ -36,6 +35,11 @@ class Ranking:
     hits: list[Hit]
     complete: bool  # False if the deadline cut the search short
     more: bool = False  # whether a further page may have hits
+
+
+class _End(NamedTuple):
+    in_time: bool
+    more: bool  # whether rows are left that may reach `min_score`
 
 
 @dataclass
@@ -66,12 +70,12 @@ class Scoring:
                 self.promises.setdefault(leaf, {}).update(zip(numbers, found.promises().T.tolist(), strict=True))
         return True
 
-    def add_occurrences(self, rows: list[int]) -> list[int]:
-        """Returns the rows that there was time for."""
+    def add_occurrences(self, rows: list[int], cut: float = SURE_SCORE) -> list[int]:
+        """Lists the places that score `cut` or more. Returns the rows that there was time for."""
         for done, row in enumerate(rows):
             if done and self.deadline.has_passed():
                 return rows[:done]
-            self.hits[row] = with_occurrences(self.snapshot, self.formula, row, self.hits[row])
+            self.hits[row] = with_occurrences(self.snapshot, self.formula, row, self.hits[row], cut)
         return rows
 
 
@@ -85,19 +89,25 @@ def search(
     min_score: float = 0.0,
     occurrences: bool = False,
 ) -> Ranking:
-    """The best `top` live and allowed images; ties go by id."""
+    """The best `top` live and allowed images that score `min_score` or more, from 0 to 1; ties go by id.
+
+    `allowed` is a mask over the snapshot's rows. Boxes are in pixels of the originals. Occurrences are listed from a
+    score of 0.5, or from a `min_score` that is lower.
+    """
     scoring = Scoring(snapshot, _as_formula(query), deadline)
     if occurrences:  # half the time is theirs
         scoring.deadline = deadline.share(0.5)
     live = snapshot.live if allowed is None else snapshot.live & allowed
     screen = Screen(snapshot, scoring.formula, live, scoring.deadline.has_passed)
-    find = _take_best if all(leaf in screen for leaf in all_leaves(scoring.formula)) else _widen
-    complete, more = find(scoring, screen, top, min_score)
-    complete, more = complete and screen.complete, more or not screen.complete
+    is_scanned = all(leaf in screen for leaf in all_leaves(scoring.formula))
+    end = (
+        _take_best(scoring, screen, top, min_score) if is_scanned else _Widening(scoring, screen, top, min_score).run()
+    )
+    complete, more = end.in_time and screen.complete, end.more or not screen.complete
     hits, scoring.deadline = scoring.hits, deadline
     passed = [row for row, hit in hits.items() if hit.score >= min_score]
     rows = sorted(passed, key=lambda row: (-hits[row].score, hits[row].image_id))[:top]
-    shown = scoring.add_occurrences(rows) if occurrences else rows
+    shown = scoring.add_occurrences(rows, min(min_score or 1, SURE_SCORE)) if occurrences else rows
     return Ranking([hits[row] for row in shown], complete and len(shown) == len(rows), more or len(passed) > len(shown))
 
 
@@ -117,70 +127,94 @@ def _as_formula(query: Formula | Matcher) -> Formula:
     return query if isinstance(query, Formula) else Leaf(query)
 
 
-def _take_best(scoring: Scoring, screen: Screen, top: int, min_score: float) -> tuple[bool, bool]:
-    """As `_widen`, for a formula whose leaves have all been scanned. Nothing is missed."""
+def _take_best(scoring: Scoring, screen: Screen, top: int, min_score: float) -> _End:
+    """For a formula whose leaves have all been scanned. Nothing is missed."""
     rows, scores = screen.best(screen.allowed, top + 1)
     rows = rows[scores.astype(float) >= min_score]
     complete = scoring.add(rows[:top])
-    return complete, len(rows) > top or not complete
+    return _End(complete, len(rows) > top or not complete)
 
 
-def _widen(scoring: Scoring, screen: Screen, top: int, min_score: float) -> tuple[bool, bool]:
-    """Scores unseen rows until the page is full, or none that is left is likely to belong on it.
+class _Widening:
+    """Scores unseen rows, round after round, until the page is full or none that is left is likely to belong on it."""
 
-    Returns whether there was time for that, and whether rows are left that may reach `min_score`.
-    """
-    formula, hits, unseen = scoring.formula, scoring.hits, screen.allowed.copy()
-    # One leaf's proposals are its best. Those of an AND's leaves may all fail it, and then must not end the search.
-    is_lone = isinstance(formula, Leaf) and not is_composite(formula.matcher)
-    floor = min_score or (0.0 if is_lone else SURE_SCORE)
-    # What each costly leaf may still score on an unseen row.
-    ceilings = {leaf: 1.0 for leaf in wanted_leaves(formula) if leaf not in screen}
-    has_cheap = any(leaf in screen for leaf in all_leaves(formula))
-    limit = min(candidates_for(top), scoring.steps().first_proposals)
-    hopeful = screen.hopes(lambda _: 1.0) >= floor  # the rows that the cheap leaves do not rule out
-    while unseen.any():
-        is_filling = not (unseen & hopeful).any()  # the page is filled up with rows that fail
-        if is_filling and min_score:
-            break
-        among = unseen if is_filling else unseen & hopeful
-        if is_filling:
-            limit = min(limit, max(1, top - len(hits)))
+    def __init__(self, scoring: Scoring, screen: Screen, top: int, min_score: float) -> None:
+        self.scoring, self.screen, self.top, self.min_score = scoring, screen, top, min_score
+        formula = scoring.formula
+        # One leaf's proposals are its best. Those of an AND's leaves may all fail it, and must not end the search then.
+        is_lone = isinstance(formula, Leaf) and not formula.matcher.is_composite
+        self.floor = min_score or (0.0 if is_lone else SURE_SCORE)  # from here on, a hit helps to fill the page
+        # What each costly leaf may still score on an unseen row.
+        self.ceilings = {leaf: 1.0 for leaf in wanted_leaves(formula) if leaf not in screen}
+        self.hopeful = screen.hopes(lambda _: 1.0) >= self.floor  # the rows that the cheap leaves do not rule out
+        self.unseen = screen.allowed.copy()
+        self.limit = min(candidates_for(top), scoring.steps().first_proposals)  # of one leaf's proposals in one round
+
+    def run(self) -> _End:
+        while (among := self._open_rows()).any():
+            proposals, in_time = self._propose(among)
+            rows = self._candidates(among, proposals) if in_time else in_turns(proposals.values())
+            if not (self.scoring.add(rows) and in_time):
+                return _End(in_time=False, more=True)
+            if not len(rows):
+                break
+            self.unseen[rows] = False
+            if end := self._settled(self._lower_ceilings(proposals)):
+                return end
+            self._raise_limit()
+        return _End(in_time=True, more=False)
+
+    def _open_rows(self) -> RowMask:
+        """The hopeful ones. After those, the page is filled up with rows that fail, unless there is a `min_score`."""
+        if (hopeful := self.unseen & self.hopeful).any() or self.min_score:
+            return hopeful
+        self.limit = min(self.limit, max(1, self.top - len(self.scoring.hits)))
+        return self.unseen
+
+    def _propose(self, among: RowMask) -> tuple[dict[Leaf, Candidates | None], bool]:
+        """Asks each costly leaf that may still reach the floor. Also says whether there was time for all."""
         proposals: dict[Leaf, Candidates | None] = {}
-        for leaf in [leaf for leaf, ceiling in ceilings.items() if ceiling >= floor] or ceilings:
-            if (hits or proposals) and scoring.deadline.has_passed():
-                scoring.add(in_turns(proposals.values()))
-                return False, True
-            proposals[leaf] = leaf.matcher.propose(scoring.snapshot, among, limit)
-        blind = {leaf for leaf, rows in proposals.items() if rows is None}
-        unaided = None  # the rows that the cheap leaves put forward by themselves
-        if has_cheap and (not ceilings or _highest(screen.hopes(lambda _: 0.0), among) > 0):
-            unaided, _ = screen.best(among, limit)
-        suffices = blind and _highest(screen.hopes(blind.__contains__), among) >= floor
-        if suffices or (blind == proposals.keys() and unaided is None):
-            rows = np.flatnonzero(among)
-        else:
-            rows = in_turns([unaided, *proposals.values()])
-        if not scoring.add(rows):
-            return False, True
-        if not len(rows):
-            break
-        unseen[rows] = False
-        tails = {
-            leaf: {row: scoring.promises[leaf][row] for row in _tail(proposed)}
-            for leaf, proposed in proposals.items()
-            if proposed is not None
-        }
-        for leaf, tail in tails.items():
-            ceilings[leaf] = min(map(max, zip(*tail.values(), strict=True)), default=0.0)
-        ceiling = _highest(screen.hopes(ceilings.__getitem__), unseen)
-        missing = top - sum(hit.score >= floor for hit in hits.values())
-        exhausted = ceiling < floor and (min_score or len(hits) >= top)
-        if exhausted or (missing <= 0 and not _ends_in_tie(hits, tails.values(), top)):
-            return True, ceiling >= min_score and bool(unseen.any())
-        limit = candidates_for(missing) if missing > 0 and not floor else 2 * limit
-        limit = min(limit, scoring.steps().most_proposals)
-    return True, False
+        for leaf in [leaf for leaf, ceiling in self.ceilings.items() if ceiling >= self.floor] or self.ceilings:
+            if (self.scoring.hits or proposals) and self.scoring.deadline.has_passed():
+                return proposals, False
+            proposals[leaf] = leaf.matcher.propose(self.scoring.snapshot, among, self.limit)
+        return proposals, True
+
+    def _candidates(self, among: RowMask, proposals: Mapping[Leaf, Candidates | None]) -> Candidates:
+        """The proposals and the cheap leaves' own best; or every row, if leaves that cannot propose could decide."""
+        screen, blind = self.screen, {leaf for leaf, rows in proposals.items() if rows is None}
+        has_cheap, unaided = any(leaf in screen for leaf in all_leaves(self.scoring.formula)), None
+        if has_cheap and (not self.ceilings or _highest(screen.hopes(lambda _: 0.0), among) > 0):
+            unaided, _ = screen.best(among, self.limit)
+        blind_suffice = blind and _highest(screen.hopes(blind.__contains__), among) >= self.floor
+        if blind_suffice or (blind == proposals.keys() and unaided is None):
+            return np.flatnonzero(among)
+        return in_turns([unaided, *proposals.values()])
+
+    def _lower_ceilings(self, proposals: Mapping[Leaf, Candidates | None]) -> list[dict[int, list[float]]]:
+        """To what each leaf's last proposals scored. Returns their promises by row."""
+        tails = []
+        for leaf, rows in proposals.items():
+            if rows is not None:
+                tails.append({row: self.scoring.promises[leaf][row] for row in _tail(rows)})
+                self.ceilings[leaf] = min(map(max, zip(*tails[-1].values(), strict=True)), default=0.0)
+        return tails
+
+    def _settled(self, tails: Iterable[Mapping[int, list[float]]]) -> _End | None:
+        """The end, if the page is full or no unseen row may reach the floor."""
+        hits, ceiling = self.scoring.hits, _highest(self.screen.hopes(self.ceilings.__getitem__), self.unseen)
+        is_exhausted = ceiling < self.floor and (self.min_score or len(hits) >= self.top)
+        if is_exhausted or (self._missing() <= 0 and not _ends_in_tie(hits, tails, self.top)):
+            return _End(in_time=True, more=ceiling >= self.min_score and bool(self.unseen.any()))
+        return None
+
+    def _raise_limit(self) -> None:
+        missing = self._missing()
+        wanted = candidates_for(missing) if missing > 0 and not self.floor else 2 * self.limit
+        self.limit = min(wanted, self.scoring.steps().most_proposals)
+
+    def _missing(self) -> int:
+        return self.top - sum(hit.score >= self.floor for hit in self.scoring.hits.values())
 
 
 def _highest(hopes: Array, rows: RowMask) -> float:

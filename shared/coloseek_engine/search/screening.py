@@ -6,10 +6,10 @@ from collections.abc import Callable
 import numpy as np
 
 from coloseek_engine.arrays import Array, Floats
+from coloseek_engine.matcher import Candidates, best_rows
 from coloseek_engine.search.algebra import Formula, Leaf, all_leaves, best_case
-from coloseek_engine.search.matcher import BoundedMatcher, Candidates, best_rows, can_scan
-from coloseek_engine.search.snapshot import Snapshot
 from coloseek_engine.segment import RowMask
+from coloseek_engine.snapshot import Snapshot
 
 _CHUNK = 16_384  # rows between two looks at the clock
 _FIRST_SETTLED = 512
@@ -20,8 +20,8 @@ class Screen:
 
     def __init__(self, snapshot: Snapshot, formula: Formula, allowed: RowMask, is_late: Callable[[], bool]) -> None:
         self._snapshot, self._formula, self._is_late = snapshot, formula, is_late
-        self._scanners = {leaf: leaf.matcher for leaf in all_leaves(formula) if can_scan(leaf.matcher)}
-        self._bounded = {leaf: one for leaf, one in self._scanners.items() if isinstance(one, BoundedMatcher)}
+        self._scanners = {leaf: leaf.matcher for leaf in all_leaves(formula) if leaf.matcher.is_cheap}
+        self._bounded = {leaf: one for leaf, one in self._scanners.items() if one.is_bounded}
         self._highs: dict[Leaf, Floats] = {}
         self._settled = np.full(len(allowed), not self._bounded)
         self.allowed, self.complete = allowed.copy(), True  # without the rows that there was no time for
@@ -32,8 +32,7 @@ class Screen:
                 break
             chunk = rows[start : start + _CHUNK]
             for leaf, matcher in self._scanners.items():
-                scan = self._bounded[leaf].bounds if leaf in self._bounded else matcher.scan
-                scores = scan(snapshot, chunk)
+                scores = matcher.bounds(snapshot, chunk)
                 if not start:
                     self._highs[leaf] = np.zeros(len(allowed), scores.dtype)
                 self._highs[leaf][chunk] = scores

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from coloseek.errors import NotFoundError, PreconditionError
-from coloseek.query.builders import like
+from coloseek.query.leaves.like import like
+from coloseek.query.searches import Search
 from coloseek.types.boxes import Box
-from coloseek.types.values import Search
 from coloseek_services.cli.commands.index import index_folder
 from coloseek_services.cli.commands.search import search_one
 from coloseek_services.cli.render.output import name_as_text, note, say

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from coloseek.query.similarity import Domain
 from coloseek.types.feedback import Goal
-from coloseek_engine.channels.features.advisor import INVARIANCES
+from coloseek.types.needs import Domain
+from coloseek.types.taxonomy import INVARIANCES
 from coloseek_services.cli.render.output import progress_bar, say, say_columns, say_json
 from coloseek_services.cli.target import Target, with_target
 

@@ -10,11 +10,11 @@ import typer
 
 from coloseek.errors import InvalidInputError, NotFoundError, PreconditionError, UnreadableImageError
 from coloseek.limits import MAX_TOP
-from coloseek.query.builders import like
-from coloseek.query.similarity import similar
-from coloseek.query.tree import Likeness
+from coloseek.query.leaves.like import Likeness, like
+from coloseek.query.leaves.similar import similar
+from coloseek.query.searches import Search
 from coloseek.types.feedback import Goal
-from coloseek.types.values import Search, SearchResult
+from coloseek.types.values import SearchResult
 from coloseek_services.cli.inputs.arguments import (
     WhereOption,
     read_example,

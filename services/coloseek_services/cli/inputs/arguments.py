@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 
 from coloseek.errors import InvalidInputError
-from coloseek.query.builders import example, stored
+from coloseek.query.examples import Example, example, stored
 from coloseek.query.text import parse, parse_where
-from coloseek.query.tree import Example, Query
+from coloseek.query.tree import Query
 from coloseek.types.boxes import Box
 from coloseek_services.cli.render.output import name_as_text
 

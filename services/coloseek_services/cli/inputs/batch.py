@@ -6,10 +6,11 @@ from typing import Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from coloseek.query.builders import example, like, stored
+from coloseek.query.examples import Example, example, stored
+from coloseek.query.leaves.like import like
+from coloseek.query.searches import Search
 from coloseek.query.text import parse
-from coloseek.query.tree import Example, Query
-from coloseek.types.values import Search
+from coloseek.query.tree import Query
 from coloseek_services.cli.inputs.jsonl import file_beside
 
 

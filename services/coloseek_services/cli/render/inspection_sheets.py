@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from coloseek.query.colors import Swatch
+from coloseek.types.color_terms import Swatch
 from coloseek.types.inspection import BackProjection, Components, Explanation, ImageInspection, Layer
 from coloseek_engine.arrays import Pixels
 from coloseek_services.cli.render.output import plural

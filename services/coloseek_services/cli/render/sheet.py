@@ -9,9 +9,8 @@ from PIL import ExifTags, Image, ImageDraw, ImageFont
 
 from coloseek.client.blocking import Client
 from coloseek.errors import InvalidInputError
-from coloseek.query.colors import Sketch
-from coloseek.query.spatial import Arranged, Within
-from coloseek.query.tree import Example, Query, leaves_of
+from coloseek.query.examples import Example
+from coloseek.query.tree import Query, walk
 from coloseek.types.boxes import Box
 from coloseek.types.values import SURE_SCORE, Hit, StoredImage
 from coloseek_engine.imaging.decode import make_working_copy, read_working_copy
@@ -35,7 +34,7 @@ class _Tile:
 
 def save_sheet(client: Client, query: Query | None, hits: Sequence[Hit], path: Path) -> None:
     check_destination(path)
-    examples = [] if query is None else list(_examples_in(query))
+    examples = [] if query is None else [it for visit in walk(query, nested=True) for it in visit.leaf.pictures]
     tiles = [*_example_tiles(client, examples), *_hit_tiles(client, hits[:_MOST_HITS])]
     across, down = _SIDE + _GAP, _SIDE + _CAPTION + _GAP
     size = min(len(tiles) or 1, _COLUMNS) * across + _GAP, math.ceil(len(tiles) / _COLUMNS) * down + _GAP
@@ -57,20 +56,6 @@ def check_destination(path: Path) -> None:
         raise InvalidInputError(f"--sheet writes a .png or .jpg file, not {path}")
     if path.is_file() and path.stat().st_size and _MARK.encode() not in path.read_bytes():
         raise InvalidInputError(f"{path} exists and is not an earlier sheet; remove it or choose another name")
-
-
-def _examples_in(query: Query) -> Iterator[tuple[str, Example]]:
-    """Each with its caption."""
-    for leaf in leaves_of(query):
-        match leaf:
-            case Within():
-                yield from _examples_in(leaf.query)
-            case Arranged():
-                yield from _examples_in(leaf.first & leaf.second)
-            case Sketch():
-                yield "Sketch", Example(leaf.data)
-        yield from (("Example", example) for example in getattr(leaf, "examples", ()))
-        yield from (("Unlike", example) for example in getattr(leaf, "unlike", ()))
 
 
 def _example_tiles(client: Client, examples: Sequence[tuple[str, Example]]) -> Iterator[_Tile]:

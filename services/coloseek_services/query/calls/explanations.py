@@ -8,17 +8,19 @@ import numpy as np
 from coloseek.errors import InvalidInputError
 from coloseek.limits import check_limit
 from coloseek.query import tree
-from coloseek.query.colors import HasColor, Palette
-from coloseek.query.spatial import Arranged, Within
+from coloseek.query.leaves.arranged import Arranged
+from coloseek.query.leaves.has_color import HasColor
+from coloseek.query.leaves.palette import Palette
+from coloseek.query.leaves.within import Within
 from coloseek.types.boxes import Box
 from coloseek.types.color_terms import MAX_SCHEME_COLORS, scheme
 from coloseek.v1 import color_pb2
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire.arrays import array_to_wire
-from coloseek.wire.trees import query_from_wire
+from coloseek.wire.records import from_wire
 from coloseek_engine.arrays import Pixels
 from coloseek_engine.channels.colormap.explanation import color_mask, image_palette
-from coloseek_engine.search.reflection import Reflection
+from coloseek_engine.imaging.reflection import Reflection
 from coloseek_services.query.examples import ExampleReader
 from coloseek_services.query.formulas import measure
 
@@ -36,7 +38,7 @@ def palette(request: calls.GetPaletteRequest, reader: ExampleReader) -> calls.Ge
 
 def explain(request: calls.ExplainRequest, reader: ExampleReader) -> calls.ExplainResponse:
     measure(request.query)
-    query, picture = query_from_wire(request.query), reader.read(request.image)
+    query, picture = from_wire(request.query, tree.Query), reader.read(request.image)
     reply = calls.ExplainResponse(picture=array_to_wire(picture))
     for number, (leaf, reflections) in enumerate(_leaves(query, [Reflection()])):
         if masks := list(_masks(leaf, picture, reflections)):

@@ -7,10 +7,11 @@ from sqlalchemy import Connection
 
 from coloseek.errors import InvalidInputError, NotFoundError
 from coloseek.types import feature_specs as specs
+from coloseek.types.needs import Needs
 from coloseek.types.taxonomy import TAXONOMY
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1.feature_pb2 import Advice, StoredFeature
-from coloseek.wire.leaves import needs_from_wire
+from coloseek.wire.records import from_wire
 from coloseek_engine.channels.features import advisor
 from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_services.catalog import collections, models
@@ -37,7 +38,7 @@ def list_features(storage: Storage, request: calls.ListFeaturesRequest) -> calls
 
 
 def advise(storage: Storage, request: calls.AdviseRequest) -> calls.AdviseResponse:
-    needs, ready = needs_from_wire(request.needs), list[str]()
+    needs, ready = from_wire(request.needs, Needs), list[str]()
     with storage.catalog.read() as db, suppress(NotFoundError):
         ready = _ready(storage, db, collections.find(db, request.collection))
     advice = advisor.advise(needs, ready)

@@ -9,7 +9,7 @@ from coloseek.v1.query_pb2 import Example
 from coloseek_engine.arrays import Array, Floats
 from coloseek_engine.channels.features.vectors import PARTS
 from coloseek_engine.feedback.likeness import learn_weights
-from coloseek_engine.search.reflection import Reflection
+from coloseek_engine.imaging.reflection import Reflection
 from coloseek_services.query.dialogue import limits
 from coloseek_services.query.dialogue.history import History, stacked, vectors_of
 from coloseek_services.query.dialogue.turn import Turn

@@ -22,12 +22,12 @@ from coloseek_engine.feedback.grouping import Zoom
 from coloseek_engine.feedback.guided import Everywhere, Guide, GuidedSearch
 from coloseek_engine.feedback.target import Posterior
 from coloseek_engine.feedback.views import JudgedMatcher
+from coloseek_engine.imaging.reflection import Reflection
+from coloseek_engine.matcher import Matcher
 from coloseek_engine.search.algebra import Formula, Leaf, named_leaves, with_leaves
-from coloseek_engine.search.matcher import Matcher
 from coloseek_engine.search.ranking import Ranking, search
-from coloseek_engine.search.reflection import Reflection
-from coloseek_engine.search.snapshot import Snapshot
 from coloseek_engine.segment import RowMask
+from coloseek_engine.snapshot import Snapshot
 from coloseek_services.query.dialogue import limits
 from coloseek_services.query.examples import ExampleReader
 from coloseek_services.query.formulas import build_formula, measure

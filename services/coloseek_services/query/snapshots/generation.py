@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coloseek_engine.model import Model
-from coloseek_engine.search.snapshot import Snapshot
 from coloseek_engine.segment import RowMask, Segment
+from coloseek_engine.snapshot import Snapshot
 from coloseek_services.catalog.collections import Collection
 from coloseek_services.query.filtering import Filter, MetadataIndex
 from coloseek_services.query.snapshots.contents import ListedSegment, Stored

@@ -9,7 +9,7 @@ from coloseek import wire
 from coloseek.client.calls.base import Calls, collection_name
 from coloseek.errors import DeadlineExceededError, UnavailableError
 from coloseek.limits import MAX_SHARDS
-from coloseek.query.checks import check_whole
+from coloseek.types.checks import check_whole
 from coloseek.types.pattern_training import DEFAULT_TRAINING, PatternTraining
 from coloseek.types.values import Collection, CollectionStatus, Verification
 from coloseek.v1 import query_service_pb2 as calls

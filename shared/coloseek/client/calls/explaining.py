@@ -3,17 +3,15 @@
 from typing import TYPE_CHECKING
 
 from coloseek.client.calls.base import Calls
-from coloseek.query.builders import example
-from coloseek.query.checks import check_whole
-from coloseek.query.colors import Swatch
-from coloseek.query.tree import Example, Query
-from coloseek.types.color_terms import MAX_SCHEME_COLORS
+from coloseek.query.examples import Example, example
+from coloseek.query.tree import Query
+from coloseek.types.checks import check_whole
+from coloseek.types.color_terms import MAX_SCHEME_COLORS, Swatch
 from coloseek.types.files import ImageFile
 from coloseek.v1 import query_pb2
 from coloseek.v1 import query_service_pb2 as calls
-from coloseek.wire import leaves as wire_leaves
 from coloseek.wire import searches as wire_queries
-from coloseek.wire import trees as wire_trees
+from coloseek.wire.records import to_wire
 
 if TYPE_CHECKING:
     from coloseek.types.inspection import BackProjection, Components, Explanation, ImageInspection
@@ -29,33 +27,33 @@ class ExplainCalls(Calls):
 
     def explain(self, query: Query | str, image: ImageFile | Example) -> "Explanation":
         """Which pixels of a file or of `stored(id)` answer the color leaves of a query."""
-        from coloseek.types.inspection import Explanation
+        from coloseek.wire.arrays import explanation_from_wire
 
-        message = wire_trees.query_to_wire(query)
+        message = wire_queries.query_to_wire(query)
         request = calls.ExplainRequest(collection=self.collection, image=_image(image), query=message)
-        return Explanation.from_wire(self._call(self._stub.Explain, request, self._timeout))
+        return explanation_from_wire(self._call(self._stub.Explain, request, self._timeout))
 
     def back_project(self, pattern: Query | str) -> "BackProjection":
         """The picture that a `pattern(...)` searches for, and the examples that it rejects."""
-        from coloseek.types.inspection import BackProjection
+        from coloseek.wire.arrays import back_projection_from_wire
 
         request = calls.BackProjectRequest(collection=self.collection, pattern=wire_queries.pattern_to_wire(pattern))
-        return BackProjection.from_wire(self._call(self._stub.BackProject, request, self._timeout))
+        return back_projection_from_wire(self._call(self._stub.BackProject, request, self._timeout))
 
     def inspect_image(self, image: ImageFile | Example) -> "ImageInspection":
         """An image's saliency maps, and the windows that this collection would keep of it."""
-        from coloseek.types.inspection import ImageInspection
+        from coloseek.wire.arrays import inspection_from_wire
 
         request = calls.InspectImageRequest(collection=self.collection, image=_image(image))
-        return ImageInspection.from_wire(self._call(self._stub.InspectImage, request, self._timeout))
+        return inspection_from_wire(self._call(self._stub.InspectImage, request, self._timeout))
 
     def inspect_model(self) -> dict[str, "Components"]:
         """The eigenwindows and eigenvalues behind "like" and behind "pattern"."""
-        from coloseek.types.inspection import components_from_wire
+        from coloseek.wire.arrays import components_from_wire
 
         request = calls.InspectModelRequest(collection=self.collection)
         return components_from_wire(self._call(self._stub.InspectModel, request, self._timeout))
 
 
 def _image(image: ImageFile | Example) -> query_pb2.Example:
-    return wire_leaves.example_to_wire(image if isinstance(image, Example) else example(image))
+    return to_wire(image if isinstance(image, Example) else example(image), query_pb2.Example)

@@ -6,7 +6,7 @@ from numbers import Integral
 from coloseek.client.calls.base import Calls
 from coloseek.errors import InvalidInputError
 from coloseek.limits import MAX_TOP, check_limit
-from coloseek.query.filters import Where
+from coloseek.query.searches import Where
 from coloseek.query.tree import Query
 from coloseek.types.checks import check_number
 from coloseek.types.feedback import (
@@ -25,8 +25,7 @@ from coloseek.v1 import feedback_pb2 as messages
 from coloseek.v1.query_pb2 import Ids
 from coloseek.wire import ids_to_wire, text_to_wire
 from coloseek.wire.feedback import choice_to_wire, feedback_to_wire, listed
-from coloseek.wire.searches import where_to_wire
-from coloseek.wire.trees import query_to_wire
+from coloseek.wire.searches import query_to_wire, where_to_wire
 
 
 class ExploringCalls(Calls):

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from coloseek import wire
 from coloseek.client.calls.base import Calls
-from coloseek.query.similarity import Domain, gather_needs
 from coloseek.types.features import Advice, Features, StoredFeature
 from coloseek.types.feedback import Goal
+from coloseek.types.needs import Domain, Needs
+from coloseek.v1 import feature_pb2
 from coloseek.v1 import query_service_pb2 as calls
-from coloseek.wire import leaves as wire_leaves
+from coloseek.wire.records import to_wire
 
 
 class FeatureCalls(Calls):
@@ -22,8 +23,8 @@ class FeatureCalls(Calls):
         dark_or_white: bool = False,
     ) -> Advice:
         """The feature that `similar` chooses for these needs, and why."""
-        needs = gather_needs(goal, invariant_to, domain, occlusion, dark_or_white)
-        request = calls.AdviseRequest(collection=self.collection, needs=wire_leaves.needs_to_wire(needs))
+        needs = Needs(goal, domain or "", invariant_to, occlusion, dark_or_white)
+        request = calls.AdviseRequest(collection=self.collection, needs=to_wire(needs, feature_pb2.Needs))
         advice = self._call(self._stub.Advise, request, self._timeout).advice
         return Advice(advice.feature, advice.reasons[:], advice.missing or None)
 

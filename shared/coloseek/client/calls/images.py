@@ -10,7 +10,7 @@ from coloseek.client.calls.base import batches
 from coloseek.client.calls.collections import CollectionCalls
 from coloseek.client.uploads import upload_batches
 from coloseek.limits import MAX_BATCH_ITEMS, MAX_SIDE
-from coloseek.query.checks import check_whole
+from coloseek.types.checks import check_whole
 from coloseek.types.files import ImageFile
 from coloseek.types.labels import LabelCount
 from coloseek.types.values import (

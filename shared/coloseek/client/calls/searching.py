@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from coloseek.client.calls.base import Calls
 from coloseek.errors import ColoSeekError
-from coloseek.query.filters import Where
+from coloseek.query.searches import Search, Where
 from coloseek.query.tree import Query
 from coloseek.types.feedback import Choice, Goal, Judgements, Pair
-from coloseek.types.values import ScoreResult, Search, SearchResult
+from coloseek.types.values import ScoreResult, SearchResult
 from coloseek.wire import searches as wire_queries
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from coloseek.types.color_names import BASIC
 from coloseek_engine.arrays import Array, Arrays, Floats, Pixels, frozen
-from coloseek_engine.channels.protocol import Channel
+from coloseek_engine.channel import Channel
 from coloseek_engine.color.codes import CODES, code_of, code_points, encode, shortfall_steps
 from coloseek_engine.color.zones import code_names
 from coloseek_engine.imaging.picture import Picture

@@ -8,21 +8,17 @@ from coloseek_engine.channels.colormap.channel import COLORMAP, ENTRIES, MAP_SID
 from coloseek_engine.channels.colormap.masks import boxes_of
 from coloseek_engine.color.regions import region_of
 from coloseek_engine.kernels.simd import inlined, kernel, prefetch
-from coloseek_engine.search.matcher import Candidates, Matches, best_scanned
-from coloseek_engine.search.snapshot import Snapshot
-from coloseek_engine.segment import RowMask
+from coloseek_engine.matcher import Candidates, Matches, ScanningMatcher
+from coloseek_engine.snapshot import Snapshot
 
 _AHEAD, _CACHE_LINE = 4, 64  # rows, and bytes
 
 
-class ColorMatcher:
+class ColorMatcher(ScanningMatcher):
     def __init__(self, term: ColorTerm, min_share: float | None = None, max_share: float | None = None) -> None:
         self.term, self.limits = term, share_limits(min_share, max_share)
         self.states_share = (min_share, max_share) != (None, None)
         self._covered = frozen(region_of(term).view(np.uint8))
-
-    def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates:
-        return best_scanned(self, snapshot, allowed, limit)
 
     def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:
         return Matches(self.scan(snapshot, candidates), boxes_of(self.masks(snapshot, candidates)))

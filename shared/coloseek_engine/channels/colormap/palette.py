@@ -15,9 +15,8 @@ from coloseek_engine.channels.colormap.masks import boxes_of
 from coloseek_engine.color.codes import CODES, code_looks
 from coloseek_engine.color.regions import distances, is_region
 from coloseek_engine.kernels.simd import kernel
-from coloseek_engine.search.matcher import Candidates, Matches, best_scanned
-from coloseek_engine.search.snapshot import Snapshot
-from coloseek_engine.segment import RowMask
+from coloseek_engine.matcher import Candidates, Matches, ScanningMatcher
+from coloseek_engine.snapshot import Snapshot
 
 _HALF_COLOR, _HALF_REGION = 18.0, 5.0  # the distances, from a single color and from a name's edge, that count half
 _CLEAR = 22  # chroma
@@ -27,7 +26,7 @@ _BELL = np.rint(_FULL * 0.5 ** np.linspace(0, _FADING, 256) ** 2).astype(np.uint
 _LANES = 4  # sums kept apart, so that one addition need not wait for the last
 
 
-class PaletteMatcher:
+class PaletteMatcher(ScanningMatcher):
     """Each pixel goes to the scheme's closest color, and counts the less the further it is.
 
     The score is the intersection of the two palettes, times the mean part of its share that each color gets: without
@@ -44,9 +43,6 @@ class PaletteMatcher:
             owners += (each[number] >= best) * (number - owners)  # without a branch, which is several times slower
             np.maximum(best, each[number], out=best)
         self._owners, self._closeness = frozen(owners), frozen(best)
-
-    def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates:
-        return best_scanned(self, snapshot, allowed, limit)
 
     def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:
         masks = masks_of(snapshot, candidates, frozen((self._closeness > _FULL // 2).view(np.uint8)))

@@ -10,11 +10,10 @@ from coloseek.errors import InvalidInputError
 from coloseek_engine.arrays import Array, Floats, Pixels, frozen
 from coloseek_engine.channels.colormap.channel import COLORMAP, LAYOUT_SIDE
 from coloseek_engine.color.codes import points_of
+from coloseek_engine.imaging.reflection import Reflection
 from coloseek_engine.kernels.simd import LANES, f32, kernel, load, splat, total
-from coloseek_engine.search.matcher import Candidates, Matches, best_scanned
-from coloseek_engine.search.reflection import Reflection
-from coloseek_engine.search.snapshot import Snapshot
-from coloseek_engine.segment import RowMask
+from coloseek_engine.matcher import Candidates, Matches, ScanningMatcher
+from coloseek_engine.snapshot import Snapshot
 
 _SIDE, _CELLS = 8 * LAYOUT_SIDE, LAYOUT_SIDE**2
 _PAPER = 250  # in a drawing without transparency, what is this white is unpainted
@@ -31,7 +30,7 @@ def check_sketch(rgba: Pixels) -> None:
         raise InvalidInputError("nothing is painted in the sketch: it is all transparent, or all white")
 
 
-class SketchMatcher:
+class SketchMatcher(ScanningMatcher):
     """From (height, width, 4) sRGB with straight alpha. A match's box is that of the painted parts."""
 
     def __init__(self, rgba: Pixels, reflection: Reflection = _PLAIN) -> None:
@@ -44,9 +43,6 @@ class SketchMatcher:
         points, weights = _cell_means(points_of(np.rint(colors).astype(np.uint8)), weights, LAYOUT_SIDE)
         self._points = frozen(points.reshape(_CELLS, 3).T * np.array([[1], [_DULLING], [_DULLING]], np.float32))
         self._weights = frozen(weights.ravel() / weights.sum())
-
-    def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates:
-        return best_scanned(self, snapshot, allowed, limit)
 
     def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:
         return Matches(self.scan(snapshot, candidates), np.tile(self._box, (len(candidates), 1)))

@@ -1,28 +1,16 @@
 """From what is sought to the feature that finds it (Worring and Gevers §3.3, §4.2, §5.1).
 
 The paper's questions say which changes a feature must withstand, and measurements say which feature does.
-The client imports this, so it loads no numeric library.
 """
 
-import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from coloseek.types.checks import require_one_of
 from coloseek.types.feature_specs import VIEWS, is_stored, parse_spec
-from coloseek.types.taxonomy import INVARIANCES, TAXONOMY
-from coloseek_engine.channels.features.measured import CONDITIONS, Figures, measured
+from coloseek.types.needs import KINDS, Needs
+from coloseek.types.taxonomy import TAXONOMY
+from coloseek_engine.channels.features.measured import measured
 
-__all__ = ["DOMAINS", "GOALS", "INVARIANCES", "Advice", "Needs", "advise"]
-
-GOALS = ("object", "target", "category", "associative")
-DOMAINS = ("broad", "narrow")
-_KINDS = ("category", "associative")  # the goals that seek other pictures of a kind, not the same thing again
-_OF_OBJECTS = {
-    "broad": ("viewpoint", "shading", "brightness", "clutter"),
-    "narrow": ("viewpoint", "shading", "brightness"),
-}
-_IMPLIED_WEIGHT = 1 / 16  # of a change that the goal implies, beside one that is asked for
 _CLEAR_GAIN = 0.05  # less may be chance
 
 _WORDS = {
@@ -47,42 +35,6 @@ _VIEW_REASONS = {
     "texture": "This is the texture part of the default vector, which light changes less than it does color.",
     "layout": "This is the layout part of the default vector.",
 }
-
-
-@dataclass(frozen=True)
-class Needs:
-    """The five questions of §5.1. With no goal, the answers to the others alone say what is to be withstood."""
-
-    goal: str | None = None
-    domain: str = "broad"
-    invariant_to: Collection[str] = ()
-    occlusion: bool = False  # whether what is sought may be partly hidden, or among other things
-    dark_or_white: bool = False  # whether black, gray and white areas matter
-
-    def __post_init__(self) -> None:
-        if self.goal is not None:
-            require_one_of("the goal", self.goal, GOALS)
-        require_one_of("the domain", self.domain, DOMAINS)
-        words = [self.invariant_to] if isinstance(self.invariant_to, str) else self.invariant_to
-        wanted = {require_one_of("an invariance", word.replace("colour", "color"), INVARIANCES) for word in words}
-        object.__setattr__(self, "invariant_to", tuple(word for word in INVARIANCES if word in wanted))
-
-    @property
-    def conditions(self) -> dict[str, float]:
-        """The changes that a feature must withstand, and how much each counts."""
-        implied = _OF_OBJECTS[self.domain] if self.goal == "object" else ()
-        stated = (*self.invariant_to, *(("occlusion", "clutter") if self.occlusion else ()))
-        weights = dict.fromkeys(implied, _IMPLIED_WEIGHT) | dict.fromkeys(stated, 1.0)
-        return {name: weights[name] / sum(weights.values()) for name in CONDITIONS if name in weights}
-
-    def admits(self, feature: str) -> bool:
-        if self.goal in _KINDS:
-            return feature in ("appearance", "texture")
-        return feature in VIEWS or not (self.dark_or_white and TAXONOMY[parse_spec(feature).space].invariant_to)
-
-    def merit(self, figures: Figures) -> float:
-        """The geometric mean, which one weakness spoils."""
-        return math.prod(math.pow(figures[name], weight) for name, weight in self.conditions.items())
 
 
 @dataclass(frozen=True)
@@ -116,7 +68,7 @@ def _clearly_best(merits: dict[str, float], holder: str, rivals: Sequence[str]) 
 def _reasons(needs: Needs, feature: str, merit: float) -> Iterator[str]:
     if needs.goal:
         yield _GOAL_REASONS[needs.goal]
-    if needs.goal in _KINDS:
+    if needs.goal in KINDS:
         yield "An invariant color space would find the same thing again, but tells kinds apart less well."
     elif needs.dark_or_white:
         yield "Dark and white areas matter, which rules out the spaces that discard intensity."

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from coloseek_engine.arrays import Arrays
+from coloseek_engine.channel import Channel, Sample, SecondView
 from coloseek_engine.channels.features.model import FeatureModel
 from coloseek_engine.channels.features.registry import summarize
 from coloseek_engine.channels.features.table import FeatureTable, build_feature_table
-from coloseek_engine.channels.protocol import Channel, Sample, SecondView
 from coloseek_engine.color.reduction import reduced
 from coloseek_engine.imaging.picture import Picture
 

@@ -7,17 +7,18 @@ import numpy as np
 
 from coloseek.errors import InvalidInputError, PreconditionError
 from coloseek.types.feature_specs import DEFAULT_SPECS, VIEWS, checked_feature, is_stored, parse_spec
+from coloseek.types.needs import Needs
 from coloseek_engine.arrays import Array, Arrays, Floats, Pixels
-from coloseek_engine.channels.features.advisor import Needs, advise
+from coloseek_engine.channels.features.advisor import advise
 from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.channels.features.distances import ByColumn, ByVector
 from coloseek_engine.channels.features.model import FeatureModel
 from coloseek_engine.channels.features.registry import summarize
 from coloseek_engine.channels.features.table import FeatureTable
 from coloseek_engine.color.reduction import reduced
-from coloseek_engine.search.matcher import Candidates, Matches, best_rows, whole_images
-from coloseek_engine.search.snapshot import Snapshot
+from coloseek_engine.matcher import Candidates, ScanningMatcher, best_rows
 from coloseek_engine.segment import RowMask
+from coloseek_engine.snapshot import Snapshot
 
 _USUAL = Needs()
 _NEARNESS = 4  # a group's distance is a mean of this negative power, in which the nearest examples count most
@@ -32,13 +33,11 @@ def describe(model: FeatureModel, pixels: Pixels) -> Arrays:
     return model.encode(summarize(reduced(pixels), model.specs))
 
 
-class SimilarMatcher:
+class SimilarMatcher(ScanningMatcher):
     """`rows` come from `describe` or from a feature table. An example of negative weight is one to stay away from.
 
     Without a `feature`, the advisor picks a stored one for the `needs`, and `note` says if another would be better.
     """
-
-    finds_things = False
 
     def __init__(
         self,
@@ -56,7 +55,7 @@ class SimilarMatcher:
         self.feature, self.note = _chosen(model, needs, feature)
         examples = [row for row, share in zip(rows, shares, strict=True) if share]
         self._weights = (np.sign(shares) * np.maximum(abs(shares) / abs(shares).max(), _LEAST_WEIGHT))[shares != 0]
-        self.is_costly = self.feature not in (*VIEWS, *DEFAULT_SPECS)
+        self.is_cheap = self.feature in (*VIEWS, *DEFAULT_SPECS)
         self._by = (
             ByVector(model, self.feature, examples)
             if self.feature in VIEWS
@@ -75,9 +74,6 @@ class SimilarMatcher:
         for segment, positions, own in snapshot.split(rows):
             scores[positions] = self.scores(segment[FEATURES], own)
         return scores
-
-    def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:
-        return whole_images(self.scan(snapshot, candidates))
 
     def shortlist(self, table: FeatureTable, allowed: Array, limit: int) -> Array:
         """A mask of a table's allowed rows that may be among the `limit` best."""

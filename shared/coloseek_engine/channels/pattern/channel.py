@@ -6,11 +6,11 @@ import numpy as np
 
 from coloseek.types.pattern_training import PatternTraining
 from coloseek_engine.arrays import Arrays
+from coloseek_engine.channel import Channel, Sample, SecondView
 from coloseek_engine.channels.pattern.codebook import PatternCodebook
 from coloseek_engine.channels.pattern.table import PatternTable, build_pattern_table, encode_patterns
 from coloseek_engine.channels.pattern.training import train_patterns
 from coloseek_engine.channels.pattern.windows import Patterns, cut_patterns
-from coloseek_engine.channels.protocol import Channel, Sample, SecondView
 from coloseek_engine.imaging.picture import Picture
 
 

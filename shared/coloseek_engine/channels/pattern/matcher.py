@@ -10,9 +10,9 @@ from coloseek_engine.channels.pattern.channel import PATTERN
 from coloseek_engine.channels.pattern.codebook import PatternCodebook, as_pictures
 from coloseek_engine.channels.pattern.table import FAR, PatternTable, nearest_windows
 from coloseek_engine.channels.pattern.windows import GLOBAL_SHARE, PATTERN_SIDE, middle_window, reduced
-from coloseek_engine.search.matcher import Candidates, Matches, best_rows
-from coloseek_engine.search.snapshot import Snapshot
+from coloseek_engine.matcher import Candidates, Matcher, Matches, best_rows
 from coloseek_engine.segment import RowMask
+from coloseek_engine.snapshot import Snapshot
 
 # A window scores 0.5 at a distance of this share of the pattern's contrast, to which a few gray levels are added.
 _SURE_SHARE, _LEAST_CONTRAST = 0.6, 10
@@ -63,7 +63,7 @@ def rejected(found: Sequence[Prototype]) -> list[int]:
     return sorted(number for prototype in found[1:] for number in prototype.members)
 
 
-class PatternMatcher:
+class PatternMatcher(Matcher):
     """Several prototypes are joined by OR. An image with no window in their cells scores 0."""
 
     def __init__(self, codebook: PatternCodebook, sought: Sequence[Prototype], rejected: Sequence[int] = ()) -> None:

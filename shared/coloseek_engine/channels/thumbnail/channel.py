@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from coloseek_engine.arrays import Arrays, Pixels
-from coloseek_engine.channels.protocol import Channel
+from coloseek_engine.channel import Channel
 from coloseek_engine.channels.windows.pyramids import fineness
 from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.imaging.pyramid import shrink

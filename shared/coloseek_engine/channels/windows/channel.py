@@ -7,7 +7,7 @@ from dataclasses import fields
 import numpy as np
 
 from coloseek_engine.arrays import Arrays, Floats
-from coloseek_engine.channels.protocol import Channel, Sample, SecondView
+from coloseek_engine.channel import Channel, Sample, SecondView
 from coloseek_engine.channels.windows.codebook import Codebook
 from coloseek_engine.channels.windows.pyramids import Pyramid, Windows
 from coloseek_engine.channels.windows.table import WindowTable, build_window_table, encode_windows

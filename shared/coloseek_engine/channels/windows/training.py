@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from coloseek_engine.arrays import Array, Floats, Pixels, frozen
-from coloseek_engine.channels.protocol import SecondView
+from coloseek_engine.channel import SecondView
 from coloseek_engine.channels.windows.codebook import CHANCE_GROUP_SIZE, CHANCE_GROUPS, Codebook, unit
 from coloseek_engine.channels.windows.lists import list_centers
 from coloseek_engine.channels.windows.pyramids import Windows

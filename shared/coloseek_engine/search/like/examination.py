@@ -10,7 +10,7 @@ from coloseek_engine.channels.windows.table import WindowTable, centers_of
 from coloseek_engine.search.like.example import KINDS, TRAITS, PreparedExample
 from coloseek_engine.search.like.pixel_evidence import PIXEL_EVIDENCE, weigh_pixels
 from coloseek_engine.search.like.window_evidence import POSES, WINDOW_EVIDENCE, weigh_windows
-from coloseek_engine.search.snapshot import Snapshot
+from coloseek_engine.snapshot import Snapshot
 
 FIRST_EVIDENCE = TRAITS + WINDOW_EVIDENCE
 ALL_EVIDENCE = FIRST_EVIDENCE + PIXEL_EVIDENCE

@@ -7,15 +7,15 @@ import numpy as np
 from coloseek.types.boxes import Box
 from coloseek.types.values import SURE_SCORE
 from coloseek_engine.arrays import Array, Floats
+from coloseek_engine.matcher import Candidates, Matcher, Matches, best_rows
 from coloseek_engine.model import Model
 from coloseek_engine.search.like.examination import Findings, examine_pixels, examine_windows
 from coloseek_engine.search.like.example import Aspect, Example, prepare
 from coloseek_engine.search.like.poses import boxes_of
 from coloseek_engine.search.like.proposal import promise
 from coloseek_engine.search.like.verdict import final_odds, is_hopeless, pose_odds, score_of, worth_verifying
-from coloseek_engine.search.matcher import Candidates, Matches, best_rows
-from coloseek_engine.search.snapshot import Snapshot
 from coloseek_engine.segment import RowMask
+from coloseek_engine.snapshot import Snapshot
 
 MAX_OCCURRENCES = 64
 _SAME_PLACE = 0.3  # boxes that overlap more show the same occurrence
@@ -24,7 +24,7 @@ _NEAR_MISS = 0.35  # a second place that scores this much may be sure once the f
 _SCREENED_BASE, _SCREENED_EACH = 10, 1.8  # images whose windows are matched, for the candidates that are asked for
 
 
-class LikeMatcher:
+class LikeMatcher(Matcher):
     """Several examples are views of one thing: an image needs to show only one. A low weight lowers a view's odds."""
 
     def __init__(self, model: Model, examples: Sequence[Example], by: Aspect = "both") -> None:
@@ -53,15 +53,15 @@ class LikeMatcher:
                 return self._verify(snapshot, candidates, [found.take(positions) for found in findings])
         return self._examine(snapshot, candidates, None)
 
-    def occurrences(self, snapshot: Snapshot, row: int) -> Matches:
-        """Every place in one image that scores 0.5 or more, best first. Each is hidden from the next try."""
+    def occurrences(self, snapshot: Snapshot, row: int, cut: float = SURE_SCORE) -> Matches:
+        """Every place in one image that scores `cut` or more, best first. Each is hidden from the next try."""
         tried: Floats = np.empty((0, 4))
         found: dict[Box, tuple[float, Floats]] = {}
         while len(found) < MAX_OCCURRENCES and len(tried) < len(found) + _MISSES:
             match = self._examine(snapshot, np.array([row]), tried)
             (score,), (corners,) = match.scores, match.boxes
             box, tried = Box(corners[0], corners[1], *(corners[2:] - corners[:2])), np.vstack([tried, corners])
-            if score >= SURE_SCORE and all(box.overlap(other) < _SAME_PLACE for other in found):
+            if score >= cut and all(box.overlap(other) < _SAME_PLACE for other in found):
                 found[box] = score, corners
         best = sorted(found.values(), key=lambda occurrence: -occurrence[0])
         return Matches(np.array([score for score, _ in best]), np.reshape([corners for _, corners in best], (-1, 4)))

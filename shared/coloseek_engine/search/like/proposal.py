@@ -7,8 +7,8 @@ from coloseek_engine.channels.windows.neighbors import find_neighbors
 from coloseek_engine.kernels.simd import kernel
 from coloseek_engine.search.like.example import KINDS, PreparedExample, Probes
 from coloseek_engine.search.like.votes import COLOR_SLACK, SHAPE_SLACK, best_seed, cast_votes, new_scratch, support
-from coloseek_engine.search.snapshot import Snapshot
 from coloseek_engine.segment import RowMask
+from coloseek_engine.snapshot import Snapshot
 
 _LOOSE_WEIGHT = 0.4  # of votes that do not agree on a pose
 _READS, _PER_READ = 2, 40

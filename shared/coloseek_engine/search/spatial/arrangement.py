@@ -9,18 +9,15 @@ from coloseek.types.values import SURE_SCORE
 from coloseek_engine.arrays import Array, Floats
 from coloseek_engine.channels.colormap import masks
 from coloseek_engine.channels.colormap.has_color import ColorMatcher
-from coloseek_engine.search.matcher import (
-    BoundedMatcher,
+from coloseek_engine.matcher import (
     Candidates,
     Matcher,
     Matches,
-    RepeatingMatcher,
-    best_scanned,
-    can_scan,
+    ScanningMatcher,
     in_turns,
 )
-from coloseek_engine.search.snapshot import Snapshot
 from coloseek_engine.segment import RowMask
+from coloseek_engine.snapshot import Snapshot
 
 _CHUNK = 4096  # rows whose masks fit in the cache
 
@@ -30,21 +27,21 @@ class _Found(NamedTuple):
     masks: Array
 
 
-class Arrangement:
+class Arrangement(ScanningMatcher):
     """`fit` takes a mask for each thing and scores their places. The box is that of the first thing."""
 
-    is_composite = True
+    is_composite = is_bounded = True
 
     def __init__(self, things: Sequence[Matcher], fit: Callable[..., Floats]) -> None:
         self.things, self._fit = things, fit
-        self._cheap = [thing for thing in things if can_scan(thing)]
-        self._costly = [thing for thing in things if not can_scan(thing)]
-        self.is_costly = bool(self._costly)
+        self._cheap = [thing for thing in things if thing.is_cheap]
+        self._costly = [thing for thing in things if not thing.is_cheap]
+        self.is_cheap, self.finds_things = not self._costly, bool(self._costly)
 
     def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates | None:
         """The costly things propose, among the rows that have the others."""
-        if not self.is_costly:
-            return best_scanned(self, snapshot, allowed, limit)
+        if self.is_cheap:
+            return super().propose(snapshot, allowed, limit)
         likely = allowed.copy()
         if self._cheap:
             likely[allowed] = self.bounds(snapshot, np.flatnonzero(allowed)) >= SURE_SCORE
@@ -59,21 +56,21 @@ class Arrangement:
         for number, box in better.items():
             boxes[number] = box
         promises = [
-            np.where(one.matches.scores >= SURE_SCORE, 1, 0.49) if can_scan(thing) else one.matches.promises()
+            np.where(one.matches.scores >= SURE_SCORE, 1, 0.49) if thing.is_cheap else one.matches.promises()
             for thing, one in zip(self.things, found, strict=True)
         ]
         return Matches(scores, boxes, np.vstack(promises))
 
-    def occurrences(self, snapshot: Snapshot, row: int) -> Matches:
+    def occurrences(self, snapshot: Snapshot, row: int, cut: float = SURE_SCORE) -> Matches:
         """Each occurrence of the first thing is scored with its best partner."""
-        found = [_locate_all(thing, snapshot, row) for thing in self.things]
+        found = [_locate_all(thing, snapshot, row, cut) for thing in self.things]
         choices = np.indices([len(one.masks) for one in found]).reshape(len(found), -1)
         chosen = list(zip(found, choices, strict=True))
         presence = np.min([one.matches.scores[numbers] for one, numbers in chosen], axis=0)
         fit = self._fit(*(one.masks[numbers] for one, numbers in chosen))
         scores = np.zeros(len(found[0].masks))
         np.maximum.at(scores, choices[0], _combined(presence, fit))
-        order = np.argsort(-scores, kind="stable")[: (scores >= SURE_SCORE).sum()]
+        order = np.argsort(-scores, kind="stable")[: (scores >= cut).sum()]
         return Matches(scores[order], found[0].matches.boxes[order])
 
     def scan(self, snapshot: Snapshot, rows: Array) -> Floats:
@@ -89,15 +86,12 @@ class Arrangement:
         """A thing is looked for only where those before it are."""
         highs = np.ones(len(rows))
         for thing in self._cheap:
-            scan, (left,) = (
-                thing.bounds if isinstance(thing, BoundedMatcher) else thing.scan,
-                (highs >= SURE_SCORE).nonzero(),
-            )
-            highs[left] = np.minimum(highs[left], scan(snapshot, rows[left]))
+            (left,) = (highs >= SURE_SCORE).nonzero()
+            highs[left] = np.minimum(highs[left], thing.bounds(snapshot, rows[left]))
         return highs
 
     def repeats(self, snapshot: Snapshot, rows: Array) -> RowMask:
-        return np.logical_or.reduce([_repeats(thing, snapshot, rows) for thing in self.things])
+        return np.logical_or.reduce([thing.repeats(snapshot, rows) for thing in self.things])
 
     def _judge(
         self, snapshot: Snapshot, rows: Array, presence: Floats, placed: list[Array]
@@ -112,13 +106,6 @@ class Arrangement:
         return scores, better
 
 
-def _repeats(thing: Matcher, snapshot: Snapshot, rows: Array) -> RowMask:
-    """Where the thing may be there more than once. A matcher that knows has a method of this name."""
-    if hasattr(thing, "repeats"):
-        return thing.repeats(snapshot, rows)
-    return np.full(len(rows), isinstance(thing, RepeatingMatcher))
-
-
 def _masks(thing: Matcher, snapshot: Snapshot, rows: Array) -> Array:
     return thing.masks(snapshot, rows) if isinstance(thing, ColorMatcher) else _locate(thing, snapshot, rows).masks
 
@@ -130,10 +117,10 @@ def _locate(thing: Matcher, snapshot: Snapshot, rows: Array) -> _Found:
     return _Found(matches, masks.of_boxes(matches.boxes))
 
 
-def _locate_all(thing: Matcher, snapshot: Snapshot, row: int) -> _Found:
-    if not isinstance(thing, RepeatingMatcher):
+def _locate_all(thing: Matcher, snapshot: Snapshot, row: int, cut: float) -> _Found:
+    if isinstance(thing, ColorMatcher):
         return _locate(thing, snapshot, np.array([row]))
-    matches = thing.occurrences(snapshot, row)
+    matches = thing.occurrences(snapshot, row, cut)
     return _Found(matches, masks.of_boxes(matches.boxes))
 
 

@@ -12,10 +12,10 @@ from coloseek_engine.arrays import Array, Floats
 from coloseek_engine.channels.colormap import masks
 from coloseek_engine.channels.colormap.channel import MAP_SIDE
 from coloseek_engine.channels.colormap.has_color import ColorMatcher, grade, grade_shares
-from coloseek_engine.search.matcher import Matcher
-from coloseek_engine.search.reflection import Reflection
-from coloseek_engine.search.snapshot import Snapshot
+from coloseek_engine.imaging.reflection import Reflection
+from coloseek_engine.matcher import Matcher
 from coloseek_engine.search.spatial.arrangement import Arrangement
+from coloseek_engine.snapshot import Snapshot
 
 _MOST = 2 / 3  # of a thing, that must be in a part or inside another
 _BEYOND = 0.85  # of the pairs of their cells, that must be in order for one thing to be above or beside another
@@ -63,6 +63,8 @@ class _ColorInPart(ColorMatcher):
 
     If it states none, most of the color must be in the part, or most of the part must have the color.
     """
+
+    is_bounded = True
 
     def __init__(self, color: ColorMatcher, region: Array) -> None:
         super().__init__(color.term, *(color.limits if color.states_share else (2 * SOME, None)))

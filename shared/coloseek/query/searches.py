@@ -1,11 +1,13 @@
-"""Conditions on metadata, for `where=`."""
+"""A search: its query, its conditions on metadata, and its other options."""
 
-from collections.abc import Mapping, Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import KW_ONLY, dataclass
 from datetime import date, datetime
 from typing import Literal
 
 from coloseek.errors import InvalidInputError
+from coloseek.query.tree import Query
+from coloseek.types.feedback import Choice, Goal, Judgements, Pair
 
 Scalar = str | int | float | bool | datetime | date  # a date is its first instant; without a zone, a time is in UTC
 Test = Literal["equals", "one_of", "at_least", "above", "at_most", "below", "prefix"]
@@ -33,6 +35,29 @@ class Prefix:
 
 Wanted = Scalar | Sequence[Scalar] | Set[Scalar] | Range | Prefix
 Where = Mapping[str, Wanted] | str  # {"year": Range(at_least=2020), "tag": ["a", "b"]}, or the same as text
+
+
+@dataclass(frozen=True)
+class Search:
+    """One search of a batch. `Client.search` takes the same arguments."""
+
+    query: Query | str | None = None
+    top: int = 10
+    _: KW_ONLY
+    where: Where | None = None
+    only: Iterable[str] | None = None
+    exclude: Iterable[str] = ()
+    min_score: float = 0.0
+    page_token: str = ""
+    occurrences: bool = False
+    min_generation: int = 0
+    allow_partial: bool = False
+    allow_stale: bool = False
+    goal: Goal | None = None
+    judgements: Judgements | None = None
+    choices: Iterable[Choice] = ()
+    pairs: Iterable[Pair] = ()
+    finish: bool = False
 
 
 def conditions_on(key: str, wanted: Wanted) -> list[Condition]:
