@@ -1,4 +1,4 @@
-"""The Python client of the query service. Its methods are in `coloseek.calls`."""
+"""The Python client of the query service. Its methods are in `calls`."""
 
 import copy
 from contextlib import ExitStack
@@ -12,6 +12,7 @@ from coloseek.client.calls.features import FeatureCalls
 from coloseek.client.calls.images import ImageCalls
 from coloseek.client.calls.searching import SearchCalls
 from coloseek.client.connection import Connection, PathLike, Tls
+from coloseek.client.local import local_server
 
 
 class Client(SearchCalls, ExplainCalls, ImageCalls, FeatureCalls, ExploringCalls):
@@ -40,8 +41,6 @@ class Client(SearchCalls, ExplainCalls, ImageCalls, FeatureCalls, ExploringCalls
     @classmethod
     def local(cls, data: PathLike, collection: str = "default", *, create: bool = True) -> Self:
         """Work on a data folder: through the server that runs on it, or else one that lasts as long as its clients."""
-        from coloseek.client.local import local_server  # POSIX only, unlike the rest of the client
-
         with ExitStack() as resources:
             address = resources.enter_context(local_server(Path(data), create))
             client = cls(address, collection, timeout=None)

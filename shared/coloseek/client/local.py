@@ -4,11 +4,11 @@ A server listens for its owner on a Unix socket in a private folder, and leaves 
 The address is new on every start, so a stale one can never lead to another folder's server.
 """
 
-import fcntl
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import IO
 
@@ -20,11 +20,18 @@ START_LOCK = "start.lock"  # held while a server is looked for or started
 USERS_LOCK = "users.lock"  # shared by the clients; a server that one of them started stops when the last has left
 LOG_FILE = "server.log"
 _STOP_SECONDS = 60
+_CALL_IT = 'call a server with Client("HOST:50051")'
 
 
 @contextmanager
 def local_server(data: Path, create: bool = True) -> Iterator[str]:
     """The gRPC address of the server on `data`. It needs no token and no TLS."""
+    if not find_spec("fcntl"):
+        raise PreconditionError(f"data folders need Linux; run `coloseek serve` there, and {_CALL_IT}")
+    if not find_spec("coloseek_services"):
+        raise PreconditionError(
+            f"data folders need the full install, and this is coloseek-client; install coloseek, or {_CALL_IT}"
+        )
     if not create and not (data / SERVER_LOCK).exists():
         raise NotFoundError(f"{data} holds no ColoSeek data")
     try:
@@ -34,7 +41,7 @@ def local_server(data: Path, create: bool = True) -> Iterator[str]:
         raise PreconditionError(f"cannot use {data} as a data folder: {error.strerror}") from None
     process = None
     try:
-        fcntl.flock(users, fcntl.LOCK_SH)
+        _lock(users, shared=True)
         with starting(data) as start_lock:
             if not _is_served(data):
                 process = _start(data, start_lock)
@@ -53,17 +60,23 @@ def local_server(data: Path, create: bool = True) -> Iterator[str]:
 def starting(data: Path) -> Iterator[int]:
     """Keeps others from looking for a server while it holds its lock but has no address yet."""
     with (data / START_LOCK).open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        _lock(lock)
         yield lock.fileno()
 
 
 def try_lock(file: IO[str]) -> bool:
     """Takes the file's exclusive lock, unless someone else holds a lock on it."""
     try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        _lock(file, wait=False)
     except BlockingIOError:
         return False
     return True
+
+
+def _lock(file: IO[str], *, shared: bool = False, wait: bool = True) -> None:
+    import fcntl  # which Windows lacks
+
+    fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
 
 
 def _is_served(data: Path) -> bool:
