@@ -1,4 +1,4 @@
-"""What callers do to images: add, change, delete and retry them."""
+"""What callers do to images: add, change, rename, delete and retry them."""
 
 import time
 from collections import Counter
@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, case, delete, insert, update
 
+from coloseek.v1.image_pb2 import Image
 from coloseek_services.catalog import blobs, collections, segments, successors
 from coloseek_services.catalog.collections import id_hash, shard_of
 from coloseek_services.catalog.dialects import among
@@ -62,13 +63,53 @@ def edited_like(write: Write, other: Write) -> Write:
     return replace(write, **{name: getattr(other, name) for name in _EDITABLE})
 
 
+def fitted(write: Write) -> Write:
+    """Labels that a write took over carry the size that their boxes refer to, until its own is known."""
+    notes = Image.FromString(write.metadata)
+    if not (write.width and notes.width):
+        return write
+    for box in (label.box for label in notes.labels if label.HasField("box")):
+        across, down = write.width / notes.width, write.height / notes.height
+        box.width, box.height = max(1, box.width * across), max(1, box.height * down)
+        box.x, box.y = box.x * across, box.y * down
+    notes.width = notes.height = 0
+    return replace(write, metadata=notes.SerializeToString(deterministic=True))
+
+
 def rewrite(db: Connection, writes: Sequence[Write]) -> None:
     """Stores these writes' metadata, labels and origins."""
     if writes:
-        rows = [{"key": write.version} | {name: getattr(write, name) for name in _EDITABLE} for write in writes]
+        rows = [
+            {"key": write.version} | {name: getattr(write, name) for name in _EDITABLE} for write in map(fitted, writes)
+        ]
         db.execute(_UPDATE, rows)
         segments.mark_edited(db, versions := [write.version for write in writes])
         successors.note_changes(db, versions)
+
+
+def rename(db: Connection, collection: collections.Collection, new_ids: Mapping[int, str]) -> None:
+    """Gives writes other ids, by version. The caller sees to the segments of those that change their shard."""
+    if new_ids:
+        successors.note_changes(db, new_ids)
+        now = time.time()  # by which a successor tells that an id has another picture
+        rows = [{"key": key, "added_at": now, **_naming(it, collection)} for key, it in new_ids.items()]
+        db.execute(_UPDATE, rows)
+        segments.mark_edited(db, new_ids)
+        successors.note_changes(db, new_ids)
+
+
+def requeue(db: Connection, versions: Collection[int]) -> None:
+    """Takes live writes out of the index, to be indexed again from their working copies."""
+    if versions:
+        segments.unplace(db, versions)
+        db.execute(_UPDATE, [{"key": it, "state": State.EXTRACTED, "changed_at": time.time()} for it in versions])
+
+
+def mark_damaged(db: Connection, collection_id: int, image_ids: Collection[str]) -> None:
+    """These, and no others."""
+    owned = update(images).where(images.c.collection_id == collection_id)
+    db.execute(owned.where(images.c.damaged).values(damaged=False))
+    db.execute(owned.where(among(images.c.image_id, "ids")).values(damaged=True), {"ids": image_ids})
 
 
 def remove(db: Connection, versions: Collection[int]) -> None:
@@ -93,12 +134,16 @@ def retry(db: Connection, collection_id: int, image_ids: Collection[str]) -> int
     return len(versions)
 
 
+def _naming(image_id: str, collection: collections.Collection) -> dict[str, Any]:
+    return {"image_id": image_id, "id_hash": id_hash(image_id), "shard": shard_of(image_id, collection.shards)}
+
+
 def _insert(db: Connection, collection: collections.Collection, rows: Sequence[dict[str, Any]]) -> list[int]:
     if not rows:
         return []
     now = time.time()
     for row in rows:
-        row |= {"id_hash": id_hash(row["image_id"]), "shard": shard_of(row["image_id"], collection.shards)}
+        row |= _naming(row["image_id"], collection)
         row |= {"collection_id": collection.id, "changed_at": now}
     versions = sorted(db.scalars(_INSERT, rows))  # given out in the order of the rows, but returned in any
     collections.change(db, collection.id, last_version=versions[-1], written_at=now)

@@ -39,6 +39,7 @@ def record_extracted(db: Connection, results: Mapping[int, Extracted]) -> int:
         blobs.attach(db, Content.WORKING_COPY, {version: it.working_copy for version, it in fresh.items()})
         blobs.attach(db, Content.WINDOWS, {version: it.windows for version, it in fresh.items()})
         blobs.detach(db, fresh, Content.UPLOAD)
+        images.rewrite(db, [write for write in listing.writes(db, fresh) if images.fitted(write) != write])
     return len(fresh)
 
 
@@ -68,7 +69,8 @@ def publish(db: Connection, collection_id: int, versions: Sequence[int], files_b
     current = [model for model in models.of(db, collection_id) if model.id in files_by_model]
     if not any(model.serving for model in current):
         return 0
-    newest = {w.image_id: w.version for w in listing.writes(db, versions) if w.state == State.EXTRACTED}
+    written = listing.writes(db, listing.of_one_shard(db, versions))
+    newest = {w.image_id: w.version for w in written if w.state == State.EXTRACTED}
     if not newest:
         return 0
     histories = listing.histories(db, collection_id, newest).items()

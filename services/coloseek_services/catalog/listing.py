@@ -1,6 +1,6 @@
 """Reading what is recorded about images."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 
@@ -26,6 +26,7 @@ class Write:
     failure_message: str
     added_at: float
     request_id: str
+    damaged: bool
 
 
 _WRITES = select(*(images.c[field.name] for field in fields(Write)))
@@ -50,6 +51,11 @@ def histories(db: Connection, collection_id: int, image_ids: Collection[str]) ->
     return dict(found)
 
 
+def kept(history: Sequence[Write]) -> Write:
+    """The write that describes an id: the newest, unless that is a failed replacement."""
+    return history[-2] if history[-1].state == State.FAILED and len(history) > 1 else history[-1]
+
+
 def writes(db: Connection, versions: Collection[int]) -> list[Write]:
     """Those that are still there, oldest first."""
     return [Write(*row) for row in db.execute(_BY_VERSIONS, {"versions": versions})]
@@ -67,6 +73,14 @@ def versions_in_state(
     """The oldest from `low` to `high`."""
     values = {"collection_id": collection_id, "state": state, "low": low, "high": high, "limit": limit}
     return list(db.scalars(_IN_STATE if shard is None else _IN_SHARD, values | {"shard": shard}))
+
+
+def of_one_shard(db: Connection, versions: Collection[int]) -> set[int]:
+    """Those that may share a segment. A job took them from one shard, but some may have been renamed since."""
+    query = select(images.c.version, images.c.shard).where(among(images.c.version, "versions"))
+    shards = dict(db.execute(query, {"versions": versions}).all())
+    usual = max(counts := Counter(shards.values()), key=counts.__getitem__, default=0)
+    return {version for version, shard in shards.items() if shard == usual}
 
 
 def request_ids(db: Connection, versions: Collection[int]) -> list[str]:

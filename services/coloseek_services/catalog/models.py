@@ -85,7 +85,7 @@ def fill_in(db: Connection, collection_id: int, model_id: int, file: str, versio
     """Enters a segment of live images for the model that is catching up."""
     if any(model.id == model_id for model in of(db, collection_id)):
         query = _lacking(collection_id, model_id).where(among(images.c.version, "versions"))
-        needed = set(db.scalars(query, {"versions": versions}))
+        needed = listing.of_one_shard(db, db.scalars(query, {"versions": versions}).all())
         segments.add(db, model_id, file, versions, needed)
 
 

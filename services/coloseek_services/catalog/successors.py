@@ -16,7 +16,7 @@ from coloseek_services.catalog.collections import Collection, DroppedError, chec
 from coloseek_services.catalog.dialects import among
 from coloseek_services.catalog.models import ModelEntry
 from coloseek_services.catalog.state import read_backlogs
-from coloseek_services.catalog.tables import aliases, changes, images, receipts
+from coloseek_services.catalog.tables import aliases, changes, images, receipts, removals
 
 _HOLD_SECONDS, _BETWEEN_HOLDS = 10, 30
 _NOTE = insert(changes).from_select(
@@ -95,7 +95,7 @@ def switch(db: Connection, collection_id: int, successor_id: int) -> bool:
     collections.change(db, old.id, name=_name_for(old, "retired"), **retirement)
     collections.change(db, new.id, last_version=max(old.last_version, new.last_version))  # callers may wait for it
     finish(db, new.id, old, models.of(db, old.id), old.name)
-    for table in (aliases, receipts):
+    for table in (aliases, receipts, removals):
         db.execute(update(table).where(table.c.collection_id == old.id).values(collection_id=new.id))
     return True
 

@@ -16,6 +16,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
     text,
 )
 
@@ -107,17 +108,33 @@ images = Table(
     _required("page", BigInteger),
     _required("width", Integer, default=0),
     _required("height", Integer, default=0),
-    _required("metadata", LargeBinary),  # an Image message with only metadata and labels
+    _required("metadata", LargeBinary),  # an Image message with only metadata, labels and what was imported
     _required("source", Text),
     _required("fingerprint", Text),
     _required("request_id", Text, default=""),  # for the logs of its jobs
     _required("attempts", Integer, default=0),
     _required("failure_reason", Text, default=""),
     _required("failure_message", Text, default=""),
+    _required("damaged", Boolean, server_default=false()),  # the last check found its upload or working copy lost
     _required("added_at", Double),
     _required("changed_at", Double),
     Index("ix_images_id", "collection_id", "image_id", "version"),
     Index("ix_images_state", "collection_id", "state", "version", "shard", "upload_bytes", "changed_at"),
+    sqlite_autoincrement=True,
+)
+
+# What callers gave to images whose files have gone, for when they come back. An id may have had several pictures.
+removals = Table(
+    "removals",
+    schema,
+    _key("id"),
+    _owner("collection_id", "collections.id"),
+    _required("image_id", _NAME),
+    _required("metadata", LargeBinary),
+    _required("source", Text),
+    _required("fingerprint", Text),
+    _required("added_at", Double),
+    Index("ix_removals_id", "collection_id", "image_id"),
     sqlite_autoincrement=True,
 )
 

@@ -17,7 +17,7 @@ from coloseek.errors import AlreadyExistsError, DataLossError, NotFoundError, Pr
 from coloseek.limits import MIB
 from coloseek_engine.arrays import pack
 from coloseek_engine.segment import Segment, merge_segments
-from coloseek_services.catalog import blobs, collections, images, listing, models, segments, successors
+from coloseek_services.catalog import blobs, collections, images, listing, models, removals, segments, successors
 from coloseek_services.catalog.collections import scaled, shard_of
 from coloseek_services.catalog.listing import Write
 from coloseek_services.catalog.models import ModelEntry
@@ -75,13 +75,19 @@ class Copier:
             places = segments.places(db, serving.id, ids) if serving else []
         model_id = self._copy_model(serving) if serving else 0
         saved = {content: dict(self._copy_blobs(content, found, ids)) for content, found in stored.items()}
+        files = self.copy_rows(serving, places, ids, shards) if serving else {}
+        self._commit(image_ids, {history[0].image_id: history for history in lacking}, saved, model_id, files)
+
+    def copy_rows(
+        self, serving: ModelEntry, places: Sequence[segments.Place], ids: Mapping[int, str], shards: int
+    ) -> dict[str, list[int]]:
+        """A new segment file, with the versions in its rows, for each shard that these versions' ids belong to."""
         by_shard: dict[int, list[segments.Place]] = {}
         for place in places:
             by_shard.setdefault(shard_of(ids[place.version], shards), []).append(place)
         for file in self._open.keys() - {place.file for place in places}:
             del self._open[file]
-        files = {self._copy_rows(serving, it): [place.version for place in it] for it in by_shard.values() if serving}
-        self._commit(image_ids, {history[0].image_id: history for history in lacking}, saved, model_id, files)
+        return {self._merge_rows(serving, it): [place.version for place in it] for it in by_shard.values()}
 
     def _commit(
         self,
@@ -151,7 +157,7 @@ class Copier:
                 yield from ((version, new) for old, new in moves for version in users[old])
                 batch, size = {}, 0
 
-    def _copy_rows(self, serving: ModelEntry, places: Sequence[segments.Place]) -> str:
+    def _merge_rows(self, serving: ModelEntry, places: Sequence[segments.Place]) -> str:
         parts = []
         for (file, rows), chosen in groupby(places, lambda place: (place.file, place.rows)):
             if file not in self._open:
@@ -175,6 +181,7 @@ def move(source: Storage, original_id: int, target: Storage, name: str, shards: 
         state = read_state(db, original_id)
         original, its_models = state.collection, models.of(db, original_id)
         its_aliases = collections.aliases_of(db, original_id) if name == original.name else []
+        removed = removals.page(db, original_id, 0, ALL_VERSIONS).values()
         total = state.images + state.pending + listing.count_failed(db, original_id)
     with target.catalog.write() as db:
         collections.lock_names(db)
@@ -188,6 +195,7 @@ def move(source: Storage, original_id: int, target: Storage, name: str, shards: 
     with target.catalog.write() as db:
         collections.lock_names(db)
         _require_free(db, [name, *its_aliases])
+        removals.keep(db, copy.id, removed)
         successors.finish(db, copy.id, original, its_models, name)
         for alias in its_aliases:
             collections.point_alias(db, alias, copy.id)

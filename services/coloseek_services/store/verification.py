@@ -1,5 +1,8 @@
-"""Reading stored files to check them against their checksums."""
+"""Finding damage: stored files that are missing, or that do not match their checksums."""
 
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 
 from coloseek.errors import DataLossError
@@ -7,12 +10,28 @@ from coloseek_services.catalog import blobs, listing
 from coloseek_services.runtime.records import Blob, unframe
 from coloseek_services.store.storage import Storage
 
+_PARALLEL_READS = 8  # a bucket's latency would add up
+
 
 @dataclass(frozen=True, slots=True)
 class Damage:
     file: str
     cause: str
     image_ids: list[str]  # empty if it can be made again from the working copies
+
+
+def missing(storage: Storage, by_version: Mapping[int, Blob]) -> set[int]:
+    """The versions whose files are gone or cut short. It reads one byte of each file."""
+
+    def is_there(file: str) -> bool:
+        with suppress(DataLossError):
+            return bool(storage.store.read(file, ends[file] - 1, 1, patient=True))
+        return False
+
+    ends = dict(sorted((blob.file, blob.offset + blob.length) for blob in by_version.values()))
+    with ThreadPoolExecutor(_PARALLEL_READS) as pool:
+        whole = dict(zip(ends, pool.map(is_there, ends), strict=True))
+    return {version for version, blob in by_version.items() if not whole[blob.file]}
 
 
 def check_file(storage: Storage, file: str, size: int) -> Damage | None:

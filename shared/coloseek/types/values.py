@@ -16,7 +16,7 @@ from coloseek.types.pattern_training import PatternTraining
 MetadataValue = str | int | float | bool | datetime | Sequence[str]  # a datetime without a zone counts as UTC
 Metadata = Mapping[str, MetadataValue]
 Labels = Label | str | Iterable[Label | str] | Mapping[str, float]  # a name is a sure label on the whole image
-ImageState = Literal["pending", "searchable", "failed"]
+ImageState = Literal["pending", "searchable", "failed", "removed"]
 
 SURE_SCORE = 0.5  # from here on, a hit means "it is there"
 
@@ -31,11 +31,18 @@ class Origin:
 
 @dataclass(frozen=True, slots=True)
 class NewImage:
+    """With `imported`, an id keeps its labels and metadata, or takes those of the removed image that `restore` names.
+
+    Imported metadata replace those imported before, but never a value that a caller has set or removed since.
+    """
+
     id: str
     file: ImageFile = field(repr=False)
     metadata: Metadata = field(default_factory=dict)
     origin: Origin = Origin()
     labels: Labels = ()
+    imported: Metadata | None = None
+    restore: Mapping[str, int] = field(default_factory=dict)  # a removed image's version, by this id or a page's
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +57,9 @@ class ImageUpdate:
     origin: Origin | None = None
     labels: Labels = ()
     remove_labels: str | Iterable[str] = ()
+    imported: Metadata | None = None  # as in NewImage
+    new_id: str = ""  # moves the image
+    version: int = 0  # if set, the change fails unless the id still has this version
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +94,8 @@ class StoredImage:
     added_at: datetime
     working_copy: bytes = field(repr=False)
     labels: Sequence[Label] = ()
+    imported: Metadata | None = None
+    damaged: bool = False  # what was stored of the file is lost
 
 
 @dataclass(frozen=True, slots=True)

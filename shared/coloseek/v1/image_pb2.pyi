@@ -31,6 +31,8 @@ class _ImageStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ImageState
     """Safely stored and waiting to be indexed."""
     IMAGE_STATE_SEARCHABLE: _ImageState.ValueType  # 2
     IMAGE_STATE_FAILED: _ImageState.ValueType  # 3
+    IMAGE_STATE_REMOVED: _ImageState.ValueType  # 4
+    """Only its metadata, labels and origin are left; see DeleteImagesRequest. Listed only on request."""
 
 class ImageState(_ImageState, metaclass=_ImageStateEnumTypeWrapper):
     """How far the newest write under an id has come."""
@@ -40,6 +42,8 @@ IMAGE_STATE_PENDING: ImageState.ValueType  # 1
 """Safely stored and waiting to be indexed."""
 IMAGE_STATE_SEARCHABLE: ImageState.ValueType  # 2
 IMAGE_STATE_FAILED: ImageState.ValueType  # 3
+IMAGE_STATE_REMOVED: ImageState.ValueType  # 4
+"""Only its metadata, labels and origin are left; see DeleteImagesRequest. Listed only on request."""
 Global___ImageState: _TypeAlias = ImageState  # noqa: Y015
 
 @_typing.final
@@ -229,6 +233,51 @@ class Origin(_message.Message):
 Global___Origin: _TypeAlias = Origin  # noqa: Y015
 
 @_typing.final
+class Imported(_message.Message):
+    """The metadata that an import derives from a file or its source, such as the date in its EXIF data.
+    They replace those that the last import gave, but never a value that a caller has set or removed since.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class MetadataEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___Value: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___Value | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    METADATA_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def metadata(self) -> _containers.MessageMap[_builtins.str, Global___Value]: ...
+    def __init__(
+        self,
+        *,
+        metadata: _abc.Mapping[_builtins.str, Global___Value] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["metadata", b"metadata"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Imported: _TypeAlias = Imported  # noqa: Y015
+
+@_typing.final
 class Failure(_message.Message):
     """Why one image was refused or could not be indexed."""
 
@@ -293,6 +342,8 @@ class Image(_message.Message):
     HEIGHT_FIELD_NUMBER: _builtins.int
     WORKING_COPY_FIELD_NUMBER: _builtins.int
     LABELS_FIELD_NUMBER: _builtins.int
+    IMPORTED_FIELD_NUMBER: _builtins.int
+    DAMAGED_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     version: _builtins.int
     """Version, state, failure, origin and time describe the newest write under this id."""
@@ -304,6 +355,8 @@ class Image(_message.Message):
     height: _builtins.int
     working_copy: _builtins.bytes
     """The reduced, upright sRGB copy as an image file; only on request."""
+    damaged: _builtins.bool
+    """What was stored of the file is lost, so add it again. See ListImagesRequest and Verify."""
     @_builtins.property
     def failure(self) -> Global___Failure: ...
     @_builtins.property
@@ -317,6 +370,10 @@ class Image(_message.Message):
     @_builtins.property
     def labels(self) -> _containers.RepeatedCompositeFieldContainer[Global___Label]:
         """They pass over a failed replacement, as metadata do."""
+
+    @_builtins.property
+    def imported(self) -> Global___Imported:
+        """What an import last gave; absent if none has."""
 
     def __init__(
         self,
@@ -333,10 +390,12 @@ class Image(_message.Message):
         height: _builtins.int = ...,
         working_copy: _builtins.bytes = ...,
         labels: _abc.Iterable[Global___Label] | None = ...,
+        imported: Global___Imported | None = ...,
+        damaged: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["added_at", b"added_at", "failure", b"failure", "origin", b"origin"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["added_at", b"added_at", "failure", b"failure", "imported", b"imported", "origin", b"origin"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["added_at", b"added_at", "failure", b"failure", "height", b"height", "id", b"id", "labels", b"labels", "metadata", b"metadata", "origin", b"origin", "searchable", b"searchable", "state", b"state", "version", b"version", "width", b"width", "working_copy", b"working_copy"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["added_at", b"added_at", "damaged", b"damaged", "failure", b"failure", "height", b"height", "id", b"id", "imported", b"imported", "labels", b"labels", "metadata", b"metadata", "origin", b"origin", "searchable", b"searchable", "state", b"state", "version", b"version", "width", b"width", "working_copy", b"working_copy"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

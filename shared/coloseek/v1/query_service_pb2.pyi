@@ -331,6 +331,26 @@ class NewImage(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class RestoreEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ID_FIELD_NUMBER: _builtins.int
     DATA_FIELD_NUMBER: _builtins.int
     PAGE_FIELD_NUMBER: _builtins.int
@@ -338,6 +358,8 @@ class NewImage(_message.Message):
     METADATA_FIELD_NUMBER: _builtins.int
     ORIGIN_FIELD_NUMBER: _builtins.int
     LABELS_FIELD_NUMBER: _builtins.int
+    IMPORTED_FIELD_NUMBER: _builtins.int
+    RESTORE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The caller's own name for it. Adding an id again replaces the image, its metadata and its labels."""
     data: _builtins.bytes
@@ -354,6 +376,14 @@ class NewImage(_message.Message):
     def origin(self) -> _image_pb2.Origin: ...
     @_builtins.property
     def labels(self) -> _containers.RepeatedCompositeFieldContainer[_image_pb2.Label]: ...
+    @_builtins.property
+    def imported(self) -> _image_pb2.Imported:
+        """If present, the id keeps its metadata and given labels, and those above are set on top. Boxes follow a new size."""
+
+    @_builtins.property
+    def restore(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """With `imported`: for an id that is new, this one's or a page's, the version of the removed image that it was."""
+
     def __init__(
         self,
         *,
@@ -364,10 +394,12 @@ class NewImage(_message.Message):
         metadata: _abc.Mapping[_builtins.str, _image_pb2.Value] | None = ...,
         origin: _image_pb2.Origin | None = ...,
         labels: _abc.Iterable[_image_pb2.Label] | None = ...,
+        imported: _image_pb2.Imported | None = ...,
+        restore: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["origin", b"origin"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["imported", b"imported", "origin", b"origin"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_pages", b"all_pages", "data", b"data", "id", b"id", "labels", b"labels", "metadata", b"metadata", "origin", b"origin", "page", b"page"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_pages", b"all_pages", "data", b"data", "id", b"id", "imported", b"imported", "labels", b"labels", "metadata", b"metadata", "origin", b"origin", "page", b"page", "restore", b"restore"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -512,7 +544,16 @@ class ImageUpdate(_message.Message):
     ORIGIN_FIELD_NUMBER: _builtins.int
     SET_LABELS_FIELD_NUMBER: _builtins.int
     REMOVE_LABELS_FIELD_NUMBER: _builtins.int
+    IMPORTED_FIELD_NUMBER: _builtins.int
+    NEW_ID_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
     id: _builtins.str
+    new_id: _builtins.str
+    """Gives the image this id. A request's moves happen at once, so ids can be swapped. An image from the same import
+    that stays in the way is removed as with `keep_annotations`; any other fails the move with ALREADY_EXISTS.
+    """
+    version: _builtins.int
+    """If set, the change fails with NOT_FOUND unless the id still has this version. Moving keeps it."""
     @_builtins.property
     def set_metadata(self) -> _containers.MessageMap[_builtins.str, _image_pb2.Value]:
         """Keys to add or overwrite; the others stay."""
@@ -531,6 +572,10 @@ class ImageUpdate(_message.Message):
     def remove_labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Names to remove first, on every box and with all the labels below them."""
 
+    @_builtins.property
+    def imported(self) -> _image_pb2.Imported:
+        """If present, replaces what the last import gave."""
+
     def __init__(
         self,
         *,
@@ -540,10 +585,13 @@ class ImageUpdate(_message.Message):
         origin: _image_pb2.Origin | None = ...,
         set_labels: _abc.Iterable[_image_pb2.Label] | None = ...,
         remove_labels: _abc.Iterable[_builtins.str] | None = ...,
+        imported: _image_pb2.Imported | None = ...,
+        new_id: _builtins.str = ...,
+        version: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["origin", b"origin"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["imported", b"imported", "origin", b"origin"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "origin", b"origin", "remove_labels", b"remove_labels", "remove_metadata", b"remove_metadata", "set_labels", b"set_labels", "set_metadata", b"set_metadata"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "imported", b"imported", "new_id", b"new_id", "origin", b"origin", "remove_labels", b"remove_labels", "remove_metadata", b"remove_metadata", "set_labels", b"set_labels", "set_metadata", b"set_metadata", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -608,9 +656,14 @@ class DeleteImagesRequest(_message.Message):
     COLLECTION_FIELD_NUMBER: _builtins.int
     IDS_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    KEEP_ANNOTATIONS_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     request_id: _builtins.str
     """As in AddImagesRequest."""
+    keep_annotations: _builtins.bool
+    """Keeps the labels and metadata that a caller gave, as removed images that NewImage.restore can bring back.
+    Otherwise what was kept under these ids is erased too.
+    """
     @_builtins.property
     def ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -619,10 +672,11 @@ class DeleteImagesRequest(_message.Message):
         collection: _builtins.str = ...,
         ids: _abc.Iterable[_builtins.str] | None = ...,
         request_id: _builtins.str = ...,
+        keep_annotations: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "ids", b"ids", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "ids", b"ids", "keep_annotations", b"keep_annotations", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -710,6 +764,7 @@ class ListImagesRequest(_message.Message):
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     STATE_FIELD_NUMBER: _builtins.int
     SOURCE_FIELD_NUMBER: _builtins.int
+    CHECK_FILES_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     page_size: _builtins.int
     """1,000 if absent or larger."""
@@ -719,6 +774,8 @@ class ListImagesRequest(_message.Message):
     """Only images in this state."""
     source: _builtins.str
     """Only images from this source."""
+    check_files: _builtins.bool
+    """Also looks whether each image's stored file is there, and reports `damaged` if not."""
     def __init__(
         self,
         *,
@@ -727,10 +784,11 @@ class ListImagesRequest(_message.Message):
         page_token: _builtins.str = ...,
         state: _image_pb2.ImageState.ValueType = ...,
         source: _builtins.str | None = ...,
+        check_files: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_source", b"_source", "source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_source", b"_source", "collection", b"collection", "page_size", b"page_size", "page_token", b"page_token", "source", b"source", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_source", b"_source", "check_files", b"check_files", "collection", b"collection", "page_size", b"page_size", "page_token", b"page_token", "source", b"source", "state", b"state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__source: _TypeAlias = _typing.Literal["source"]  # noqa: Y015
     _WhichOneofArgType__source: _TypeAlias = _typing.Literal["_source", b"_source"]  # noqa: Y015

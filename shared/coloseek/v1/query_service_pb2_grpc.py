@@ -277,7 +277,7 @@ class QueryServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def UpdateImages(self, request, context):
-        """Write. Changes metadata and labels without extracting again.
+        """Write. Changes metadata, labels and ids without extracting again.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -38,7 +38,7 @@ class QueryServiceStub:
     AddImages: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.AddImagesRequest, _query_service_pb2.AddImagesResponse]
     """Write. Adds or replaces images. The reply means that they are safely stored; they are decoded afterwards."""
     UpdateImages: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.UpdateImagesRequest, _query_service_pb2.UpdateImagesResponse]
-    """Write. Changes metadata and labels without extracting again."""
+    """Write. Changes metadata, labels and ids without extracting again."""
     DeleteImages: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.DeleteImagesRequest, _query_service_pb2.DeleteImagesResponse]
     """Write. Takes effect at once, also on images that are still pending."""
     GetImages: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.GetImagesRequest, _query_service_pb2.GetImagesResponse]
@@ -175,7 +175,7 @@ class QueryServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _query_service_pb2.UpdateImagesRequest,
         context: _grpc.ServicerContext,
     ) -> _query_service_pb2.UpdateImagesResponse:
-        """Write. Changes metadata and labels without extracting again."""
+        """Write. Changes metadata, labels and ids without extracting again."""
 
     @_abc_1.abstractmethod
     def DeleteImages(

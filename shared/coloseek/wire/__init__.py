@@ -31,6 +31,7 @@ IMAGE_STATES: dict[values.ImageState, image_pb2.ImageState.ValueType] = {
     "pending": image_pb2.IMAGE_STATE_PENDING,
     "searchable": image_pb2.IMAGE_STATE_SEARCHABLE,
     "failed": image_pb2.IMAGE_STATE_FAILED,
+    "removed": image_pb2.IMAGE_STATE_REMOVED,
 }
 _STATE_NAMES = {number: name for name, number in IMAGE_STATES.items()}
 
@@ -171,6 +172,10 @@ def _origin_to_wire(origin: values.Origin) -> image_pb2.Origin:
     return image_pb2.Origin(source=origin.source, fingerprint=origin.fingerprint)
 
 
+def _imported_to_wire(metadata: values.Metadata | None) -> image_pb2.Imported | None:
+    return None if metadata is None else image_pb2.Imported(metadata=metadata_to_wire(metadata))
+
+
 def new_image_to_wire(image: values.NewImage, data: bytes) -> query_service_pb2.NewImage:
     return query_service_pb2.NewImage(
         id=text_to_wire(image.id, "an id"),
@@ -179,6 +184,8 @@ def new_image_to_wire(image: values.NewImage, data: bytes) -> query_service_pb2.
         metadata=metadata_to_wire(image.metadata),
         origin=_origin_to_wire(image.origin),
         labels=_labels_to_wire(image.labels),
+        imported=_imported_to_wire(image.imported),
+        restore=image.restore,
     )
 
 
@@ -191,6 +198,9 @@ def update_to_wire(update: values.ImageUpdate) -> query_service_pb2.ImageUpdate:
         origin=_origin_to_wire(update.origin) if update.origin else None,
         set_labels=_labels_to_wire(update.labels),
         remove_labels=map(label_name, [removed] if isinstance(removed, str) else removed),
+        imported=_imported_to_wire(update.imported),
+        new_id=text_to_wire(update.new_id, "an id"),
+        version=update.version,
     )
 
 
@@ -212,6 +222,8 @@ def image_from_wire(image: image_pb2.Image) -> values.StoredImage:
         added_at=image.added_at.ToDatetime(UTC),
         working_copy=image.working_copy,
         labels=tuple(map(label_from_wire, image.labels)),
+        imported=metadata_from_wire(image.imported.metadata) if image.HasField("imported") else None,
+        damaged=image.damaged,
     )
 
 

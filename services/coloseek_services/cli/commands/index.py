@@ -12,8 +12,9 @@ from coloseek_services.cli.target import Target, with_target
 
 if TYPE_CHECKING:
     from coloseek.client.blocking import Client
-    from coloseek_services.cli.importing.applying import Report
+    from coloseek_services.cli.importing.run import Report
 
+_RARE = ("moved", "repaired", "ignored")  # counts that are shown only if there are any
 _IGNORED_SHOWN = 20  # a folder may hold a sidecar file for every photo
 
 
@@ -30,38 +31,39 @@ def index(
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 if any file failed.")] = False,
 ) -> None:
     """Make a folder searchable. A later run does only the difference."""
-    from coloseek_services.cli.importing import applying, planning, sources
+    from coloseek_services.cli.importing import plan, run, sources
 
     listing = sources.list_source(source, prefix)
     old_source = sources.source_name(moved_from) if moved_from else None
     try:
         client = target.connect(create=not dry_run)
     except NotFoundError:  # a dry run before the first real one
-        _say_report(applying.preview(planning.make_plan(listing, [])), target.json, dry_run=True)
+        _say_report(run.preview(plan.make_plan(listing, [], lambda *_: [])), target.json, dry_run=True)
         return
     with client:
-        plan = planning.make_plan(listing, applying.stored_images(client), old_source, allow_removal)
+        difference = run.compare(client, listing, old_source, allow_removal)
         if dry_run:
-            report = applying.preview(plan)
+            report = run.preview(difference)
         else:
             if detail is not None or shards is not None:
                 _require_settings(client, detail, shards)
             try:
-                report = applying.apply(client, plan)
+                report = run.apply(client, difference)
             except KeyboardInterrupt:
                 note("Interrupted. What was sent is kept; run the same command to go on.")
                 raise
     _say_report(report, target.json, dry_run=dry_run)
-    if report.failed and (strict or not (report.added or report.changed or report.skipped)):
+    if report.failed and (
+        strict or not (report.added or report.changed or report.moved or report.repaired or report.skipped)
+    ):
         raise InvalidInputError(f"{len(report.failed):,} of the files could not be indexed")
 
 
 def index_folder(client: "Client", folder: str) -> None:
     """Index with the default options, for commands that do so on the way, and report on standard error."""
-    from coloseek_services.cli.importing import applying, planning, sources
+    from coloseek_services.cli.importing import run, sources
 
-    plan = planning.make_plan(sources.list_source(folder), applying.stored_images(client))
-    report = applying.apply(client, plan)
+    report = run.apply(client, run.compare(client, sources.list_source(folder)))
     _note_causes(report)
     note(_summary(report))
 
@@ -82,14 +84,21 @@ def _require_settings(client: "Client", detail: int | None, shards: int | None) 
 
 def _say_report(report: "Report", as_json: bool, *, dry_run: bool) -> None:
     _note_causes(report)
-    changes = {"add": report.added, "change": report.changed, "remove": report.removed}
+    changes = {
+        "add": report.added,
+        "change": report.changed,
+        "move": report.moved,
+        "repair": report.repaired,
+        "remove": report.removed,
+    }
     if as_json:
-        causes = {"failures": report.failed, "ignored_files": report.ignored}
+        causes = {"failures": report.failed, "ignored_files": report.ignored, "former_ids": report.former_ids}
         say_json({**_counts(report), **causes, **({"plan": changes} if dry_run else {})})
     elif dry_run:
         for verb, ids in changes.items():
             for image_id in ids:
-                say(f"{verb:6}  {image_id}")
+                former = report.former_ids.get(image_id) if verb != "remove" else None
+                say(f"{verb:6}  {former} -> {image_id}" if former else f"{verb:6}  {image_id}")
         say(f"Dry run: {_summary(report)}")
     else:
         say(_summary(report))
@@ -105,10 +114,9 @@ def _note_causes(report: "Report") -> None:
 
 
 def _counts(report: "Report") -> Mapping[str, int]:
-    return {
-        name: len(getattr(report, name)) for name in ("added", "changed", "removed", "skipped", "failed", "ignored")
-    }
+    names = ("added", "changed", "moved", "repaired", "removed", "skipped", "failed", "ignored")
+    return {name: len(getattr(report, name)) for name in names}
 
 
 def _summary(report: "Report") -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in _counts(report).items() if count or name != "ignored")
+    return ", ".join(f"{count:,} {name}" for name, count in _counts(report).items() if count or name not in _RARE)

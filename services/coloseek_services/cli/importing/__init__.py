@@ -1,1 +1,1 @@
-"""Keeping a collection in step with a source: list it (`sources`), compare (`planning`), then act (`applying`)."""
+"""Keeping a collection in step with a source: its `listing`, the `pairs` of images and files, a `plan`, and a `run`."""

@@ -1,15 +1,25 @@
-"""What a source holds at one moment."""
+"""What a source holds at one moment, and the fingerprints by which the next import knows its files again."""
 
 import posixpath
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
-from coloseek.errors import InvalidInputError
+import xxhash
+
+from coloseek.errors import InvalidInputError, UnreadableImageError
 from coloseek.types.files import read_image
 from coloseek.types.values import MetadataValue
 from coloseek_engine.imaging.files import SIGNATURE_BYTES, sniff_format
+from coloseek_services.runtime.sandbox import CrashError, Sandbox
 
+_Result = TypeVar("_Result")
+Decoder = Callable[[Callable[[bytes], Any], bytes], Any]
+_DECODE_SECONDS = 120
 _IMAGE_SUFFIXES = frozenset(
     (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif", ".heic", ".heif")
 ) | {".pdf"}
@@ -29,6 +39,7 @@ class Entry:
     stamp: str  # cheap to get, and different whenever the content is
     read: Callable[[], bytes]
     metadata: Mapping[str, MetadataValue | None]  # None removes a key
+    has_own_id: bool = False  # a list names it, so the id does not tell where the file lies
 
 
 @dataclass
@@ -52,6 +63,58 @@ class Listing:
             self.entries[entry.id] = entry
         else:
             self.ignored[entry.id] = "not an image in a supported format" if entry.size else "the file is empty"
+
+    def each(self, read: Callable[[Entry], _Result], entries: Sequence[Entry]) -> Iterator[_Result]:
+        """In order, and no further ahead than the source needs."""
+        if self.parallel_reads == 1:
+            yield from map(read, entries)
+            return
+        with ThreadPoolExecutor(self.parallel_reads) as pool:
+            for start in range(0, len(entries), self.parallel_reads):
+                yield from pool.map(read, entries[start : start + self.parallel_reads])
+
+    def may_hide(self, file: str) -> bool:
+        """A file that cannot be read, or lies in a folder that cannot, may well still be there."""
+        while file and file not in self.unreadable:
+            file = file.rpartition("/")[0]
+        return bool(file)
+
+
+class Fingerprint(NamedTuple):
+    pages: int
+    size: int
+    digest: str  # of the content
+    stamp: str  # while this is the same, the file need not be read
+
+    def __str__(self) -> str:
+        return " ".join(map(str, self))
+
+
+def parse_fingerprint(text: str) -> Fingerprint | None:
+    try:
+        pages, size, digest, stamp = text.split(" ", 3)
+        return Fingerprint(int(pages), int(size), digest, stamp)
+    except ValueError:  # written by some other program
+        return None
+
+
+def content_digest(data: bytes) -> str:
+    return xxhash.xxh3_128_hexdigest(data)
+
+
+@contextmanager
+def decoder() -> Iterator[Decoder]:
+    """Applies functions to files in another process, started when first needed, since a file may kill it."""
+
+    def decode(function: Callable[[bytes], _Result], data: bytes) -> _Result:
+        try:
+            with sandbox.child() as child:
+                return child.call(function, data)
+        except CrashError as crash:
+            raise UnreadableImageError(f"its decoder {crash}") from None
+
+    with closing(Sandbox(1, _DECODE_SECONDS, partial(callable, sniff_format))) as sandbox:
+        yield decode
 
 
 def local_entry(image_id: str, path: Path, metadata: Mapping[str, MetadataValue | None]) -> Entry:

@@ -4,7 +4,7 @@ from coloseek.errors import InvalidInputError
 from coloseek.types.feature_specs import checked_specs
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire import training_from_wire
-from coloseek_services.catalog import collections, files, leases, successors
+from coloseek_services.catalog import collections, files, images, leases, successors
 from coloseek_services.query.calls import progress
 from coloseek_services.runtime.access import current_grant
 from coloseek_services.scheduler.context import Context
@@ -94,4 +94,7 @@ def verify(context: Context, request: calls.VerifyRequest) -> calls.VerifyRespon
         for it in found
         if it and it.file in still_named
     ]
+    with storage.catalog.write() as db:  # so that an import sends them again
+        collections.lock(db, collection.id)
+        images.mark_damaged(db, collection.id, [image_id for it in damage for image_id in it.image_ids])
     return calls.VerifyResponse(files=len(sizes), bytes=sum(sizes.values()), damage=damage)

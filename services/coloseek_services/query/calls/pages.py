@@ -25,5 +25,8 @@ def _page(image: NewImage, number: int) -> NewImage:
     page = NewImage(
         id=page_id(image.id, number), page=number - 1, metadata=image.metadata, origin=image.origin, labels=image.labels
     )
+    if image.HasField("imported"):
+        page.imported.CopyFrom(image.imported)
+        page.imported.metadata["page"].integer = number
     page.metadata["page"].integer = number
     return page

@@ -10,18 +10,18 @@ from typing import TypeVar
 from sqlalchemy import Connection
 from xxhash import xxh3_128_digest
 
-from coloseek.errors import AlreadyExistsError, BacklogFullError, ColoSeekError, NotFoundError
+from coloseek.errors import AlreadyExistsError, BacklogFullError, ColoSeekError, InvalidInputError, NotFoundError
 from coloseek.limits import MAX_REQUEST_PAGES, MIB, check_limit
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire import failure_to_wire
-from coloseek_services.catalog import collections, images, leases, listing, receipts
+from coloseek_services.catalog import collections, images, leases, listing, receipts, removals
 from coloseek_services.catalog.collections import Collection
 from coloseek_services.catalog.images import Upload
 from coloseek_services.catalog.listing import Write
 from coloseek_services.catalog.state import read_backlogs
 from coloseek_services.catalog.tables import State
 from coloseek_services.query.calls import annotations as annotating
-from coloseek_services.query.calls import validation
+from coloseek_services.query.calls import moves, validation
 from coloseek_services.query.calls.pages import pages_of
 from coloseek_services.runtime import metrics
 from coloseek_services.runtime.sandbox import Sandbox
@@ -66,7 +66,7 @@ def _add(context: Context, request: calls.AddImagesRequest, sandbox: Sandbox) ->
     ]
 
     def record(db: Connection, collection: Collection) -> calls.AddImagesResponse:
-        _record_uploads(db, collection.id, offers, request.replace_other_sources)
+        _record_uploads(db, collection.id, offers, request)
         return calls.AddImagesResponse(results=results, generation=collection.generation)
 
     reply = _once(context, collection.id, receipt, calls.AddImagesResponse, record)
@@ -76,26 +76,42 @@ def _add(context: Context, request: calls.AddImagesRequest, sandbox: Sandbox) ->
 
 def update(context: Context, request: calls.UpdateImagesRequest) -> calls.UpdateImagesResponse:
     def record(db: Connection, collection: Collection) -> calls.UpdateImagesResponse:
-        histories = listing.histories(db, collection.id, {change.id for change in request.updates})
-        results = [calls.ItemResult(id=change.id, existed=change.id in histories) for change in request.updates]
+        before = listing.histories(db, collection.id, {*(change.id for change in request.updates), *wanted.values()})
+        results = [calls.ItemResult(id=change.id, existed=change.id in before) for change in request.updates]
+        after: dict[str, list[Write]] = {}
         for change, result in zip(request.updates, results, strict=True):
             with _failing(result):
-                if not result.existed:
-                    raise NotFoundError("there is no image with this id")
-                histories[change.id] = [_updated(write, change) for write in histories[change.id]]
-        images.rewrite(db, [write for history in histories.values() for write in history])
+                after[change.id] = _updated(after.get(change.id) or before.get(change.id, []), change)
+        possible = {old: new for old, new in wanted.items() if old in after}
+        refused = moves.refusals(before, possible)
+        for result in results:
+            if result.id in refused:
+                result.failure.CopyFrom(failure_to_wire(refused[result.id]))
+                del after[result.id], possible[result.id]
+        images.rewrite(db, [write for history in after.values() for write in history])
+        moves.move(db, collection, before | after, possible, rows)
         return calls.UpdateImagesResponse(results=results, generation=collections.advance(db, collection.id))
 
     validation.check_batch(request.updates)
-    return _once(context, _find(context, request.collection), _receipt(request), calls.UpdateImagesResponse, record)
+    wanted = {change.id: change.new_id for change in request.updates if change.new_id not in ("", change.id)}
+    if sum(change.id in wanted for change in request.updates) > len(wanted):
+        raise InvalidInputError("an image that is moved can have only one update in a request")
+    collection_id = _find(context, request.collection)
+    rows = moves.copy_rows(context.storage, collection_id, wanted) if wanted else moves.Rows()
+    return _once(context, collection_id, _receipt(request), calls.UpdateImagesResponse, record)
 
 
 def delete(context: Context, request: calls.DeleteImagesRequest) -> calls.DeleteImagesResponse:
     def record(db: Connection, collection: Collection) -> calls.DeleteImagesResponse:
         histories = listing.histories(db, collection.id, request.ids)
-        images.remove(db, [write.version for history in histories.values() for write in history])
+        if request.keep_annotations:
+            moves.remove_keeping(db, collection.id, histories.values())
+            known = set(histories)
+        else:
+            images.remove(db, [write.version for history in histories.values() for write in history])
+            known = histories.keys() | removals.erase(db, collection.id, request.ids)
         collections.change(db, collection.id, written_at=time.time())
-        results = [calls.ItemResult(id=image_id, existed=image_id in histories) for image_id in request.ids]
+        results = [calls.ItemResult(id=image_id, existed=image_id in known) for image_id in request.ids]
         return calls.DeleteImagesResponse(results=results, generation=collections.advance(db, collection.id))
 
     validation.check_batch(request.ids)
@@ -185,32 +201,46 @@ def _admit(context: Context, db: Connection, collection: Collection, payloads: S
 
 
 def _record_uploads(
-    db: Connection, collection_id: int, offers: Sequence[tuple[Upload, calls.ItemResult]], replace_others: bool
+    db: Connection,
+    collection_id: int,
+    offers: Sequence[tuple[Upload, calls.ItemResult]],
+    request: calls.AddImagesRequest,
 ) -> None:
     histories = listing.histories(db, collection_id, {upload.image_id for upload, _ in offers})
     sources = {image_id: history[-1].source for image_id, history in histories.items()}
+    restore = {key: number for image in request.images for key, number in image.restore.items() if key not in histories}
+    removed = removals.find(db, collection_id, restore.values())
     accepted = []
     for upload, result in offers:
         result.existed = upload.image_id in sources
         with _failing(result):
-            if (source := sources.get(upload.image_id, upload.source)) != upload.source and not replace_others:
+            if (
+                source := sources.get(upload.image_id, upload.source)
+            ) != upload.source and not request.replace_other_sources:
                 owner = f"came from {source}" if source else "was added directly"
                 raise AlreadyExistsError(f"this id belongs to an image that {owner}")
+            earlier = histories.get(upload.image_id) or removed.get(restore.get(upload.image_id, 0))
+            accepted.append((replace(upload, metadata=annotating.inherited(upload, earlier)), result))
             sources[upload.image_id] = upload.source
-            accepted.append((upload, result))
-    earlier = (write for upload, _ in accepted for write in histories.get(upload.image_id, []))
-    images.remove(db, {write.version for write in earlier if write.state == State.FAILED})
+    removals.forget(db, removed.keys() & {restore.get(upload.image_id, 0) for upload, _ in accepted})
+    replaced = (write for upload, _ in accepted for write in histories.get(upload.image_id, []))
+    images.remove(db, {write.version for write in replaced if write.state == State.FAILED})
     versions = images.add(db, collection_id, [upload for upload, _ in accepted])
     for (_, result), version in zip(accepted, versions, strict=True):
         result.version = version
 
 
-def _updated(write: Write, change: calls.ImageUpdate) -> Write:
-    write = replace(write, metadata=annotating.updated(write, change))
+def _updated(history: Sequence[Write], change: calls.ImageUpdate) -> list[Write]:
+    if not history:
+        raise NotFoundError("there is no image with this id")
+    if change.version not in (0, history[-1].version):
+        raise NotFoundError("this id has been given to another image meanwhile")
+    validation.check_text(change.new_id, "an id")
+    validation.check_origin(origin := change.origin)
+    writes = [replace(write, metadata=annotating.updated(write, change)) for write in history]
     if not change.HasField("origin"):
-        return write
-    validation.check_origin(change.origin)
-    return replace(write, source=change.origin.source, fingerprint=change.origin.fingerprint)
+        return writes
+    return [replace(write, source=origin.source, fingerprint=origin.fingerprint) for write in writes]
 
 
 @contextmanager

@@ -24,7 +24,7 @@ Stored = Sequence[tuple[int, bytes]]  # rows with their metadata and labels, as 
 
 @dataclass(frozen=True)
 class Images:
-    """A segment's images by row, as they were when it was first read."""
+    """A segment's images by row, as they were when it was last edited."""
 
     ids: list[str]
     rows: dict[str, int]
@@ -71,7 +71,7 @@ def read_contents(db: Connection, collection_id: int, group: Group, last: Conten
     if not indexes:
         return Contents(collection)
     serving, known = indexes[0], {it.entry.id: it for it in last.segments} if last else {}
-    listed = [_updated(db, known[it.id], it) if it.id in known else _read(db, it, copies) for it in held(serving)]
+    listed = [_updated(db, known.get(it.id), it, copies) for it in held(serving)]
     coming = (indexes[1].model.file, held(indexes[1])) if len(indexes) > 1 else (None, [])
     return Contents(collection, serving.model.id, serving.model.file, listed, *coming)
 
@@ -87,13 +87,14 @@ def _read(db: Connection, entry: SegmentEntry, with_copies: bool) -> ListedSegme
     return ListedSegment(entry, images, _read_notes(db, entry), live)
 
 
-def _updated(db: Connection, last: ListedSegment, entry: SegmentEntry) -> ListedSegment:
+def _updated(db: Connection, last: ListedSegment | None, entry: SegmentEntry, with_copies: bool) -> ListedSegment:
+    if not last or entry.edits != last.entry.edits:  # an edit may have changed ids
+        return _read(db, entry, with_copies)
     live = last.live
     if entry.live_rows != last.entry.live_rows:
         live = np.zeros(entry.rows, bool)
         live[list(segments.placed(db, entry.id))] = True
-    notes = last.notes if entry.edits == last.entry.edits else _read_notes(db, entry)
-    return replace(last, entry=entry, live=live, notes=notes)
+    return replace(last, entry=entry, live=live)
 
 
 def _read_notes(db: Connection, entry: SegmentEntry) -> Notes:

@@ -170,11 +170,11 @@ class Follower:
 
 def _stand_ins(old: Sequence[OpenSegment], awaited: Sequence[ListedSegment]) -> tuple[list[OpenSegment], bool]:
     """The old segments' rows that hold images of the awaited ones, and whether they hold them all."""
-    wanted = np.concatenate([np.empty(0, np.int64), *(it.images.versions[it.live] for it in awaited)])
+    wanted = {(it.images.versions[row], it.images.ids[row]) for it in awaited for row in np.flatnonzero(it.live)}
     notes = {int(it.images.versions[row]): data for it in awaited for row, data in it.notes.stored.items()}
     found = []
     for part in old:
-        live = part.live & np.isin(part.images.versions, wanted)
+        live = part.live & [row in wanted for row in zip(part.images.versions, part.images.ids, strict=True)]
         if live.any():
             stored = {row: notes[it] for row, it in enumerate(part.images.versions.tolist()) if it in notes}
             found.append(replace(part, live=live, notes=part.notes if stored == part.notes.stored else Notes(stored)))

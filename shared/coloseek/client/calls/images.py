@@ -71,7 +71,7 @@ class ImageCalls(CollectionCalls):
         return WriteResult([replace(it, error=it.error or errors.get(it.version)) for it in items], status.generation)
 
     def update(self, updates: Iterable[ImageUpdate], *, request_id: str | None = None) -> WriteResult:
-        """Change metadata and labels without extracting again."""
+        """Change metadata, labels and ids without extracting again."""
         requests = (
             calls.UpdateImagesRequest(collection=self.collection, updates=batch, request_id=batch_id)
             for batch, batch_id in zip(
@@ -89,10 +89,17 @@ class ImageCalls(CollectionCalls):
         reply = self._call(self._stub.ListLabels, calls.ListLabelsRequest(collection=self.collection), self._timeout)
         return [LabelCount(label.name, label.images, label.spread) for label in reply.labels]
 
-    def delete(self, ids: Iterable[str], *, request_id: str | None = None) -> WriteResult:
-        """Remove images at once. An unknown id is no error: its result says that it had not `existed`."""
+    def delete(
+        self, ids: Iterable[str], *, keep_annotations: bool = False, request_id: str | None = None
+    ) -> WriteResult:
+        """Remove images at once. An unknown id is no error: its result says that it had not `existed`.
+
+        With `keep_annotations`, the labels and metadata that were given to them stay, as "removed" images.
+        """
         requests = (
-            calls.DeleteImagesRequest(collection=self.collection, ids=batch, request_id=batch_id)
+            calls.DeleteImagesRequest(
+                collection=self.collection, ids=batch, request_id=batch_id, keep_annotations=keep_annotations
+            )
             for batch, batch_id in zip(batches(wire.ids_to_wire(ids)), _request_ids(request_id), strict=False)
         )
         return _joined(self._call(self._stub.DeleteImages, request, self._timeout) for request in requests)
@@ -116,9 +123,12 @@ class ImageCalls(CollectionCalls):
                 found[it.id] = Thumbnail(it.jpeg, it.width, it.height, it.version)
         return found
 
-    def list_images(self, state: ImageState | None = None) -> Iterator[StoredImage]:
-        """All images, or those in one state, in the order of their ids."""
-        request = calls.ListImagesRequest(collection=self.collection)
+    def list_images(self, state: ImageState | None = None, *, check_files: bool = False) -> Iterator[StoredImage]:
+        """All images, or those in one state, in the order of their ids. Removed ones come only on request.
+
+        With `check_files`, those whose stored file is missing are reported as `damaged`.
+        """
+        request = calls.ListImagesRequest(collection=self.collection, check_files=check_files)
         if state:
             request.state = wire.IMAGE_STATES[state]
         while True:
