@@ -19,6 +19,7 @@ from benchmarks.endurance.agreement import compare_forms
 from benchmarks.endurance.faults import run_faults
 from benchmarks.endurance.pictures import Pictures, collages, shapes
 from benchmarks.endurance.rolling import roll
+from benchmarks.endurance.uploads import measure_uploads
 from benchmarks.suite import read_suite
 from coloseek import Client
 from deploy.stack import Stack, running_stack
@@ -100,6 +101,13 @@ def trickle(rate: int = 100, seconds: int = 60, photos: Photos = None) -> None:
     """Add single images at a steady rate, and count the segments."""
     with _fresh_stack() as (_, client):
         print(json.dumps(soaks.trickle(client, _pictures(photos), rate, seconds)))
+
+
+@app.command()
+def uploads(callers: int = 64) -> None:
+    """Send one server many images of 22 MiB at once, and follow its memory."""
+    with tempfile.TemporaryDirectory() as folder:
+        print(json.dumps(measure_uploads(Path(folder), callers)))
 
 
 def _can_mount() -> bool:

@@ -14,6 +14,7 @@ from deploy.stack import COMMAND
 class Server:
     address: str
     web: str
+    pid: int
 
 
 @contextmanager
@@ -22,6 +23,6 @@ def serving(data: Path, *options: str) -> Iterator[Server]:
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         try:
             places = json.loads(next(iter(process.stdout or ())))
-            yield Server(places["address"], places["web"])
+            yield Server(places["address"], places["web"], process.pid)
         finally:
             process.terminate()

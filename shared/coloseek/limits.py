@@ -6,6 +6,7 @@ MIB = 2**20
 
 MAX_IMAGE_BYTES = 512 * MIB  # an uncompressed 100-megapixel scan is 286 MiB
 MAX_MESSAGE_BYTES = MAX_IMAGE_BYTES + 16 * MIB
+SIZE_HEADER = "coloseek-bytes"  # a request that states its size can wait unread for the server's memory
 MAX_PIXELS = 210_000_000  # above the 200 megapixels of the largest phone sensors
 MAX_SIDE = 100_000
 MAX_PAGES = 10_000

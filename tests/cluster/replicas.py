@@ -60,7 +60,13 @@ class Replica:
         query = Service(query_service_pb2.DESCRIPTOR.services_by_name["QueryService"], lambda _: None, {})
         self.service = as_replica(query, context, self.searcher)
         self.address = f"{settings.host}:{settings.port or 0}"
-        self.server = Server(self.service.companions, self.address, load_access(settings), grpc_credentials(settings))
+        self.server = Server(
+            self.service.companions,
+            self.address,
+            load_access(settings),
+            context.budgets.grpc,
+            grpc_credentials(settings),
+        )
 
     def search(self, query, top=100, seconds=math.inf, **fields):
         """`query` may be the number of a picture."""

@@ -10,6 +10,7 @@ from coloseek_engine.imaging.decode import read_working_copy
 from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.model import train_model
 from coloseek_services.extraction.describing import prepare
+from coloseek_services.runtime.budget import Budget
 from coloseek_services.runtime.sandbox import Sandbox
 from coloseek_services.training import job
 from tests.services.backends import new_database, new_prefix
@@ -24,7 +25,7 @@ def client(server):
 
 @pytest.fixture(scope="session")
 def sandbox():
-    with closing(Sandbox(2, 120, prepare)) as started:
+    with closing(Sandbox(2, 120, prepare, Budget(2**30))) as started:
         yield started
 
 

@@ -20,6 +20,7 @@ from coloseek.client.local import ADDRESS_FILE, SERVER_LOCK, try_lock
 from coloseek_engine.imaging.decode import make_working_copy
 from coloseek_engine.recipe import Recipe
 from coloseek_services.extraction.describing import describe_file, prepare
+from coloseek_services.runtime.budget import Budget
 from coloseek_services.runtime.sandbox import CrashError, Sandbox
 from tests.imaging.formats import save
 from tests.services.processes import eventually, run, serving
@@ -48,7 +49,7 @@ def test_a_file_that_kills_its_decoder_fails_alone(tmp_path, monkeypatch):
 
 def test_a_decoder_that_hangs_is_replaced(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", crashing_python_path())
-    with closing(Sandbox(1, 0.2, int)) as sandbox:
+    with closing(Sandbox(1, 0.2, int, Budget(2**30))) as sandbox:
         with sandbox.child() as child:
             child.call(make_working_copy, shapes(1), patient=True)
             with pytest.raises(CrashError, match="took more than"):
@@ -60,7 +61,7 @@ def test_a_decoder_that_hangs_is_replaced(monkeypatch):
 @pytest.mark.skipif(sys.platform != "linux", reason="reads another process's size")
 def test_an_image_past_the_pixel_limit_is_refused_under_a_memory_cap():
     within, past = (save(np.zeros((side, side), bool), "PNG") for side in (14_000, 15_000))
-    with closing(Sandbox(1, 120, prepare)) as sandbox, sandbox.child() as child:
+    with closing(Sandbox(1, 120, prepare, Budget(2**30))) as sandbox, sandbox.child() as child:
         cap = psutil.Process(child.call(os.getpid)).memory_info().vms + 64 * 2**20
         child.call(resource.setrlimit, resource.RLIMIT_AS, (cap, cap))
         with pytest.raises(errors.LimitExceededError, match="limit of 210,000,000"):

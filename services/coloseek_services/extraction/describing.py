@@ -6,9 +6,10 @@ import numpy as np
 
 from coloseek_engine.arrays import pack
 from coloseek_engine.imaging.decode import make_working_copy
+from coloseek_engine.imaging.page import set_memory_gate
 from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.recipe import Recipe, describe
-from coloseek_services.runtime.sandbox import give_way
+from coloseek_services.runtime.sandbox import ask_for_memory, give_way
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,4 +29,5 @@ def describe_file(data: bytes, page: int, detail: int | None, recipe: Recipe) ->
 def prepare() -> None:
     """Loads the kernels, so that a failure to do so is not blamed on the first image."""
     describe(Picture(np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)))
+    set_memory_gate(ask_for_memory)
     give_way()

@@ -24,7 +24,7 @@ from coloseek_services.scheduler.context import Context
 
 def build(context: Context) -> Service:
     workers = context.settings.workers
-    sandbox = Sandbox(workers + 1, context.settings.decode_seconds, prepare)  # one is left for the calls
+    sandbox = Sandbox(workers + 1, context.settings.decode_seconds, prepare, context.budgets.decoding)  # one for calls
     return Service(
         calls.DESCRIPTOR.services_by_name["ExtractionService"],
         partial(stubs.add_ExtractionServiceServicer_to_server, _Servicer(sandbox)),

@@ -9,7 +9,7 @@ from coloseek.errors import PreconditionError
 from coloseek.v1 import feedback_pb2 as talk
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1 import query_service_pb2_grpc as stubs
-from coloseek_engine.imaging.decode import decode_example
+from coloseek_engine.imaging.page import set_memory_gate
 from coloseek_engine.model import Model
 from coloseek_services.query import patterns
 from coloseek_services.query.calls import (
@@ -28,7 +28,7 @@ from coloseek_services.query.cluster.corpus import Corpus
 from coloseek_services.query.cluster.service import as_replica
 from coloseek_services.query.dialogue import dictionary, mapping, overview, spreading
 from coloseek_services.runtime.access import Role
-from coloseek_services.runtime.sandbox import Sandbox
+from coloseek_services.runtime.sandbox import Sandbox, ask_for_memory
 from coloseek_services.runtime.server import Service
 from coloseek_services.scheduler.context import Context
 
@@ -44,8 +44,8 @@ _ROLES = {
 
 
 def build(context: Context) -> Service:
-    import_decoder = partial(callable, decode_example)  # receiving a function imports its module
-    sandbox = Sandbox(context.settings.workers, context.settings.decode_seconds, import_decoder)
+    prepare = partial(set_memory_gate, ask_for_memory)
+    sandbox = Sandbox(context.settings.workers, context.settings.decode_seconds, prepare, context.budgets.decoding)
     searcher = Searcher(context, sandbox)
     service = Service(
         calls.DESCRIPTOR.services_by_name["QueryService"],

@@ -3,18 +3,22 @@
 import gc
 import os
 import pickle
-import queue
+import select
 import signal
 import socket
 import subprocess
 import sys
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
 from io import BufferedIOBase
 from typing import Any, TypeVar
 
 from coloseek.errors import ColoSeekError, UnavailableError
 from coloseek.limits import MIB
+from coloseek_services.runtime.budget import AbandonedError, Budget, current_deadline
 
 T = TypeVar("T")
 # Work is spread over threads and processes, so libraries must not start pools of their own.
@@ -22,6 +26,9 @@ SINGLE_THREADED = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "OPENCV_
 # By default glibc returns each image's buffers to the system, and faulting them in again takes a tenth of the time.
 _KEEP_BUFFERS = {"MALLOC_MMAP_THRESHOLD_": str(32 * MIB), "MALLOC_TRIM_THRESHOLD_": str(64 * MIB)}
 _BACKGROUND_NICENESS = 10
+_SPARED_SECONDS = 0.2
+_UNCOUNTED_BYTES = 16 * MIB
+_parent = ContextVar[BufferedIOBase]("parent")
 _BROKEN = (EOFError, OSError, pickle.UnpicklingError)
 
 
@@ -29,11 +36,16 @@ class CrashError(Exception):
     """The child died, hung or raised something unforeseen."""
 
 
+@dataclass(frozen=True, slots=True)
+class _Need:
+    amount: int  # bytes
+
+
 class Child:
     """One child process. Functions travel by name, so it imports only what they need."""
 
-    def __init__(self, timeout: float) -> None:
-        self._timeout = timeout
+    def __init__(self, timeout: float, budget: Budget) -> None:
+        self._timeout, self._budget = timeout, budget
         self._socket, theirs = socket.socketpair()
         self._stream = self._socket.makefile("rwb")
         with theirs:
@@ -49,8 +61,15 @@ class Child:
     def call(self, function: Callable[..., T], *arguments: Any, patient: bool = False) -> T:
         try:
             self._socket.settimeout(None if patient else self._timeout)
-            _send(self._stream, (function, arguments))
-            result: T | ColoSeekError | CrashError = pickle.load(self._stream)
+            with ExitStack() as held:
+                result: T | ColoSeekError | CrashError | _Need = self._exchange((function, arguments), patient)
+                while isinstance(result, _Need):
+                    held.close()
+                    held.enter_context(self._budget.line_for(result.amount).holding(result.amount))
+                    result = self._exchange("granted", patient)
+        except AbandonedError:
+            self.close()
+            raise
         except TimeoutError:
             self.close()
             raise CrashError(f"took more than {self._timeout:g} s") from None
@@ -61,6 +80,19 @@ class Child:
         if isinstance(result, ColoSeekError | CrashError):
             raise result
         return result
+
+    def _exchange(self, message: object, patient: bool) -> Any:
+        """A child that is about to finish is not worth killing, nor is one that starts: the next call needs it."""
+        _send(self._stream, message)
+        deadline, answer = current_deadline.get(), select.poll()
+        answer.register(self._socket, select.POLLIN)
+        if not patient:
+            within = deadline.within(self._timeout - _SPARED_SECONDS)
+            if not (
+                answer.poll(1000 * _SPARED_SECONDS) or within.wait(lambda seconds: bool(answer.poll(1000 * seconds)))
+            ):
+                raise AbandonedError if deadline.has_passed() else TimeoutError
+        return pickle.load(self._stream)
 
     def is_alive(self) -> bool:
         return self._process.poll() is None
@@ -76,37 +108,45 @@ class Child:
 class Sandbox:
     """Up to `size` children, started when first needed. Each runs `prepare` first, to load what it will use."""
 
-    def __init__(self, size: int, timeout: float, prepare: Callable[[], object]) -> None:
-        self._timeout, self._prepare = timeout, prepare
-        self._idle: queue.LifoQueue[Child | None] = queue.LifoQueue()
-        for _ in range(size):
-            self._idle.put(None)
+    def __init__(self, size: int, timeout: float, prepare: Callable[[], object], budget: Budget) -> None:
+        self._timeout, self._prepare, self._budget = timeout, prepare, budget
+        self._turns, self._idle = threading.Semaphore(size), list[Child | None]([None] * size)
 
     @contextmanager
     def child(self) -> Iterator[Child]:
         """A child that is up, so that a crash inside the block is the call's doing."""
-        child = self._idle.get()
+        if not current_deadline.get().wait(lambda seconds: self._turns.acquire(timeout=seconds)):
+            raise AbandonedError
+        child = self._idle.pop()
         try:
             if child is None or not child.is_alive():
                 child = self._start()
             yield child
         finally:
-            self._idle.put(child)
+            self._idle.append(child)
+            self._turns.release()
 
     def close(self) -> None:
         """Ends the idle children. A busy one ends by itself when this process has gone."""
-        for child in list(self._idle.queue):
+        for child in list(self._idle):
             if child:
                 child.close()
 
     def _start(self) -> Child:
-        child = Child(self._timeout)
+        child = Child(self._timeout, self._budget)
         try:
             child.call(self._prepare, patient=True)  # it may have kernels to compile
         except CrashError as error:
             child.close()
             raise UnavailableError(f"a decoder process did not start: it {error}") from None
         return child
+
+
+def ask_for_memory(amount: int) -> None:
+    """For a child that is about to take so many bytes. They are its own until it returns or asks again."""
+    if amount > _UNCOUNTED_BYTES:
+        _send(_parent.get(), _Need(amount))
+        pickle.load(_parent.get())
 
 
 def give_way() -> None:
@@ -125,6 +165,7 @@ def _send(stream: BufferedIOBase, value: object) -> None:
 
 
 def _serve(stream: BufferedIOBase) -> None:
+    _parent.set(stream)
     while True:
         function, arguments = pickle.load(stream)
         try:

@@ -10,17 +10,25 @@ from google.protobuf.descriptor import ServiceDescriptor
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
+from coloseek.client.connection import KEEPALIVE_OPTIONS
 from coloseek.errors import PreconditionError
 from coloseek.limits import MAX_MESSAGE_BYTES
 from coloseek.v1.job_pb2 import Job
 from coloseek_services.runtime.access import Access, Role
-from coloseek_services.runtime.interceptor import Interceptor
+from coloseek_services.runtime.budget import Budget
+from coloseek_services.runtime.interceptor import Interceptor, Method
 
-MAX_CONCURRENT_CALLS = 256  # more are refused with RESOURCE_EXHAUSTED; threads start only when needed
+MAX_CONCURRENT_CALLS = 256  # to one service; more are refused with SERVER_BUSY
 LIVENESS = "liveness"  # the health service's name for the process; the empty name is its readiness
 _OPTIONS = [
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
     ("grpc.so_reuseport", 0),  # or two servers would silently share a port
+]
+_NETWORK_OPTIONS = [
+    ("grpc.max_connection_age_ms", 60_000),  # clients look for new replicas only when a connection ends
+    ("grpc.http2.min_ping_interval_without_data_ms", 1000),
+    ("grpc.keepalive_permit_without_calls", 1),
+    *KEEPALIVE_OPTIONS,
 ]
 
 
@@ -43,6 +51,7 @@ class Service:
     prepare: Callable[[], None] = lambda: None  # returns when the service is warm
     retire: Callable[[], None] = lambda: None  # called when the process stops being ready
     companions: Sequence["Service"] = ()  # further gRPC services on the same port
+    is_internal: bool = False  # only other replicas call it
 
 
 class Server:
@@ -53,19 +62,20 @@ class Server:
         services: Sequence[Service],
         address: str,
         access: Access,
+        budget: Budget,
         credentials: grpc.ServerCredentials | None = None,
     ) -> None:
         services = [it for service in services for it in (service, *service.companions)]
-        roles = {
-            f"/{service.descriptor.full_name}/{method.name}": service.roles[method.name]
-            for service in services
-            for method in service.descriptor.methods
-        }
+        methods = {}
+        for service in services:
+            places, counted = threading.Semaphore(MAX_CONCURRENT_CALLS), None if service.is_internal else budget
+            for name in service.descriptor.methods_by_name:
+                methods[f"/{service.descriptor.full_name}/{name}"] = Method(service.roles[name], places, counted)
+        threads = (len(services) + 1) * MAX_CONCURRENT_CALLS  # with room for the probes and the refusals
         self._server = grpc.server(
-            ThreadPoolExecutor(MAX_CONCURRENT_CALLS, "call"),
-            interceptors=[Interceptor(access, roles)],
-            options=_OPTIONS,
-            maximum_concurrent_rpcs=MAX_CONCURRENT_CALLS,
+            ThreadPoolExecutor(threads, "call"),
+            interceptors=[Interceptor(access, methods)],
+            options=_OPTIONS if address.startswith("unix:") else _OPTIONS + _NETWORK_OPTIONS,
         )
         for service in services:
             service.register(self._server)

@@ -8,6 +8,7 @@ from pydantic import ByteSize, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from coloseek.errors import InvalidInputError
+from coloseek_services.runtime.budget import DEFAULT_BYTES
 
 
 def _usable_cores() -> int:
@@ -43,6 +44,7 @@ class Settings(BaseSettings):
     linger_seconds: float | None = Field(default=None, ge=0)
 
     workers: int = Field(default_factory=lambda: min(_usable_cores(), 16), ge=1)
+    memory_bytes: ByteSize = Field(default=ByteSize(DEFAULT_BYTES), ge=2**20)
     max_searches: int | None = Field(default=None, ge=1)
     max_backlog: int = Field(default=10_000, ge=1)
     max_backlog_bytes: ByteSize = ByteSize(2 * 2**30)

@@ -1,6 +1,5 @@
 """Threads that take jobs from a queue, keep their leases alive, and retry or bury the ones that fail."""
 
-import ctypes
 import logging
 import threading
 import time
@@ -11,14 +10,13 @@ from typing import TypeVar
 from coloseek.errors import ColoSeekError, UnavailableError
 from coloseek.v1.job_pb2 import Job, JobKind
 from coloseek_services.runtime import logs, metrics
+from coloseek_services.runtime.budget import return_freed_memory
 from coloseek_services.runtime.queue import Delivery, Queue
 
 T = TypeVar("T")
 MAX_ATTEMPTS = 5
 _RETRY_SECONDS = 1.0
 _LONG_JOB_SECONDS = 0.5
-# glibc keeps what each thread has freed, so without this a worker would stay as large as all its threads' peaks.
-_malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
 _log = logging.getLogger(__name__)
 
 
@@ -101,8 +99,8 @@ class Worker:
             seconds = time.monotonic() - started
             self._record(delivery, "done", kind=kind_name(job), seconds=round(seconds, 4))
             metrics.JOB_SECONDS.labels(kind_name(job)).observe(seconds)
-            if seconds > _LONG_JOB_SECONDS and _malloc_trim:
-                _malloc_trim(0)
+            if seconds > _LONG_JOB_SECONDS:
+                return_freed_memory()
             self._queue.acknowledge(delivery)  # first, so that the same job can be queued again
             self._finished(job, None)
 

@@ -1,8 +1,9 @@
 """What the services of one process share."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from coloseek_services.runtime.budget import Budgets
 from coloseek_services.runtime.settings import Settings
 from coloseek_services.runtime.worker import Stopping
 from coloseek_services.store.storage import Storage
@@ -14,3 +15,4 @@ class Context:
     storage: Storage
     nudge: Callable[[int], None]  # tells the dispatcher that a collection has changed
     stopping: Stopping
+    budgets: Budgets = field(default_factory=Budgets.sharing)

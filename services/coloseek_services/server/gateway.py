@@ -34,7 +34,9 @@ def serving_beside(node: Node, settings: Settings, access: Access, port: int, na
         address = f"unix:{folder}/grpc"
         node.listen(address, access)
         tls, seconds = ssl_context(settings), settings.drain_seconds
-        with serving_web(address, access, settings.host, port, tls=tls, names=names, drain_seconds=seconds) as bound:
+        with serving_web(
+            address, access, settings.host, port, tls=tls, names=names, drain_seconds=seconds, budget=node.budgets.http
+        ) as bound:
             try:
                 yield bound
             finally:

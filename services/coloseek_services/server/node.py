@@ -15,6 +15,7 @@ from coloseek.v1.job_pb2 import Job
 from coloseek_services.catalog.collections import DroppedError
 from coloseek_services.runtime import logs, metrics
 from coloseek_services.runtime.access import Access
+from coloseek_services.runtime.budget import Budgets
 from coloseek_services.runtime.memory_queue import MemoryQueue
 from coloseek_services.runtime.queue import Queue
 from coloseek_services.runtime.sandbox import SINGLE_THREADED, collect_garbage_seldom
@@ -36,13 +37,14 @@ class Node:
     """The services of one process."""
 
     services: list[Service]
+    budgets: Budgets
     linger_seconds: float
     servers: list[Server] = field(default_factory=list)
     workers: list[Worker] = field(default_factory=list)
     ready: bool = False
 
     def listen(self, address: str, access: Access, credentials: grpc.ServerCredentials | None = None) -> int:
-        self.servers.append(Server(self.services, address, access, credentials))
+        self.servers.append(Server(self.services, address, access, self.budgets.grpc, credentials))
         return self.servers[-1].port
 
     def start(self) -> None:
@@ -74,9 +76,9 @@ def running_node(settings: Settings, names: Sequence[str]) -> Iterator[Node]:
     _configure_process(settings, names[0] if len(names) == 1 else "all")
     storage, queues, stopping = open_storage(settings), _open_queues(settings), Stopping()
     dispatcher = Dispatcher(storage.catalog, queues, settings.lease_seconds / 2, settings.grace_seconds)
-    context = Context(settings, storage, dispatcher.nudge, stopping)
+    context = Context(settings, storage, dispatcher.nudge, stopping, Budgets.sharing(settings.memory_bytes))
     services = [import_module(f"coloseek_services.{name}.service").build(context) for name in names]
-    node = Node(services, _linger_seconds(settings) if "query" in names else 0)
+    node = Node(services, context.budgets, _linger_seconds(settings) if "query" in names else 0)
     for queue in queues.values():
         metrics.watch_queue(queue)
     if "query" in names:

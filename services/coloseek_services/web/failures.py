@@ -34,6 +34,8 @@ async def as_json(request: web.Request, handler: Handler) -> web.StreamResponse:
     except web.HTTPClientError as refusal:
         kind = LimitExceededError if refusal.status == 413 else InvalidInputError
         reply = _reply(kind(refusal.text), refusal.status)
+        if refusal.status == 408:
+            reply.force_close()
         if allowed := refusal.headers.get("Allow"):
             reply.headers["Allow"] = allowed
         return reply

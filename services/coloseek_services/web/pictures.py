@@ -7,7 +7,7 @@ from xxhash import xxh3_64_hexdigest
 
 from coloseek.errors import InvalidInputError, NotFoundError
 from coloseek.v1 import query_service_pb2 as calls
-from coloseek_services.web import upstream
+from coloseek_services.web import bridge
 from coloseek_services.web.guard import API_PREFIX
 
 _METHODS = calls.DESCRIPTOR.services_by_name["QueryService"].methods_by_name
@@ -36,10 +36,10 @@ async def _picture(request: web.Request) -> web.Response:
 async def _fetch(caller: web.Request, collection: str, image_id: str, size: str | None) -> bytes:
     if size is None:
         whole = calls.GetImagesRequest(collection=collection, ids=[image_id], include_working_copy=True)
-        images = (await upstream.call(caller, _METHODS["GetImages"], whole)).images
+        images = (await bridge.call(caller, _METHODS["GetImages"], whole)).images
         return bytes(images[0].working_copy) if images else b""
     if not re.fullmatch(r"[1-9][0-9]{0,3}", size):
         raise InvalidInputError("size is the longest side in pixels, such as 256")
     small = calls.GetThumbnailsRequest(collection=collection, ids=[image_id], size=int(size))
-    thumbnails = (await upstream.call(caller, _METHODS["GetThumbnails"], small)).thumbnails
+    thumbnails = (await bridge.call(caller, _METHODS["GetThumbnails"], small)).thumbnails
     return bytes(thumbnails[0].jpeg) if thumbnails else b""

@@ -16,10 +16,11 @@ from coloseek.client.connection import Connection
 from coloseek.errors import PreconditionError
 from coloseek.v1 import query_service_pb2
 from coloseek_services.runtime.access import Access
+from coloseek_services.runtime.budget import Budget, Budgets
 from coloseek_services.web import bridge, failures, pictures, text
-from coloseek_services.web.bodies import MAX_BODY_BYTES
+from coloseek_services.web.bodies import ROOM, Room
+from coloseek_services.web.bridge import CONNECTION
 from coloseek_services.web.guard import add_headers, guard
-from coloseek_services.web.upstream import CONNECTION
 
 _STATIC = Path(__file__).with_name("static")
 _THREADS = 256  # one for each call under way, as in the gRPC server; they start only when needed
@@ -37,14 +38,16 @@ def serving_web(
     tls: ssl.SSLContext | None = None,
     names: Collection[str] = (),
     drain_seconds: float = 1,
+    budget: Budget | None = None,
 ) -> Iterator[int]:
     """Yields the port. The server at `grpc_address` takes no TLS, and applies the same `access`."""
     with ExitStack() as stack:
         connection = Connection(grpc_address, token=None, tls=False, retry_for=0)
         stack.callback(connection.channel.close)
         loop = stack.enter_context(_running_loop())
+        room = Room(budget or Budgets.sharing().http, stack.enter_context(ThreadPoolExecutor(1, "web-body")))
         runner = web.AppRunner(
-            _application(connection, access, names),
+            _application(connection, room, access, names),
             access_log=None,
             logger=_UNHEARD,
             auto_decompress=False,
@@ -63,9 +66,9 @@ def serving_web(
         yield runner.addresses[0][1]
 
 
-def _application(connection: Connection, access: Access, names: Collection[str]) -> web.Application:
-    app = web.Application(middlewares=[failures.as_json, guard(access, names)], client_max_size=MAX_BODY_BYTES)
-    app[CONNECTION] = connection
+def _application(connection: Connection, room: Room, access: Access, names: Collection[str]) -> web.Application:
+    app = web.Application(middlewares=[failures.as_json, guard(access, names)])
+    app[CONNECTION], app[ROOM] = connection, room
     app.on_response_prepare.append(add_headers)
     app.add_routes(bridge.routes(query_service_pb2.DESCRIPTOR.services_by_name["QueryService"]))
     app.add_routes([*pictures.routes(), *text.routes(), web.get("/", _page), web.static("/static", _STATIC)])

@@ -3,7 +3,6 @@
 The files that a text names come with the request. The server opens none.
 """
 
-import asyncio
 import base64
 from collections.abc import Callable
 from functools import partial
@@ -19,7 +18,7 @@ from coloseek.v1 import query_pb2
 from coloseek.wire import text_to_wire
 from coloseek.wire.records import from_wire
 from coloseek.wire.searches import query_to_wire, where_to_wire
-from coloseek_services.web.bodies import from_json, read_object, to_json
+from coloseek_services.web.bodies import from_json, received, to_json
 from coloseek_services.web.guard import API_PREFIX
 
 Json = dict[str, Any]
@@ -33,7 +32,8 @@ def routes() -> list[web.RouteDef]:
 
 
 async def _answer(convert: Callable[[Json], Json], request: web.Request) -> web.Response:
-    return web.json_response(await asyncio.to_thread(convert, await read_object(request)))
+    async with received(request, convert) as reply:
+        return web.json_response(reply)
 
 
 def _parse(body: Json) -> Json:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import grpc
+from google.protobuf.message import Message
 from google.rpc import status_pb2
 from grpc_status import rpc_status
 
@@ -26,15 +27,22 @@ from coloseek.errors import (
     ServerBusyError,
     UnavailableError,
 )
-from coloseek.limits import MAX_MESSAGE_BYTES
+from coloseek.limits import MAX_MESSAGE_BYTES, SIZE_HEADER
 
-Request = TypeVar("Request")
+Request = TypeVar("Request", bound=Message)
 Reply = TypeVar("Reply")
 PathLike = str | os.PathLike[str]
 
 _FIRST_CONTACT_SECONDS = 1.0  # a server that was never there is more likely a wrong address than a restart
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 1.0
 _BACKLOG_PATIENCE = 10  # a backlog falls only when thousands of images have been indexed, which can take minutes
+# A frozen or vanished server is dropped after 20 s at most, and its calls go to the others.
+KEEPALIVE_OPTIONS = [
+    ("grpc.keepalive_time_ms", 10_000),
+    ("grpc.keepalive_timeout_ms", 10_000),
+    ("grpc.http2.ping_timeout_ms", 10_000),
+    ("grpc.http2.max_pings_without_data", 0),
+]
 _PASSING = (UnavailableError, BacklogFullError, ServerBusyError)
 
 
@@ -58,6 +66,8 @@ class Connection:
             ("grpc.lb_policy_name", "round_robin"),  # for a name with several addresses
             ("grpc.initial_reconnect_backoff_ms", 100),
             ("grpc.max_reconnect_backoff_ms", 1000),
+            ("grpc.dns_min_time_between_resolutions_ms", 5000),
+            *([] if address.startswith("unix:") else KEEPALIVE_OPTIONS),
         ]
         if self._tls:
             self.channel = grpc.secure_channel(address, _credentials(self._tls), options)
@@ -75,6 +85,7 @@ class Connection:
     ) -> Reply:
         """Make a call. One that is harmless to repeat outlasts a restart, a busy spell or a full backlog."""
         start, pause = time.monotonic(), _FIRST_PAUSE
+        headers = (*headers, (SIZE_HEADER, str(request.ByteSize())))
         cancellation = current_cancellation.get()
         sleep = cancellation.sleep if cancellation else time.sleep
         while True:

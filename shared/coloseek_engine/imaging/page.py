@@ -1,6 +1,7 @@
 """What the reader of every format gives: one page, known from its header, with pixels that are decoded on request."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -12,6 +13,7 @@ from coloseek_engine.imaging.srgb import ColorSpace, to_srgb
 
 Size = tuple[int, int]  # width and height in pixels
 
+_memory_gate = ContextVar[Callable[[int], None]]("memory_gate", default=lambda _: None)
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -65,6 +67,15 @@ class Page:
         if self.orientation >= 5:
             return Box(y, x, region.height, region.width)
         return Box(x, y, region.width, region.height)
+
+
+def set_memory_gate(gate: Callable[[int], None]) -> None:
+    """Has this thread's decoders call `gate(bytes)`, which may wait, before they take about so much memory."""
+    _memory_gate.set(gate)
+
+
+def reserve_memory(amount: int) -> None:
+    _memory_gate.get()(amount)
 
 
 def check_size(width: int, height: int) -> None:

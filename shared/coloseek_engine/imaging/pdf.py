@@ -12,7 +12,7 @@ from PIL import Image
 from coloseek.errors import UnreadableImageError
 from coloseek.limits import MAX_PAGES, MAX_PIXELS, MAX_SIDE, check_limit
 from coloseek.types.boxes import Box
-from coloseek_engine.imaging.page import Page, Size, check_size
+from coloseek_engine.imaging.page import Page, Size, check_size, reserve_memory
 
 _PIXELS_PER_POINT = 300 / 72  # a page has no pixels of its own, and boxes need some
 _IN_USE = threading.Lock()  # PDFium serves one thread at a time
@@ -54,8 +54,10 @@ def _draw(data: bytes, number: int, whole: Size, region: Box, size: Size) -> Ima
     with _document(data) as document:
         document.init_forms()
         page = document[number]
-        for picture in page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]):
-            check_size(*picture.get_px_size())
+        sizes = [picture.get_px_size() for picture in page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])]
+        for width, height in sizes:
+            check_size(width, height)
+        reserve_memory(8 * sum(map(math.prod, [size, *sizes])))
         bitmap = pypdfium2.PdfBitmap.new_native(*size, pypdfium2.raw.FPDFBitmap_BGRx)
         bitmap.fill_rect((255, 255, 255, 255), 0, 0, *size)
         pypdfium2.raw.FPDF_RenderPageBitmap(bitmap, page, *place, 0, pypdfium2.raw.FPDF_ANNOT)

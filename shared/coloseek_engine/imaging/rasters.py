@@ -16,7 +16,7 @@ from coloseek.limits import MAX_PIXELS, MIB
 from coloseek.types.boxes import Box
 from coloseek_engine.arrays import Floats
 from coloseek_engine.imaging import jpeg
-from coloseek_engine.imaging.page import Page, Size, camera_time, resized, valid_orientation
+from coloseek_engine.imaging.page import Page, Size, camera_time, reserve_memory, resized, valid_orientation
 from coloseek_engine.imaging.srgb import ADOBE_RGB, ColorSpace, ColorTags, is_srgb
 
 # Pillow knows dozens more, and some of those run other programs.
@@ -125,7 +125,15 @@ def _cut(image: ImageFile.ImageFile, region: Box, size: Size) -> Image.Image:
         region = region.scaled(drafted[1][2] / width, drafted[1][3] / height)
     _rescale_png_color_key(image)
     is_animated = image.format in _ANIMATED and getattr(image, "is_animated", False)
+    coefficients = 2 * len(image.getbands()) * width * height if image.info.get("progressive") else 0
+    reserve_memory(coefficients + (2 if is_animated else 1) * _bytes_per_pixel(image) * image.width * image.height)
     return resized(_layers(_shown_frame(image) if is_animated else image), region, size)
+
+
+def _bytes_per_pixel(image: Image.Image) -> int:
+    """At the peak of decoding. Pillow keeps 4 for each copy, and some libraries hold the whole picture beside it."""
+    copies = 1 if image.mode in ("L", "RGB", "CMYK") and not image.has_transparency_data else 3
+    return 4 * copies + (0 if image.format in ("JPEG", "MPO", "PNG", "GIF", "BMP") else 8)
 
 
 def _layers(image: Image.Image) -> Image.Image:

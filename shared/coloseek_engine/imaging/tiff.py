@@ -15,7 +15,7 @@ from coloseek.limits import MAX_PAGES, MAX_PIXELS, MIB, check_limit
 from coloseek.types.boxes import Box
 from coloseek_engine.arrays import Array
 from coloseek_engine.imaging import rasters
-from coloseek_engine.imaging.page import Page, Size, camera_time, resized, valid_orientation
+from coloseek_engine.imaging.page import Page, Size, camera_time, reserve_memory, resized, valid_orientation
 
 _COLORS = {PHOTOMETRIC.MINISWHITE: 1, PHOTOMETRIC.MINISBLACK: 1, PHOTOMETRIC.RGB: 3}
 _BAND_PIXELS = 2**18  # are converted at a time
@@ -67,6 +67,8 @@ def _cut(page: TiffPage, region: Box, size: Size) -> Image.Image:
     colors, shape = _COLORS[PHOTOMETRIC(page.photometric)], (page.imagelength, page.imagewidth)
     alpha_kind = page.extrasamples[0] if page.extrasamples and page.samplesperpixel == colors + 1 else None
     has_alpha = alpha_kind in (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
+    piece = 2 * math.prod(page.chunks) * page.dtype.itemsize  # undoing a predictor copies it
+    reserve_memory(piece + (2 * colors + 4) * math.prod(shape))
     black, white, no_data = _levels(page, colors)
     if page.photometric == PHOTOMETRIC.MINISWHITE:
         black, white = white, black

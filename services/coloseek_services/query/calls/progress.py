@@ -16,6 +16,7 @@ from coloseek_services.catalog import collections, listing
 from coloseek_services.catalog.state import CollectionState, read_state
 from coloseek_services.catalog.tables import PENDING, State
 from coloseek_services.query.calls import features, reads
+from coloseek_services.runtime.budget import AbandonedError, current_deadline
 from coloseek_services.runtime.worker import kind_name
 from coloseek_services.scheduler.context import Context
 from coloseek_services.scheduler.plan import needs_model, plan
@@ -64,6 +65,8 @@ def wait(context: Context, name: str, version: int, settled: bool, seconds: floa
             if done or time.monotonic() >= deadline:
                 return calls.WaitResponse(done=done, status=_status(db, read_state(db, collection.id)))
         context.stopping.check()
+        if current_deadline.get().has_passed():
+            raise AbandonedError
         catalog.await_commit(seen, min(_POLL_SECONDS, deadline - time.monotonic()))
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 import grpc
 
+from coloseek.client.connection import KEEPALIVE_OPTIONS
 from coloseek.errors import InvalidInputError
 from coloseek.limits import MAX_MESSAGE_BYTES
 from coloseek.v1.shard_service_pb2 import IntroduceRequest
@@ -31,6 +32,7 @@ _OPTIONS = [
     ("grpc.enable_http_proxy", 0),
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 500),
+    *KEEPALIVE_OPTIONS,
 ]
 _log = logging.getLogger(__name__)
 

@@ -38,6 +38,7 @@ def as_replica(query: Service, context: Context, searcher: Searcher) -> Service:
         calls.DESCRIPTOR.services_by_name["ShardService"],
         partial(stubs.add_ShardServiceServicer_to_server, servicer),
         dict.fromkeys(["Introduce", "Ask"], Role.READ),
+        is_internal=True,
     )
     metrics.watch_replica(searcher.snapshots.lag, searcher.peers.coverage)
     return replace(query, prepare=prepare, retire=retire, close=close, companions=[shards] if settings.peers else [])
