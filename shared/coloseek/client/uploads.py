@@ -1,11 +1,14 @@
 """Turning what a caller adds into requests: files are read as they are needed, and batched."""
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import starmap
+from typing import Any
 
 from coloseek import wire
 from coloseek.errors import InvalidInputError
 from coloseek.limits import MIB
-from coloseek.types.files import read_image
+from coloseek.types.files import is_image, read_image
 from coloseek.types.values import ItemResult, NewImage
 from coloseek.v1 import query_service_pb2
 
@@ -13,6 +16,22 @@ Upload = query_service_pb2.NewImage | ItemResult  # the latter if the image fail
 
 _BATCH_IMAGES = 128
 _BATCH_BYTES = 16 * MIB
+
+
+def new_images(images: Any) -> Iterator[NewImage]:
+    """From any of the forms that `add` takes."""
+    if isinstance(images, Mapping):
+        yield from starmap(NewImage, images.items())
+        return
+    is_lone = isinstance(images, str) or is_image(images) or not isinstance(images, Iterable)
+    for image in [images] if is_lone else images:
+        if isinstance(image, str | os.PathLike):
+            image = NewImage(os.fspath(image), image)
+        if not isinstance(image, NewImage):
+            raise InvalidInputError(
+                f'a {type(image).__name__} has no id; write add({{"ID": image}}) or add([NewImage("ID", image)])'
+            )
+        yield image
 
 
 def upload_batches(images: Iterable[NewImage]) -> Iterator[list[Upload]]:

@@ -1,9 +1,10 @@
 """What a Client takes and returns. protos/coloseek/v1 describes the same fields on the wire."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
 from coloseek.errors import ColoSeekError
 from coloseek.types.boxes import Box
@@ -159,8 +160,10 @@ class Hit:
     leaves: Sequence[LeafMatch] = ()  # in the order in which the query names them
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class SearchResult:
+    """It iterates over its hits, and shows them with their boxes in a notebook."""
+
     hits: list[Hit]
     complete: bool  # false if the search stopped early to meet its deadline
     generation: int
@@ -171,6 +174,37 @@ class SearchResult:
     unknown_keys: list[str] = field(default_factory=list)  # those of `where` that no image has
     notes: list[str] = field(default_factory=list)  # sentences for the user
     learned: Learned | None = None  # after feedback
+
+    def __iter__(self) -> Iterator[Hit]:
+        return iter(self.hits)
+
+    def __len__(self) -> int:
+        return len(self.hits)
+
+    def __getitem__(self, number: int) -> Hit:
+        return self.hits[number]
+
+    def to_records(self) -> list[dict[str, object]]:
+        """A flat dictionary for each hit, as `pandas.DataFrame` takes them."""
+        return [
+            {"image_id": it.image_id, "score": it.score, **asdict(it.box), "mirrored": it.mirrored} for it in self.hits
+        ]
+
+    def pictured_by(self, thumbnails: Callable[[list[str]], Mapping[str, Thumbnail]]) -> Self:
+        """Says where a notebook gets the pictures. That is no part of the value, and is not copied or pickled."""
+        vars(self)["_thumbnails"] = thumbnails
+        return self
+
+    def __getstate__(self) -> dict[str, object]:
+        return {it.name: getattr(self, it.name) for it in fields(self)}
+
+    def _repr_html_(self) -> str:
+        from coloseek.types.notebook import SHOWN_HITS, result_html
+
+        thumbnails = {}
+        with suppress(KeyError, ValueError, ColoSeekError):  # it has no client, or one that is closed
+            thumbnails = vars(self)["_thumbnails"]([hit.image_id for hit in self.hits[:SHOWN_HITS]])
+        return result_html(self, thumbnails)
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import fields, replace
 from datetime import UTC, datetime
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from google.rpc import code_pb2, error_details_pb2, status_pb2
 
@@ -112,8 +112,10 @@ def metadata_from_wire(metadata: Mapping[str, image_pb2.Value]) -> dict[str, val
     return {key: _value_from_wire(metadata[key]) for key in sorted(metadata)}
 
 
-def value_to_wire(key: str, value: object) -> image_pb2.Value:
+def value_to_wire(key: str, value: Any) -> image_pb2.Value:
     what = f"the metadata value of {key!r}"
+    if hasattr(value, "dtype") and hasattr(value, "tolist"):  # from numpy, whose finest times would become integers
+        value = (value.astype("datetime64[us]") if value.dtype.kind == "M" else value).tolist()
     match value:
         case bool():
             return image_pb2.Value(flag=value)

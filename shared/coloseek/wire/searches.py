@@ -1,24 +1,38 @@
 """Searches, filters and hits between Python values and protobuf messages."""
 
+import re
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time
+from typing import Any
 
 from coloseek.errors import ColoSeekError, InvalidInputError
 from coloseek.limits import MAX_TOP, check_limit
 from coloseek.query import tree
+from coloseek.query.examples import Example
+from coloseek.query.leaves.like import like
 from coloseek.query.searches import Condition, Scalar, Search, Where, conditions_on
 from coloseek.query.text import parse, parse_where
 from coloseek.types import values
 from coloseek.types.feedback import Learned
+from coloseek.types.files import is_image
 from coloseek.v1 import image_pb2, query_pb2
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire import box_from_wire, box_to_wire, failure_from_wire, ids_to_wire, text_to_wire, value_to_wire
 from coloseek.wire.feedback import feedback_to_wire
 from coloseek.wire.records import from_wire, to_wire
 
+_IMAGE_NAME = re.compile(r'[^"]*\.[a-z]{3,4}', re.IGNORECASE)
+
+
+def as_query(value: Any) -> tree.Query:
+    """From a query, its text, or an image to look for. A query's text ends in a parenthesis, and a name in a suffix."""
+    if isinstance(value, str):
+        return like(value) if _IMAGE_NAME.fullmatch(value) else parse(value)
+    return like(value) if isinstance(value, Example) or is_image(value) else tree.checked_query(value)
+
 
 def query_to_wire(query: tree.Query | str) -> query_pb2.Query:
-    root = parse(query) if isinstance(query, str) else tree.checked_query(query)
+    root = as_query(query)
     list(tree.walk(root, nested=True))  # which refuses one that is too deep for protobuf
     return to_wire(root, query_pb2.Query)
 

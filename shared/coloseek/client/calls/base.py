@@ -15,7 +15,7 @@ Item = TypeVar("Item")
 class Calls:
     def __init__(self, connection: Connection, collection: str, timeout: float | None) -> None:
         self.collection = collection_name(collection)
-        self._call, self._timeout = connection.call, timeout
+        self._connection, self._call, self._timeout = connection, connection.call, timeout
         self._channel, self._stub = connection.channel, QueryServiceStub(connection.channel)
 
     def _limit(self, timeout: float | None) -> float | None:

@@ -8,7 +8,8 @@ from itertools import count
 from coloseek import wire
 from coloseek.client.calls.base import batches
 from coloseek.client.calls.collections import CollectionCalls
-from coloseek.client.uploads import upload_batches
+from coloseek.client.connection import PathLike
+from coloseek.client.uploads import new_images, upload_batches
 from coloseek.limits import MAX_BATCH_ITEMS, MAX_SIDE
 from coloseek.types.checks import check_whole
 from coloseek.types.files import ImageFile
@@ -31,7 +32,7 @@ _WORKING_COPIES_PER_CALL = 32
 class ImageCalls(CollectionCalls):
     def add(
         self,
-        images: Mapping[str, ImageFile] | Iterable[NewImage],
+        images: Mapping[str, ImageFile] | Iterable[NewImage | PathLike] | NewImage | PathLike,
         *,
         wait: bool = False,
         replace_other_sources: bool = False,
@@ -39,14 +40,13 @@ class ImageCalls(CollectionCalls):
     ) -> WriteResult:
         """Add or replace any number of images, creating the collection if need be. Each gets its own result.
 
+        A path without an id is its own id.
         On return they are safely stored. With `wait` they are also searchable, or their results say why not.
         The further pages of a TIFF or PDF become images of their own, "ID#2" and so on.
         """
-        if isinstance(images, Mapping):
-            images = [NewImage(image_id, file) for image_id, file in images.items()]
         items: list[ItemResult] = []
         generation = 0
-        for batch, batch_id in zip(upload_batches(images), _request_ids(request_id), strict=False):
+        for batch, batch_id in zip(upload_batches(new_images(images)), _request_ids(request_id), strict=False):
             request = calls.AddImagesRequest(
                 collection=self.collection,
                 images=[upload for upload in batch if not isinstance(upload, ItemResult)],
