@@ -31,6 +31,11 @@ def test_a_prefix_is_kept_in_step(cli, bucket, make_folder):
     bucket.delete([f"{top}/{key}" for key in ("bare", "notes.txt", "empty.jpg")])
     assert cli.index(f"{source}/") == {"changed": 1, "removed": 1, "skipped": 1}
 
+    cli.json("labels", "add", "mine", "a.jpg")
+    bucket.rename(f"{top}/a.jpg", f"{top}/new/a.jpg")
+    assert cli.index(source, "--prefix", "s3") == {"moved": 2}
+    assert cli.json("get", "s3/new/a.jpg")[0]["labels"][0]["name"] == "mine"
+
 
 def test_wrong_credentials_get_one_line_without_them(cli, bucket, monkeypatch):
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong-secret")

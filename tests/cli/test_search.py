@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from coloseek_services.cli.inputs.batch import BatchLine
+from coloseek_services.cli.inputs.jsonl import read_lines
 from tests.imaging.gallery import PART
 
 
@@ -30,6 +32,29 @@ def test_the_table_sets_unsure_hits_apart_and_the_sheet_shows_the_box(cli, photo
     assert (np.ptp(columns), np.ptp(rows)) == pytest.approx((PART.width * 280 / 300, PART.height * 280 / 300), rel=0.15)
     assert cli("search", photos / "1.jpg", "--sheet", "hits.png").status == 0
     assert "not an earlier sheet" in cli.refusal("search", photos / "1.jpg", "--sheet", photos / "2.jpg")
+
+
+def test_the_heading_claims_no_more_than_is_known(cli, photos):
+    cli.json("labels", "add", "mine", "0.jpg", "1.jpg", "2.jpg")
+    for arguments, heading in {
+        ("--query", 'has_label("mine")', "--top", 2): "Found in at least 2 images",
+        ("--query", 'has_label("mine")'): "Found in 3 images:",
+        ("--id", "0.jpg", "--similar"): "4 images, the closest first",
+    }.items():
+        assert cli("search", *arguments).out.startswith(heading)
+
+
+def test_a_batch_key_that_looks_like_an_option_is_refused(plain_cli, tmp_path):
+    def write(line, example):
+        (tmp_path / "batch").write_text(json.dumps({"id": 1, "examples": [{"file": "a.jpg"} | example]} | line))
+        return tmp_path / "batch"
+
+    for key in ("bbox", "box", "excludes", "Exclude", "exlude", "filter", "olny", "wehre", "min-score", "topK", "page"):
+        assert f'line 1: "{key}"' in plain_cli.refusal("search", "--batch", write({key: 1}, {}))
+    for key in ("bbox", "Box", "wieght", "pages", "where", "x"):
+        assert f'examples: 0: "{key}"' in plain_cli.refusal("search", "--batch", write({}, {key: 1}))
+    own = ("task", "relevant", "note", "title", "query_id", "width", "height", "source", "tags", "when", "user", "type")
+    assert len(read_lines(write(dict.fromkeys(own, 1), dict.fromkeys(own, 1)), BatchLine)) == 1
 
 
 def test_a_batch_saved_on_windows_reads_like_a_clean_one(cli, photos):

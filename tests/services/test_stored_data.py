@@ -1,6 +1,6 @@
 """Formats, damage, storage faults and clean-up, with the jobs run by hand."""
 
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -26,6 +26,7 @@ from coloseek_services.store.backup import back_up
 from coloseek_services.store.loading import load_model
 from coloseek_services.store.storage import open_storage
 from coloseek_services.training import job
+from tests.services.backends import new_database
 from tests.services.workbench import Workbench
 
 THREE = {"a": 1, "b": 2, "c": 3}
@@ -88,6 +89,18 @@ def test_a_catalog_that_is_no_database_is_named(tmp_path):
     (tmp_path / database.FILE_NAME).write_text("not a database, " * 100)
     with pytest.raises(DataLossError, match="catalog is damaged"):
         open_storage(Settings(data=tmp_path))
+
+
+def test_a_missing_or_empty_catalog_beside_stored_files_is_refused(filled, places, request, tmp_path):
+    settings = filled.context.settings
+    filled.storage.catalog.close()
+    if places:
+        settings = Settings(data=tmp_path, **places | {"catalog": new_database(request.getfixturevalue("postgres"))})
+    for harm in (Path.unlink, lambda path: path.write_bytes(b"")):
+        if not places:
+            harm(tmp_path / database.FILE_NAME)
+        with pytest.raises(PreconditionError, match="restore a backup"):
+            open_storage(settings)
 
 
 @pytest.mark.parametrize("kind", ["segment", "model"])

@@ -64,6 +64,10 @@ def touch(db: Connection, name: str) -> None:
     db.execute(_CHANGE, {"names": [name], "now": time.time()})
 
 
+def are_any_known(db: Connection) -> bool:
+    return db.scalar(select(files.c.name).limit(1)) is not None
+
+
 def are_any_named(db: Connection) -> bool:
     return db.scalar(select(files.c.name).where(files.c.used > 0).limit(1)) is not None
 

@@ -8,14 +8,12 @@ from typing import Annotated
 import typer
 
 from coloseek.errors import ColoSeekError
-from coloseek_services.cli.commands import cluster, collection, colors, features, images, labels, maintenance
-from coloseek_services.cli.commands.backup import backup
+from coloseek_services.cli.commands import collection, colors, features, images, labels, maintenance, storage
 from coloseek_services.cli.commands.demo import demo
-from coloseek_services.cli.commands.evaluate import evaluate
+from coloseek_services.cli.commands.evaluation import evaluate
 from coloseek_services.cli.commands.index import index
 from coloseek_services.cli.commands.inspect import inspect
-from coloseek_services.cli.commands.overview import overview
-from coloseek_services.cli.commands.search import search
+from coloseek_services.cli.commands.search import overview, search
 from coloseek_services.cli.commands.serve import serve
 from coloseek_services.cli.render.output import note, say
 
@@ -33,9 +31,9 @@ for command in (collection.status, images.get, images.metadata, images.delete):
     app.command()(command)
 app.command("eval")(evaluate)
 app.command("list")(images.list_images)
-for command in (maintenance.failed, maintenance.verify, maintenance.rebuild, maintenance.compact, backup):
+for command in (maintenance.failed, maintenance.verify, maintenance.rebuild, maintenance.compact, storage.backup):
     app.command()(command)
-for command in (cluster.reshard, cluster.move, cluster.migrate, serve, demo):
+for command in (storage.reshard, storage.move, storage.migrate, serve, demo):
     app.command()(command)
 app.add_typer(collection.app, name="collection")
 app.add_typer(features.app, name="features")

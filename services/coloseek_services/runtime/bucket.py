@@ -79,6 +79,10 @@ class BucketStore:
     def create(self) -> None:
         self.write(_MARKER, [b"ColoSeek keeps its files here. Copy this one with them.\n"])
 
+    def names(self) -> Iterator[str]:
+        with self._errors(_MARKER):
+            yield from (found["path"] for page in self._patient.list() for found in page)
+
     def delete(self, name: str) -> None:
         with self._errors(name), suppress(FileNotFoundError):
             self._patient.delete(name)

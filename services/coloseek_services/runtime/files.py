@@ -38,6 +38,9 @@ class FileStore(Protocol):
 
     def create(self) -> None: ...
 
+    def names(self) -> Iterator[str]:
+        """Of all the files in this place, a stranger's too."""
+
     def delete(self, name: str) -> None:
         """Does nothing if there is no such file."""
 
@@ -89,6 +92,9 @@ class FolderStore:
     def create(self) -> None:
         self.root.mkdir(parents=True, exist_ok=True)
         sync_folder(self.root.parent)
+
+    def names(self) -> Iterator[str]:
+        return (path.name for path in self.root.glob("??/*"))
 
     def delete(self, name: str) -> None:
         with self._errors(name):

@@ -1,5 +1,6 @@
 """The catalog and the file store together: the truth about every collection."""
 
+import re
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from coloseek_services.runtime.records import Blob
 from coloseek_services.runtime.settings import Settings
 
 FILES_FOLDER = "files"
+_OWN_NAME = re.compile(r"[0-9a-f]{32}\.[a-z]+")
 _RUN_BYTES = 8 * MIB
 
 
@@ -90,11 +92,16 @@ def catalog_url(settings: Settings) -> URL:
     return dialects.file_url(settings.data / database.FILE_NAME)
 
 
-def open_storage(settings: Settings) -> Storage:
-    """SQLite is migrated on the spot. PostgreSQL is not, since older processes may still be using it."""
+def open_storage(settings: Settings, to_fill: bool = False) -> Storage:
+    """SQLite is migrated on the spot. PostgreSQL is not, since older processes may still be using it.
+
+    An empty catalog beside stored files is refused, unless it is opened `to_fill` it from a backup.
+    """
     catalog, store = Catalog(catalog_url(settings)), _open_store(settings)
     if catalog.is_remote and not settings.files:  # each machine would take the others' files for lost
         raise InvalidInputError("with PostgreSQL, set COLOSEEK_FILES to a bucket or a folder that all processes share")
+    if not to_fill:
+        _refuse_lost_catalog(catalog, store)
     if not catalog.is_remote:
         catalog.migrate()
     elif (found := catalog.format_version()) < database.FORMAT_VERSION:
@@ -118,6 +125,22 @@ def open_existing(settings: Settings) -> Storage:
     if url.drivername == "sqlite" and not Path(str(url.database)).exists():
         raise NotFoundError(f"there is no catalog at {url.database}")
     return open_storage(settings)
+
+
+def _refuse_lost_catalog(catalog: Catalog, store: FileStore) -> None:
+    def is_empty() -> bool:
+        if not catalog.format_version():
+            return True
+        with catalog.read() as db:
+            return not files.are_any_known(db)
+
+    # Asked again, since another process may have stored the first file meanwhile.
+    if is_empty() and store.exists() and any(map(_OWN_NAME.fullmatch, store.names())) and is_empty():
+        catalog.close()
+        raise PreconditionError(
+            f"the catalog is missing or empty, but {store} holds stored files. Put the catalog back, or restore a "
+            "backup: the labels and metadata are only there. To start afresh, move those files away"
+        )
 
 
 def _open_store(settings: Settings) -> FileStore:

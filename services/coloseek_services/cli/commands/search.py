@@ -1,4 +1,4 @@
-"""`coloseek search`."""
+"""`coloseek search` and `overview`."""
 
 import sys
 import time
@@ -31,6 +31,7 @@ from coloseek_services.cli.render.output import (
     plural,
     progress_bar,
     say,
+    say_columns,
     say_json,
 )
 from coloseek_services.cli.target import Target, with_target
@@ -104,6 +105,33 @@ def search(
         return search_one(client, name, replace(options, query=wanted), sheet, as_json=target.json)
 
 
+@with_target
+def overview(
+    target: Target,
+    groups: Annotated[int, typer.Option(metavar="N", help="Most groups.")] = 12,
+    zoom: Annotated[
+        list[int] | None, typer.Option(metavar="N", min=1, help="Divide the group with this number; repeatable.")
+    ] = None,
+    query: Annotated[str | None, typer.Option(metavar="TEXT", help="Only the images that answer this.")] = None,
+    where: WhereOption = None,
+) -> None:
+    """Divide a collection into groups of similar images."""
+    wanted, passing = None if query is None else read_query(query), read_where(where)
+    with target.connect() as client:
+        seen = client.overview(groups, query=wanted, where=passing)
+        for number in zoom or ():
+            if number > len(seen.groups):
+                raise InvalidInputError(f"there is no group {number} among {plural(len(seen.groups), 'group')}")
+            seen = client.overview(groups, query=wanted, where=passing, zoom=seen.groups[number - 1].zoom)
+    if target.json:
+        listed = [{"image_id": it.image_id, "size": it.size, "sample_ids": it.sample_ids} for it in seen.groups]
+        say_json({"images": seen.images, "exact": seen.exact, "groups": listed})
+        return
+    say(f"{'' if seen.exact else 'About '}{plural(seen.images, 'image')} in {plural(len(seen.groups), 'group')}.")
+    if rows := [(n, it.size, it.image_id, "  ".join(it.sample_ids[:3])) for n, it in enumerate(seen.groups, 1)]:
+        say_columns([("#", "images", "typical", "others"), *rows], right=(0, 1))
+
+
 def search_one(client: "Client", name: str, wanted: Search, sheet: Path | None, *, as_json: bool) -> None:
     try:
         with perhaps_compiling():
@@ -160,7 +188,7 @@ def _answer(client: "Client", query_id: str | int, wanted: Search, *, as_json: b
     if as_json:
         say_json({"id": query_id, "took_ms": took_ms, **result_json(result, wanted.occurrences)})
     else:
-        say_hits(result.hits, is_first_page=not wanted.page_token)
+        say_hits(result, wanted)
         note_rejected(result.rejected)
         if result.learned:
             note(result.learned.summary)

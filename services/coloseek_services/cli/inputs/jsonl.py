@@ -2,15 +2,43 @@
 
 import io
 import json
+import re
+from collections.abc import Mapping
 from datetime import datetime
+from difflib import SequenceMatcher
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, model_validator
 
 from coloseek.errors import InvalidInputError
 
 Line = TypeVar("Line", bound=BaseModel)
+
+
+class OpenObject(BaseModel, coerce_numbers_to_str=True):
+    """It may have keys of the caller's own, but none that looks like a mistyped or misplaced option."""
+
+    advice: ClassVar[Mapping[str, str]] = {}  # by the keys, parted by spaces, that are meant as options
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_no_stray_option(cls, given: Any) -> Any:
+        options = {name: f'did you mean "{name}"?' for name in cls.model_fields}
+        options |= {key: text for keys, text in cls.advice.items() for key in keys.split()}
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields and (meant := next((it for it in options if _looks_like(key, it)), None)):
+                raise ValueError(f'"{key}" would have no effect: {options[meant]}')
+        return given
+
+
+def _looks_like(key: str, option: str) -> bool:
+    """The same but for case, separators, a plural, the order of its letters, or one letter in a long word."""
+    key, option = (re.sub(r"[\W_]", "", it.lower()) for it in (key, option))
+    if key.removesuffix("s") == option.removesuffix("s") or sorted(key) == sorted(option):
+        return key != "ids"
+    is_comparable = len(option) > 3 and abs(len(key) - len(option)) <= 1 and key != "height"
+    return is_comparable and SequenceMatcher(None, key, option).ratio() >= 0.8
 
 
 def read_lines(path: Path, shape: type[Line]) -> dict[int, Line]:

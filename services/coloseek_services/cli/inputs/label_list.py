@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from pathlib import Path
+from typing import ClassVar
 
 from pydantic import BaseModel
 
 from coloseek.errors import InvalidInputError, about
 from coloseek.types.labels import Label
-from coloseek_services.cli.inputs.jsonl import read_lines
+from coloseek_services.cli.inputs.jsonl import OpenObject, read_lines
 
 
 class _Entry(BaseModel, extra="forbid"):
@@ -16,7 +17,8 @@ class _Entry(BaseModel, extra="forbid"):
     box: tuple[float, float, float, float] | None = None
 
 
-class _Line(BaseModel, coerce_numbers_to_str=True):
+class _Line(OpenObject):
+    advice: ClassVar = {"box bbox probability": 'it belongs in one of the "labels"'}
     id: str
     labels: list[_Entry | str]
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 
+from coloseek.query.searches import Search
+from coloseek.query.tree import Query, walk
 from coloseek.types.boxes import Box
 from coloseek.types.values import SURE_SCORE, Hit, LeafMatch, Occurrence, SearchResult
 from coloseek_services.cli.render.output import note, plural, say, say_columns, score_text
@@ -43,13 +45,28 @@ def _place_json(place: Hit | LeafMatch | Occurrence) -> dict[str, object]:
     return {"score": place.score, "box": sides, "mirrored": place.mirrored}
 
 
-def say_hits(hits: Sequence[Hit], *, is_first_page: bool) -> None:
+def only_ranks(wanted: Search) -> bool:
+    """Whether the scores merely order the hits, so that none can be called found."""
+    if not isinstance(wanted.query, Query):  # feedback alone
+        return wanted.goal != "object"
+    return any(visit.leaf.traits.ranks for visit in walk(wanted.query))
+
+
+def say_hits(result: SearchResult, wanted: Search) -> None:
+    hits, image = result.hits, "more image" if wanted.page_token else "image"
+    if hits and only_ranks(wanted):
+        say(f"{plural(len(hits), image)}, the closest first (this search only ranks):")
+        _say_table(hits, 1)
+        return
     sure = sum(hit.score >= SURE_SCORE for hit in hits)
-    if sure:
-        say(f"Found in {plural(sure, 'image' if is_first_page else 'more image')}:")
-        _say_table(hits[:sure], 1)
+    if not sure:
+        say(f"No {'other ' if wanted.page_token else ''}sure match.")
+    elif sure == len(hits) and result.next_page_token:
+        say(f"Found in at least {plural(sure, image)}; a larger --top shows any others:")
     else:
-        say(f"No {'' if is_first_page else 'other '}sure match.")
+        say(f"Found in {plural(sure, image)}:")
+    if sure:
+        _say_table(hits[:sure], 1)
     if hits[sure:]:
         say()
         say(f"Less likely (score under {SURE_SCORE}):")

@@ -15,7 +15,7 @@ from coloseek_services.cli.target import Target, with_target
 
 if TYPE_CHECKING:
     from coloseek.client.blocking import Client
-    from coloseek_services.cli.inputs.labelled_queries import LabelledQuery
+    from coloseek_services.cli.inputs.batch import LabelledQuery
 
 _RUN_FILE, _QRELS_FILE = "run.trec", "qrels.trec"
 
@@ -30,7 +30,7 @@ def evaluate(
 ) -> None:
     """Score the collection on your own labelled queries."""
     from coloseek_engine.evaluation.trec import qrels_lines, run_lines
-    from coloseek_services.cli.inputs.labelled_queries import read_labelled
+    from coloseek_services.cli.inputs.batch import read_labelled
 
     queries, run = read_labelled(labels), {}
     with target.connect() as client:

@@ -1,4 +1,4 @@
-"""`coloseek migrate`, `move` and `reshard`."""
+"""`coloseek migrate`, `move`, `reshard` and `backup`."""
 
 from contextlib import closing
 from dataclasses import asdict
@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from coloseek.errors import InvalidInputError
-from coloseek_services.cli.commands.serve import CatalogOption, DataOption, JsonOption
-from coloseek_services.cli.render.output import plural, progress_bar, say, say_json
+from coloseek.errors import DataLossError, InvalidInputError
+from coloseek_services.cli.commands.serve import CatalogOption, DataOption, FilesOption, JsonOption
+from coloseek_services.cli.render.output import note, plural, progress_bar, readable_bytes, say, say_json
 from coloseek_services.cli.target import Target, option, with_target
 
 
@@ -50,7 +50,7 @@ def move(
         raise InvalidInputError("--as needs --collection")
     source = open_existing(Settings(data=folder, catalog=None, files=None))
     with closing(source.catalog), alone_with(folder), TemporaryDirectory() as cache:
-        target = open_storage(load_settings(catalog=catalog, files=files, cache=cache))
+        target = open_storage(load_settings(catalog=catalog, files=files, cache=cache), to_fill=True)
         with source.catalog.read() as db:
             chosen = [collections.find(db, collection)] if collection else collections.list_all(db)
             states = [read_state(db, it.id) for it in chosen if not it.is_copy]
@@ -78,3 +78,28 @@ def reshard(target: Target, shards: Annotated[int, typer.Argument(metavar="SHARD
         say_json(asdict(status))
     else:
         say(f"Divided {plural(status.images, 'image')} into {plural(shards, 'shard')}.")
+
+
+def backup(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="A new or empty folder.")],
+    data: DataOption = None,
+    catalog: CatalogOption = None,
+    files: FilesOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Copy all collections, even while they are in use. The copy is a data folder."""
+    from coloseek_services.runtime.settings import load_settings
+    from coloseek_services.store.backup import back_up
+    from coloseek_services.store.storage import open_existing
+
+    storage = open_existing(load_settings(data=data, catalog=catalog, files=files))
+    with closing(storage.catalog):
+        result = back_up(storage, folder)
+    if json:
+        say_json(asdict(result))
+    else:
+        say(f"Copied and checked {plural(result.files, 'file')}, {readable_bytes(result.bytes)}.")
+    for cause in result.damage:
+        note(f"damaged: {cause}")
+    if result.damage:
+        raise DataLossError("the backup is complete but holds damaged files: run `coloseek verify`")
