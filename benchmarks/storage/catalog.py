@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sqlalchemy import URL, Connection
 
+from coloseek_engine.recipe import Recipe
 from coloseek_services.catalog import collections, dialects, files, images, ingest, listing, models
 from coloseek_services.catalog.database import Catalog
 from coloseek_services.catalog.state import read_state
@@ -36,7 +37,9 @@ def ingest_images(db: Connection, key: int, count: int) -> list[int]:
     uploads = [images.Upload(uuid.uuid4().hex, blob, 0, b"", "", "") for blob in new_blobs(db, key, count)]
     versions = images.add(db, key, uploads)
     stored = zip(versions, new_blobs(db, key, count), new_blobs(db, key, count), strict=True)
-    ingest.record_extracted(db, {version: ingest.Extracted(1, 1, copy, windows) for version, copy, windows in stored})
+    ingest.record_extracted(
+        db, {version: ingest.Extracted(1, 1, None, copy, windows) for version, copy, windows in stored}
+    )
     ingest.publish(db, key, versions, {models.of(db, key)[0].id: new_file(db, key)})
     return versions
 
@@ -55,7 +58,7 @@ def measure(url: URL) -> None:
     catalog.migrate()
     with catalog.write() as db:
         key = collections.create(db, "default").id
-        models.install(db, key, new_file(db, key), models.Training(200, 200, 0, 0))
+        models.install(db, key, new_file(db, key), Recipe.current(), models.Training(200, 200, 0, 0, 200))
     for size in SIZES:
         while count < size:
             with catalog.write() as db:

@@ -85,6 +85,12 @@ class UnavailableError(ColoSeekError):
     code = reason = "UNAVAILABLE"
 
 
+class UpgradingError(UnavailableError):
+    """The collection's index is being made again for this version. This passes by itself; the message says how far."""
+
+    reason = "UPGRADING"
+
+
 class DeadlineExceededError(ColoSeekError):
     """The time allowed ran out. A write may still have been accepted."""
 

@@ -21,7 +21,7 @@ class Model:
 
     def __init__(self, arrays: Arrays) -> None:
         self.arrays = {name: frozen(array) for name, array in arrays.items()}
-        self.recipe = Recipe.from_arrays(arrays) if "recipe" in arrays else Recipe.current()
+        self.recipe = Recipe.from_arrays(arrays)
         self._parts = {it.name: it.channel.open_model(group(it.name, self.arrays)) for it in self.recipe.ingredients}
 
     def __getitem__(self, channel: Channel[Fitted, Any]) -> Fitted:

@@ -44,6 +44,23 @@ class Recipe:
         chosen = [channel for name, channel in CHANNELS.items() if name in settings or not channel.is_optional]
         return cls(tuple(Ingredient(it.name, it.version, settings.get(it.name, "")) for it in chosen))
 
+    @property
+    def is_current(self) -> bool:
+        """Whether this code can read what it made, and add to that."""
+        return set(self.ingredients) == set(self.current(**self.settings).ingredients)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether this code is to replace what it made. One that is neither this nor current is left to later code."""
+        steps = [CHANNELS[it.name].version - it.version for it in self.ingredients if it.name in CHANNELS]
+        if any(steps):
+            return min(steps) >= 0
+        return len(steps) == len(self.ingredients) and not self.is_current
+
+    @property
+    def settings(self) -> dict[str, str]:
+        return {it.name: it.settings for it in self.ingredients}
+
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
         return cls(tuple(Ingredient(*entry) for entry in json.loads(text)))

@@ -20,7 +20,7 @@ class Segment:
 
     def __init__(self, arrays: Arrays) -> None:
         self.arrays = {name: frozen(array) for name, array in arrays.items()}
-        self.recipe = Recipe.from_arrays(arrays) if "recipe" in arrays else Recipe.current()
+        self.recipe = Recipe.from_arrays(arrays)
         self.sizes = self.arrays["sizes"]  # (rows, 2): width and height of the working copies
         self._tables = {it.name: it.channel.open_table(group(it.name, self.arrays)) for it in self.recipe.ingredients}
 

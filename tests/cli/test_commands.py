@@ -10,7 +10,7 @@ def test_collections_are_created_described_and_dropped(cli, make_folder):
     cli.json("collection", "create", name, "--detail", 2)
     assert name in cli.refusal("collection", "create", name)
     folder = make_folder({"a.jpg": 0})
-    assert "detail 2" in cli.refusal("index", folder, "--detail", 3)
+    assert "auto or from 1 to 4" in cli.refusal("index", folder, "--detail", 5)
     cli.index(folder)
     [status] = cli.json("collection", "describe", name)
     assert [status[key] for key in ("detail", "images", "pending", "failed")] == [2, 1, 0, 0]

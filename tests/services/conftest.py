@@ -6,9 +6,11 @@ import pytest
 
 from benchmarks.endurance.pictures import shapes
 from coloseek import Client
+from coloseek.types.pattern_training import DEFAULT_TRAINING
 from coloseek_engine.imaging.decode import read_working_copy
 from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.model import train_model
+from coloseek_engine.recipe import Recipe
 from coloseek_services.extraction.describing import prepare
 from coloseek_services.runtime.budget import Budget
 from coloseek_services.runtime.sandbox import Sandbox
@@ -31,7 +33,8 @@ def sandbox():
 
 @pytest.fixture(scope="session")
 def two_models():
-    return [train_model([Picture(read_working_copy(shapes(seed)))], seed=seed) for seed in range(2)]
+    recipe = Recipe.current(pattern=DEFAULT_TRAINING.to_json())
+    return [train_model([Picture(read_working_copy(shapes(seed)))], recipe, seed) for seed in range(2)]
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from coloseek.v1 import query_service_pb2 as calls
 from coloseek_engine.deadline import NEVER
 from coloseek_services.catalog import collections
 from coloseek_services.catalog.state import read_state
-from coloseek_services.extraction.job import extract_block
+from coloseek_services.extraction import service as extraction
 from coloseek_services.indexing.service import handle_job
 from coloseek_services.query.calls import reads, writes
 from coloseek_services.query.calls.searches import Searcher
@@ -21,6 +21,7 @@ from coloseek_services.query.service import Servicer
 from coloseek_services.runtime.settings import Settings
 from coloseek_services.runtime.worker import Stopping
 from coloseek_services.scheduler.context import Context
+from coloseek_services.scheduler.dispatcher import QUEUE_NAMES
 from coloseek_services.scheduler.plan import plan
 from coloseek_services.store.storage import open_storage
 from coloseek_services.training.job import train_if_due
@@ -101,8 +102,8 @@ class Workbench:
             self._run(job)
 
     def _run(self, job):
-        if job.kind == job_pb2.JOB_KIND_EXTRACT:
-            extract_block(self.context, self.sandbox, job.collection_id, job.part)
+        if QUEUE_NAMES[job.kind] == "extract":
+            extraction.handle_job(self.context, self.sandbox, job)
         elif job.kind == job_pb2.JOB_KIND_TRAIN:
             train_if_due(self.context, job.collection_id)
         else:

@@ -38,7 +38,7 @@ class DroppedError(NotFoundError):
 class Collection:
     id: int
     name: str
-    detail: int
+    stored_detail: int
     created_at: float
     generation: int
     last_version: int
@@ -52,6 +52,13 @@ class Collection:
     successor_id: int | None = None
     copied_version: int = 0
     retired_at: float | None = None
+    fixed_detail: bool = False
+    writes: int = 0
+
+    @property
+    def detail(self) -> int | None:
+        """None if the working size follows each picture."""
+        return self.stored_detail if self.fixed_detail or self.stored_detail > 1 else None
 
     @property
     def recipe(self) -> Recipe:
@@ -114,27 +121,31 @@ def retired(db: Connection, since: float) -> list[int]:
 def create(
     db: Connection,
     name: str,
-    detail: int = 1,
+    detail: int | None = None,
     training: PatternTraining = DEFAULT_TRAINING,
     shards: int = 1,
     features: Sequence[str] = (),
 ) -> Collection:
     """The caller has checked the features' specs."""
     name = checked_name(name)
-    check_detail(detail)
     check_shards(shards)
+    settings = {"name": name, "pattern_training": training.to_json(), "shards": shards, **_detail_columns(detail)}
     lock_names(db)
     if _named(db, name):
         raise AlreadyExistsError(f"there is already a collection named {name!r}")
-    settings = {"name": name, "detail": detail, "pattern_training": training.to_json(), "shards": shards}
     db.execute(insert(collections).values(created_at=time.time(), features=_distinct(features), **settings))
     return find(db, name)
 
 
 def set_features(db: Connection, collection: Collection, specs: Sequence[str]) -> None:
-    """If they differ, asks for the rebuild that fills them in. The caller has checked the specs."""
+    """The recipe changes with them, so a new model follows. The caller has checked the specs."""
     if set(specs) != set(collection.features):
-        change(db, collection.id, features=_distinct(specs), rebuilds=collection.rebuilds + 1)
+        change(db, collection.id, features=_distinct(specs))
+
+
+def set_detail(db: Connection, collection_id: int, detail: int | None) -> None:
+    """For the images that are decoded from now on."""
+    change(db, collection_id, **_detail_columns(detail))
 
 
 def drop(db: Connection, collection_id: int) -> None:
@@ -157,9 +168,14 @@ def advance(db: Connection, collection_id: int) -> int:
     return int(db.execute(_ADVANCE, {"key": collection_id}).scalar_one())
 
 
-def check_detail(detail: int) -> None:
-    if not 1 <= detail <= MAX_DETAIL:
-        raise InvalidInputError(f"detail must be from 1 to {MAX_DETAIL}, not {detail}")
+def _detail_columns(detail: int | None) -> dict[str, int]:
+    check_detail(detail)
+    return {"detail": detail or 1, "fixed_detail": detail is not None}
+
+
+def check_detail(detail: int | None) -> None:
+    if detail is not None and not 1 <= detail <= MAX_DETAIL:
+        raise InvalidInputError(f"detail must be automatic or from 1 to {MAX_DETAIL}, not {detail}")
 
 
 def _existing(db: Connection, statement: Executable, collection_id: int) -> Collection:
@@ -219,8 +235,3 @@ def shard_of(image_id: str, shards: int) -> int:
 def check_shards(shards: int) -> None:
     if not 1 <= shards <= MAX_SHARDS:
         raise InvalidInputError(f"a collection has 1 to {MAX_SHARDS} shards, not {shards}")
-
-
-def scaled(images: int, detail: int) -> int:
-    """How many images at this detail take the memory of so many at detail 1."""
-    return images // detail**2

@@ -146,6 +146,8 @@ def _insert(db: Connection, collection: collections.Collection, rows: Sequence[d
         row |= _naming(row["image_id"], collection)
         row |= {"collection_id": collection.id, "changed_at": now}
     versions = sorted(db.scalars(_INSERT, rows))  # given out in the order of the rows, but returned in any
-    collections.change(db, collection.id, last_version=versions[-1], written_at=now)
+    collections.change(
+        db, collection.id, last_version=versions[-1], written_at=now, writes=collection.writes + len(rows)
+    )
     successors.note_changes(db, versions)
     return versions

@@ -1,5 +1,6 @@
 """A write's way from upload to searchable. Each step passes over writes that have moved on or gone."""
 
+import math
 import time
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,11 +8,14 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, bindparam, update
 
 from coloseek.errors import ColoSeekError
+from coloseek_engine.imaging.decode import working_size
 from coloseek_services.catalog import blobs, collections, images, listing, models, segments, successors, tables
 from coloseek_services.catalog.dialects import among
 from coloseek_services.catalog.tables import Content, State
 from coloseek_services.runtime.records import Blob
 
+DECODER = 2  # raised when the same file would give a better working copy
+_ORDINARY_PIXELS = 640 * 480
 _UPDATE_ONE = update(tables.images).where(tables.images.c.version == bindparam("key"))
 _UPDATE_MANY = update(tables.images).where(among(tables.images.c.version, "versions"))
 
@@ -20,8 +24,26 @@ _UPDATE_MANY = update(tables.images).where(among(tables.images.c.version, "versi
 class Extracted:
     width: int
     height: int
+    detail: int | None
     working_copy: Blob
     windows: Blob
+
+    @property
+    def columns(self) -> dict[str, int]:
+        size = working_size(self.width, self.height, self.detail)
+        copy = {"copy_side": max(size), "weight": max(1, round(math.prod(size) / _ORDINARY_PIXELS))}
+        return {"width": self.width, "height": self.height, "decoder": DECODER, **copy}
+
+
+def is_improvable(write: listing.Write, detail: int | None) -> bool:
+    """Whether its original would give another working copy today."""
+    if write.state == State.FAILED or not write.width:
+        return False
+    side = min(write.copy_side, max(write.width, write.height))
+    if side != max(working_size(write.width, write.height, detail)):
+        return True
+    # The first decoder lost transparency, and misread some samples, frames and color tags. Small JPEGs have none.
+    return write.decoder < DECODER and not write.image_id.lower().endswith((".jpg", ".jpeg"))
 
 
 def set_attempts(db: Connection, versions: Collection[int], attempts: int) -> None:
@@ -33,9 +55,7 @@ def record_extracted(db: Connection, results: Mapping[int, Extracted]) -> int:
     fresh = {w.version: results[w.version] for w in listing.writes(db, results) if w.state == State.UPLOADED}
     if fresh:
         common = {"state": State.EXTRACTED, "changed_at": time.time()}
-        db.execute(
-            _UPDATE_ONE, [{"key": v, "width": it.width, "height": it.height, **common} for v, it in fresh.items()]
-        )
+        db.execute(_UPDATE_ONE, [{"key": v, **it.columns, **common} for v, it in fresh.items()])
         blobs.attach(db, Content.WORKING_COPY, {version: it.working_copy for version, it in fresh.items()})
         blobs.attach(db, Content.WINDOWS, {version: it.windows for version, it in fresh.items()})
         blobs.detach(db, fresh, Content.UPLOAD)
@@ -64,11 +84,13 @@ def fail(db: Connection, collection_id: int, version: int, content: Content, blo
 def publish(db: Connection, collection_id: int, versions: Sequence[int], files_by_model: Mapping[int, str]) -> int:
     """Makes extracted writes live and forgets what they replace. Returns how many.
 
-    Each file is a segment with these versions as its rows. One of them must be for the serving model.
+    Each file is a segment with these versions as its rows. One of them must be for the serving model, or else, if
+    that is outdated, for the next.
     """
-    current = [model for model in models.of(db, collection_id) if model.id in files_by_model]
-    if not any(model.serving for model in current):
+    usable = [model for model in models.of(db, collection_id) if not model.recipe.is_outdated]
+    if not usable or usable[0].id not in files_by_model:
         return 0
+    current = [model for model in usable if model.id in files_by_model]
     written = listing.writes(db, listing.of_one_shard(db, versions))
     newest = {w.image_id: w.version for w in written if w.state == State.EXTRACTED}
     if not newest:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
+from itertools import accumulate
 
 from sqlalchemy import Connection, bindparam, exists, func, select
 
@@ -27,6 +28,9 @@ class Write:
     added_at: float
     request_id: str
     damaged: bool
+    copy_side: int
+    decoder: int
+    weight: int
 
 
 _WRITES = select(*(images.c[field.name] for field in fields(Write)))
@@ -81,6 +85,18 @@ def of_one_shard(db: Connection, versions: Collection[int]) -> set[int]:
     shards = dict(db.execute(query, {"versions": versions}).all())
     usual = max(counts := Counter(shards.values()), key=counts.__getitem__, default=0)
     return {version for version, shard in shards.items() if shard == usual}
+
+
+def within(db: Connection, versions: Sequence[int], weight: int) -> list[int]:
+    """The oldest of these that together weigh no more than this, and at least one."""
+    query = select(images.c.version, images.c.weight).where(among(images.c.version, "versions"))
+    weights = dict(db.execute(query.order_by(images.c.version), {"versions": versions}).all())
+    return list(weights)[: max(1, sum(total <= weight for total in accumulate(weights.values())))]
+
+
+def count_live(db: Connection, collection_id: int) -> int:
+    query = select(func.count()).where(images.c.collection_id == collection_id, images.c.state == State.LIVE)
+    return db.execute(query).scalar_one()
 
 
 def request_ids(db: Connection, versions: Collection[int]) -> list[str]:

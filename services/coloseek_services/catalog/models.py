@@ -2,10 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
+from functools import lru_cache
 
-from sqlalchemy import Connection, Select, bindparam, delete, exists, func, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Integer,
+    Select,
+    bindparam,
+    cast,
+    delete,
+    exists,
+    func,
+    insert,
+    select,
+    update,
+)
 
 from coloseek.errors import PreconditionError
+from coloseek_engine.recipe import Recipe
 from coloseek_services.catalog import collections, files, listing, segments, tables
 from coloseek_services.catalog.dialects import among
 from coloseek_services.catalog.tables import State, images, models, placements
@@ -17,8 +32,13 @@ class Training:
 
     images: int
     wanted_images: int
-    seen_version: int
+    seen_writes: int
     rebuilds: int
+    population: int
+
+    @property
+    def is_full(self) -> bool:
+        return self.images >= self.wanted_images
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,11 +47,16 @@ class ModelEntry:
     file: str
     size: int
     serving: bool
+    recipe: Recipe
     training: Training
 
 
+_LANES = 16  # about as many workers can fill in one model at a time
+_LANE_RUN = 32  # consecutive versions in a lane, whose working copies lie together
+_LOOK_AHEAD = 2_048
+_recipe = lru_cache(64)(Recipe.from_json)
 _OF_COLLECTION = (
-    select(models.c.id, models.c.file, tables.files.c.size, models.c.serving)
+    select(models.c.id, models.c.file, tables.files.c.size, models.c.serving, models.c.recipe)
     .add_columns(*(models.c[field.name] for field in fields(Training)))
     .join_from(models, tables.files)
     .where(models.c.collection_id == bindparam("key"))
@@ -42,7 +67,10 @@ _OF_COLLECTION = (
 def of(db: Connection, collection_id: int) -> list[ModelEntry]:
     """The serving model, if there is one, and then the one that is to replace it, if there is one."""
     rows = db.execute(_OF_COLLECTION, {"key": collection_id})
-    return [ModelEntry(key, file, size, serving, Training(*rest)) for key, file, size, serving, *rest in rows]
+    return [
+        ModelEntry(key, file, size, serving, _recipe(recipe), Training(*rest))
+        for key, file, size, serving, recipe, *rest in rows
+    ]
 
 
 def serving(db: Connection, collection_name: str) -> ModelEntry:
@@ -63,22 +91,33 @@ def sample(db: Connection, collection_id: int, size: int) -> list[int]:
     return list(db.scalars(query))
 
 
-def install(db: Connection, collection_id: int, file: str, training: Training) -> int:
+def install(db: Connection, collection_id: int, file: str, recipe: Recipe, training: Training) -> int:
     """Enters a new model, in place of any that had not caught up yet. Returns its id."""
     for model in of(db, collection_id):
         if not model.serving:
             _drop(db, model)
     files.claim(db, [file])
-    values = {"collection_id": collection_id, "file": file, "serving": False, **asdict(training)}
+    values = {
+        "collection_id": collection_id,
+        "file": file,
+        "serving": False,
+        "recipe": recipe.to_json(),
+        **asdict(training),
+    }
     model_id = int(db.execute(insert(models).values(values).returning(models.c.id)).scalar_one())
     swap_if_caught_up(db, collection_id)
     return model_id
 
 
-def lacking(db: Connection, collection_id: int, model_id: int, limit: int, shard: int | None = None) -> list[int]:
-    """Live versions that no segment of this model holds."""
-    query = _lacking(collection_id, model_id).order_by(images.c.version).limit(limit)
-    return list(db.scalars(query if shard is None else query.where(images.c.shard == shard)))
+def parts_behind(db: Connection, collection: collections.Collection, model_id: int) -> list[int]:
+    """The first few parts in which the model lacks live images. A part is one lane of one shard."""
+    ahead = _lacking_ahead(collection.id, model_id).with_only_columns(_part(collection).label("part"))
+    return sorted(db.scalars(select(ahead.limit(_LOOK_AHEAD).subquery().c.part).distinct()))
+
+
+def lacking(db: Connection, collection: collections.Collection, model_id: int, part: int, limit: int) -> list[int]:
+    """The oldest live versions of a part that no segment of this model holds."""
+    return list(db.scalars(_lacking_ahead(collection.id, model_id).where(_part(collection) == part).limit(limit)))
 
 
 def fill_in(db: Connection, collection_id: int, model_id: int, file: str, versions: Sequence[int]) -> None:
@@ -91,7 +130,13 @@ def fill_in(db: Connection, collection_id: int, model_id: int, file: str, versio
 
 def swap_if_caught_up(db: Connection, collection_id: int) -> None:
     *older, newest = of(db, collection_id)
-    if newest.serving or lacking(db, collection_id, newest.id, 1):
+    if newest.serving:
+        return
+    everywhere = _lacking(collection_id, newest.id).order_by(images.c.version)
+    if first := db.scalar(_lacking_ahead(collection_id, newest.id).limit(1)) or db.scalar(everywhere.limit(1)):
+        db.execute(update(models).where(models.c.id == newest.id).values(filled_version=first))
+        if older and older[0].recipe.is_outdated:  # refused searches say how far it has come
+            collections.advance(db, collection_id)
         return
     for model in older:
         _drop(db, model)
@@ -99,10 +144,15 @@ def swap_if_caught_up(db: Connection, collection_id: int) -> None:
     collections.advance(db, collection_id)
 
 
-def seen_version(db: Connection, collection: collections.Collection) -> int:
-    """The version up to which a sample drawn now has seen every write."""
-    undecoded = listing.versions_in_state(db, collection.id, State.UPLOADED, 1)
-    return undecoded[0] - 1 if undecoded else collection.last_version
+def _part(collection: collections.Collection) -> ColumnElement[int]:
+    lane = images.c.version // _LANE_RUN % max(1, _LANES // collection.shards)
+    return cast(lane * collection.shards + images.c.shard, Integer)
+
+
+def _lacking_ahead(collection_id: int, model_id: int) -> Select[int]:
+    """Passes over what has been filled in, which would take ever longer to go through."""
+    filled = select(models.c.filled_version).where(models.c.id == model_id).scalar_subquery()
+    return _lacking(collection_id, model_id).where(images.c.version >= filled).order_by(images.c.version)
 
 
 def _lacking(collection_id: int, model_id: int) -> Select[int]:

@@ -10,6 +10,7 @@ from coloseek_services.catalog import files, tables
 from coloseek_services.catalog.dialects import among
 from coloseek_services.catalog.tables import Content, blobs, images, placements, segments
 
+_ORDINARY_BYTES = 26_000
 _OF_MODEL = (
     select(segments.c.id, segments.c.file, segments.c.rows, segments.c.live_rows, tables.files.c.size)
     .add_columns(segments.c.edits, segments.c.shard)
@@ -59,6 +60,11 @@ class SegmentEntry:
     size: int
     edits: int = 0
     shard: int = 0
+
+    @property
+    def weight(self) -> int:
+        """For how many ordinary photos the bytes of its live rows count."""
+        return max(self.live_rows, self.size * self.live_rows // self.rows // _ORDINARY_BYTES)
 
 
 @dataclass(frozen=True, slots=True)

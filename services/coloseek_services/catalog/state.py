@@ -2,25 +2,25 @@
 
 import math
 import time
-from collections import Counter
 from collections.abc import Collection as Group
 from dataclasses import dataclass, field
 
 from sqlalchemy import BigInteger, Connection, bindparam, cast, delete, func, insert, select
 
-from coloseek_services.catalog import collections, models, segments
+from coloseek_services.catalog import collections, listing, models, segments
 from coloseek_services.catalog.collections import Collection
 from coloseek_services.catalog.models import ModelEntry
 from coloseek_services.catalog.segments import SegmentEntry
 from coloseek_services.catalog.tables import PENDING, State, images, problems
 
+LATER_INDEX = "a later version of ColoSeek made the collection's index: upgrade this process"
 BLOCK = 32  # consecutive versions that one extraction job decodes
 _BLOCKS_AHEAD = 64  # queued for one collection at a time, so that an import does not hold up the others
 
 _OWNED = images.c.collection_id == bindparam("key")
 _BACKLOG = (
     select(images.c.state, images.c.shard, func.count(), cast(func.sum(images.c.upload_bytes), BigInteger))
-    .add_columns(func.min(images.c.version), func.min(images.c.changed_at))
+    .add_columns(func.min(images.c.version), func.min(images.c.changed_at), cast(func.sum(images.c.weight), BigInteger))
     .where(_OWNED, images.c.state.in_(PENDING))
     .group_by(images.c.state, images.c.shard)
 )
@@ -37,6 +37,7 @@ class Backlog:
     upload_bytes: int = 0
     first_version: float = math.inf
     since: float = math.inf
+    weight: int = 0  # in ordinary photos
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,12 +51,6 @@ class Index:
     def images(self) -> int:
         return sum(segment.live_rows for segment in self.segments)
 
-    def images_by_shard(self) -> Counter[int]:
-        counts: Counter[int] = Counter()
-        for segment in self.segments:
-            counts[segment.shard] += segment.live_rows
-        return counts
-
 
 @dataclass(frozen=True, slots=True)
 class CollectionState:
@@ -67,10 +62,47 @@ class CollectionState:
     blocks: list[int] = field(default_factory=list)  # the first few with uploads
     indexes: list[Index] = field(default_factory=list)  # the serving one, then the one that is catching up
     problems: dict[bytes, str] = field(default_factory=dict)  # by job
+    images: int = 0  # live ones
+    parts_behind: list[int] = field(default_factory=list)  # where the index that is catching up lacks some
 
     @property
-    def images(self) -> int:
-        return self.indexes[0].images if self.indexes else 0
+    def is_upgrading(self) -> bool:
+        """Its images can be searched only once a model of this code's recipe has them all."""
+        return self.images > 0 and self.indexes[0].model.recipe.is_outdated
+
+    @property
+    def is_for_later_code(self) -> bool:
+        """A later version has begun to upgrade it, and this one must not undo that."""
+        return not all(it.model.recipe.is_current or it.model.recipe.is_outdated for it in self.indexes)
+
+    @property
+    def may_lose_images(self) -> bool:
+        """Whether a new model goes on without the images whose working copies are damaged, and has them fail.
+
+        Otherwise it waits for them, and the serving model goes on finding them.
+        """
+        return (
+            not self.indexes or self.is_upgrading or self.collection.rebuilds > self.indexes[0].model.training.rebuilds
+        )
+
+    @property
+    def usable_indexes(self) -> list[Index]:
+        """Those that this code may write to."""
+        return [] if self.is_for_later_code else [it for it in self.indexes if it.model.recipe.is_current]
+
+    @property
+    def rebuilt(self) -> int:
+        """The images that the index which is catching up already has."""
+        return sum(it.images for it in self.indexes[1:] if not it.model.recipe.is_outdated)
+
+    @property
+    def available(self) -> int:
+        """The images that have working copies."""
+        return self.images + self.extracted.count
+
+    @property
+    def decoded_writes(self) -> int:
+        return self.collection.writes - self.uploaded.count
 
     @property
     def pending(self) -> int:
@@ -81,16 +113,26 @@ def read_state(db: Connection, collection_id: int) -> CollectionState:
     key = {"key": collection_id}
     by_shard = _read_by_shard(db, collection_id)
     uploaded = _total(by_shard[State.UPLOADED].values())
+    collection, indexes = collections.get(db, collection_id), read_indexes(db, collection_id)
     return CollectionState(
         now=time.time(),
-        collection=collections.get(db, collection_id),
+        collection=collection,
         uploaded=uploaded,
         extracted=_total(by_shard[State.EXTRACTED].values()),
         extracted_by_shard=by_shard[State.EXTRACTED],
         blocks=sorted(db.scalars(_BLOCKS, key)) if uploaded.count else [],
-        indexes=read_indexes(db, collection_id),
+        indexes=indexes,
         problems=dict(db.execute(_PROBLEMS, key).all()),
+        images=count_images(db, collection_id, indexes),
+        parts_behind=models.parts_behind(db, collection, indexes[1].model.id) if len(indexes) > 1 else [],
     )
+
+
+def count_images(db: Connection, collection_id: int, indexes: list[Index]) -> int:
+    """The live ones. An index of another recipe has taken no new ones."""
+    if indexes and not indexes[0].model.recipe.is_current:
+        return listing.count_live(db, collection_id)
+    return indexes[0].images if indexes else 0
 
 
 def read_indexes(db: Connection, collection_id: int) -> list[Index]:
@@ -122,4 +164,5 @@ def _total(parts: Group[Backlog]) -> Backlog:
         sum(part.upload_bytes for part in parts),
         min((part.first_version for part in parts), default=math.inf),
         min((part.since for part in parts), default=math.inf),
+        sum(part.weight for part in parts),
     )

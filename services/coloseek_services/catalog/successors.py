@@ -49,9 +49,10 @@ def finish(db: Connection, copy_id: int, original: Collection, its_models: Seque
     collections.change(
         db, copy_id, name=name, sealed_until=0, generation=generation, rebuilds=original.rebuilds, **settings
     )
+    collections.set_detail(db, copy_id, original.detail)
     for serving in its_models[:1]:  # copying is no reason to train again
-        seen = copy.last_version - (original.last_version - serving.training.seen_version)
-        db.execute(update(tables.models).where(tables.models.c.collection_id == copy_id).values(seen_version=seen))
+        seen = copy.writes - (original.writes - serving.training.seen_writes)
+        db.execute(update(tables.models).where(tables.models.c.collection_id == copy_id).values(seen_writes=seen))
 
 
 def start_resharding(db: Connection, collection_id: int, shards: int) -> None:

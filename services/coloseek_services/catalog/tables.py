@@ -61,7 +61,7 @@ collections = Table(
     schema,
     _key("id"),
     _required("name", _NAME, unique=True),
-    _required("detail", Integer),
+    _required("detail", Integer),  # 1 if automatic
     _required("created_at", Double),
     _required("generation", BigInteger, default=0),
     _required("last_version", BigInteger, default=0),
@@ -75,6 +75,8 @@ collections = Table(
     Column("successor_id", BigInteger, ForeignKey("collections.id", ondelete="SET NULL")),  # a resharded copy
     _required("copied_version", BigInteger, default=0),  # in a copy, how far the original has been gone through
     Column("retired_at", Double),  # when its successor took over
+    _required("fixed_detail", Boolean, server_default=false()),  # tells a detail of 1 from an automatic one
+    _required("writes", BigInteger, server_default="0"),  # how many it has had; versions are shared among collections
     sqlite_autoincrement=True,
 )
 
@@ -118,8 +120,11 @@ images = Table(
     _required("damaged", Boolean, server_default=false()),  # the last check found its upload or working copy lost
     _required("added_at", Double),
     _required("changed_at", Double),
+    _required("copy_side", Integer, server_default="640"),  # the working copy's long side, if the original's is longer
+    _required("decoder", Integer, server_default="1"),  # the version that made the working copy
+    _required("weight", Integer, server_default="1"),  # for how many ordinary photos the working copy's pixels count
     Index("ix_images_id", "collection_id", "image_id", "version"),
-    Index("ix_images_state", "collection_id", "state", "version", "shard", "upload_bytes", "changed_at"),
+    Index("ix_images_state", "collection_id", "state", "version", "shard", "upload_bytes", "changed_at", "weight"),
     sqlite_autoincrement=True,
 )
 
@@ -159,8 +164,11 @@ models = Table(
     _required("serving", Boolean),
     _required("images", Integer),  # in its sample
     _required("wanted_images", Integer),  # in a full sample
-    _required("seen_version", BigInteger),  # the sample was drawn from the writes up to here
+    _required("seen_version", BigInteger, key="seen_writes"),  # the sample was drawn after so many of the writes
     _required("rebuilds", Integer),  # the collection's count when the sample was drawn
+    _required("population", BigInteger, server_default="0"),  # the images that the sample was drawn from
+    _required("recipe", Text),  # JSON; also that of its segments
+    _required("filled_version", BigInteger, server_default="0"),  # where to look for images that it lacks
     UniqueConstraint("collection_id", "serving"),
     sqlite_autoincrement=True,
 )

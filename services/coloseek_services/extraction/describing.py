@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from coloseek_engine.arrays import pack
-from coloseek_engine.imaging.decode import make_working_copy
+from coloseek_engine.imaging.decode import make_working_copy, read_working_copy
 from coloseek_engine.imaging.page import set_memory_gate
 from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.recipe import Recipe, describe
@@ -24,6 +24,10 @@ def describe_file(data: bytes, page: int, detail: int | None, recipe: Recipe) ->
     copy = make_working_copy(data, detail, page)
     windows = pack(describe(Picture(copy.pixels), recipe))
     return Described(copy.original_width, copy.original_height, copy.data, windows)
+
+
+def describe_copy(data: bytes, recipe: Recipe) -> bytes:
+    return pack(describe(Picture(read_working_copy(data)), recipe))
 
 
 def prepare() -> None:

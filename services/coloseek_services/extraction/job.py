@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from coloseek.errors import ColoSeekError, DataLossError, InvalidInputError, UnavailableError, UnreadableImageError
+from coloseek.limits import MIB
 from coloseek_services.catalog import blobs, collections, ingest, listing
 from coloseek_services.catalog.collections import Collection
 from coloseek_services.catalog.listing import Write
@@ -23,6 +24,7 @@ from coloseek_services.scheduler.context import Context
 
 MAX_ATTEMPTS = 4  # one in a batch and three alone
 _RETRY_SECONDS = 0.5
+_HELD_BYTES = 32 * MIB  # a block of ordinary photos has less; one of large pictures is stored in parts
 Outcome = Described | ColoSeekError
 
 
@@ -52,11 +54,14 @@ class _Work:
     uploads: Mapping[int, Blob]
 
     def in_one_batch(self, writes: Sequence[Write]) -> None:
-        outcomes = {}
+        outcomes: dict[int, Outcome] = {}
         try:
             for write, upload in self.context.stopping.checked(zip(writes, self._read(writes), strict=True)):
                 with self.sandbox.child() as child:
                     outcomes[write.version] = self._decode(child, write, upload)
+                if sum(len(it.windows) for it in outcomes.values() if isinstance(it, Described)) > _HELD_BYTES:
+                    done, outcomes = outcomes, {}
+                    self._record(done)
         finally:
             self._record(outcomes)
 
@@ -111,7 +116,7 @@ class _Work:
         }
         saved = storage.save(collection_id, payloads)
         results = {
-            version: ingest.Extracted(it.width, it.height, copy, windows)
+            version: ingest.Extracted(it.width, it.height, self.collection.detail, copy, windows)
             for (version, it), copy, windows in zip(good.items(), saved["copies"], saved["windows"], strict=True)
         }
         with storage.catalog.write() as db:

@@ -7,6 +7,7 @@ import grpc
 from coloseek.errors import UnreadableImageError
 from coloseek.v1 import extraction_service_pb2 as calls
 from coloseek.v1 import extraction_service_pb2_grpc as stubs
+from coloseek.v1 import job_pb2
 from coloseek.wire.arrays import array_to_wire
 from coloseek_engine.arrays import group, unpack
 from coloseek_engine.channels.shape.channel import SHAPE
@@ -16,6 +17,7 @@ from coloseek_engine.recipe import Recipe
 from coloseek_services.catalog.collections import check_detail
 from coloseek_services.extraction.describing import describe_file, prepare
 from coloseek_services.extraction.job import extract_block
+from coloseek_services.extraction.reindexing import reindex
 from coloseek_services.runtime.access import Role
 from coloseek_services.runtime.sandbox import CrashError, Sandbox
 from coloseek_services.runtime.server import Consumer, Service
@@ -29,9 +31,14 @@ def build(context: Context) -> Service:
         calls.DESCRIPTOR.services_by_name["ExtractionService"],
         partial(stubs.add_ExtractionServiceServicer_to_server, _Servicer(sandbox)),
         {"ExtractWindows": Role.READ},
-        [Consumer("extract", lambda job: extract_block(context, sandbox, job.collection_id, job.part), workers)],
+        [Consumer("extract", partial(handle_job, context, sandbox), workers)],
         sandbox.close,
     )
+
+
+def handle_job(context: Context, sandbox: Sandbox, job: job_pb2.Job) -> None:
+    handle = reindex if job.kind == job_pb2.JOB_KIND_REINDEX else extract_block
+    handle(context, sandbox, job.collection_id, job.part)
 
 
 class _Servicer(stubs.ExtractionServiceServicer):
@@ -41,7 +48,7 @@ class _Servicer(stubs.ExtractionServiceServicer):
     def ExtractWindows(
         self, request: calls.ExtractWindowsRequest, _: grpc.ServicerContext
     ) -> calls.ExtractWindowsResponse:
-        detail = request.detail or 1
+        detail = request.detail or None
         check_detail(detail)
         try:
             with self._sandbox.child() as child:

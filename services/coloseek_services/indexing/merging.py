@@ -9,12 +9,11 @@ import numpy as np
 from coloseek_engine.arrays import pack
 from coloseek_engine.segment import merge_segments
 from coloseek_services.catalog import collections, segments
-from coloseek_services.catalog.collections import scaled
 from coloseek_services.catalog.segments import SegmentEntry
 from coloseek_services.catalog.state import CollectionState, Index, read_state
 from coloseek_services.runtime import metrics
 from coloseek_services.scheduler.context import Context
-from coloseek_services.scheduler.plan import MAX_SEGMENT, due_merge, smallest_to_merge
+from coloseek_services.scheduler.plan import due_merge, smallest_to_merge
 from coloseek_services.store.cleanup import repack
 from coloseek_services.store.loading import load_model, load_segment
 
@@ -36,11 +35,10 @@ def compact(context: Context, collection_id: int) -> None:
 
 
 def _any_merge(state: CollectionState) -> Choice:
-    largest = scaled(MAX_SEGMENT, state.collection.detail)
-    for index, shard in product(state.indexes, range(state.collection.shards)):
+    for index, shard in product(state.usable_indexes, range(state.collection.shards)):
         own = [segment for segment in index.segments if segment.shard == shard]
         with_dead_rows = [segment for segment in own if segment.live_rows < segment.rows]
-        if chosen := smallest_to_merge(own, largest, width=2, ratio=math.inf) or with_dead_rows[:1]:
+        if chosen := smallest_to_merge(own, width=2, ratio=math.inf) or with_dead_rows[:1]:
             return index, chosen
     return None
 

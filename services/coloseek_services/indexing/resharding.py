@@ -1,9 +1,11 @@
 """The resharding job: one step of filling a collection's successor, or the switch to it."""
 
-from coloseek_services.catalog import collections, successors
-from coloseek_services.catalog.collections import scaled
+from itertools import islice
+
+from coloseek_services.catalog import collections, listing, models, successors
 from coloseek_services.catalog.state import read_state
 from coloseek_services.scheduler.context import Context
+from coloseek_services.scheduler.plan import is_resharding_due
 from coloseek_services.store.transfer import ALL_VERSIONS, STEP, Copier, OtherModelError
 
 _NEARLY_THERE = 128  # writes that the successor may lack when callers' writes are held
@@ -14,12 +16,18 @@ def reshard(context: Context, collection_id: int) -> None:
     """It returns with work left, which `plan` then finds."""
     storage = context.storage
     with storage.catalog.read() as db:
-        if not (successor_id := collections.get(db, collection_id).successor_id):
+        state = read_state(db, collection_id)
+        if not ((successor_id := state.collection.successor_id) and is_resharding_due(state)):
             return
-        successor = collections.get(db, successor_id)
-        changed = successors.oldest_changes(db, collection_id, scaled(STEP, successor.detail))
+        successor, its_models = collections.get(db, successor_id), models.of(db, successor_id)
+        changed = successors.oldest_changes(db, collection_id, STEP)
+        histories = listing.histories(db, collection_id, set(changed.values())).values()
+        heaviest = max((history[-1].weight for history in histories), default=1)
+        changed = dict(islice(changed.items(), max(1, STEP // heaviest)))
     copier = Copier(storage, collection_id, storage, successor_id)
     try:
+        if any(it.recipe != state.indexes[0].model.recipe for it in its_models):
+            raise OtherModelError
         if successor.copied_version < ALL_VERSIONS:
             copier.copy_next()
         elif changed:

@@ -15,7 +15,7 @@ from coloseek_services.catalog import collections, models
 from coloseek_services.catalog.state import read_indexes
 from coloseek_services.indexing.merging import compact, merge_if_due
 from coloseek_services.indexing.resharding import reshard
-from coloseek_services.indexing.writing import index_extracted, reindex
+from coloseek_services.indexing.writing import index_extracted
 from coloseek_services.runtime.access import Role
 from coloseek_services.runtime.server import Consumer, Service
 from coloseek_services.scheduler.context import Context
@@ -29,7 +29,7 @@ def build(context: Context) -> Service:
         calls.DESCRIPTOR.services_by_name["IndexingService"],
         partial(stubs.add_IndexingServiceServicer_to_server, _Servicer(context)),
         {"ProjectWindows": Role.READ, "Compact": Role.ADMIN, "GetStatistics": Role.READ},
-        # Three, so that small merges go on beside a large one and a rebuild.
+        # Three, so that small merges go on beside a large one and a resharding.
         [Consumer("index", handle, threads=2), Consumer("maintain", handle, threads=3)],
     )
 
@@ -38,8 +38,6 @@ def handle_job(context: Context, job: job_pb2.Job) -> None:
     match job.kind:
         case job_pb2.JOB_KIND_INDEX:
             index_extracted(context, job.collection_id, job.part)
-        case job_pb2.JOB_KIND_REINDEX:
-            reindex(context, job.collection_id, job.part)
         case job_pb2.JOB_KIND_MERGE:
             merge_if_due(context, job.collection_id, job.part)
         case job_pb2.JOB_KIND_RESHARD:

@@ -38,7 +38,8 @@ _ROLES = {
     **dict.fromkeys(["Overview", "MapImages", "SuggestLabels", "GetDictionary"], Role.READ),
     **dict.fromkeys(["GetPalette", "Explain", "BackProject", "InspectImage", "InspectModel"], Role.READ),
     **dict.fromkeys(["AddImages", "UpdateImages", "DeleteImages", "RetryImages", "SpreadLabels", "Wait"], Role.WRITE),
-    **dict.fromkeys(["CreateCollection", "DropCollection", "SetAlias", "DropAlias", "Reshard"], Role.ADMIN),
+    **dict.fromkeys(["CreateCollection", "UpdateCollection", "DropCollection"], Role.ADMIN),
+    **dict.fromkeys(["SetAlias", "DropAlias", "Reshard"], Role.ADMIN),
     **dict.fromkeys(["AddFeature", "RemoveFeature", "Verify", "Rebuild"], Role.ADMIN),
 }
 
@@ -65,6 +66,11 @@ class Servicer(stubs.QueryServiceServicer):
         self, request: calls.CreateCollectionRequest, _: ServicerContext
     ) -> calls.CreateCollectionResponse:
         return administration.create(self._storage, request)
+
+    def UpdateCollection(
+        self, request: calls.UpdateCollectionRequest, _: ServicerContext
+    ) -> calls.UpdateCollectionResponse:
+        return administration.update(self._storage, request)
 
     def GetCollection(self, request: calls.GetCollectionRequest, _: ServicerContext) -> calls.GetCollectionResponse:
         return administration.get(self._storage, request)

@@ -20,10 +20,10 @@ from coloseek_services.store.cleanup import is_cleaning_due
 
 QUEUE_NAMES = {
     job_pb2.JOB_KIND_EXTRACT: "extract",
+    job_pb2.JOB_KIND_REINDEX: "extract",
     job_pb2.JOB_KIND_TRAIN: "train",
     job_pb2.JOB_KIND_INDEX: "index",
     # Apart from "index", so that new images do not wait behind long jobs.
-    job_pb2.JOB_KIND_REINDEX: "maintain",
     job_pb2.JOB_KIND_MERGE: "maintain",
     job_pb2.JOB_KIND_RESHARD: "maintain",
     job_pb2.JOB_KIND_CLEAN: "maintain",

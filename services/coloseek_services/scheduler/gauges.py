@@ -10,7 +10,7 @@ from sqlalchemy import Connection, func, select
 
 from coloseek.errors import DataLossError
 from coloseek_services.catalog import collections
-from coloseek_services.catalog.state import read_backlogs, read_indexes
+from coloseek_services.catalog.state import count_images, read_backlogs, read_indexes
 from coloseek_services.catalog.tables import State, files, images, problems
 from coloseek_services.runtime import readings
 from coloseek_services.runtime.readings import gauge, gauge_by
@@ -39,7 +39,7 @@ def _images_and_indexes(db: Connection, keys: list[int]) -> Iterator[Metric]:
     segments, rebuilding = [], 0
     for key in keys:
         (uploaded, extracted), indexes = read_backlogs(db, key), read_indexes(db, key)
-        counts.update(live=indexes[0].images if indexes else 0, uploaded=uploaded.count, extracted=extracted.count)
+        counts.update(live=count_images(db, key, indexes), uploaded=uploaded.count, extracted=extracted.count)
         oldest = min(oldest, uploaded.since, extracted.since)
         segments += indexes[0].segments if indexes else []
         rebuilding += len(indexes) > 1

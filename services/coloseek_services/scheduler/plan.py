@@ -5,11 +5,10 @@ from itertools import accumulate
 
 from coloseek.v1 import job_pb2
 from coloseek.v1.job_pb2 import Job
-from coloseek_services.catalog.collections import scaled
 from coloseek_services.catalog.segments import SegmentEntry
 from coloseek_services.catalog.state import BLOCK, Backlog, CollectionState, Index
 
-# Counts of images are for detail 1, and shrink as the images grow. They bound a job's memory.
+# These are weights: an ordinary photo counts as 1, and a larger one by its pixels or bytes. They bound a job's memory.
 BATCH = 4_096  # the most in a new segment, and a backlog that is worth training on without waiting for the rest
 MAX_SEGMENT = 3 * BATCH
 SMALL_SEGMENT = 512
@@ -18,6 +17,11 @@ FEW = 16
 QUIET_SECONDS = 3.0  # without a write, after which an import is taken to be over
 GATHER_SECONDS = 0.25  # for which a trickle of writes is gathered into one segment
 PATIENCE_SECONDS = 15.0  # for which an extracted image waits for the rest of an import
+
+# A model is replaced once this share of the images is new to it: at rest, or else while writes go on. Each retraining
+# is thus paid for by the writes since the last, and all of them together index at most 4 images a write and 1 a delete.
+_NEW_AT_REST, _NEW_IN_FLUX = 1 / 4, 3 / 4
+_LEAST_NEW = 32  # fewer are not worth the training itself
 
 SMALL_MERGES, LARGE_MERGES = 0, 1  # two jobs a shard, so that fresh segments do not pile up behind a long merge
 _LANES = 2
@@ -30,40 +34,47 @@ def plan(state: CollectionState) -> list[Job]:
         return Job(kind=kind, collection_id=state.collection.id, part=part)
 
     jobs = [job(job_pb2.JOB_KIND_EXTRACT, block) for block in state.blocks]
+    if state.is_for_later_code:
+        return jobs
     if is_training_due(state):
         jobs.append(job(job_pb2.JOB_KIND_TRAIN))
     jobs += [job(job_pb2.JOB_KIND_INDEX, it) for it in sorted(state.extracted_by_shard) if is_indexing_due(state, it)]
-    jobs += [job(job_pb2.JOB_KIND_REINDEX, shard) for shard in _shards_behind(state)]
+    if len(state.indexes) > 1 and state.indexes[1].model.recipe.is_current:
+        jobs += [job(job_pb2.JOB_KIND_REINDEX, part) for part in state.parts_behind or [0]]  # the last one swaps
     parts = range(_LANES * state.collection.shards)
     jobs += [job(job_pb2.JOB_KIND_MERGE, part) for part in parts if due_merge(state, part)]
-    if state.collection.successor_id and len(state.indexes) < 2:  # a new model would make it start over
+    if is_resharding_due(state):
         jobs.append(job(job_pb2.JOB_KIND_RESHARD))
     return jobs
 
 
 def needs_model(state: CollectionState) -> bool:
-    """There is none, a rebuild was asked for, or the collection has outgrown a model that saw no full sample."""
-    if state.collection.is_copy:  # it has its original's
+    """There is none, another was asked for, or the collection has outgrown or left the sample."""
+    if state.collection.is_copy or state.is_for_later_code or not state.available:  # a copy has its original's
         return False
-    available = state.images + state.extracted.count
-    if not state.indexes or not available:
-        return available > 0
+    if not state.indexes or _is_other_model_wanted(state):
+        return True
     training = state.indexes[-1].model.training
-    unseen = state.collection.last_version - training.seen_version
-    outgrown = unseen >= training.images or (unseen > 0 and available >= training.wanted_images)
-    return _is_rebuild_wanted(state) or (outgrown and training.images < training.wanted_images)
+    unseen = state.decoded_writes - training.seen_writes
+    if not training.is_full and (unseen >= training.images or (unseen and state.available >= training.wanted_images)):
+        return True
+    has_shrunk = training.population > training.wanted_images and state.available <= training.population / 2
+    return has_shrunk or _is_new_to_model(state, _NEW_AT_REST)
 
 
 def is_training_due(state: CollectionState) -> bool:
     """Training waits for the end of an import, so that it is done once, on a sample from all of it."""
     if not needs_model(state):
         return False
+    if _is_other_model_wanted(state):
+        return True
+    if state.indexes and not _is_stopgap(state):
+        return len(state.indexes) == 1 and (_is_at_rest(state) or _is_new_to_model(state, _NEW_IN_FLUX))
     is_drained = state.uploaded.count < BLOCK
     pause = QUIET_SECONDS if state.pending > FEW else GATHER_SECONDS
     return (
-        _is_rebuild_wanted(state)
-        or _is_awaited(state, state.extracted)
-        or _has_full_batch(state, state.extracted)
+        _is_awaited(state, state.extracted)
+        or state.extracted.weight >= BATCH
         or (bool(state.indexes) and state.pending <= FEW)  # a trickle, which may never pause
         or (not state.uploaded.count and state.now - state.collection.written_at >= pause)
         or (is_drained and state.now - state.extracted.since >= PATIENCE_SECONDS)
@@ -71,43 +82,42 @@ def is_training_due(state: CollectionState) -> bool:
 
 
 def is_indexing_due(state: CollectionState, shard: int) -> bool:
-    if not state.indexes or not (waiting := state.extracted_by_shard.get(shard)):
+    if not state.usable_indexes or not (waiting := state.extracted_by_shard.get(shard)):
         return False
-    training = state.indexes[0].model.training
-    is_stopgap = training.images < training.wanted_images and (needs_model(state) or len(state.indexes) > 1)
-    if is_stopgap and state.pending > FEW:  # they would all have to be extracted again for the next model
+    if state.pending > FEW and needs_model(state) and _is_stopgap(state):  # they would all be described again
         return False
     patience = GATHER_SECONDS if state.uploaded.count < BLOCK else PATIENCE_SECONDS
-    return _is_awaited(state, waiting) or _has_full_batch(state, waiting) or state.now - waiting.since >= patience
+    return _is_awaited(state, waiting) or waiting.weight >= BATCH or state.now - waiting.since >= patience
+
+
+def is_resharding_due(state: CollectionState) -> bool:
+    """A new model would make it start over."""
+    is_steady = len(state.indexes) < 2 and not state.is_upgrading and not state.is_for_later_code
+    return bool(state.collection.successor_id) and is_steady
 
 
 def due_merge(state: CollectionState, part: int) -> tuple[Index, list[SegmentEntry]] | None:
     """While writes arrive, merges are wide, so that an image is rewritten seldom. Afterwards they tidy up."""
-    collection, (shard, lane) = state.collection, divmod(part, _LANES)
-    is_idle = not state.pending and len(state.indexes) == 1
-    is_idle &= (
-        collection.awaited_version >= collection.last_version or state.now - collection.written_at >= QUIET_SECONDS
-    )
-    small, largest = scaled(SMALL_SEGMENT, collection.detail), scaled(MAX_SEGMENT, collection.detail)
-    for index in state.indexes:
+    (shard, lane), is_idle = divmod(part, _LANES), _is_at_rest(state) and len(state.indexes) == 1
+    for index in state.usable_indexes:
         segments = [segment for segment in index.segments if segment.shard == shard]
         if is_idle:
-            chosen = smallest_to_merge(segments, largest, width=2, ratio=4) or _wasteful(segments)
-            chosen = chosen if (lane == LARGE_MERGES) == any(s.live_rows >= small for s in chosen) else []
+            chosen = smallest_to_merge(segments, width=2, ratio=4) or _wasteful(segments)
+            chosen = chosen if (lane == LARGE_MERGES) == any(s.weight >= SMALL_SEGMENT for s in chosen) else []
         else:
-            own = [s for s in segments if (s.live_rows >= small) == (lane == LARGE_MERGES)]
-            chosen = smallest_to_merge(own, largest, width=_MERGE_WIDTH, ratio=1) or _wasteful(own)
+            own = [s for s in segments if (s.weight >= SMALL_SEGMENT) == (lane == LARGE_MERGES)]
+            chosen = smallest_to_merge(own, width=_MERGE_WIDTH, ratio=1) or _wasteful(own)
         if chosen:
             return index, chosen
     return None
 
 
-def smallest_to_merge(segments: Sequence[SegmentEntry], largest: int, width: int, ratio: float) -> list[SegmentEntry]:
+def smallest_to_merge(segments: Sequence[SegmentEntry], width: int, ratio: float) -> list[SegmentEntry]:
     """The most of the smallest segments, `width` at least, of which the last is at most `ratio` times the others."""
-    ordered = sorted(segments, key=lambda segment: segment.live_rows)
-    totals = list(accumulate(segment.live_rows for segment in ordered))
+    ordered = sorted(segments, key=lambda segment: segment.weight)
+    totals = list(accumulate(segment.weight for segment in ordered))
     for count in range(len(ordered), width - 1, -1):
-        if totals[count - 1] <= largest and ordered[count - 1].live_rows <= ratio * totals[count - 2]:
+        if totals[count - 1] <= MAX_SEGMENT and ordered[count - 1].weight <= ratio * totals[count - 2]:
             return ordered[:count]
     return []
 
@@ -116,19 +126,30 @@ def _wasteful(segments: Sequence[SegmentEntry]) -> list[SegmentEntry]:
     return [segment for segment in segments if segment.live_rows < (1 - _MAX_DEAD_SHARE) * segment.rows][:1]
 
 
-def _shards_behind(state: CollectionState) -> list[int]:
-    """Those in which a new model lacks images. With none left, one more job swaps the models."""
-    if len(state.indexes) < 2:
-        return []
-    return sorted(state.indexes[0].images_by_shard() - state.indexes[1].images_by_shard()) or [0]
+def _is_other_model_wanted(state: CollectionState) -> bool:
+    """By a rebuild, by changed settings, or by this code's recipe."""
+    collection = state.collection
+    return any(
+        collection.rebuilds > newest.model.training.rebuilds
+        or set(collection.recipe.ingredients) != set(newest.model.recipe.ingredients)
+        for newest in state.indexes[-1:]
+    )
 
 
-def _is_rebuild_wanted(state: CollectionState) -> bool:
-    return bool(state.indexes) and state.collection.rebuilds > state.indexes[-1].model.training.rebuilds
+def _is_new_to_model(state: CollectionState, share: float) -> bool:
+    unseen = state.decoded_writes - state.indexes[-1].model.training.seen_writes
+    return unseen >= max(_LEAST_NEW, share * state.available)
 
 
-def _has_full_batch(state: CollectionState, waiting: Backlog) -> bool:
-    return waiting.count >= scaled(BATCH, state.collection.detail)
+def _is_stopgap(state: CollectionState) -> bool:
+    """The newest model saw few images, or has fewer than are waiting, so it is best replaced first."""
+    return not state.indexes[-1].model.training.is_full or state.extracted.count >= state.images
+
+
+def _is_at_rest(state: CollectionState) -> bool:
+    collection = state.collection
+    is_quiet = state.now - collection.written_at >= QUIET_SECONDS
+    return not state.pending and (is_quiet or collection.awaited_version >= collection.last_version)
 
 
 def _is_awaited(state: CollectionState, waiting: Backlog) -> bool:

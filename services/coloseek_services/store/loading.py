@@ -1,17 +1,18 @@
-"""Stored files as the library's objects."""
+"""Stored files as the engine's objects."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
-from coloseek.errors import DataLossError, PreconditionError
-from coloseek_engine.arrays import Arrays, FormatError, Pixels, unpack
+from coloseek.errors import DataLossError, PreconditionError, UpgradingError
+from coloseek_engine.arrays import Arrays, FormatError, unpack
 from coloseek_engine.imaging.decode import read_working_copy
+from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.model import Model
 from coloseek_engine.recipe import Recipe
 from coloseek_engine.segment import Segment
-from coloseek_services.catalog import blobs, collections, ingest
-from coloseek_services.catalog.tables import Content
+from coloseek_services.catalog import blobs, collections, ingest, listing
+from coloseek_services.catalog.tables import Content, State
 from coloseek_services.runtime import metrics
 from coloseek_services.store.storage import Storage
 
@@ -25,38 +26,68 @@ def load_segment(storage: Storage, file: str) -> Segment:
     return Segment(_load_arrays(storage, file))
 
 
-def load_pictures(storage: Storage, collection_id: int, versions: Sequence[int]) -> Iterator[tuple[int, Pixels]]:
-    """The working copies of the writes that are still there. A write whose copy is damaged is recorded as failed."""
+def load_copies(
+    storage: Storage, collection_id: int, versions: Sequence[int], spare_live: bool = False
+) -> Iterator[tuple[int, bytes]]:
+    """The working copies of the writes that are still there.
+
+    A write whose copy is damaged is recorded as failed. With `spare_live`, one that searches find is only passed over.
+    """
     with storage.catalog.read() as db:
         copies = blobs.find(db, versions, Content.WORKING_COPY)
+        spared = {it.version for it in listing.writes(db, versions) if it.state == State.LIVE} if spare_live else ()
     kept = [version for version in versions if version in copies]
     for version, data in zip(kept, storage.read_each(copies[version] for version in kept), strict=True):
-        if isinstance(data, DataLossError):
+        if not isinstance(data, DataLossError):
+            yield version, bytes(data)
+        elif version not in spared:
             with storage.catalog.write() as db:
                 collections.lock(db, collection_id)
                 failed = ingest.fail(db, collection_id, version, Content.WORKING_COPY, copies[version], data)
             metrics.IMAGES.labels("failed").inc(failed)
-        else:
-            yield version, read_working_copy(bytes(data))
 
 
-def load_windows(storage: Storage, versions: Sequence[int], recipe: Recipe) -> Iterator[Arrays | None]:
-    """What extraction left of each write; None if that is gone, damaged, or of another format or recipe."""
+def report_lost_copies(storage: Storage, versions: Sequence[int]) -> None:
+    """For a job that could read none of these: raises if `load_copies` spared one."""
+    with storage.catalog.read() as db:
+        lost = [it.image_id for it in listing.writes(db, versions) if it.state == State.LIVE]
+    if lost:
+        raise DataLossError(
+            f"a new model waits for damaged working copies, such as that of {lost[0]!r}; "
+            "`coloseek verify` lists them: index those images again, or delete them"
+        )
+
+
+def load_pictures(
+    storage: Storage, collection_id: int, versions: Sequence[int], spare_live: bool = False
+) -> Iterator[tuple[int, Picture, Arrays]]:
+    """As `load_copies`, but decoded, and each with its `load_descriptions`."""
+    described = zip(versions, load_descriptions(storage, versions), strict=True)
+    for version, data in load_copies(storage, collection_id, versions, spare_live):
+        known = next(arrays for key, arrays in described if key == version)
+        yield version, Picture(read_working_copy(data)), known
+
+
+def load_descriptions(storage: Storage, versions: Sequence[int]) -> Iterator[Arrays]:
+    """What extraction left of each write, by whatever recipe. It is empty if that is gone or damaged."""
     with storage.catalog.read() as db:
         stored = blobs.find(db, versions, Content.WINDOWS)
     payloads = storage.read_each(stored[version] for version in versions if version in stored)
     for version in versions:
-        arrays = None
+        arrays = {}
         if version in stored and not isinstance(payload := next(payloads), DataLossError):
             with suppress(FormatError):
                 arrays = unpack(payload)
-        yield arrays if arrays and Recipe.from_arrays(arrays) == recipe else None
+        yield arrays
 
 
 def _load_arrays(storage: Storage, file: str) -> Arrays:
     try:
-        return unpack(storage.map(file))
+        arrays = unpack(storage.map(file))
     except DataLossError as error:
         raise DataLossError(f"{error}; `coloseek rebuild` makes the index anew") from error
     except FormatError as error:
         raise PreconditionError(f"stored file {file}: {error}") from error
+    if not Recipe.from_arrays(arrays).is_current:
+        raise UpgradingError("the collection's index was made by another version of ColoSeek; see `coloseek status`")
+    return arrays

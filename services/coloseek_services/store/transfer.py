@@ -1,7 +1,8 @@
 """Filling a copy from its original, in the same catalog or another: the model, the writes, and their rows of the index.
 
 No image is extracted again, so scores stay the same. A step may be repeated, or run by two workers at once: it makes
-the copy's writes under some ids those that the original has when the step commits.
+the copy's writes under some ids those that the original has when the step commits. An outdated model is
+copied without its rows, and the copy is upgraded once it is whole.
 """
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -18,7 +19,7 @@ from coloseek.limits import MIB
 from coloseek_engine.arrays import pack
 from coloseek_engine.segment import Segment, merge_segments
 from coloseek_services.catalog import blobs, collections, images, listing, models, removals, segments, successors
-from coloseek_services.catalog.collections import scaled, shard_of
+from coloseek_services.catalog.collections import shard_of
 from coloseek_services.catalog.listing import Write
 from coloseek_services.catalog.models import ModelEntry
 from coloseek_services.catalog.state import read_state
@@ -27,7 +28,7 @@ from coloseek_services.runtime.records import Blob
 from coloseek_services.store.loading import load_model, load_segment
 from coloseek_services.store.storage import Storage
 
-STEP = 1_024  # images, at detail 1
+STEP = 1_024  # ordinary photos
 ALL_VERSIONS = 2**62
 _FILE_BYTES = 16 * MIB
 _KINDS = {Content.UPLOAD: "uploads", Content.WORKING_COPY: "copies"}  # windows are made again
@@ -51,12 +52,15 @@ class Copier:
         """One step through the original, oldest write first. Returns how many it took, and 0 once it is through."""
         with self.target.catalog.read() as db:
             copy = collections.get(db, self.copy_id)
-        size, low = scaled(STEP, copy.detail), copy.copied_version + 1
         with self.source.catalog.read() as db:
-            found = (listing.versions_in_state(db, self.original_id, state, size, low) for state in State)
-            writes = listing.writes(db, sorted(chain.from_iterable(found))[:size])
+            found = (
+                listing.versions_in_state(db, self.original_id, state, STEP + 1, copy.copied_version + 1)
+                for state in State
+            )
+            ahead = sorted(chain.from_iterable(found))
+            writes = listing.writes(db, listing.within(db, ahead, STEP))
         self.copy({write.image_id for write in writes})
-        reached = writes[-1].version if len(writes) == size else ALL_VERSIONS
+        reached = writes[-1].version if len(writes) < len(ahead) else ALL_VERSIONS
         with self.target.catalog.write() as db:
             furthest = max(reached, successors.lock(db, self.copy_id).copied_version)
             collections.change(db, self.copy_id, copied_version=furthest)
@@ -72,7 +76,7 @@ class Copier:
             ids = {write.version: write.image_id for history in lacking for write in history}
             stored = {content: blobs.find(db, ids, content) for content in _KINDS}
             serving = next(iter(models.of(db, self.original_id)), None)
-            places = segments.places(db, serving.id, ids) if serving else []
+            places = segments.places(db, serving.id, ids) if serving and not serving.recipe.is_outdated else []
         model_id = self._copy_model(serving) if serving else 0
         saved = {content: dict(self._copy_blobs(content, found, ids)) for content, found in stored.items()}
         files = self.copy_rows(serving, places, ids, shards) if serving else {}
@@ -133,7 +137,7 @@ class Copier:
             with self.target.catalog.write() as db:
                 successors.lock(db, self.copy_id)
                 if not models.of(db, self.copy_id):
-                    models.install(db, self.copy_id, file, serving.training)
+                    models.install(db, self.copy_id, file, serving.recipe, serving.training)
                 entries = models.of(db, self.copy_id)
         if bytes(self.target.map(entries[0].file)) != bytes(content):
             raise OtherModelError("the collection's model changed while it was being copied")

@@ -134,6 +134,7 @@ class AsyncClient:
     create_collection = _awaitable(Client.create_collection)
     drop_collection = _awaitable(Client.drop_collection)
     set_alias = _awaitable(Client.set_alias)
+    set_detail = _awaitable(Client.set_detail)
     drop_alias = _awaitable(Client.drop_alias)
     reshard = _awaitable(Client.reshard)
     label = _awaitable(Client.label)

@@ -1,6 +1,8 @@
 """The gRPC channel under a Client: TLS, the token, retries, and errors as `coloseek.errors`."""
 
 import ipaddress
+import logging
+import math
 import os
 import random
 import re
@@ -26,6 +28,7 @@ from coloseek.errors import (
     PreconditionError,
     ServerBusyError,
     UnavailableError,
+    UpgradingError,
 )
 from coloseek.limits import MAX_MESSAGE_BYTES, SIZE_HEADER
 
@@ -44,6 +47,8 @@ KEEPALIVE_OPTIONS = [
     ("grpc.http2.max_pings_without_data", 0),
 ]
 _PASSING = (UnavailableError, BacklogFullError, ServerBusyError)
+_REPORT_SECONDS = 5.0
+_log = logging.getLogger("coloseek")
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,7 @@ class Tls:
 class Connection:
     def __init__(self, address: str, token: str | None, tls: Tls | bool | None, retry_for: float) -> None:
         self._address, self._retry_for, self._reached = address, retry_for, False
+        self._reported_at = -math.inf
         self._headers = (("authorization", f"Bearer {_checked(token)}"),) if token else ()
         self._tls = choose_tls(address, token, tls)
         options = [
@@ -83,8 +89,12 @@ class Connection:
         repeatable: bool = True,
         headers: Sequence[tuple[str, str]] = (),
     ) -> Reply:
-        """Make a call. One that is harmless to repeat outlasts a restart, a busy spell or a full backlog."""
-        start, pause = time.monotonic(), _FIRST_PAUSE
+        """Make a call. One that is harmless to repeat outlasts a restart, a busy spell or a full backlog.
+
+        It waits for an upgrade, and logs how far that is, for as long as it advances.
+        """
+        start = since = time.monotonic()
+        pause, progress = _FIRST_PAUSE, ""
         headers = (*headers, (SIZE_HEADER, str(request.ByteSize())))
         cancellation = current_cancellation.get()
         sleep = cancellation.sleep if cancellation else time.sleep
@@ -98,12 +108,21 @@ class Connection:
                 self._reached = True
                 return reply
             patience = self._retry_for if self._reached else min(self._retry_for, _FIRST_CONTACT_SECONDS)
-            patience *= _BACKLOG_PATIENCE if isinstance(error, BacklogFullError) else 1
-            out_of_time = time.monotonic() - start + pause > min(patience, timeout or patience)
+            patience *= _BACKLOG_PATIENCE if isinstance(error, BacklogFullError | UpgradingError) else 1
+            now = time.monotonic()
+            if isinstance(error, UpgradingError) and str(error) != progress:
+                since, progress = now, str(error)
+                self._report(progress)
+            out_of_time = now + pause > min(since + patience, start + (timeout or math.inf))
             if out_of_time or not repeatable or not isinstance(error, _PASSING):
                 raise error
             sleep(pause * random.uniform(0.5, 1))
             pause = min(2 * pause, _LONGEST_PAUSE)
+
+    def _report(self, progress: str) -> None:
+        if time.monotonic() > self._reported_at + _REPORT_SECONDS:
+            self._reported_at = time.monotonic()
+            _log.warning("Waiting: %s.", progress)
 
     def _attempt(
         self,

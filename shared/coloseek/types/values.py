@@ -97,6 +97,7 @@ class StoredImage:
     labels: Sequence[Label] = ()
     imported: Metadata | None = None
     damaged: bool = False  # what was stored of the file is lost
+    improvable: bool = False  # its original would give another working copy now
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,12 +123,13 @@ class CollectionStatus:
     rebuilding: bool
     rebuilt: int
     problems: list[str]
+    upgrading: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Collection:
     name: str
-    detail: int
+    detail: int | None  # None if automatic
     created_at: datetime
     status: CollectionStatus
     pattern_training: PatternTraining
@@ -230,3 +232,4 @@ class Verification:
     files: int
     bytes: int
     damage: list[Damage]
+    upgrading: bool = False

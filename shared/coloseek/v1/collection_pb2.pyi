@@ -38,7 +38,7 @@ class Collection(_message.Message):
     name: _builtins.str
     """1 to 64 letters, digits, dots, dashes and underscores, beginning with a letter or digit."""
     detail: _builtins.int
-    """1 to 4: working copies have a long side of 640 times this. Fixed when the collection is created."""
+    """Zero if the size of a working copy follows each picture. Else 1 to 4, for a long side of 640 times this."""
     shards: _builtins.int
     """Into how many parts the images are divided, by a hash of their ids."""
     @_builtins.property
@@ -94,6 +94,7 @@ class CollectionStatus(_message.Message):
     REBUILDING_FIELD_NUMBER: _builtins.int
     REBUILT_FIELD_NUMBER: _builtins.int
     PROBLEMS_FIELD_NUMBER: _builtins.int
+    UPGRADING_FIELD_NUMBER: _builtins.int
     images: _builtins.int
     """Images that searches find."""
     pending: _builtins.int
@@ -117,6 +118,8 @@ class CollectionStatus(_message.Message):
     """Whether a new model is being trained or filled in beside the serving one."""
     rebuilt: _builtins.int
     """Images that the new model's index already holds."""
+    upgrading: _builtins.bool
+    """Whether an earlier version made the index. Searches fail with the reason UPGRADING until `rebuilt` reaches `images`."""
     @_builtins.property
     def problems(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Background work that keeps failing, one line each. It is tried again by itself."""
@@ -137,10 +140,11 @@ class CollectionStatus(_message.Message):
         rebuilding: _builtins.bool = ...,
         rebuilt: _builtins.int = ...,
         problems: _abc.Iterable[_builtins.str] | None = ...,
+        upgrading: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["extracted", b"extracted", "failed", b"failed", "generation", b"generation", "images", b"images", "index_bytes", b"index_bytes", "model", b"model", "model_images", b"model_images", "pending", b"pending", "problems", b"problems", "rebuilding", b"rebuilding", "rebuilt", b"rebuilt", "segments", b"segments", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["extracted", b"extracted", "failed", b"failed", "generation", b"generation", "images", b"images", "index_bytes", b"index_bytes", "model", b"model", "model_images", b"model_images", "pending", b"pending", "problems", b"problems", "rebuilding", b"rebuilding", "rebuilt", b"rebuilt", "segments", b"segments", "upgrading", b"upgrading", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -344,6 +344,7 @@ class Image(_message.Message):
     LABELS_FIELD_NUMBER: _builtins.int
     IMPORTED_FIELD_NUMBER: _builtins.int
     DAMAGED_FIELD_NUMBER: _builtins.int
+    IMPROVABLE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     version: _builtins.int
     """Version, state, failure, origin and time describe the newest write under this id."""
@@ -357,6 +358,8 @@ class Image(_message.Message):
     """The reduced, upright sRGB copy as an image file; only on request."""
     damaged: _builtins.bool
     """What was stored of the file is lost, so add it again. See ListImagesRequest and Verify."""
+    improvable: _builtins.bool
+    """Whether the original would give another working copy now, for a changed detail or a better decoder. Add it again."""
     @_builtins.property
     def failure(self) -> Global___Failure: ...
     @_builtins.property
@@ -392,10 +395,11 @@ class Image(_message.Message):
         labels: _abc.Iterable[Global___Label] | None = ...,
         imported: Global___Imported | None = ...,
         damaged: _builtins.bool = ...,
+        improvable: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["added_at", b"added_at", "failure", b"failure", "imported", b"imported", "origin", b"origin"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["added_at", b"added_at", "damaged", b"damaged", "failure", b"failure", "height", b"height", "id", b"id", "imported", b"imported", "labels", b"labels", "metadata", b"metadata", "origin", b"origin", "searchable", b"searchable", "state", b"state", "version", b"version", "width", b"width", "working_copy", b"working_copy"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["added_at", b"added_at", "damaged", b"damaged", "failure", b"failure", "height", b"height", "id", b"id", "imported", b"imported", "improvable", b"improvable", "labels", b"labels", "metadata", b"metadata", "origin", b"origin", "searchable", b"searchable", "state", b"state", "version", b"version", "width", b"width", "working_copy", b"working_copy"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

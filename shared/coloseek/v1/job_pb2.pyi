@@ -31,7 +31,7 @@ class _JobKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_JobKind.Value
     JOB_KIND_INDEX: _JobKind.ValueType  # 3
     """Put extracted images into a segment and publish it."""
     JOB_KIND_REINDEX: _JobKind.ValueType  # 4
-    """Index searchable images under the new model, and swap it in once it has them all."""
+    """Describe searchable images again for the new model, and swap it in once it has them all."""
     JOB_KIND_MERGE: _JobKind.ValueType  # 5
     """Merge segments and shed their dead rows."""
     JOB_KIND_CLEAN: _JobKind.ValueType  # 6
@@ -50,7 +50,7 @@ JOB_KIND_TRAIN: JobKind.ValueType  # 2
 JOB_KIND_INDEX: JobKind.ValueType  # 3
 """Put extracted images into a segment and publish it."""
 JOB_KIND_REINDEX: JobKind.ValueType  # 4
-"""Index searchable images under the new model, and swap it in once it has them all."""
+"""Describe searchable images again for the new model, and swap it in once it has them all."""
 JOB_KIND_MERGE: JobKind.ValueType  # 5
 """Merge segments and shed their dead rows."""
 JOB_KIND_CLEAN: JobKind.ValueType  # 6
@@ -72,8 +72,8 @@ class Job(_message.Message):
     collection_id: _builtins.int
     """The catalog's key, which unlike a name is never reused."""
     part: _builtins.int
-    """For extraction, which block of consecutive versions. For indexing, the shard. For merging, twice the shard, plus 1
-    for large segments.
+    """For extraction, which block of consecutive versions. For indexing, the shard. For reindexing, the shard, plus the
+    number of shards times a lane. For merging, twice the shard, plus 1 for large segments.
     """
     def __init__(
         self,

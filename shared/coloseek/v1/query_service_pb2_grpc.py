@@ -47,6 +47,11 @@ class QueryServiceStub:
                 request_serializer=coloseek_dot_v1_dot_query__service__pb2.GetCollectionRequest.SerializeToString,
                 response_deserializer=coloseek_dot_v1_dot_query__service__pb2.GetCollectionResponse.FromString,
                 _registered_method=True)
+        self.UpdateCollection = channel.unary_unary(
+                '/coloseek.v1.QueryService/UpdateCollection',
+                request_serializer=coloseek_dot_v1_dot_query__service__pb2.UpdateCollectionRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_query__service__pb2.UpdateCollectionResponse.FromString,
+                _registered_method=True)
         self.ListCollections = channel.unary_unary(
                 '/coloseek.v1.QueryService/ListCollections',
                 request_serializer=coloseek_dot_v1_dot_query__service__pb2.ListCollectionsRequest.SerializeToString,
@@ -228,6 +233,13 @@ class QueryServiceServicer:
 
     def GetCollection(self, request, context):
         """Read. Describes a collection, with its counts.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UpdateCollection(self, request, context):
+        """Changes the settings that are present.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -481,6 +493,11 @@ def add_QueryServiceServicer_to_server(servicer, server):
                     request_deserializer=coloseek_dot_v1_dot_query__service__pb2.GetCollectionRequest.FromString,
                     response_serializer=coloseek_dot_v1_dot_query__service__pb2.GetCollectionResponse.SerializeToString,
             ),
+            'UpdateCollection': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateCollection,
+                    request_deserializer=coloseek_dot_v1_dot_query__service__pb2.UpdateCollectionRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_query__service__pb2.UpdateCollectionResponse.SerializeToString,
+            ),
             'ListCollections': grpc.unary_unary_rpc_method_handler(
                     servicer.ListCollections,
                     request_deserializer=coloseek_dot_v1_dot_query__service__pb2.ListCollectionsRequest.FromString,
@@ -703,6 +720,33 @@ class QueryService:
             '/coloseek.v1.QueryService/GetCollection',
             coloseek_dot_v1_dot_query__service__pb2.GetCollectionRequest.SerializeToString,
             coloseek_dot_v1_dot_query__service__pb2.GetCollectionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateCollection(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/UpdateCollection',
+            coloseek_dot_v1_dot_query__service__pb2.UpdateCollectionRequest.SerializeToString,
+            coloseek_dot_v1_dot_query__service__pb2.UpdateCollectionResponse.FromString,
             options,
             channel_credentials,
             insecure,

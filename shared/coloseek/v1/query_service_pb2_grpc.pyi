@@ -23,6 +23,8 @@ class QueryServiceStub:
     """Admin."""
     GetCollection: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.GetCollectionRequest, _query_service_pb2.GetCollectionResponse]
     """Read. Describes a collection, with its counts."""
+    UpdateCollection: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.UpdateCollectionRequest, _query_service_pb2.UpdateCollectionResponse]
+    """Changes the settings that are present."""
     ListCollections: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.ListCollectionsRequest, _query_service_pb2.ListCollectionsResponse]
     """Read. Lists the collections that the token may see, by name."""
     DropCollection: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.DropCollectionRequest, _query_service_pb2.DropCollectionResponse]
@@ -118,6 +120,14 @@ class QueryServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _query_service_pb2.GetCollectionResponse:
         """Read. Describes a collection, with its counts."""
+
+    @_abc_1.abstractmethod
+    def UpdateCollection(
+        self,
+        request: _query_service_pb2.UpdateCollectionRequest,
+        context: _grpc.ServicerContext,
+    ) -> _query_service_pb2.UpdateCollectionResponse:
+        """Changes the settings that are present."""
 
     @_abc_1.abstractmethod
     def ListCollections(

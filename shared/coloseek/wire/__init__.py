@@ -226,6 +226,7 @@ def image_from_wire(image: image_pb2.Image) -> values.StoredImage:
         labels=tuple(map(label_from_wire, image.labels)),
         imported=metadata_from_wire(image.imported.metadata) if image.HasField("imported") else None,
         damaged=image.damaged,
+        improvable=image.improvable,
     )
 
 
@@ -237,7 +238,7 @@ def status_from_wire(status: collection_pb2.CollectionStatus) -> values.Collecti
 def collection_from_wire(collection: collection_pb2.Collection) -> values.Collection:
     return values.Collection(
         name=collection.name,
-        detail=collection.detail,
+        detail=collection.detail or None,
         created_at=collection.created_at.ToDatetime(UTC),
         status=status_from_wire(collection.status),
         pattern_training=training_from_wire(collection.pattern_training),
@@ -267,4 +268,4 @@ def training_from_wire(message: pattern_training_pb2.PatternTraining) -> Pattern
 
 def verification_from_wire(reply: query_service_pb2.VerifyResponse) -> values.Verification:
     damage = [values.Damage(found.file, found.cause, list(found.image_ids)) for found in reply.damage]
-    return values.Verification(reply.files, reply.bytes, damage)
+    return values.Verification(reply.files, reply.bytes, damage, reply.upgrading)

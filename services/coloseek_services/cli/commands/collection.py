@@ -7,15 +7,19 @@ from typing import Annotated
 import typer
 
 from coloseek.errors import InvalidInputError
+from coloseek.limits import MAX_DETAIL
 from coloseek.types.values import Collection
 from coloseek_services.cli.inputs.training_option import TrainingOption, read_training, training_text
 from coloseek_services.cli.render.output import plural, readable_bytes, say, say_columns, say_json
 from coloseek_services.cli.target import Target, with_target
 
-app = typer.Typer(help="Create, list, describe and drop collections, and give them aliases.")
+app = typer.Typer(help="Create, list, describe, change and drop collections, and give them aliases.")
 Name = Annotated[str, typer.Argument(metavar="NAME")]
 Alias = Annotated[str, typer.Argument(metavar="ALIAS")]
-DETAIL_HELP = "1 to 4. More finds smaller things in large images, and costs time and space."
+DetailOption = Annotated[
+    str | None,
+    typer.Option(metavar="auto|N", help="The working size follows each picture, or is 640 pixels times 1 to 4."),
+]
 SHARDS_HELP = "Parts that the replicas of a cluster share among them."
 
 
@@ -30,7 +34,7 @@ def status(target: Target) -> None:
 def create(
     target: Target,
     name: Name,
-    detail: Annotated[int, typer.Option(metavar="N", help=DETAIL_HELP)] = 1,
+    detail: DetailOption = "auto",
     shards: Annotated[int, typer.Option(metavar="N", help=SHARDS_HELP)] = 1,
     feature: Annotated[
         list[str] | None, typer.Option(metavar="SPEC", help="Store SPACE/FEATURE/MEASURE too; repeatable.")
@@ -41,12 +45,26 @@ def create(
     training = read_training(pattern_training or "")
     with target.connect(create=True) as client:
         created = client.create_collection(
-            name, detail=detail, shards=shards, features=feature or (), pattern_training=training
+            name, detail=read_detail(detail), shards=shards, features=feature or (), pattern_training=training
         )
     if target.json:
         say_json(_as_json(created))
     else:
         say(f"Created {created.name}.")
+
+
+@app.command("set")
+@with_target
+def change(target: Target, name: Name, detail: DetailOption = None) -> None:
+    """Change a collection's detail. The next `index` reads the files again that it concerns."""
+    if detail is None:
+        raise InvalidInputError("say what to change: --detail")
+    with target.connect() as client:
+        changed = client.using(name).set_detail(read_detail(detail))
+    if target.json:
+        say_json(_as_json(changed))
+    else:
+        say(f"{name} now has detail {changed.detail or 'auto'}. Run `coloseek index` again for its stored images.")
 
 
 @app.command("list")
@@ -60,7 +78,14 @@ def list_collections(target: Target) -> None:
             say_json(_as_json(collection))
         return
     rows = [
-        (c.name, c.detail, c.status.images, c.status.pending, c.status.failed, readable_bytes(c.status.index_bytes))
+        (
+            c.name,
+            c.detail or "auto",
+            c.status.images,
+            c.status.pending,
+            c.status.failed,
+            readable_bytes(c.status.index_bytes),
+        )
         for c in collections
     ]
     say_columns([("name", "detail", "images", "pending", "failed", "index"), *rows], right=range(1, 6))
@@ -117,6 +142,15 @@ def unalias(target: Target, alias: Alias) -> None:
         say(f"Dropped the alias {alias}.")
 
 
+def read_detail(text: str | None) -> int | None:
+    """None is automatic."""
+    if text is None or text.lower() in ("auto", "automatic"):
+        return None
+    if text not in map(str, range(1, MAX_DETAIL + 1)):
+        raise InvalidInputError(f"detail is auto or from 1 to {MAX_DETAIL}, not {text}")
+    return int(text)
+
+
 def _describe(target: Target) -> None:
     with target.connect() as client:
         collection = client.describe()
@@ -126,7 +160,7 @@ def _describe(target: Target) -> None:
     counts = collection.status
     rows = [
         ("collection", collection.name),
-        ("detail", str(collection.detail)),
+        ("detail", str(collection.detail or "auto")),
         ("images", f"{counts.images:,}"),
         ("pending", f"{counts.pending:,}"),
         ("failed", f"{counts.failed:,}" + (" (see `coloseek failed`)" if counts.failed else "")),
@@ -139,7 +173,7 @@ def _describe(target: Target) -> None:
     rows += [("alias", name) for name in collection.aliases]
     rows += [("feature", it.name + " (being filled in)" * (not it.ready)) for it in collection.features if it.added]
     if counts.rebuilding:
-        rows.append(("rebuilding", f"{counts.rebuilt:,} of {counts.images:,}"))
+        rows.append(("upgrading" if counts.upgrading else "rebuilding", f"{counts.rebuilt:,} of {counts.images:,}"))
     say_columns(rows + [("problem", problem) for problem in counts.problems])
 
 

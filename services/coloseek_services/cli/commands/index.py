@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from coloseek.errors import InvalidInputError, NotFoundError, PreconditionError
-from coloseek_services.cli.commands.collection import DETAIL_HELP, SHARDS_HELP
+from coloseek_services.cli.commands.collection import SHARDS_HELP, DetailOption, read_detail
 from coloseek_services.cli.render.output import note, plural, say, say_json
 from coloseek_services.cli.target import Target, with_target
 
@@ -23,7 +23,7 @@ def index(
     target: Target,
     source: Annotated[str, typer.Argument(metavar="SOURCE", help="A folder, s3://BUCKET/PREFIX or a JSONL list.")],
     prefix: Annotated[str, typer.Option(metavar="NAME", help="Put NAME/ before each id.", show_default=False)] = "",
-    detail: Annotated[int | None, typer.Option(metavar="N", help=f"For a new collection: {DETAIL_HELP}")] = None,
+    detail: DetailOption = None,
     shards: Annotated[int | None, typer.Option(metavar="N", help=f"For a new collection: {SHARDS_HELP}")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List what would be done.")] = False,
     allow_removal: Annotated[bool, typer.Option("--allow-removal", help="Remove missing images, even many.")] = False,
@@ -41,12 +41,12 @@ def index(
         _say_report(run.preview(plan.make_plan(listing, [], lambda *_: [])), target.json, dry_run=True)
         return
     with client:
+        if not dry_run and (detail is not None or shards is not None):
+            _require_settings(client, detail, shards)
         difference = run.compare(client, listing, old_source, allow_removal)
         if dry_run:
             report = run.preview(difference)
         else:
-            if detail is not None or shards is not None:
-                _require_settings(client, detail, shards)
             try:
                 report = run.apply(client, difference)
             except KeyboardInterrupt:
@@ -68,18 +68,16 @@ def index_folder(client: "Client", folder: str) -> None:
     note(_summary(report))
 
 
-def _require_settings(client: "Client", detail: int | None, shards: int | None) -> None:
+def _require_settings(client: "Client", detail: str | None, shards: int | None) -> None:
     try:
         existing = client.describe()
     except NotFoundError:
-        client.create_collection(
-            client.collection, detail=1 if detail is None else detail, shards=1 if shards is None else shards
-        )
+        client.create_collection(client.collection, detail=read_detail(detail), shards=1 if shards is None else shards)
         return
-    if detail not in (None, existing.detail):
-        raise PreconditionError(f"{existing.name} has detail {existing.detail}; index into a new --collection")
     if shards not in (None, existing.shards):
         raise PreconditionError(f"{existing.name} has {plural(existing.shards, 'shard')}; see `coloseek reshard`")
+    if detail is not None and read_detail(detail) != existing.detail:
+        client.set_detail(read_detail(detail))
 
 
 def _say_report(report: "Report", as_json: bool, *, dry_run: bool) -> None:

@@ -50,6 +50,8 @@ def verify(target: Target) -> None:
                 f"{damage.file}: {damage.cause}. "
                 + (f"Delete and add again: {lost}" if lost else "Run `coloseek rebuild`.")
             )
+    if result.upgrading:
+        note("The index is from an earlier version, and is being made again. Searches wait for that.")
     if result.damage:
         raise DataLossError(f"found {plural(len(result.damage), 'damaged file')}")
 

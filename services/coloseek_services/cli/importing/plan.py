@@ -192,14 +192,15 @@ def _plan_file(
         if page.file != entry.id:
             plan.former_ids[entry.id] = page.file
     is_damaged = any(page.image.damaged for page in pages.values())
-    if is_damaged or not is_whole:
+    is_improvable = any(page.image.improvable for page in pages.values())
+    if is_damaged or is_improvable or not is_whole:
         plan.uploads.append(entry)
     if not is_whole:
         plan.outcomes[entry.id] = "changed" if pages else "added"
     elif entry.id in plan.former_ids:
         plan.outcomes[entry.id] = "moved"
     else:
-        plan.outcomes[entry.id] = "repaired" if is_damaged else "changed" if is_edited else "skipped"
+        plan.outcomes[entry.id] = "repaired" if is_damaged else "changed" if is_edited or is_improvable else "skipped"
 
 
 def _same(stored: object, wanted: object) -> bool:

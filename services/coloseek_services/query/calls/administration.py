@@ -5,6 +5,7 @@ from coloseek.types.feature_specs import checked_specs
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire import training_from_wire
 from coloseek_services.catalog import collections, files, images, leases, successors
+from coloseek_services.catalog.state import read_state
 from coloseek_services.query.calls import progress
 from coloseek_services.runtime.access import current_grant
 from coloseek_services.scheduler.context import Context
@@ -15,20 +16,30 @@ from coloseek_services.store.verification import check_file
 def create(storage: Storage, request: calls.CreateCollectionRequest) -> calls.CreateCollectionResponse:
     training, features = training_from_wire(request.pattern_training), checked_specs(request.features)
     with storage.catalog.write() as db:
-        made = collections.create(db, request.collection, request.detail or 1, training, request.shards or 1, features)
-        return calls.CreateCollectionResponse(collection=progress.describe(storage, db, made.id))
+        made = collections.create(
+            db, request.collection, request.detail or None, training, request.shards or 1, features
+        )
+        return calls.CreateCollectionResponse(collection=progress.describe(db, made.id))
 
 
 def get(storage: Storage, request: calls.GetCollectionRequest) -> calls.GetCollectionResponse:
     with storage.catalog.read() as db:
         collection = collections.find(db, request.collection)
-        return calls.GetCollectionResponse(collection=progress.describe(storage, db, collection.id))
+        return calls.GetCollectionResponse(collection=progress.describe(db, collection.id))
+
+
+def update(storage: Storage, request: calls.UpdateCollectionRequest) -> calls.UpdateCollectionResponse:
+    with storage.catalog.write() as db:
+        collection = collections.lock_for_caller(db, collections.find(db, request.collection).id)
+        if request.HasField("detail"):
+            collections.set_detail(db, collection.id, request.detail or None)
+        return calls.UpdateCollectionResponse(collection=progress.describe(db, collection.id))
 
 
 def list_visible(storage: Storage) -> calls.ListCollectionsResponse:
     with storage.catalog.read() as db:
         visible = [it for it in collections.list_all(db) if current_grant.get().covers(it.name) and not it.is_copy]
-        return calls.ListCollectionsResponse(collections=[progress.describe(storage, db, it.id) for it in visible])
+        return calls.ListCollectionsResponse(collections=[progress.describe(db, it.id) for it in visible])
 
 
 def drop(storage: Storage, request: calls.DropCollectionRequest) -> calls.DropCollectionResponse:
@@ -88,6 +99,7 @@ def verify(context: Context, request: calls.VerifyRequest) -> calls.VerifyRespon
         sizes = files.sizes(db, collection.id)
     found = [check_file(storage, name, size) for name, size in context.stopping.checked(sizes.items())]
     with storage.catalog.read() as db:
+        upgrading = read_state(db, collection.id).is_upgrading
         still_named = files.sizes(db, collection.id)  # the others may have been cleaned up meanwhile
     damage = [
         calls.Damage(file=it.file, cause=it.cause, image_ids=it.image_ids)
@@ -97,4 +109,4 @@ def verify(context: Context, request: calls.VerifyRequest) -> calls.VerifyRespon
     with storage.catalog.write() as db:  # so that an import sends them again
         collections.lock(db, collection.id)
         images.mark_damaged(db, collection.id, [image_id for it in damage for image_id in it.image_ids])
-    return calls.VerifyResponse(files=len(sizes), bytes=sum(sizes.values()), damage=damage)
+    return calls.VerifyResponse(files=len(sizes), bytes=sum(sizes.values()), damage=damage, upgrading=upgrading)

@@ -17,21 +17,20 @@ from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_services.catalog import collections, models
 from coloseek_services.catalog.collections import Collection
 from coloseek_services.scheduler.context import Context
-from coloseek_services.store.loading import load_model
 from coloseek_services.store.storage import Storage
 
 _BUILT_IN = *specs.VIEWS, *specs.DEFAULT_SPECS
 
 
-def stored(storage: Storage, db: Connection, collection: Collection) -> list[StoredFeature]:
-    ready = _ready(storage, db, collection)
+def stored(db: Connection, collection: Collection) -> list[StoredFeature]:
+    ready = _ready(db, collection)
     added = [StoredFeature(name=spec, ready=spec in ready, added=True) for spec in collection.features]
     return [StoredFeature(name=name, ready=True) for name in _BUILT_IN] + added
 
 
 def list_features(storage: Storage, request: calls.ListFeaturesRequest) -> calls.ListFeaturesResponse:
     with storage.catalog.read() as db:
-        features = stored(storage, db, collections.find(db, request.collection))
+        features = stored(db, collections.find(db, request.collection))
     return calls.ListFeaturesResponse(
         features=features, spaces=list(TAXONOMY), summaries=list(specs.MEASURES_OF), measures=specs.MEASURE_NAMES
     )
@@ -40,7 +39,7 @@ def list_features(storage: Storage, request: calls.ListFeaturesRequest) -> calls
 def advise(storage: Storage, request: calls.AdviseRequest) -> calls.AdviseResponse:
     needs, ready = from_wire(request.needs, Needs), list[str]()
     with storage.catalog.read() as db, suppress(NotFoundError):
-        ready = _ready(storage, db, collections.find(db, request.collection))
+        ready = _ready(db, collections.find(db, request.collection))
     advice = advisor.advise(needs, ready)
     return calls.AdviseResponse(
         advice=Advice(feature=advice.spec, reasons=advice.reasons, missing=advice.missing or "")
@@ -71,14 +70,14 @@ def _change(context: Context, name: str, edit: Callable[[Sequence[str]], Sequenc
     with context.storage.catalog.write() as db:
         collection = collections.lock_for_caller(db, collections.find(db, name).id)
         collections.set_features(db, collection, specs.checked_specs(edit(collection.features)))
-        features = stored(context.storage, db, collections.get(db, collection.id))
+        features = stored(db, collections.get(db, collection.id))
     context.nudge(collection.id)
     return features
 
 
-def _ready(storage: Storage, db: Connection, collection: Collection) -> list[str]:
+def _ready(db: Connection, collection: Collection) -> list[str]:
     """The added features that the serving model has. The first model will have them all."""
     if not (collection.features and (entries := models.of(db, collection.id))):
         return list(collection.features)
-    serving = load_model(storage, entries[0].file)[FEATURES].specs
+    serving = entries[0].recipe.settings[FEATURES.name].split()
     return [spec for spec in collection.features if specs.is_stored(spec, serving)]

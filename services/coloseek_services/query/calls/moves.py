@@ -34,9 +34,8 @@ def copy_rows(storage: Storage, collection_id: int, moves: Moves) -> Rows:
     with storage.catalog.read() as db:
         shards = collections.get(db, collection_id).shards
         new_ids = _changing_shard(listing.histories(db, collection_id, moves), moves, shards)
-        if not new_ids:
+        if not new_ids or not (serving := models.of(db, collection_id)[0]).recipe.is_current:
             return Rows()
-        serving = models.of(db, collection_id)[0]
         places = segments.places(db, serving.id, new_ids)
     with suppress(DataLossError, PreconditionError):  # an index that cannot be read is made from the working copies
         copier = Copier(storage, collection_id, storage, collection_id)

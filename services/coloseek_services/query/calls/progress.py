@@ -13,29 +13,28 @@ from coloseek.v1 import collection_pb2, job_pb2
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire import training_to_wire
 from coloseek_services.catalog import collections, listing
-from coloseek_services.catalog.state import CollectionState, read_state
+from coloseek_services.catalog.state import LATER_INDEX, CollectionState, read_state
 from coloseek_services.catalog.tables import PENDING, State
 from coloseek_services.query.calls import features, reads
 from coloseek_services.runtime.budget import AbandonedError, current_deadline
 from coloseek_services.runtime.worker import kind_name
 from coloseek_services.scheduler.context import Context
 from coloseek_services.scheduler.plan import needs_model, plan
-from coloseek_services.store.storage import Storage
 
 MAX_WAIT_SECONDS = 60.0
 _POLL_SECONDS = 0.1  # for commits by other processes
 
 
-def describe(storage: Storage, db: Connection, collection_id: int) -> collection_pb2.Collection:
+def describe(db: Connection, collection_id: int) -> collection_pb2.Collection:
     state = read_state(db, collection_id)
     collection = state.collection
     message = collection_pb2.Collection(
         name=collection.name,
-        detail=collection.detail,
+        detail=collection.detail or 0,
         status=_status(db, state),
         pattern_training=training_to_wire(collection.pattern_training),
         shards=collection.shards,
-        features=features.stored(storage, db, collection),
+        features=features.stored(db, collection),
         aliases=collections.aliases_of(db, collection.id),
     )
     message.created_at.FromDatetime(datetime.fromtimestamp(collection.created_at, UTC))
@@ -107,12 +106,15 @@ def _status(db: Connection, state: CollectionState) -> collection_pb2.Collection
         generation=state.collection.generation,
         version=state.collection.last_version,
         rebuilding=_is_rebuilding(state),
-        rebuilt=sum(index.images for index in state.indexes[1:]),
+        rebuilt=state.rebuilt,
+        upgrading=state.is_upgrading,
         problems=sorted(
             {f"{kind_name(wanted[job])}: {cause}" for job, cause in state.problems.items() if job in wanted}
         ),
     )
-    if successor_id := state.collection.successor_id:
+    if state.is_for_later_code and not state.indexes[0].model.recipe.is_current:
+        status.problems.append(LATER_INDEX)
+    if (successor_id := state.collection.successor_id) and not state.is_upgrading:
         status.rebuilt = read_state(db, successor_id).images
     for serving in state.indexes[:1]:
         status.model, status.model_images = serving.model.id, serving.model.training.images

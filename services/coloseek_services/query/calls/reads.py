@@ -10,6 +10,7 @@ from coloseek.limits import MAX_BATCH_ITEMS, MAX_MESSAGE_BYTES, check_limit
 from coloseek.v1 import image_pb2
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek_services.catalog import blobs, collections, listing, removals
+from coloseek_services.catalog.ingest import is_improvable
 from coloseek_services.catalog.listing import Write
 from coloseek_services.catalog.removals import Removal
 from coloseek_services.catalog.tables import Content, State
@@ -29,13 +30,14 @@ _PAGE_BYTES = 3 * 2**20  # so that a page passes gRPC's default limit on a messa
 def get_images(storage: Storage, request: calls.GetImagesRequest) -> calls.GetImagesResponse:
     validation.check_batch(request.ids)
     with storage.catalog.read() as db:
-        found = listing.histories(db, collections.find(db, request.collection).id, request.ids)
+        collection = collections.find(db, request.collection)
+        found = listing.histories(db, collection.id, request.ids)
         histories = [found[image_id] for image_id in request.ids if image_id in found]
         versions = [listing.kept(history).version for history in histories]
         copies = blobs.find(db, versions, Content.WORKING_COPY) if request.include_working_copy else {}
     size = sum(copies[version].length for version in versions if version in copies)
     check_limit(size, MAX_MESSAGE_BYTES // 2, "bytes of working copies in one reply")
-    images = [_to_wire(history) for history in histories]
+    images = [_to_wire(history, collection.detail) for history in histories]
     for image, history in zip(images, histories, strict=True):
         if (kept := listing.kept(history)).version in copies and kept.state != State.FAILED:
             image.working_copy = bytes(storage.read(copies[kept.version]))
@@ -60,7 +62,7 @@ def list_images(storage: Storage, request: calls.ListImagesRequest) -> calls.Lis
         newest = [history[-1].version for history in histories.values()] if request.check_files else []
         stored = blobs.find(db, newest, Content.UPLOAD) | blobs.find(db, newest, Content.WORKING_COPY)
     lost = missing(storage, stored)
-    page = _fitting(_to_wire(histories[image_id], lost) for image_id in ids[:size])
+    page = _fitting(_to_wire(histories[image_id], collection.detail, lost) for image_id in ids[:size])
     return calls.ListImagesResponse(images=page, next_page_token=page[-1].id if len(page) < len(ids) else "")
 
 
@@ -95,7 +97,7 @@ def _fitting(images: Iterable[image_pb2.Image]) -> list[image_pb2.Image]:
     return page
 
 
-def _to_wire(history: Sequence[Write], lost: Container[int] = ()) -> image_pb2.Image:
+def _to_wire(history: Sequence[Write], detail: int | None, lost: Container[int] = ()) -> image_pb2.Image:
     newest, kept = history[-1], listing.kept(history)
     image = _annotated(
         newest,
@@ -105,6 +107,7 @@ def _to_wire(history: Sequence[Write], lost: Container[int] = ()) -> image_pb2.I
         failure=failure_of(newest) if newest.state == State.FAILED else None,
         searchable=any(write.state == State.LIVE for write in history),
         damaged=newest.damaged or newest.failure_reason == DataLossError.reason or newest.version in lost,
+        improvable=is_improvable(newest, detail),
     )
     image.width, image.height = kept.width, kept.height
     return image

@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
+from coloseek.errors import UnavailableError, UpgradingError
 from coloseek_engine.segment import RowMask
 from coloseek_services.catalog import collections, segments
 from coloseek_services.catalog.collections import Collection
 from coloseek_services.catalog.segments import SegmentEntry
-from coloseek_services.catalog.state import Index, read_indexes
+from coloseek_services.catalog.state import LATER_INDEX, CollectionState, Index, read_indexes, read_state
 from coloseek_services.query.cluster.groups import Group
 from coloseek_services.query.paging import id_hashes
 from coloseek_services.runtime.records import Blob
@@ -61,6 +62,7 @@ class Contents:
     segments: Sequence[ListedSegment] = ()
     next_model_file: str | None = None  # of a rebuild that is under way
     next_segments: Sequence[SegmentEntry] = ()
+    refusal: UnavailableError | None = None  # if the serving model is of another recipe
 
 
 def read_contents(db: Connection, collection_id: int, group: Group, last: Contents | None, copies: bool) -> Contents:
@@ -70,10 +72,21 @@ def read_contents(db: Connection, collection_id: int, group: Group, last: Conten
     collection, indexes = collections.get(db, collection_id), read_indexes(db, collection_id)
     if not indexes:
         return Contents(collection)
+    following = [it for it in indexes[1:] if it.model.recipe.is_current]
+    coming = (following[0].model.file, held(following[0])) if following else (None, [])
+    if not indexes[0].model.recipe.is_current:
+        return replace(Contents(collection, 0, None, (), *coming), refusal=_refusal(read_state(db, collection_id)))
     serving, known = indexes[0], {it.entry.id: it for it in last.segments} if last else {}
     listed = [_updated(db, known.get(it.id), it, copies) for it in held(serving)]
-    coming = (indexes[1].model.file, held(indexes[1])) if len(indexes) > 1 else (None, [])
     return Contents(collection, serving.model.id, serving.model.file, listed, *coming)
+
+
+def _refusal(state: CollectionState) -> UnavailableError | None:
+    if state.is_upgrading:
+        return UpgradingError(
+            f"the collection is being upgraded: {state.rebuilt:,} of {state.images:,} images are done"
+        )
+    return UnavailableError(LATER_INDEX) if state.images else None
 
 
 def _read(db: Connection, entry: SegmentEntry, with_copies: bool) -> ListedSegment:

@@ -98,6 +98,8 @@ class Follower:
                     until = deadline.share(0.5).within(patience)
                 if not self._await_change(until):
                     break
+            if self._contents and self._contents.refusal:
+                raise self._contents.refusal.with_traceback(None)
             errors = [error for it in self._lacking if (error := self._fetches[it].error)]
             lasting = [it for it in errors if not (self._storage.is_remote and isinstance(it, _PASSING))]
             if self.generation and (self.generation.number >= number or not lasting):
@@ -110,11 +112,12 @@ class Follower:
         return deadline.wait(partial(self._changed.wait_for, lambda: self._lacking is not before))
 
     def is_warm(self) -> bool:
-        """A damaged collection counts, or it would keep the replica from serving the others."""
+        """A damaged or outdated collection counts, or it would keep the replica from serving the others."""
         with self._changed:
             errors = [self._fetches[it].error for it in self._lacking]
             damaged = any(error and not isinstance(error, _PASSING) for error in errors)
-            return damaged or (self.generation is not None and self.behind_since is None)
+            refused = bool(self._contents and self._contents.refusal)
+            return damaged or refused or (self.generation is not None and self.behind_since is None)
 
     def _fetch(self, contents: Contents) -> list[str]:
         """Returns the files that it has begun on in the background."""
@@ -154,7 +157,9 @@ class Follower:
             for it in contents.segments
             if it.entry.file in loaded
         ]
-        if not self._lacking:
+        if contents.refusal:
+            self.generation = None
+        elif not self._lacking:
             model = loaded.get(contents.model_file or "")
             self.generation = Generation(collection, collection.generation, contents.model_id, model, ready)
         elif last:
@@ -164,7 +169,7 @@ class Follower:
             number = collection.generation if suffice and last.model else last.number
             self.generation = replace(last, collection=collection, number=number, parts=[*ready, *stand_ins])
         is_behind = self.generation is None or self.generation.number < collection.generation
-        self.behind_since = (self.behind_since or time.monotonic()) if is_behind else None
+        self.behind_since = (self.behind_since or time.monotonic()) if is_behind and not contents.refusal else None
         self._changed.notify_all()
 
 

@@ -8,7 +8,7 @@ from google.protobuf.duration_pb2 import Duration
 from coloseek import wire
 from coloseek.client.calls.base import Calls, collection_name
 from coloseek.errors import DeadlineExceededError, UnavailableError
-from coloseek.limits import MAX_SHARDS
+from coloseek.limits import MAX_DETAIL, MAX_SHARDS
 from coloseek.types.checks import check_whole
 from coloseek.types.pattern_training import DEFAULT_TRAINING, PatternTraining
 from coloseek.types.values import Collection, CollectionStatus, Verification
@@ -32,18 +32,18 @@ class CollectionCalls(Calls):
         self,
         name: str,
         *,
-        detail: int = 1,
+        detail: int | None = None,
         shards: int = 1,
         features: Iterable[str] = (),
         pattern_training: PatternTraining = DEFAULT_TRAINING,
     ) -> Collection:
-        """`detail`, from 1 to 4, finds smaller things in large images, at a cost in time and space.
+        """The working size follows each picture, unless `detail`, from 1 to 4, sets its long side to 640 times that.
 
         `shards` lets replicas share the searching. `features` are stored beside the default one, as by `add_feature`.
         """
         request = calls.CreateCollectionRequest(
             collection=collection_name(name),
-            detail=detail,
+            detail=_detail(detail),
             shards=_shards(shards),
             features=[
                 wire.text_to_wire(it, "a feature") for it in ([features] if isinstance(features, str) else features)
@@ -52,6 +52,11 @@ class CollectionCalls(Calls):
         )
         reply = self._call(self._stub.CreateCollection, request, self._timeout, repeatable=False)
         return wire.collection_from_wire(reply.collection)
+
+    def set_detail(self, detail: int | None) -> Collection:
+        """None is automatic. It holds for new images; stored ones that it would change become `improvable`."""
+        request = calls.UpdateCollectionRequest(collection=self.collection, detail=_detail(detail))
+        return wire.collection_from_wire(self._call(self._stub.UpdateCollection, request, self._timeout).collection)
 
     def drop_collection(self, name: str) -> None:
         """Remove a collection and all its images."""
@@ -122,6 +127,13 @@ class CollectionCalls(Calls):
                 raise UnavailableError(f"the images are stored, but the server is stuck: {status.problems[0]}")
             if timeout is not None and now - start >= timeout:
                 raise DeadlineExceededError(f"still indexing after {timeout:g} s, with {status.pending} images pending")
+
+
+def _detail(detail: int | None) -> int:
+    """On the wire, zero is automatic."""
+    if detail is not None:
+        check_whole(detail, MAX_DETAIL, "detail")
+    return detail or 0
 
 
 def _shards(count: int) -> int:

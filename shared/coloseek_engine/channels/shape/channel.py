@@ -20,7 +20,7 @@ _EXAMPLE_PER_PIXEL = 1.7  # of its side
 
 class ShapeChannel(WindowChannel):
     name = "shape"
-    version = 1
+    version = 2
     design = Design(
         weights=((descriptor.GRADIENTS, 1), (descriptor.LUMA, 0.4), (descriptor.CHROMA, 0.8), (descriptor.TONE, 0.4)),
         trust=0.1,

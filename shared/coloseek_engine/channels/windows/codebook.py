@@ -4,7 +4,7 @@ A descriptor is first embedded: projected into a common space and scaled to unit
 the basis of the nearest cell, as int8 of which four bits are kept.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -35,7 +35,7 @@ class Codebook:
     list_starts: Array  # see `Lists`
     list_centers: Array
     list_chances: Floats
-    loadings: Floats = field(default_factory=lambda: np.empty(0))  # (common, descriptor): what goes with each axis
+    loadings: Floats  # (common, descriptor): what goes with each axis
 
     def embed(self, descriptors: Pixels) -> Floats:
         """(n, descriptor) to (n, common), of length 1."""

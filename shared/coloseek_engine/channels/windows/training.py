@@ -74,7 +74,7 @@ def fit_codebook(descriptors: Pixels, changes: Floats, design: Design, rng: np.r
     reach = np.clip(_REACH * np.sqrt(local.eigenvalues), _LEAST_REACH, 1)
     steps = np.column_stack([np.ones(len(reach)), reach]).astype(np.float32) / 127
     unset: Array = np.empty(0)
-    codebook = Codebook(mean, projection, local.means, frozen(bases), frozen(steps), local.eigenvalues, *[unset] * 6)
+    codebook = Codebook(mean, projection, local.means, frozen(bases), frozen(steps), local.eigenvalues, *[unset] * 7)
     codebook = _with_chance(codebook, vectors[rng.permutation(len(vectors))[: 2 * _CHANCE_WINDOWS]])
     return replace(_with_lists(codebook, vectors, rng), loadings=vectors[::8].T @ centered[::8] / len(vectors[::8]))
 

@@ -1,5 +1,7 @@
 """What the second release adds to the tables."""
 
+import json
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -8,6 +10,8 @@ down_revision = "1"
 
 
 def upgrade() -> None:
+    _add_recipes()
+    _add_working_sizes()
     op.create_table(
         "leases",
         sa.Column("replica", sa.Text(), primary_key=True),
@@ -29,3 +33,26 @@ def upgrade() -> None:
         sa.Index("ix_removals_id", "collection_id", "image_id"),
         sqlite_autoincrement=True,
     )
+
+
+def _add_recipes() -> None:
+    first = json.dumps([[name, 1, ""] for name in ("pattern", "shape", "color", "thumbnail", "features", "colormap")])
+    op.add_column("models", sa.Column("recipe", sa.Text(), nullable=False, server_default=first))
+    if op.get_bind().dialect.name == "postgresql":  # so that a worker of the first release can install no model
+        op.alter_column("models", "recipe", server_default=None)
+    for table, name in (("models", "population"), ("models", "filled_version"), ("collections", "writes")):
+        op.add_column(table, sa.Column(name, sa.BigInteger(), nullable=False, server_default="0"))
+
+
+def _add_working_sizes() -> None:
+    op.add_column("collections", sa.Column("fixed_detail", sa.Boolean(), nullable=False, server_default=sa.false()))
+    for name, default in (("copy_side", "640"), ("decoder", "1"), ("weight", "1")):
+        op.add_column("images", sa.Column(name, sa.Integer(), nullable=False, server_default=default))
+    for detail in (2, 3, 4):
+        op.execute(
+            f"UPDATE images SET copy_side = {640 * detail}, weight = {detail**2} "
+            f"WHERE collection_id IN (SELECT id FROM collections WHERE detail = {detail})"
+        )
+    op.drop_index("ix_images_state")
+    backlog = ["collection_id", "state", "version", "shard", "upload_bytes", "changed_at", "weight"]
+    op.create_index("ix_images_state", "images", backlog)
