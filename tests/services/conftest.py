@@ -6,11 +6,9 @@ import pytest
 
 from benchmarks.endurance.pictures import shapes
 from coloseek import Client
-from coloseek.types.pattern_training import DEFAULT_TRAINING
 from coloseek_engine.imaging.decode import read_working_copy
 from coloseek_engine.imaging.picture import Picture
-from coloseek_engine.model import train_model
-from coloseek_engine.recipe import Recipe
+from coloseek_engine.model import Model, train_model
 from coloseek_services.extraction.describing import prepare
 from coloseek_services.runtime.budget import Budget
 from coloseek_services.runtime.sandbox import Sandbox
@@ -33,8 +31,7 @@ def sandbox():
 
 @pytest.fixture(scope="session")
 def two_models():
-    recipe = Recipe.current(pattern=DEFAULT_TRAINING.to_json())
-    return [train_model([Picture(read_working_copy(shapes(seed)))], recipe, seed) for seed in range(2)]
+    return [train_model([Picture(read_working_copy(shapes(seed)))], seed=seed) for seed in range(2)]
 
 
 @pytest.fixture
@@ -52,7 +49,9 @@ def places(request):
 def make_bench(tmp_path, sandbox, two_models, monkeypatch):
     """Training reads its sample, but to save time yields two ready models in turn, whose codes do not mix."""
     turns = cycle(two_models)
-    monkeypatch.setattr(job, "train_model", lambda pictures, recipe: list(pictures) and next(turns))
+    monkeypatch.setattr(
+        job, "train_model", lambda pictures, recipe: list(pictures) and Model(next(turns).arrays | recipe.to_arrays())
+    )
     with ExitStack() as opened:
 
         def make(folder=tmp_path, **settings):
