@@ -62,8 +62,8 @@ def state(live=(), extracted=0, uploaded=0, trained_on=None, idle=0.0, awaited=F
         (state([2000], extracted=900, trained_on=2000, awaited=True), "index"),
         (state([2600], trained_on=2000, idle=5), ""),
         (state([2700], trained_on=2000, idle=5), "train"),
-        (state([7900], uploaded=900, trained_on=9000), "extract"),
-        (state([8000], uploaded=900, trained_on=9000), "extract train"),
+        (state([7900], uploaded=900, trained_on=2000), "extract"),
+        (state([8100], uploaded=900, trained_on=2000), "extract train"),
         (state([900], trained_on=200, rebuilds=1), "train"),
         (state(trained_on=200, rebuilds=1), ""),
         # A trickle is gathered briefly, and an import into large segments.

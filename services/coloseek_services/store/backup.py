@@ -62,8 +62,8 @@ def _copy_tables(source: Catalog, target: Catalog) -> None:
         dialects.take_time(old)
         new.execute(text("PRAGMA defer_foreign_keys = ON"))  # a collection comes before its successor
         for table in tables.schema.sorted_tables:
-            for rows in old.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE)).mappings().partitions():
-                new.execute(insert(table), [dict(row) for row in rows])
+            for rows in old.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE)).partitions():
+                new.execute(insert(table), [dict(zip(table.c.keys(), row, strict=True)) for row in rows])
         # The newest versions may have been deleted, and must not be given out again.
         last = new.scalar(select(func.max(tables.collections.c.last_version))) or 0
         new.execute(text("DELETE FROM sqlite_sequence WHERE name = 'images'"))
