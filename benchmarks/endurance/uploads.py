@@ -69,7 +69,8 @@ def _post(server: Server, method: str, body: bytes) -> str:
 def _call(server: Server, message: bytes) -> str:
     options = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_http_proxy", 0)]  # a connection for each caller
     with grpc.insecure_channel(server.address, options) as channel:
-        return channel.unary_unary("/coloseek.v1.QueryService/AddImages").future(message, _SECONDS).code().name
+        add: grpc.UnaryUnaryMultiCallable[bytes, bytes] = channel.unary_unary("/coloseek.v1.QueryService/AddImages")
+        return add.future(message, _SECONDS).code().name
 
 
 def _mib(server: Server) -> int:

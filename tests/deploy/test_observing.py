@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from coloseek import Client
 from coloseek.v1 import query_service_pb2, query_service_pb2_grpc
 from coloseek_services.runtime import logs
-from coloseek_services.runtime.readings import Readings, gauge
+from coloseek_services.runtime.metrics import Readings, gauge
 from tests.deploy.manifests import ROOT
 from tests.queries.scenes import scene
 from tests.services.processes import fetch, metric, serving

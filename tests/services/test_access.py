@@ -13,7 +13,7 @@ from coloseek import Client
 from coloseek.errors import InvalidInputError
 from coloseek.v1 import extraction_service_pb2, indexing_service_pb2, query_service_pb2, training_service_pb2
 from coloseek_services.runtime.access import Access, Grant, Role, load_access
-from coloseek_services.runtime.metrics_server import serve_metrics
+from coloseek_services.runtime.metrics import serve_metrics
 from coloseek_services.runtime.settings import Settings
 from coloseek_services.runtime.tls import ssl_context
 from tests.client.test_access import self_signed

@@ -9,7 +9,7 @@ import pytest
 
 from coloseek.errors import UnavailableError
 from coloseek.v1.job_pb2 import Job
-from coloseek_services.runtime.memory_queue import MemoryQueue
+from coloseek_services.runtime.queue import MemoryQueue
 from coloseek_services.runtime.redis_queue import RedisQueue, connect
 from coloseek_services.runtime.worker import MAX_ATTEMPTS, Stopping, Worker
 from deploy.servers import Redis, free_ports

@@ -1,13 +1,27 @@
-"""Prometheus metrics; docs/monitoring.md lists them. No label holds a collection name or an id."""
+"""Prometheus metrics and their endpoint; docs/monitoring.md lists them.
 
-from collections.abc import Callable, Iterator
+No label holds a collection name or an id.
+"""
+
+import logging
+import socket
+import ssl
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import AbstractContextManager
-from typing import Literal
+from http import HTTPStatus
+from http.server import ThreadingHTTPServer
+from typing import Any, Literal
 
-from prometheus_client import Counter, Histogram, Metric
+from prometheus_client import REGISTRY, Counter, Histogram, Metric, MetricsHandler
+from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.metrics import disable_created_metrics
+from prometheus_client.registry import Collector
 
-from coloseek_services.runtime import readings
+from coloseek.errors import PreconditionError, UnauthenticatedError
+from coloseek_services.runtime.access import Access
 from coloseek_services.runtime.queue import Queue
 
 SearchStage = Literal["wait", "snapshot", "examples", "filter", "rank", "shards"]
@@ -31,6 +45,9 @@ _INGEST_STAGES = Histogram("coloseek_ingest_stage_seconds", "Time in a stage of 
 for _stage in ("accepted", "extracted", "indexed", "reindexed", "failed"):
     IMAGES.labels(_stage)
 
+Source = Callable[[], Iterable[Metric]]
+_PATIENCE_SECONDS = 4  # well within a scrape's timeout, so that a hung database does not hide the other metrics
+_log = logging.getLogger(__name__)
 _queues: dict[str, Queue] = {}
 
 
@@ -47,23 +64,112 @@ def ingest_stage(stage: IngestStage) -> AbstractContextManager[object]:
 def watch_queue(queue: Queue) -> None:
     def read() -> Iterator[Metric]:
         depths = {name: one.depth() for name, one in _queues.items()}
-        yield readings.gauge_by("queue", "coloseek_queue_depth", "Jobs queued or running.", depths)
+        yield gauge_by("queue", "coloseek_queue_depth", "Jobs queued or running.", depths)
 
     _queues[queue.name] = queue
     for outcome in JOB_OUTCOMES:
         JOBS.labels(queue.name, outcome)
-    readings.watch("queues", read)
+    watch("queues", read)
 
 
 def watch_replica(snapshot_lag: Callable[[], float], shard_coverage: Callable[[], float]) -> None:
     """For a query replica. Both functions must answer from memory: they matter most while the catalog is away."""
 
     def read() -> Iterator[Metric]:
-        yield readings.gauge(
+        yield gauge(
             "coloseek_snapshot_lag_seconds", "How long the stalest snapshot has not been current.", snapshot_lag()
         )
-        yield readings.gauge(
+        yield gauge(
             "coloseek_shard_coverage_ratio", "The share of shards that this replica can reach.", shard_coverage()
         )
 
-    readings.watch("replica", read)
+    watch("replica", read)
+
+
+def gauge(name: str, description: str, value: float) -> Metric:
+    return GaugeMetricFamily(name, description, value)
+
+
+def gauge_by(label: str, name: str, description: str, values: Mapping[str, float]) -> Metric:
+    family = GaugeMetricFamily(name, description, labels=[label])
+    for key, value in values.items():
+        family.add_metric([key], value)
+    return family
+
+
+class Readings(Collector):
+    """Gauges that are read when Prometheus asks. A source that fails or is late reads 0 in `coloseek_source_up`."""
+
+    def __init__(self, patience: float = _PATIENCE_SECONDS) -> None:
+        self._patience = patience
+        self._sources: dict[str, Source] = {}
+        self._latest: dict[str, Future[list[Metric]]] = {}
+
+    def watch(self, name: str, source: Source) -> None:
+        self._sources = self._sources | {name: source}
+
+    def describe(self) -> list[Metric]:
+        return []
+
+    def collect(self) -> Iterator[Metric]:
+        deadline, answered = time.monotonic() + self._patience, {}
+        for name, reading in [(name, self._read(name, source)) for name, source in self._sources.items()]:
+            try:
+                yield from reading.result(max(0, deadline - time.monotonic()))
+                answered[name] = 1
+            except Exception:
+                _log.debug("the %s gauges could not be read", name, exc_info=True)
+                answered[name] = 0
+        yield gauge_by("source", "coloseek_source_up", "Whether a source of gauges answered this scrape.", answered)
+
+    def _read(self, name: str, source: Source) -> Future[list[Metric]]:
+        """Joins a reading that is still under way. The thread is a daemon, unlike a pool's, so it holds up no exit."""
+        if (running := self._latest.get(name)) and not running.done():
+            return running
+        reading = self._latest[name] = Future[list[Metric]]()
+
+        def run() -> None:
+            try:
+                reading.set_result(list(source()))
+            except Exception as error:
+                reading.set_exception(error)
+
+        threading.Thread(target=run, name=f"{name}-gauges", daemon=True).start()
+        return reading
+
+
+_readings = Readings()
+REGISTRY.register(_readings)
+watch = _readings.watch
+
+
+def serve_metrics(host: str, port: int, access: Access, tls: ssl.SSLContext | None) -> int:
+    """Serves until the process ends, behind the same tokens and TLS as the gRPC calls. Returns the port."""
+
+    class Handler(MetricsHandler):
+        timeout = 10
+
+        def do_GET(self) -> None:
+            try:
+                access.authenticate(self.headers.get("Authorization", ""))
+            except UnauthenticatedError:
+                self.send_error(HTTPStatus.UNAUTHORIZED)
+            else:
+                super().do_GET()
+
+    class Server(ThreadingHTTPServer):
+        address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
+
+        def handle_error(self, request: Any, client_address: Any) -> None:
+            _log.debug("a metrics request failed", exc_info=True)
+
+    try:
+        server = Server((host, port), Handler)
+    except OSError as error:
+        raise PreconditionError(
+            f"cannot serve metrics on {host}, port {port}: {error.strerror}; choose another with --metrics-port"
+        ) from None
+    if tls:  # the handshake is left to each request's thread, so that a silent client holds up no other
+        server.socket = tls.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
+    threading.Thread(target=server.serve_forever, args=[3600], name="metrics", daemon=True).start()
+    return server.server_port

@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 
 from coloseek.errors import ColoSeekError, UnavailableError
 from coloseek.limits import MIB
-from coloseek_services.runtime.budget import AbandonedError, Budget, current_deadline
+from coloseek_services.runtime.budget import AbandonedError, Budget, Budgets, current_deadline
 
 T = TypeVar("T")
 # Work is spread over threads and processes, so libraries must not start pools of their own.
@@ -108,8 +108,8 @@ class Child:
 class Sandbox:
     """Up to `size` children, started when first needed. Each runs `prepare` first, to load what it will use."""
 
-    def __init__(self, size: int, timeout: float, prepare: Callable[[], object], budget: Budget) -> None:
-        self._timeout, self._prepare, self._budget = timeout, prepare, budget
+    def __init__(self, size: int, timeout: float, prepare: Callable[[], object], budget: Budget | None = None) -> None:
+        self._timeout, self._prepare, self._budget = timeout, prepare, budget or Budgets.sharing().decoding
         self._turns, self._idle = threading.Semaphore(size), list[Child | None]([None] * size)
 
     @contextmanager

@@ -12,8 +12,8 @@ from coloseek.errors import DataLossError
 from coloseek_services.catalog import collections
 from coloseek_services.catalog.state import count_images, read_backlogs, read_indexes
 from coloseek_services.catalog.tables import State, files, images, problems
-from coloseek_services.runtime import readings
-from coloseek_services.runtime.readings import gauge, gauge_by
+from coloseek_services.runtime import metrics
+from coloseek_services.runtime.metrics import gauge, gauge_by
 from coloseek_services.store.storage import Storage
 
 _ABSENT_FILE = "00.probe"
@@ -30,8 +30,8 @@ def watch_storage(storage: Storage) -> None:
             storage.store.read(_ABSENT_FILE, 0, 1)
         return []
 
-    readings.watch("catalog", read_catalog)
-    readings.watch("files", probe_files)
+    metrics.watch("catalog", read_catalog)
+    metrics.watch("files", probe_files)
 
 
 def _images_and_indexes(db: Connection, keys: list[int]) -> Iterator[Metric]:

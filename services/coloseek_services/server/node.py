@@ -16,8 +16,7 @@ from coloseek_services.catalog.collections import DroppedError
 from coloseek_services.runtime import logs, metrics
 from coloseek_services.runtime.access import Access
 from coloseek_services.runtime.budget import Budgets
-from coloseek_services.runtime.memory_queue import MemoryQueue
-from coloseek_services.runtime.queue import Queue
+from coloseek_services.runtime.queue import MemoryQueue, Queue
 from coloseek_services.runtime.sandbox import SINGLE_THREADED, collect_garbage_seldom
 from coloseek_services.runtime.server import Server, Service
 from coloseek_services.runtime.settings import Settings

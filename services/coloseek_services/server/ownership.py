@@ -1,4 +1,4 @@
-"""The server's side of `coloseek.local`: locking a data folder and listening for its owner's commands."""
+"""The server's side of `coloseek.client.local`: locking a data folder and listening for its owner's commands."""
 
 import errno
 import socket

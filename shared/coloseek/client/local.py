@@ -88,7 +88,7 @@ def _start(data: Path, start_lock: int) -> "subprocess.Popen[str]":
     """The server shares the start lock until it is ready, in case this process is interrupted first."""
     with (data / LOG_FILE).open("w") as log:
         return subprocess.Popen(
-            [sys.executable, "-P", "-m", "coloseek_services.server.private", data.resolve(), str(start_lock)],
+            [sys.executable, "-P", "-m", "coloseek_services.server", data.resolve(), str(start_lock)],
             pass_fds=[start_lock],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,

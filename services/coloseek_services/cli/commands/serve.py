@@ -1,12 +1,16 @@
 """`coloseek serve`."""
 
+import signal
+import threading
+from contextlib import ExitStack, suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from coloseek.errors import InvalidInputError
+from coloseek.errors import InvalidInputError, PreconditionError
+from coloseek_services.cli.render.output import note, perhaps_compiling, say_json
 from coloseek_services.cli.target import DEFAULT_DATA, option
 
 
@@ -41,12 +45,52 @@ def serve(
 ) -> None:
     """Run the services and the workbench until Ctrl-C or SIGTERM."""
     from coloseek_services.runtime.settings import load_settings
-    from coloseek_services.server.gateway import WebOptions
-    from coloseek_services.server.lifecycle import run
+    from coloseek_services.server.node import sleep_until
+    from coloseek_services.server.ports import WebOptions, listening
 
     if not 0 <= (web_port or 0) < 2**16:
         raise InvalidInputError(f"--web-port is a number from 0 to 65535, not {web_port}")
-    face = WebOptions(web_port, tuple(web_hosts.replace(",", " ").split())) if web else None
+    gateway = WebOptions(web_port, tuple(web_hosts.replace(",", " ").split())) if web else None
     places = {"data": data, "redis": redis, "catalog": catalog, "files": files}
     settings = load_settings(host=host, port=port, metrics_port=metrics_port, **places)
-    run(settings, only and only.value, face, folder, collection, json)
+    if only and not settings.redis:
+        raise InvalidInputError("--only needs --redis, through which the services reach each other")
+    if only and folder:
+        raise InvalidInputError("with --only, index the folder by `coloseek index`")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with ExitStack() as stack, suppress(KeyboardInterrupt):  # in this order, so that the server stops as usual
+        server = stack.enter_context(listening(settings, only and only.value, gateway))
+        if only in (None, ServiceName.QUERY):
+            _warm_up()
+        server.node.start()
+        if folder:
+            _index(server.owner, folder, collection)
+        _announce(only, server.places, json)
+        sleep_until(threading.Event())
+
+
+def _warm_up() -> None:
+    from coloseek_engine.warmup import warm_up
+
+    with perhaps_compiling():
+        warm_up()
+
+
+def _index(owner: str | None, folder: str, collection: str) -> None:
+    from coloseek.client.blocking import Client
+    from coloseek_services.cli.commands.index import index_folder
+
+    if owner is None:
+        raise PreconditionError("another server has this data folder: index the folder by `coloseek index`")
+    with Client(owner, collection, timeout=None) as client:
+        index_folder(client, folder)
+
+
+def _announce(only: str | None, places: dict[str, str], as_json: bool) -> None:
+    if as_json:
+        say_json(places)
+        return
+    name = f"The {only} service" if only else "ColoSeek"
+    note(f"{name} is serving on {places['address']}, with metrics on {places['metrics']}.")
+    if "web" in places:
+        note(f"The workbench is at {places['web']}")

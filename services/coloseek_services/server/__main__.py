@@ -1,4 +1,4 @@
-"""The server that `coloseek.local` starts: all four services on the owner's socket, until the last client leaves.
+"""The embedded server: all four services on the owner's socket, from the first client until the last has left.
 
 Its arguments are the data folder and the descriptor of the start lock. It prints "ready", or why it is not.
 """
