@@ -12,8 +12,7 @@ from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from coloseek.client.cancellation import Cancellation, current_cancellation
-from coloseek.client.connection import Connection
+from coloseek.client.connection import Cancellation, Connection, current_cancellation
 from coloseek.errors import DeadlineExceededError, InvalidInputError
 from coloseek_engine.deadline import Deadline
 from coloseek_services.runtime.logs import REQUEST_ID_HEADER

@@ -11,8 +11,7 @@ from itertools import islice
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from coloseek.client.blocking import Client
-from coloseek.client.cancellation import Cancellation, current_cancellation
-from coloseek.client.connection import PathLike, Tls
+from coloseek.client.connection import Cancellation, PathLike, Tls, current_cancellation
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

@@ -1,4 +1,4 @@
-"""The gRPC channel under a Client: TLS, the token, retries, and errors as `coloseek.errors`."""
+"""The gRPC channel under a Client: TLS, the token, retries, cancelling, and errors as `coloseek.errors`."""
 
 import ipaddress
 import logging
@@ -6,9 +6,12 @@ import math
 import os
 import random
 import re
+import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -19,7 +22,6 @@ from google.rpc import status_pb2
 from grpc_status import rpc_status
 
 from coloseek import wire
-from coloseek.client.cancellation import Cancellation, current_cancellation
 from coloseek.errors import (
     BacklogFullError,
     ColoSeekError,
@@ -58,6 +60,39 @@ class Tls:
     ca: PathLike | None = None
     cert: PathLike | None = None
     key: PathLike | None = None
+
+
+class Cancellation:
+    """How a cancelled asyncio task stops its blocking call: it interrupts the running step and refuses later ones."""
+
+    def __init__(self) -> None:
+        self._cancelled = threading.Event()
+        self._interrupt: Callable[[], object] | None = None
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+        if interrupt := self._interrupt:
+            interrupt()
+
+    def sleep(self, seconds: float) -> None:
+        if self._cancelled.wait(seconds):
+            raise CancelledError
+
+    def check(self) -> None:
+        self.sleep(0)
+
+    @contextmanager
+    def interrupting(self, interrupt: Callable[[], object]) -> Iterator[None]:
+        self._interrupt = interrupt
+        if self._cancelled.is_set():  # it came while the step was being started
+            interrupt()
+        try:
+            yield
+        finally:
+            self._interrupt = None
+
+
+current_cancellation: ContextVar[Cancellation | None] = ContextVar("current_cancellation", default=None)
 
 
 class Connection:

@@ -1,7 +1,7 @@
-"""Making, describing and maintaining collections."""
+"""Making, describing and maintaining collections, and choosing their features."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from google.protobuf.duration_pb2 import Duration
 
@@ -10,9 +10,14 @@ from coloseek.client.calls.base import Calls, collection_name
 from coloseek.errors import DeadlineExceededError, UnavailableError
 from coloseek.limits import MAX_DETAIL, MAX_SHARDS
 from coloseek.types.checks import check_whole
+from coloseek.types.features import Advice, Features, StoredFeature
+from coloseek.types.feedback import Goal
+from coloseek.types.needs import Domain, Needs
 from coloseek.types.pattern_training import DEFAULT_TRAINING, PatternTraining
 from coloseek.types.values import Collection, CollectionStatus, Verification
+from coloseek.v1 import feature_pb2
 from coloseek.v1 import query_service_pb2 as calls
+from coloseek.wire.records import to_wire
 
 _WAIT_STEP = Duration(nanos=500_000_000)
 _STUCK_SECONDS = 30.0  # how long background work may keep failing before `wait` gives up
@@ -127,6 +132,38 @@ class CollectionCalls(Calls):
                 raise UnavailableError(f"the images are stored, but the server is stuck: {status.problems[0]}")
             if timeout is not None and now - start >= timeout:
                 raise DeadlineExceededError(f"still indexing after {timeout:g} s, with {status.pending} images pending")
+
+    def advise(
+        self,
+        *,
+        goal: Goal | None = None,
+        invariant_to: str | Sequence[str] = (),
+        domain: Domain | None = None,
+        occlusion: bool = False,
+        dark_or_white: bool = False,
+    ) -> Advice:
+        """The feature that `similar` chooses for these needs, and why."""
+        needs = Needs(goal, domain or "", invariant_to, occlusion, dark_or_white)
+        request = calls.AdviseRequest(collection=self.collection, needs=to_wire(needs, feature_pb2.Needs))
+        advice = self._call(self._stub.Advise, request, self._timeout).advice
+        return Advice(advice.feature, advice.reasons[:], advice.missing or None)
+
+    def list_features(self) -> Features:
+        """The features that the collection stores, and the parts that others can be made of."""
+        request = calls.ListFeaturesRequest(collection=self.collection)
+        reply = self._call(self._stub.ListFeatures, request, self._timeout)
+        stored = [wire.feature_from_wire(feature) for feature in reply.features]
+        return Features(stored, reply.spaces[:], reply.summaries[:], reply.measures[:])
+
+    def add_feature(self, feature: str) -> StoredFeature:
+        """Start filling in a feature such as "hsv/correlogram/cosine". It is ready after `wait(settled=True)`."""
+        request = calls.AddFeatureRequest(collection=self.collection, feature=wire.text_to_wire(feature, "a feature"))
+        return wire.feature_from_wire(self._call(self._stub.AddFeature, request, self._timeout).feature)
+
+    def remove_feature(self, feature: str) -> None:
+        name = wire.text_to_wire(feature, "a feature")
+        request = calls.RemoveFeatureRequest(collection=self.collection, feature=name)
+        self._call(self._stub.RemoveFeature, request, self._timeout, repeatable=False)
 
 
 def _detail(detail: int | None) -> int:

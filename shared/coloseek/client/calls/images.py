@@ -1,18 +1,20 @@
 """Adding, changing, reading and deleting images."""
 
+import os
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import count
+from itertools import count, starmap
+from typing import Any
 
 from coloseek import wire
 from coloseek.client.calls.base import batches
 from coloseek.client.calls.collections import CollectionCalls
 from coloseek.client.connection import PathLike
-from coloseek.client.uploads import new_images, upload_batches
-from coloseek.limits import MAX_BATCH_ITEMS, MAX_SIDE
+from coloseek.errors import InvalidInputError
+from coloseek.limits import MAX_BATCH_ITEMS, MAX_SIDE, MIB
 from coloseek.types.checks import check_whole
-from coloseek.types.files import ImageFile
+from coloseek.types.files import ImageFile, is_image, read_image
 from coloseek.types.labels import LabelCount
 from coloseek.types.values import (
     ImageState,
@@ -26,6 +28,10 @@ from coloseek.types.values import (
 )
 from coloseek.v1 import query_service_pb2 as calls
 
+_Upload = calls.NewImage | ItemResult  # the latter if the image failed before it could be sent
+
+_BATCH_IMAGES = 128
+_BATCH_BYTES = 16 * MIB
 _WORKING_COPIES_PER_CALL = 32
 
 
@@ -46,7 +52,7 @@ class ImageCalls(CollectionCalls):
         """
         items: list[ItemResult] = []
         generation = 0
-        for batch, batch_id in zip(upload_batches(new_images(images)), _request_ids(request_id), strict=False):
+        for batch, batch_id in zip(_upload_batches(_new_images(images)), _request_ids(request_id), strict=False):
             request = calls.AddImagesRequest(
                 collection=self.collection,
                 images=[upload for upload in batch if not isinstance(upload, ItemResult)],
@@ -159,3 +165,41 @@ def _joined(replies: Iterable[calls.UpdateImagesResponse | calls.DeleteImagesRes
         items += map(wire.item_from_wire, reply.results)
         generation = reply.generation
     return WriteResult(items, generation)
+
+
+def _new_images(images: Any) -> Iterator[NewImage]:
+    """From any of the forms that `add` takes."""
+    if isinstance(images, Mapping):
+        yield from starmap(NewImage, images.items())
+        return
+    is_lone = isinstance(images, str) or is_image(images) or not isinstance(images, Iterable)
+    for image in [images] if is_lone else images:
+        if isinstance(image, str | os.PathLike):
+            image = NewImage(os.fspath(image), image)
+        if not isinstance(image, NewImage):
+            raise InvalidInputError(
+                f'a {type(image).__name__} has no id; write add({{"ID": image}}) or add([NewImage("ID", image)])'
+            )
+        yield image
+
+
+def _upload_batches(images: Iterable[NewImage]) -> Iterator[list[_Upload]]:
+    """Batches small enough to keep memory flat; a larger image travels alone."""
+    batch: list[_Upload] = []
+    size = 0
+    for upload, upload_bytes in map(_upload, images):
+        if batch and (len(batch) == _BATCH_IMAGES or size + upload_bytes > _BATCH_BYTES):
+            yield batch
+            batch, size = [], 0
+        batch.append(upload)
+        size += upload_bytes
+    if batch:
+        yield batch
+
+
+def _upload(image: NewImage) -> tuple[_Upload, int]:
+    try:
+        data = read_image(image.file)
+        return wire.new_image_to_wire(image, data), len(data)
+    except InvalidInputError as error:
+        return ItemResult(image.id, error.with_traceback(None)), 0  # the traceback holds the file
