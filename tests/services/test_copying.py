@@ -100,7 +100,7 @@ def test_a_move_starts_afresh_if_the_original_has_changed_and_takes_pending_imag
 def test_a_move_overwrites_nothing_and_names_a_damaged_image(ends):
     source, target = ends
     source.files("copies")[0].write_bytes(b"")
-    with pytest.raises(DataLossError, match="delete the image 'id-1'"):
+    with pytest.raises(DataLossError, match="add 'id-1' again"):
         move(source, target)
     target.add({"own": 1}, create_collection=True)
     with pytest.raises(AlreadyExistsError, match="--as"):

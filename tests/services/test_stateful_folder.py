@@ -5,29 +5,20 @@
 
 import io
 import os
-from types import SimpleNamespace
 
 from PIL import Image
 
 from benchmarks.endurance.pictures import shapes, shapes_width
 from coloseek import Box, ImageUpdate, Label
-from coloseek.client.calls.images import ImageCalls
 from coloseek.v1 import job_pb2
 from coloseek_services.catalog import successors
 from coloseek_services.catalog.collections import shard_of
 from coloseek_services.cli.importing import run, sources
 from coloseek_services.cli.importing.listing import content_digest, parse_fingerprint
 from tests.services.test_stateful import Machine
+from tests.services.workbench import Direct
 
 ROUNDS, MOST_ROUNDS = 8, 40
-
-
-class Direct(ImageCalls):
-    """A client that calls the servicer in this thread, after doing something else."""
-
-    def __init__(self, bench, meanwhile):
-        self.collection, self._timeout, self._stub = "default", None, bench.service
-        self._call = lambda method, request, timeout: meanwhile() or method(request, SimpleNamespace(is_active=bool))
 
 
 class Folder(Machine):
@@ -93,7 +84,7 @@ class Folder(Machine):
             update = ImageUpdate(
                 image.id, {"tag": self.serial}, labels=Label(f"own/{self.serial}", box=box), remove_labels="own"
             )
-            assert not Direct(self.bench, lambda: None).update([update]).failures
+            assert not Direct(self.bench).update([update]).failures
             self.notes[self.pictures[parse_fingerprint(image.origin.fingerprint).digest]] = self.serial
 
     def step(self):

@@ -16,18 +16,19 @@ from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.model import train_model
 from coloseek_services.catalog import collections, database, models
 from coloseek_services.catalog.tables import schema
+from coloseek_services.cli.importing import run, sources
 from coloseek_services.extraction.job import MAX_ATTEMPTS
 from coloseek_services.indexing.merging import compact
 from coloseek_services.runtime import records
 from coloseek_services.runtime.sandbox import Child
 from coloseek_services.runtime.settings import Settings
-from coloseek_services.store import cleanup
+from coloseek_services.store import cleanup, transfer
 from coloseek_services.store.backup import back_up
 from coloseek_services.store.loading import load_model
 from coloseek_services.store.storage import open_storage
 from coloseek_services.training import job
 from tests.services.backends import new_database
-from tests.services.workbench import Workbench
+from tests.services.workbench import Direct, Workbench
 
 THREE = {"a": 1, "b": 2, "c": 3}
 
@@ -121,14 +122,47 @@ def test_a_damaged_index_is_reported_and_rebuilt(filled, kind, harm):
 def test_a_damaged_working_copy_costs_only_its_image_and_only_until_it_is_repaired(filled):
     [path] = filled.files("copies")
     flip_byte(path)
-    assert [damage.image_ids for damage in filled.verify().damage] == [["a"]]
     filled.rebuild()
     filled.settle()
+    assert [damage.image_ids for damage in filled.verify().damage] == [["a"]]
     assert states(filled) == {"a": "DATA_LOSS", "b": "searchable", "c": "searchable"}
     flip_byte(path)
     filled.service.RetryImages(calls.RetryImagesRequest(), None)
     filled.settle()
     assert filled.search(1)[0] == "a"
+
+
+@pytest.mark.parametrize("harm", [flip_byte, lambda path: path.unlink()])
+def test_a_rebuild_waits_until_an_import_has_restored_lost_working_copies(bench, tmp_path_factory, monkeypatch, harm):
+    def index():
+        report = run.apply(client, run.compare(client, sources.list_source(str(folder))))
+        bench.settle()
+        return report
+
+    monkeypatch.setattr(run, "_await_searchable", lambda *_: None)
+    folder, client = tmp_path_factory.mktemp("source"), Direct(bench)
+    (folder / "a.jpg").write_bytes(shapes(1))
+    index()
+    client.label({"a.jpg": "mine"})
+    harm(*bench.files("copies"))
+    if harm is flip_byte:  # which shows only when every byte is read
+        bench.verify()
+    with pytest.raises(DataLossError, match=r"a\.jpg.*coloseek index"):
+        bench.rebuild()
+    assert bench.search(1) == ["a.jpg"]
+    assert (index().repaired, index().skipped) == (["a.jpg"], ["a.jpg"])
+    bench.rebuild()
+    bench.settle()
+    assert (bench.search(1), bench.images()["a.jpg"].labels[0].name, bench.verify().damage) == (["a.jpg"], "mine", [])
+
+
+def test_removed_images_keep_their_annotations_in_a_backup_and_a_move(filled, make_bench, tmp_path):
+    Direct(filled).label({"a": "mine"})
+    filled.delete("a", "b", keep_annotations=True)
+    back_up(filled.storage, tmp_path / "backup")
+    restored, target = make_bench(tmp_path / "backup", shards=0), make_bench(tmp_path / "target", shards=0)
+    transfer.move(restored.storage, restored.collection_id, target.storage, "default", 2, lambda *_: None)
+    assert [(image.id, image.labels[0].name) for image in Direct(target).list_images("removed")] == [("a", "mine")]
 
 
 def test_lost_windows_are_extracted_again(bench):

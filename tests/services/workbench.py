@@ -3,11 +3,13 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
+from types import SimpleNamespace
 
 from obstore.store import S3Store
 
 from benchmarks.endurance.pictures import shapes
 from coloseek import wire
+from coloseek.client.calls.images import ImageCalls
 from coloseek.v1 import job_pb2, query_pb2
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek_engine.deadline import NEVER
@@ -126,6 +128,14 @@ class Workbench:
         bucket = S3Store.from_url(url.get_secret_value(), client_options={"allow_http": True})
         names = [found["path"] for page in bucket.list() for found in page]
         return [Object(name, bucket) for name in sorted(names) if PurePath(name).match(f"*.{kind}")]
+
+
+class Direct(ImageCalls):
+    """A client that calls the servicer in this thread, after doing something else."""
+
+    def __init__(self, bench, meanwhile=lambda: None):
+        self.collection, self._timeout, self._stub = "default", None, bench.service
+        self._call = lambda method, request, timeout: meanwhile() or method(request, SimpleNamespace(is_active=bool))
 
 
 @dataclass(frozen=True)

@@ -126,6 +126,14 @@ def page_of_ids(
     return list(db.scalars(query.order_by(images.c.image_id).limit(limit), {"sources": [source]}))
 
 
+def without_copies(db: Connection, collection_id: int, lost_files: Collection[str]) -> list[str]:
+    """The ids of the live writes whose working copies lie in these files, or were found damaged."""
+    query = select(images.c.image_id).join_from(images, blobs).order_by(images.c.image_id)
+    is_lost = images.c.damaged | among(blobs.c.file, "files")
+    query = query.where(_OWNED, images.c.state == State.LIVE, blobs.c.content == Content.WORKING_COPY, is_lost)
+    return list(db.scalars(query, {"collection_id": collection_id, "files": lost_files}))
+
+
 def owners(db: Connection, file: str) -> dict[int, str]:
     """By offset, the ids of the images that cannot do without a blob in this file."""
     query = select(blobs.c.offset, images.c.image_id).join_from(blobs, images)

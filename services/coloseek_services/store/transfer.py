@@ -153,7 +153,7 @@ class Copier:
         size = 0
         for blob, payload in zip(users, self.source.read_each(users), strict=True):
             if isinstance(payload, DataLossError):
-                raise DataLossError(f"{payload}: delete the image {ids[users[blob][0]]!r}, and add it again")
+                raise DataLossError(f"{payload}: run `coloseek verify`, and index or add {ids[users[blob][0]]!r} again")
             batch[blob], size = payload, size + len(payload)
             if size >= _FILE_BYTES or blob == next(reversed(users)):
                 kind = _KINDS[content]

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from coloseek.errors import DataLossError
-from coloseek_services.catalog import blobs, listing
+from coloseek_services.catalog import blobs, collections, files, listing
 from coloseek_services.runtime.records import Blob, unframe
 from coloseek_services.store.storage import Storage
 
@@ -32,6 +32,21 @@ def missing(storage: Storage, by_version: Mapping[int, Blob]) -> set[int]:
     with ThreadPoolExecutor(_PARALLEL_READS) as pool:
         whole = dict(zip(ends, pool.map(is_there, ends), strict=True))
     return {version for version, blob in by_version.items() if not whole[blob.file]}
+
+
+def require_copies(storage: Storage, collection_name: str) -> None:
+    """Refuses a rebuild that would leave out images which the present index still finds."""
+    with storage.catalog.read() as db:
+        collection = collections.find(db, collection_name)
+        named = files.sizes(db, collection.id).keys()
+    absent = named - set(storage.store.names())
+    with storage.catalog.read() as db:
+        lost = listing.without_copies(db, collection.id, absent)
+    if lost:
+        raise DataLossError(
+            f"working copies are missing or damaged ({len(lost):,} in all, such as that of {lost[0]}), so a rebuild "
+            "would drop those images. Run `coloseek index` on their source, add them again, or delete them"
+        )
 
 
 def check_file(storage: Storage, file: str, size: int) -> Damage | None:

@@ -48,7 +48,7 @@ def verify(target: Target) -> None:
             lost = ", ".join(damage.image_ids)
             say(
                 f"{damage.file}: {damage.cause}. "
-                + (f"Delete and add again: {lost}" if lost else "Run `coloseek rebuild`.")
+                + (f"Run `coloseek index` on their source, or add again: {lost}" if lost else "Run `coloseek rebuild`.")
             )
     if result.upgrading:
         note("The index is from an earlier version, and is being made again. Searches wait for that.")
@@ -63,10 +63,16 @@ def rebuild(target: Target, pattern_training: TrainingOption = None) -> None:
     with target.connect() as client, progress_bar("Rebuilding") as show:
         client.rebuild(pattern_training=training)
         status = client.wait(settled=True, on_progress=lambda now: show(now.rebuilt, now.images))
+        lost = [image.id for image in client.list_images("failed") if image.damaged and not image.searchable]
     if target.json:
         say_json(asdict(status))
     else:
         say(f"Rebuilt the index of {plural(status.images, 'image')}.")
+    if lost:
+        raise DataLossError(
+            f"left out {plural(len(lost), 'image')} whose stored data is damaged, such as {lost[0]}: "
+            "`coloseek failed` lists them, and `coloseek index` on their source repairs them"
+        )
 
 
 @with_target

@@ -15,11 +15,12 @@ from coloseek.errors import InvalidInputError, UnreadableImageError
 from coloseek.types.files import read_image
 from coloseek.types.values import MetadataValue
 from coloseek_engine.imaging.files import SIGNATURE_BYTES, sniff_format
+from coloseek_services.runtime.budget import Budget
 from coloseek_services.runtime.sandbox import CrashError, Sandbox
 
 _Result = TypeVar("_Result")
 Decoder = Callable[[Callable[[bytes], Any], bytes], Any]
-_DECODE_SECONDS = 120
+_DECODE_SECONDS, _DECODE_BYTES = 120, 2**32
 _IMAGE_SUFFIXES = frozenset(
     (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif", ".heic", ".heif")
 ) | {".pdf"}
@@ -113,7 +114,7 @@ def decoder() -> Iterator[Decoder]:
         except CrashError as crash:
             raise UnreadableImageError(f"its decoder {crash}") from None
 
-    with closing(Sandbox(1, _DECODE_SECONDS, partial(callable, sniff_format))) as sandbox:
+    with closing(Sandbox(1, _DECODE_SECONDS, partial(callable, sniff_format), Budget(_DECODE_BYTES))) as sandbox:
         yield decode
 
 

@@ -10,7 +10,7 @@ from coloseek_services.query.calls import progress
 from coloseek_services.runtime.access import current_grant
 from coloseek_services.scheduler.context import Context
 from coloseek_services.store.storage import Storage
-from coloseek_services.store.verification import check_file
+from coloseek_services.store.verification import check_file, require_copies
 
 
 def create(storage: Storage, request: calls.CreateCollectionRequest) -> calls.CreateCollectionResponse:
@@ -82,6 +82,7 @@ def reshard(context: Context, request: calls.ReshardRequest) -> calls.ReshardRes
 
 
 def rebuild(context: Context, request: calls.RebuildRequest) -> calls.RebuildResponse:
+    require_copies(context.storage, request.collection)
     with context.storage.catalog.write() as db:
         collection = collections.lock_for_caller(db, collections.find(db, request.collection).id)
         collections.change(db, collection.id, rebuilds=collection.rebuilds + 1)
