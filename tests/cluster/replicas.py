@@ -12,7 +12,7 @@ from coloseek.v1 import query_service_pb2
 from coloseek.wire import searches as wire_queries
 from coloseek_engine.deadline import Deadline
 from coloseek_services.query.calls.searches import Searcher
-from coloseek_services.query.cluster.service import as_replica
+from coloseek_services.query.calls.shards import as_replica
 from coloseek_services.runtime.access import load_access
 from coloseek_services.runtime.server import Server, Service
 from coloseek_services.runtime.settings import Settings

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from benchmarks.endurance.pictures import shapes
-from coloseek import has_color, palette, similar, wire
+from coloseek import has_color, like, palette, similar, wire
 from coloseek.errors import InvalidInputError, UnavailableError
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1.feedback_pb2 import Choice, Feedback, Judgement, MapImagesRequest, OverviewRequest
@@ -18,11 +18,12 @@ from coloseek.v1.image_pb2 import Label
 from coloseek.v1.query_pb2 import Condition, Example, Ids, Like, Query, Similar
 from coloseek.v1.shard_service_pb2 import AskRequest
 from coloseek.v1.shard_service_pb2_grpc import ShardServiceStub
+from coloseek.wire import label_from_wire
 from coloseek_engine.deadline import NEVER
+from coloseek_engine.search.requests import Request
 from coloseek_services.catalog.collections import shard_of
+from coloseek_services.query.calls.exploration import map_images, overview
 from coloseek_services.query.cluster.peers import Peers
-from coloseek_services.query.dialogue.mapping import map_images
-from coloseek_services.query.dialogue.overview import overview
 from coloseek_services.runtime import logs
 from coloseek_services.runtime.settings import Settings
 from deploy.servers import free_ports
@@ -101,7 +102,7 @@ def test_every_kind_of_query_and_feedback_is_answered_as_by_one_replica(sharded,
         assert [hit.image_id for hit in found.hits] == [hit.image_id for hit in expected.hits] != []
         assert [hit.score for hit in found.hits] == pytest.approx([hit.score for hit in expected.hits], abs=1e-5)
     for view, asked in ((overview, OverviewRequest(groups=4)), (map_images, MapImagesRequest(count=8))):
-        assert view(called.searcher, asked, NEVER) == view(sharded.searcher, asked, NEVER)
+        assert view(called.searcher.corpus(""), asked) == view(sharded.searcher.corpus(""), asked)
 
 
 def test_pages_from_different_replicas_hold_each_image_once(replicas):
@@ -116,6 +117,7 @@ def test_features_and_labels_come_from_all_shards(sharded, replicas):
     labels = [Label(name="given", probability=1), Label(name="guessed", probability=0.75, spread=True)]
     updates = [calls.ImageUpdate(id=key, set_labels=labels) for key in IDS[:12]]
     sharded.service.UpdateImages(calls.UpdateImagesRequest(updates=updates), None)
+    labels = list(map(label_from_wire, labels))
     whole, divided = sharded.searcher.corpus(""), replicas.two_groups(2)[0].searcher.corpus("")
     features = divided.features([*IDS, "absent"])
     np.testing.assert_equal(features, whole.features(IDS))
@@ -209,9 +211,9 @@ def test_replicas_that_ask_each_other_do_not_wait_for_each_others_turns(replicas
     all_in = threading.Barrier(4)
 
     def search(replica):
-        with replica.searcher.turn("", NEVER) as (corpus, _):
+        with replica.searcher.turn("", NEVER) as corpus:
             all_in.wait()  # every turn of both is taken
-            return len(corpus.search(request(1)).hits)
+            return len(corpus.search(Request(like(shapes(1)), 100)).hits)
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(search, pair * 2)) == [15] * 4

@@ -7,7 +7,7 @@ from coloseek_engine.channels.features.vectors import DIMENSIONS, PARTS
 from coloseek_engine.feedback import guided
 from coloseek_engine.feedback.category import Estimate, agreement
 from coloseek_engine.feedback.grouping import Zoom, population, representatives
-from coloseek_engine.feedback.guided import Everywhere, GuidedSearch
+from coloseek_engine.feedback.guided import Constant, GuidedSearch
 from coloseek_engine.feedback.layout import lay_out, neighbor_links
 from coloseek_engine.feedback.likeness import EVEN, distances, learn_weights
 from coloseek_engine.feedback.target import Posterior, next_screen, probabilities, remaining_candidates
@@ -119,7 +119,7 @@ def test_a_shortlist_keeps_the_best_and_widens_for_conditions(monkeypatch):
 @pytest.mark.parametrize("seed", range(20))
 def test_exactly_the_images_that_meet_the_conditions_are_ranked(seed):
     rng, vectors = np.random.default_rng(seed), clusters(120)
-    leaves = [Leaf(Everywhere())]
+    leaves = [Leaf(Constant())]
 
     def formula(depth):
         if not depth:

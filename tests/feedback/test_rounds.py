@@ -2,7 +2,6 @@
 
 import uuid
 
-import grpc
 import pytest
 
 from coloseek import (
@@ -22,9 +21,6 @@ from coloseek import (
     within,
 )
 from coloseek.errors import InvalidInputError
-from coloseek.v1.feedback_pb2 import Lesson
-from coloseek.v1.query_service_pb2 import SearchRequest
-from coloseek.v1.query_service_pb2_grpc import QueryServiceStub
 from tests.feedback.fabrics import fabric, ids, names
 from tests.queries.conftest import scenes  # noqa: F401
 from tests.queries.scenes import file, place
@@ -68,7 +64,8 @@ def test_without_an_opinion_the_query_alone_ranks(fabrics):
 def test_predicates_and_filters_still_hold(fabrics, goal, query):
     green = has_color("green", min_share=0.5)
     whole = green if query is None else query & green
-    result = fabrics.search(whole, 20, goal=goal, judgements={"blue-dots-1": 2}, where={"number": 1})
+    least = 0.5 if query is None else 0  # a query that is all conditions goes on with the images that fail them
+    result = fabrics.search(whole, 20, goal=goal, judgements={"blue-dots-1": 2}, where={"number": 1}, min_score=least)
     assert sorted(ids(result)) == ["green-dots-1", "green-plain-1", "green-stripes-1"]
     assert all(len(hit.leaves) == 1 + (query is not None) and hit.leaves[-1].score >= 0.5 for hit in result.hits)
 
@@ -244,10 +241,3 @@ def test_things_can_be_conditions_of_a_category_search(scenes):  # noqa: F811
 def test_bad_feedback_names_its_cause(fabrics, said, cause):
     with pytest.raises(InvalidInputError, match=cause):
         fabrics.search(**said)
-
-
-def test_a_malformed_lesson_is_refused(server, fabrics):
-    request = SearchRequest(collection=fabrics.collection, lesson=Lesson(guide=Lesson.Guide(kind="Zoom")))
-    with grpc.insecure_channel(server) as channel, pytest.raises(grpc.RpcError) as raised:
-        QueryServiceStub(channel).Search(request)
-    assert raised.value.code() == grpc.StatusCode.INVALID_ARGUMENT

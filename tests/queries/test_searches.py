@@ -15,7 +15,7 @@ from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1.query_service_pb2_grpc import QueryServiceStub
 from coloseek.wire.searches import query_to_wire
 from coloseek_engine.deadline import NEVER, Deadline
-from coloseek_services.query.calls.admission import Admission
+from coloseek_services.query.cluster.admission import Admission
 from tests.imaging.formats import save
 from tests.queries.scenes import SCENES, file, place, thing
 

@@ -9,7 +9,8 @@ from coloseek import Prefix, Range, at_least, example, like, mirror, parse, stor
 from coloseek.errors import InvalidInputError, LimitExceededError
 from coloseek.query.leaves.like import Like
 from coloseek.query.tree import And, AtLeast, Mirror, Not, Or
-from coloseek.wire.searches import query_to_wire, where_to_wire
+from coloseek.wire.conditions import where_to_wire
+from coloseek.wire.searches import query_to_wire
 
 A, B, C = like(b"a"), like(b"b"), like(b"c")
 seeded = settings(max_examples=300, deadline=None, derandomize=True)

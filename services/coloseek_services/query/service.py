@@ -1,37 +1,38 @@
 """The query service's calls."""
 
 import math
+from collections.abc import Callable
 from functools import partial
+from typing import Any, TypeVar
 
 from grpc import ServicerContext
 
-from coloseek.errors import PreconditionError
 from coloseek.v1 import feedback_pb2 as talk
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1 import query_service_pb2_grpc as stubs
+from coloseek.v1.image_pb2 import LabelCount
+from coloseek.wire.records import to_wire
 from coloseek_engine.imaging.page import set_memory_gate
-from coloseek_engine.model import Model
-from coloseek_services.query import patterns
 from coloseek_services.query.calls import (
     administration,
+    exploration,
     features,
+    inspection,
     progress,
     reads,
     thumbnails,
     writes,
 )
-from coloseek_services.query.calls import explanations as explaining
-from coloseek_services.query.calls import inspection as inspecting
-from coloseek_services.query.calls.admission import deadline_of
 from coloseek_services.query.calls.searches import Searcher
+from coloseek_services.query.calls.shards import as_replica
+from coloseek_services.query.cluster.admission import deadline_of
 from coloseek_services.query.cluster.corpus import Corpus
-from coloseek_services.query.cluster.service import as_replica
-from coloseek_services.query.dialogue import dictionary, mapping, overview, spreading
 from coloseek_services.runtime.access import Role
 from coloseek_services.runtime.sandbox import Sandbox, ask_for_memory
 from coloseek_services.runtime.server import Service
 from coloseek_services.scheduler.context import Context
 
+_Reply = TypeVar("_Reply")
 _ROLES = {
     **dict.fromkeys(["GetCollection", "ListCollections", "GetImages", "ListImages", "GetThumbnails"], Role.READ),
     **dict.fromkeys(["Search", "BatchSearch", "Score", "ListLabels", "Advise", "ListFeatures"], Role.READ),
@@ -123,8 +124,8 @@ class Servicer(stubs.QueryServiceServicer):
         return thumbnails.get_thumbnails(self._storage, request)
 
     def ListLabels(self, request: calls.ListLabelsRequest, call: ServicerContext) -> calls.ListLabelsResponse:
-        with self._searcher.turn(request.collection, deadline_of(call)) as (corpus, _):
-            return calls.ListLabelsResponse(labels=sorted(corpus.label_counts(), key=lambda it: it.name.split("/")))
+        with self._searcher.turn(request.collection, deadline_of(call)) as corpus:
+            return calls.ListLabelsResponse(labels=[to_wire(it, LabelCount) for it in corpus.label_counts()])
 
     def Wait(self, request: calls.WaitRequest, _: ServicerContext) -> calls.WaitResponse:
         seconds = request.timeout.ToNanoseconds() / 1e9 if request.HasField("timeout") else math.inf
@@ -140,19 +141,19 @@ class Servicer(stubs.QueryServiceServicer):
         return self._searcher.score(request, deadline_of(call))
 
     def Overview(self, request: talk.OverviewRequest, call: ServicerContext) -> talk.OverviewResponse:
-        return overview.overview(self._searcher, request, deadline_of(call))
+        return self._in_turn(exploration.overview, request, call)
 
     def MapImages(self, request: talk.MapImagesRequest, call: ServicerContext) -> talk.MapImagesResponse:
-        return mapping.map_images(self._searcher, request, deadline_of(call))
+        return self._in_turn(exploration.map_images, request, call)
 
     def SuggestLabels(self, request: talk.SuggestLabelsRequest, call: ServicerContext) -> talk.SuggestLabelsResponse:
-        return spreading.suggest(self._searcher, request, deadline_of(call))
+        return self._in_turn(exploration.suggest, request, call)
 
     def SpreadLabels(self, request: talk.SpreadLabelsRequest, call: ServicerContext) -> talk.SpreadLabelsResponse:
-        return spreading.spread(self._context, self._searcher, request, deadline_of(call))
+        return self._in_turn(partial(exploration.spread, self._context), request, call)
 
     def GetDictionary(self, request: talk.GetDictionaryRequest, call: ServicerContext) -> talk.GetDictionaryResponse:
-        return dictionary.dictionary(self._searcher, request, deadline_of(call))
+        return self._in_turn(exploration.dictionary, request, call)
 
     def Advise(self, request: calls.AdviseRequest, _: ServicerContext) -> calls.AdviseResponse:
         return features.advise(self._storage, request)
@@ -167,27 +168,20 @@ class Servicer(stubs.QueryServiceServicer):
         return features.remove(self._context, request)
 
     def GetPalette(self, request: calls.GetPaletteRequest, call: ServicerContext) -> calls.GetPaletteResponse:
-        with self._searcher.turn(request.collection, deadline_of(call)) as (_, reader):
-            return explaining.palette(request, reader)
+        return self._in_turn(inspection.palette, request, call)
 
     def Explain(self, request: calls.ExplainRequest, call: ServicerContext) -> calls.ExplainResponse:
-        with self._searcher.turn(request.collection, deadline_of(call)) as (_, reader):
-            return explaining.explain(request, reader)
+        return self._in_turn(inspection.explain, request, call)
 
     def BackProject(self, request: calls.BackProjectRequest, call: ServicerContext) -> calls.BackProjectResponse:
-        with self._searcher.turn(request.collection, deadline_of(call)) as (corpus, reader):
-            return patterns.back_project(request.pattern, reader, corpus.generation.model_id, _model(corpus))
+        return self._in_turn(inspection.back_project, request, call)
 
     def InspectImage(self, request: calls.InspectImageRequest, call: ServicerContext) -> calls.InspectImageResponse:
-        with self._searcher.turn(request.collection, deadline_of(call)) as (corpus, reader):
-            return inspecting.inspect_image(reader.read(request.image), _model(corpus))
+        return self._in_turn(inspection.inspect_image, request, call)
 
     def InspectModel(self, request: calls.InspectModelRequest, call: ServicerContext) -> calls.InspectModelResponse:
-        with self._searcher.turn(request.collection, deadline_of(call)) as (corpus, _):
-            return inspecting.inspect_model(corpus.generation.model_id, _model(corpus))
+        return self._in_turn(inspection.inspect_model, request, call)
 
-
-def _model(corpus: Corpus) -> Model:
-    if corpus.model is None:
-        raise PreconditionError("the collection has no model yet: add an image first")
-    return corpus.model
+    def _in_turn(self, answer: Callable[[Corpus, Any], _Reply], request: Any, call: ServicerContext) -> _Reply:
+        with self._searcher.turn(request.collection, deadline_of(call)) as corpus:
+            return answer(corpus, request)

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from lark import Token
@@ -99,7 +99,7 @@ class _Reader:
                 case "TEXT":  # a backslash is a backslash, as in Windows' paths; a doubled quote is a quote
                     return token[1:-1].replace(2 * token[-1], token[-1])
                 case "TIME":
-                    return datetime.fromisoformat(token)
+                    return (datetime if "T" in token else date).fromisoformat(token)
                 case "NUMBER" if math.isfinite(float(token)):
                     return int(token) if token.lstrip("+-").isdigit() else float(token)
                 case "NUMBER":

@@ -9,7 +9,7 @@ from coloseek.errors import InvalidInputError
 from coloseek.query.tree import Query
 from coloseek.types.feedback import Choice, Goal, Judgements, Pair
 
-Scalar = str | int | float | bool | datetime | date  # a date is its first instant; without a zone, a time is in UTC
+Scalar = str | int | float | bool | datetime | date  # a date is all of its day; without a zone, a time is in UTC
 Test = Literal["equals", "one_of", "at_least", "above", "at_most", "below", "prefix"]
 
 

@@ -1,9 +1,11 @@
 """What a Client takes and returns in a dialogue. protos/coloseek/v1/feedback.proto describes the same fields."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from numbers import Real
 from typing import Literal
 
+from coloseek.errors import InvalidInputError
 from coloseek.types.boxes import Box
 
 Goal = Literal["object", "category", "target", "associative"]
@@ -50,10 +52,10 @@ class Statistics:
 class Learned:
     goal: Goal
     summary: str
-    statistics: Statistics
-    missing_ids: list[str]  # named in the feedback, but not searchable
-    examples: list[Judgement]  # object: the boxes that were used
-    weights: dict[str, float]  # of the feature's parts; they average 1
+    statistics: Statistics = Statistics(0, 0, 0, 0, 0, 0)
+    missing_ids: list[str] = field(default_factory=list)  # named in the feedback, but not searchable
+    examples: list[Judgement] = field(default_factory=list)  # object: the boxes that were used
+    weights: dict[str, float] = field(default_factory=dict)  # of the feature's parts; they average 1
     agreement: float | None = None  # category: the share of judgements that the others predict
     best_id: str = ""  # target: the most probable image
     best_probability: float = 0.0
@@ -65,7 +67,7 @@ class Group:
     image_id: str
     size: int
     sample_ids: list[str]
-    zoom: tuple[Choice, ...]  # pass it to `overview` or `map_images` to see this group alone
+    zoom: tuple[Choice, ...] = ()  # pass it to `overview` or `map_images` to see this group alone
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,3 +111,8 @@ class DictionaryEntry:
     label: str
     images: int
     typical_ids: list[str]
+
+
+def check_level(image_id: str, level: object) -> None:
+    if not isinstance(level, Real) or level not in range(-2, 3):
+        raise InvalidInputError(f"the judgement of {image_id!r} is a whole number from -2 to 2, not {level!r}")

@@ -2,7 +2,9 @@
 
 import math
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate
 
 from coloseek.errors import InvalidInputError
@@ -39,6 +41,11 @@ def label_name(name: str) -> str:
     if not isinstance(name, str):
         raise InvalidInputError(f"a label's name is text, not {name!r:.60}")
     check_limit(len(name), MAX_LABEL_CHARACTERS, "characters in a label's name")
+    return _spelled(name)
+
+
+@lru_cache(maxsize=4096)  # an index of labels reads the same few names on many images
+def _spelled(name: str) -> str:
     steps = [
         " ".join(step.split()) for step in unicodedata.normalize("NFC", name.lower()).strip().strip("/").split("/")
     ]
@@ -51,3 +58,11 @@ def label_name(name: str) -> str:
 def lineage(name: str) -> list[str]:
     """The names above this one, from the top, and then itself."""
     return list(accumulate(name.split("/"), lambda upper, step: f"{upper}/{step}"))
+
+
+def probabilities_of(labels: Iterable[Label]) -> dict[str, float]:
+    """By name; of several boxes, the most probable."""
+    found: dict[str, float] = {}
+    for label in labels:
+        found[label.name] = max(found.get(label.name, 0), label.probability)
+    return found

@@ -176,6 +176,7 @@ class SearchResult:
     unknown_keys: list[str] = field(default_factory=list)  # those of `where` that no image has
     notes: list[str] = field(default_factory=list)  # sentences for the user
     learned: Learned | None = None  # after feedback
+    unknown_labels: dict[str, str] = field(default_factory=dict)  # those that no image has, each with the nearest
 
     def __iter__(self) -> Iterator[Hit]:
         return iter(self.hits)

@@ -22,13 +22,12 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
-from coloseek.v1 import array_pb2 as coloseek_dot_v1_dot_array__pb2
 from coloseek.v1 import feature_pb2 as coloseek_dot_v1_dot_feature__pb2
 from coloseek.v1 import image_pb2 as coloseek_dot_v1_dot_image__pb2
 from coloseek.v1 import query_pb2 as coloseek_dot_v1_dot_query__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x63oloseek/v1/feedback.proto\x12\x0b\x63oloseek.v1\x1a\x17\x63oloseek/v1/array.proto\x1a\x19\x63oloseek/v1/feature.proto\x1a\x17\x63oloseek/v1/image.proto\x1a\x17\x63oloseek/v1/query.proto\"K\n\tJudgement\x12\x10\n\x08image_id\x18\x01 \x01(\t\x12\r\n\x05level\x18\x02 \x01(\x11\x12\x1d\n\x03\x62ox\x18\x03 \x01(\x0b\x32\x10.coloseek.v1.Box\"(\n\x06\x43hoice\x12\r\n\x05shown\x18\x01 \x03(\t\x12\x0f\n\x07\x63losest\x18\x02 \x01(\t\"4\n\x04Pair\x12\r\n\x05\x66irst\x18\x01 \x01(\t\x12\x0e\n\x06second\x18\x02 \x01(\t\x12\r\n\x05\x61part\x18\x03 \x01(\x08\"\xaf\x01\n\x08\x46\x65\x65\x64\x62\x61\x63k\x12\x1f\n\x04goal\x18\x01 \x01(\x0e\x32\x11.coloseek.v1.Goal\x12*\n\njudgements\x18\x02 \x03(\x0b\x32\x16.coloseek.v1.Judgement\x12$\n\x07\x63hoices\x18\x03 \x03(\x0b\x32\x13.coloseek.v1.Choice\x12 \n\x05pairs\x18\x04 \x03(\x0b\x32\x11.coloseek.v1.Pair\x12\x0e\n\x06\x66inish\x18\x05 \x01(\x08\"n\n\nStatistics\x12\x10\n\x08relevant\x18\x01 \x01(\r\x12\x12\n\nirrelevant\x18\x02 \x01(\r\x12\x0f\n\x07\x63hoices\x18\x03 \x01(\r\x12\r\n\x05pairs\x18\x04 \x01(\r\x12\x0c\n\x04seen\x18\x05 \x01(\r\x12\x0c\n\x04sure\x18\x06 \x01(\r\"\xf0\x02\n\x07Learned\x12\x1f\n\x04goal\x18\x01 \x01(\x0e\x32\x11.coloseek.v1.Goal\x12\x0f\n\x07summary\x18\x02 \x01(\t\x12+\n\nstatistics\x18\x03 \x01(\x0b\x32\x17.coloseek.v1.Statistics\x12\x13\n\x0bmissing_ids\x18\x04 \x03(\t\x12(\n\x08\x65xamples\x18\x05 \x03(\x0b\x32\x16.coloseek.v1.Judgement\x12\x32\n\x07weights\x18\x06 \x03(\x0b\x32!.coloseek.v1.Learned.WeightsEntry\x12\x16\n\tagreement\x18\x07 \x01(\x01H\x00\x88\x01\x01\x12\x0f\n\x07\x62\x65st_id\x18\x08 \x01(\t\x12\x18\n\x10\x62\x65st_probability\x18\t \x01(\x01\x12\x12\n\ncandidates\x18\n \x01(\x01\x1a.\n\x0cWeightsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\x0c\n\n_agreement\"\xe9\x02\n\x06Lesson\x12(\n\x05views\x18\x01 \x03(\x0b\x32\x19.coloseek.v1.Lesson.Views\x12(\n\x05guide\x18\x02 \x01(\x0b\x32\x19.coloseek.v1.Lesson.Guide\x1ai\n\x05Views\x12\x0c\n\x04leaf\x18\x01 \x01(\r\x12\'\n\x0blook_alikes\x18\x02 \x01(\x0b\x32\x12.coloseek.v1.Query\x12)\n\tconfirmed\x18\x03 \x03(\x0b\x32\x16.coloseek.v1.Judgement\x1a\x9f\x01\n\x05Guide\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x35\n\x06\x61rrays\x18\x02 \x03(\x0b\x32%.coloseek.v1.Lesson.Guide.ArraysEntry\x12\x0e\n\x06leaves\x18\x03 \x03(\r\x1a\x41\n\x0b\x41rraysEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.coloseek.v1.Array:\x02\x38\x01\"\xad\x01\n\tActiveSet\x12%\n\x05where\x18\x01 \x03(\x0b\x32\x16.coloseek.v1.Condition\x12\x1e\n\x04only\x18\x02 \x01(\x0b\x32\x10.coloseek.v1.Ids\x12\x13\n\x0b\x65xclude_ids\x18\x03 \x03(\t\x12!\n\x05query\x18\x04 \x01(\x0b\x32\x12.coloseek.v1.Query\x12!\n\x04zoom\x18\x05 \x03(\x0b\x32\x13.coloseek.v1.Choice\"]\n\x0fOverviewRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12&\n\x06\x61\x63tive\x18\x02 \x01(\x0b\x32\x16.coloseek.v1.ActiveSet\x12\x0e\n\x06groups\x18\x03 \x01(\r\";\n\x05Group\x12\x10\n\x08image_id\x18\x01 \x01(\t\x12\x0c\n\x04size\x18\x02 \x01(\x03\x12\x12\n\nsample_ids\x18\x03 \x03(\t\"U\n\x10OverviewResponse\x12\"\n\x06groups\x18\x01 \x03(\x0b\x32\x12.coloseek.v1.Group\x12\x0e\n\x06images\x18\x02 \x01(\x03\x12\r\n\x05\x65xact\x18\x03 \x01(\x08\"\xac\x01\n\x10MapImagesRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12&\n\x06\x61\x63tive\x18\x02 \x01(\x0b\x32\x16.coloseek.v1.ActiveSet\x12\r\n\x05\x63ount\x18\x03 \x01(\r\x12\x16\n\tneighbors\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\'\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x05 \x01(\x0b\x32\x15.coloseek.v1.FeedbackB\x0c\n\n_neighbors\"\x94\x01\n\x08MapPoint\x12\x10\n\x08image_id\x18\x01 \x01(\t\x12\t\n\x01x\x18\x02 \x01(\x01\x12\t\n\x01y\x18\x03 \x01(\x01\x12\x31\n\x06labels\x18\x04 \x03(\x0b\x32!.coloseek.v1.MapPoint.LabelsEntry\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"<\n\x07MapLink\x12\r\n\x05\x66irst\x18\x01 \x01(\r\x12\x0e\n\x06second\x18\x02 \x01(\r\x12\x12\n\nsimilarity\x18\x03 \x01(\x01\"\xcd\x01\n\x11MapImagesResponse\x12%\n\x06points\x18\x01 \x03(\x0b\x32\x15.coloseek.v1.MapPoint\x12#\n\x05links\x18\x02 \x03(\x0b\x32\x14.coloseek.v1.MapLink\x12<\n\x07weights\x18\x03 \x03(\x0b\x32+.coloseek.v1.MapImagesResponse.WeightsEntry\x1a.\n\x0cWeightsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\x82\x01\n\tSpreading\x12\x0e\n\x06labels\x18\x01 \x03(\t\x12&\n\x06\x61\x63tive\x18\x02 \x01(\x0b\x32\x16.coloseek.v1.ActiveSet\x12\x1c\n\x0fmin_probability\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x0b\n\x03top\x18\x04 \x01(\rB\x12\n\x10_min_probability\"B\n\nSuggestion\x12\x10\n\x08image_id\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12\x13\n\x0bprobability\x18\x03 \x01(\x01\"U\n\x14SuggestLabelsRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12)\n\tspreading\x18\x02 \x01(\x0b\x32\x16.coloseek.v1.Spreading\"E\n\x15SuggestLabelsResponse\x12,\n\x0bsuggestions\x18\x01 \x03(\x0b\x32\x17.coloseek.v1.Suggestion\"T\n\x13SpreadLabelsRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12)\n\tspreading\x18\x02 \x01(\x0b\x32\x16.coloseek.v1.Spreading\"D\n\x14SpreadLabelsResponse\x12,\n\x0bsuggestions\x18\x01 \x03(\x0b\x32\x17.coloseek.v1.Suggestion\"<\n\x14GetDictionaryRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x10\n\x08\x65xamples\x18\x02 \x01(\r\"E\n\x0f\x44ictionaryEntry\x12\r\n\x05label\x18\x01 \x01(\t\x12\x0e\n\x06images\x18\x02 \x01(\x03\x12\x13\n\x0btypical_ids\x18\x03 \x03(\t\"F\n\x15GetDictionaryResponse\x12-\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x1c.coloseek.v1.DictionaryEntryb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x63oloseek/v1/feedback.proto\x12\x0b\x63oloseek.v1\x1a\x19\x63oloseek/v1/feature.proto\x1a\x17\x63oloseek/v1/image.proto\x1a\x17\x63oloseek/v1/query.proto\"K\n\tJudgement\x12\x10\n\x08image_id\x18\x01 \x01(\t\x12\r\n\x05level\x18\x02 \x01(\x11\x12\x1d\n\x03\x62ox\x18\x03 \x01(\x0b\x32\x10.coloseek.v1.Box\"(\n\x06\x43hoice\x12\r\n\x05shown\x18\x01 \x03(\t\x12\x0f\n\x07\x63losest\x18\x02 \x01(\t\"4\n\x04Pair\x12\r\n\x05\x66irst\x18\x01 \x01(\t\x12\x0e\n\x06second\x18\x02 \x01(\t\x12\r\n\x05\x61part\x18\x03 \x01(\x08\"\xaf\x01\n\x08\x46\x65\x65\x64\x62\x61\x63k\x12\x1f\n\x04goal\x18\x01 \x01(\x0e\x32\x11.coloseek.v1.Goal\x12*\n\njudgements\x18\x02 \x03(\x0b\x32\x16.coloseek.v1.Judgement\x12$\n\x07\x63hoices\x18\x03 \x03(\x0b\x32\x13.coloseek.v1.Choice\x12 \n\x05pairs\x18\x04 \x03(\x0b\x32\x11.coloseek.v1.Pair\x12\x0e\n\x06\x66inish\x18\x05 \x01(\x08\"n\n\nStatistics\x12\x10\n\x08relevant\x18\x01 \x01(\r\x12\x12\n\nirrelevant\x18\x02 \x01(\r\x12\x0f\n\x07\x63hoices\x18\x03 \x01(\r\x12\r\n\x05pairs\x18\x04 \x01(\r\x12\x0c\n\x04seen\x18\x05 \x01(\r\x12\x0c\n\x04sure\x18\x06 \x01(\r\"\xf0\x02\n\x07Learned\x12\x1f\n\x04goal\x18\x01 \x01(\x0e\x32\x11.coloseek.v1.Goal\x12\x0f\n\x07summary\x18\x02 \x01(\t\x12+\n\nstatistics\x18\x03 \x01(\x0b\x32\x17.coloseek.v1.Statistics\x12\x13\n\x0bmissing_ids\x18\x04 \x03(\t\x12(\n\x08\x65xamples\x18\x05 \x03(\x0b\x32\x16.coloseek.v1.Judgement\x12\x32\n\x07weights\x18\x06 \x03(\x0b\x32!.coloseek.v1.Learned.WeightsEntry\x12\x16\n\tagreement\x18\x07 \x01(\x01H\x00\x88\x01\x01\x12\x0f\n\x07\x62\x65st_id\x18\x08 \x01(\t\x12\x18\n\x10\x62\x65st_probability\x18\t \x01(\x01\x12\x12\n\ncandidates\x18\n \x01(\x01\x1a.\n\x0cWeightsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\x0c\n\n_agreement\"\xd6\x01\n\tActiveSet\x12%\n\x05where\x18\x01 \x03(\x0b\x32\x16.coloseek.v1.Condition\x12\x1e\n\x04only\x18\x02 \x01(\x0b\x32\x10.coloseek.v1.Ids\x12\x13\n\x0b\x65xclude_ids\x18\x03 \x03(\t\x12!\n\x05query\x18\x04 \x01(\x0b\x32\x12.coloseek.v1.Query\x12!\n\x04zoom\x18\x05 \x03(\x0b\x32\x13.coloseek.v1.Choice\x12\'\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x06 \x01(\x0b\x32\x15.coloseek.v1.Feedback\"]\n\x0fOverviewRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12&\n\x06\x61\x63tive\x18\x02 \x01(\x0b\x32\x16.coloseek.v1.ActiveSet\x12\x0e\n\x06groups\x18\x03 \x01(\r\";\n\x05Group\x12\x10\n\x08image_id\x18\x01 \x01(\t\x12\x0c\n\x04size\x18\x02 \x01(\x03\x12\x12\n\nsample_ids\x18\x03 \x03(\t\"U\n\x10OverviewResponse\x12\"\n\x06groups\x18\x01 \x03(\x0b\x32\x12.coloseek.v1.Group\x12\x0e\n\x06images\x18\x02 \x01(\x03\x12\r\n\x05\x65xact\x18\x03 \x01(\x08\"\xac\x01\n\x10MapImagesRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12&\n\x06\x61\x63tive\x18\x02 \x01(\x0b\x32\x16.coloseek.v1.ActiveSet\x12\r\n\x05\x63ount\x18\x03 \x01(\r\x12\x16\n\tneighbors\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\'\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x05 \x01(\x0b\x32\x15.coloseek.v1.FeedbackB\x0c\n\n_neighbors\"\x94\x01\n\x08MapPoint\x12\x10\n\x08image_id\x18\x01 \x01(\t\x12\t\n\x01x\x18\x02 \x01(\x01\x12\t\n\x01y\x18\x03 \x01(\x01\x12\x31\n\x06labels\x18\x04 \x03(\x0b\x32!.coloseek.v1.MapPoint.LabelsEntry\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"<\n\x07MapLink\x12\r\n\x05\x66irst\x18\x01 \x01(\r\x12\x0e\n\x06second\x18\x02 \x01(\r\x12\x12\n\nsimilarity\x18\x03 \x01(\x01\"\xcd\x01\n\x11MapImagesResponse\x12%\n\x06points\x18\x01 \x03(\x0b\x32\x15.coloseek.v1.MapPoint\x12#\n\x05links\x18\x02 \x03(\x0b\x32\x14.coloseek.v1.MapLink\x12<\n\x07weights\x18\x03 \x03(\x0b\x32+.coloseek.v1.MapImagesResponse.WeightsEntry\x1a.\n\x0cWeightsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\x82\x01\n\tSpreading\x12\x0e\n\x06labels\x18\x01 \x03(\t\x12&\n\x06\x61\x63tive\x18\x02 \x01(\x0b\x32\x16.coloseek.v1.ActiveSet\x12\x1c\n\x0fmin_probability\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x0b\n\x03top\x18\x04 \x01(\rB\x12\n\x10_min_probability\"B\n\nSuggestion\x12\x10\n\x08image_id\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12\x13\n\x0bprobability\x18\x03 \x01(\x01\"U\n\x14SuggestLabelsRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12)\n\tspreading\x18\x02 \x01(\x0b\x32\x16.coloseek.v1.Spreading\"E\n\x15SuggestLabelsResponse\x12,\n\x0bsuggestions\x18\x01 \x03(\x0b\x32\x17.coloseek.v1.Suggestion\"T\n\x13SpreadLabelsRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12)\n\tspreading\x18\x02 \x01(\x0b\x32\x16.coloseek.v1.Spreading\"D\n\x14SpreadLabelsResponse\x12,\n\x0bsuggestions\x18\x01 \x03(\x0b\x32\x17.coloseek.v1.Suggestion\"<\n\x14GetDictionaryRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x10\n\x08\x65xamples\x18\x02 \x01(\r\"E\n\x0f\x44ictionaryEntry\x12\r\n\x05label\x18\x01 \x01(\t\x12\x0e\n\x06images\x18\x02 \x01(\x03\x12\x13\n\x0btypical_ids\x18\x03 \x03(\t\"F\n\x15GetDictionaryResponse\x12-\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x1c.coloseek.v1.DictionaryEntryb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,70 +36,60 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_LEARNED_WEIGHTSENTRY']._loaded_options = None
   _globals['_LEARNED_WEIGHTSENTRY']._serialized_options = b'8\001'
-  _globals['_LESSON_GUIDE_ARRAYSENTRY']._loaded_options = None
-  _globals['_LESSON_GUIDE_ARRAYSENTRY']._serialized_options = b'8\001'
   _globals['_MAPPOINT_LABELSENTRY']._loaded_options = None
   _globals['_MAPPOINT_LABELSENTRY']._serialized_options = b'8\001'
   _globals['_MAPIMAGESRESPONSE_WEIGHTSENTRY']._loaded_options = None
   _globals['_MAPIMAGESRESPONSE_WEIGHTSENTRY']._serialized_options = b'8\001'
-  _globals['_JUDGEMENT']._serialized_start=145
-  _globals['_JUDGEMENT']._serialized_end=220
-  _globals['_CHOICE']._serialized_start=222
-  _globals['_CHOICE']._serialized_end=262
-  _globals['_PAIR']._serialized_start=264
-  _globals['_PAIR']._serialized_end=316
-  _globals['_FEEDBACK']._serialized_start=319
-  _globals['_FEEDBACK']._serialized_end=494
-  _globals['_STATISTICS']._serialized_start=496
-  _globals['_STATISTICS']._serialized_end=606
-  _globals['_LEARNED']._serialized_start=609
-  _globals['_LEARNED']._serialized_end=977
-  _globals['_LEARNED_WEIGHTSENTRY']._serialized_start=917
-  _globals['_LEARNED_WEIGHTSENTRY']._serialized_end=963
-  _globals['_LESSON']._serialized_start=980
-  _globals['_LESSON']._serialized_end=1341
-  _globals['_LESSON_VIEWS']._serialized_start=1074
-  _globals['_LESSON_VIEWS']._serialized_end=1179
-  _globals['_LESSON_GUIDE']._serialized_start=1182
-  _globals['_LESSON_GUIDE']._serialized_end=1341
-  _globals['_LESSON_GUIDE_ARRAYSENTRY']._serialized_start=1276
-  _globals['_LESSON_GUIDE_ARRAYSENTRY']._serialized_end=1341
-  _globals['_ACTIVESET']._serialized_start=1344
-  _globals['_ACTIVESET']._serialized_end=1517
-  _globals['_OVERVIEWREQUEST']._serialized_start=1519
-  _globals['_OVERVIEWREQUEST']._serialized_end=1612
-  _globals['_GROUP']._serialized_start=1614
-  _globals['_GROUP']._serialized_end=1673
-  _globals['_OVERVIEWRESPONSE']._serialized_start=1675
-  _globals['_OVERVIEWRESPONSE']._serialized_end=1760
-  _globals['_MAPIMAGESREQUEST']._serialized_start=1763
-  _globals['_MAPIMAGESREQUEST']._serialized_end=1935
-  _globals['_MAPPOINT']._serialized_start=1938
-  _globals['_MAPPOINT']._serialized_end=2086
-  _globals['_MAPPOINT_LABELSENTRY']._serialized_start=2041
-  _globals['_MAPPOINT_LABELSENTRY']._serialized_end=2086
-  _globals['_MAPLINK']._serialized_start=2088
-  _globals['_MAPLINK']._serialized_end=2148
-  _globals['_MAPIMAGESRESPONSE']._serialized_start=2151
-  _globals['_MAPIMAGESRESPONSE']._serialized_end=2356
-  _globals['_MAPIMAGESRESPONSE_WEIGHTSENTRY']._serialized_start=917
-  _globals['_MAPIMAGESRESPONSE_WEIGHTSENTRY']._serialized_end=963
-  _globals['_SPREADING']._serialized_start=2359
-  _globals['_SPREADING']._serialized_end=2489
-  _globals['_SUGGESTION']._serialized_start=2491
-  _globals['_SUGGESTION']._serialized_end=2557
-  _globals['_SUGGESTLABELSREQUEST']._serialized_start=2559
-  _globals['_SUGGESTLABELSREQUEST']._serialized_end=2644
-  _globals['_SUGGESTLABELSRESPONSE']._serialized_start=2646
-  _globals['_SUGGESTLABELSRESPONSE']._serialized_end=2715
-  _globals['_SPREADLABELSREQUEST']._serialized_start=2717
-  _globals['_SPREADLABELSREQUEST']._serialized_end=2801
-  _globals['_SPREADLABELSRESPONSE']._serialized_start=2803
-  _globals['_SPREADLABELSRESPONSE']._serialized_end=2871
-  _globals['_GETDICTIONARYREQUEST']._serialized_start=2873
-  _globals['_GETDICTIONARYREQUEST']._serialized_end=2933
-  _globals['_DICTIONARYENTRY']._serialized_start=2935
-  _globals['_DICTIONARYENTRY']._serialized_end=3004
-  _globals['_GETDICTIONARYRESPONSE']._serialized_start=3006
-  _globals['_GETDICTIONARYRESPONSE']._serialized_end=3076
+  _globals['_JUDGEMENT']._serialized_start=120
+  _globals['_JUDGEMENT']._serialized_end=195
+  _globals['_CHOICE']._serialized_start=197
+  _globals['_CHOICE']._serialized_end=237
+  _globals['_PAIR']._serialized_start=239
+  _globals['_PAIR']._serialized_end=291
+  _globals['_FEEDBACK']._serialized_start=294
+  _globals['_FEEDBACK']._serialized_end=469
+  _globals['_STATISTICS']._serialized_start=471
+  _globals['_STATISTICS']._serialized_end=581
+  _globals['_LEARNED']._serialized_start=584
+  _globals['_LEARNED']._serialized_end=952
+  _globals['_LEARNED_WEIGHTSENTRY']._serialized_start=892
+  _globals['_LEARNED_WEIGHTSENTRY']._serialized_end=938
+  _globals['_ACTIVESET']._serialized_start=955
+  _globals['_ACTIVESET']._serialized_end=1169
+  _globals['_OVERVIEWREQUEST']._serialized_start=1171
+  _globals['_OVERVIEWREQUEST']._serialized_end=1264
+  _globals['_GROUP']._serialized_start=1266
+  _globals['_GROUP']._serialized_end=1325
+  _globals['_OVERVIEWRESPONSE']._serialized_start=1327
+  _globals['_OVERVIEWRESPONSE']._serialized_end=1412
+  _globals['_MAPIMAGESREQUEST']._serialized_start=1415
+  _globals['_MAPIMAGESREQUEST']._serialized_end=1587
+  _globals['_MAPPOINT']._serialized_start=1590
+  _globals['_MAPPOINT']._serialized_end=1738
+  _globals['_MAPPOINT_LABELSENTRY']._serialized_start=1693
+  _globals['_MAPPOINT_LABELSENTRY']._serialized_end=1738
+  _globals['_MAPLINK']._serialized_start=1740
+  _globals['_MAPLINK']._serialized_end=1800
+  _globals['_MAPIMAGESRESPONSE']._serialized_start=1803
+  _globals['_MAPIMAGESRESPONSE']._serialized_end=2008
+  _globals['_MAPIMAGESRESPONSE_WEIGHTSENTRY']._serialized_start=892
+  _globals['_MAPIMAGESRESPONSE_WEIGHTSENTRY']._serialized_end=938
+  _globals['_SPREADING']._serialized_start=2011
+  _globals['_SPREADING']._serialized_end=2141
+  _globals['_SUGGESTION']._serialized_start=2143
+  _globals['_SUGGESTION']._serialized_end=2209
+  _globals['_SUGGESTLABELSREQUEST']._serialized_start=2211
+  _globals['_SUGGESTLABELSREQUEST']._serialized_end=2296
+  _globals['_SUGGESTLABELSRESPONSE']._serialized_start=2298
+  _globals['_SUGGESTLABELSRESPONSE']._serialized_end=2367
+  _globals['_SPREADLABELSREQUEST']._serialized_start=2369
+  _globals['_SPREADLABELSREQUEST']._serialized_end=2453
+  _globals['_SPREADLABELSRESPONSE']._serialized_start=2455
+  _globals['_SPREADLABELSRESPONSE']._serialized_end=2523
+  _globals['_GETDICTIONARYREQUEST']._serialized_start=2525
+  _globals['_GETDICTIONARYREQUEST']._serialized_end=2585
+  _globals['_DICTIONARYENTRY']._serialized_start=2587
+  _globals['_DICTIONARYENTRY']._serialized_end=2656
+  _globals['_GETDICTIONARYRESPONSE']._serialized_start=2658
+  _globals['_GETDICTIONARYRESPONSE']._serialized_end=2728
 # @@protoc_insertion_point(module_scope)

@@ -4,7 +4,6 @@ isort:skip_file
 A search as a dialogue. The server keeps nothing between calls: each brings all that the user has said so far."""
 
 from collections import abc as _abc
-from coloseek.v1 import array_pb2 as _array_pb2
 from coloseek.v1 import feature_pb2 as _feature_pb2
 from coloseek.v1 import image_pb2 as _image_pb2
 from coloseek.v1 import query_pb2 as _query_pb2
@@ -276,113 +275,6 @@ class Learned(_message.Message):
 Global___Learned: _TypeAlias = Learned  # noqa: Y015
 
 @_typing.final
-class Lesson(_message.Message):
-    """What the replica that was called has learned, as it passes it to the shards. Hosts leave it out."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    @_typing.final
-    class Views(_message.Message):
-        """Object search: what was said of one leaf's thing. Further views of it are added to the leaf itself."""
-
-        DESCRIPTOR: _descriptor.Descriptor
-
-        LEAF_FIELD_NUMBER: _builtins.int
-        LOOK_ALIKES_FIELD_NUMBER: _builtins.int
-        CONFIRMED_FIELD_NUMBER: _builtins.int
-        leaf: _builtins.int
-        @_builtins.property
-        def look_alikes(self) -> _query_pb2.Query:
-            """One leaf of the same kind, if there are any."""
-
-        @_builtins.property
-        def confirmed(self) -> _containers.RepeatedCompositeFieldContainer[Global___Judgement]: ...
-        def __init__(
-            self,
-            *,
-            leaf: _builtins.int = ...,
-            look_alikes: _query_pb2.Query | None = ...,
-            confirmed: _abc.Iterable[Global___Judgement] | None = ...,
-        ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["look_alikes", b"look_alikes"]  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["confirmed", b"confirmed", "leaf", b"leaf", "look_alikes", b"look_alikes"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-    @_typing.final
-    class Guide(_message.Message):
-        """Ranks the images on which the request's query, if there is one, scores 0.5 or more. Hits have no `leaves`."""
-
-        DESCRIPTOR: _descriptor.Descriptor
-
-        @_typing.final
-        class ArraysEntry(_message.Message):
-            DESCRIPTOR: _descriptor.Descriptor
-
-            KEY_FIELD_NUMBER: _builtins.int
-            VALUE_FIELD_NUMBER: _builtins.int
-            key: _builtins.str
-            @_builtins.property
-            def value(self) -> _array_pb2.Array: ...
-            def __init__(
-                self,
-                *,
-                key: _builtins.str = ...,
-                value: _array_pb2.Array | None = ...,
-            ) -> None: ...
-            _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-            def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-            _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-            def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-            def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-        KIND_FIELD_NUMBER: _builtins.int
-        ARRAYS_FIELD_NUMBER: _builtins.int
-        LEAVES_FIELD_NUMBER: _builtins.int
-        kind: _builtins.str
-        @_builtins.property
-        def arrays(self) -> _containers.MessageMap[_builtins.str, _array_pb2.Array]: ...
-        @_builtins.property
-        def leaves(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-            """The leaves that it stands in for, which count as found."""
-
-        def __init__(
-            self,
-            *,
-            kind: _builtins.str = ...,
-            arrays: _abc.Mapping[_builtins.str, _array_pb2.Array] | None = ...,
-            leaves: _abc.Iterable[_builtins.int] | None = ...,
-        ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["arrays", b"arrays", "kind", b"kind", "leaves", b"leaves"]  # noqa: Y015
-        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-    VIEWS_FIELD_NUMBER: _builtins.int
-    GUIDE_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def views(self) -> _containers.RepeatedCompositeFieldContainer[Global___Lesson.Views]:
-        """Either these or a guide."""
-
-    @_builtins.property
-    def guide(self) -> Global___Lesson.Guide: ...
-    def __init__(
-        self,
-        *,
-        views: _abc.Iterable[Global___Lesson.Views] | None = ...,
-        guide: Global___Lesson.Guide | None = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["guide", b"guide"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["guide", b"guide", "views", b"views"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___Lesson: _TypeAlias = Lesson  # noqa: Y015
-
-@_typing.final
 class ActiveSet(_message.Message):
     """The images that an overview, a map or spreading works on: the whole collection, unless narrowed."""
 
@@ -393,6 +285,7 @@ class ActiveSet(_message.Message):
     EXCLUDE_IDS_FIELD_NUMBER: _builtins.int
     QUERY_FIELD_NUMBER: _builtins.int
     ZOOM_FIELD_NUMBER: _builtins.int
+    FEEDBACK_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def where(self) -> _containers.RepeatedCompositeFieldContainer[_query_pb2.Condition]: ...
     @_builtins.property
@@ -401,11 +294,15 @@ class ActiveSet(_message.Message):
     def exclude_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
     def query(self) -> _query_pb2.Query:
-        """Only images on which it scores 0.5 or more."""
+        """Only images that meet its conditions. If it has a leaf that only ranks, the best quarter of those, from 30 to 250."""
 
     @_builtins.property
     def zoom(self) -> _containers.RepeatedCompositeFieldContainer[Global___Choice]:
         """The groups that were picked from earlier overviews: `shown` has each group's `image_id`, `closest` the picked one's."""
+
+    @_builtins.property
+    def feedback(self) -> Global___Feedback:
+        """Its judgements and pairs change the query's hits as in a search."""
 
     def __init__(
         self,
@@ -415,10 +312,11 @@ class ActiveSet(_message.Message):
         exclude_ids: _abc.Iterable[_builtins.str] | None = ...,
         query: _query_pb2.Query | None = ...,
         zoom: _abc.Iterable[Global___Choice] | None = ...,
+        feedback: Global___Feedback | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["only", b"only", "query", b"query"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["feedback", b"feedback", "only", b"only", "query", b"query"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["exclude_ids", b"exclude_ids", "only", b"only", "query", b"query", "where", b"where", "zoom", b"zoom"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["exclude_ids", b"exclude_ids", "feedback", b"feedback", "only", b"only", "query", b"query", "where", b"where", "zoom", b"zoom"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

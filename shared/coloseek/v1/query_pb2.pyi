@@ -555,16 +555,22 @@ class Values(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     VALUES_FIELD_NUMBER: _builtins.int
+    DAYS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def values(self) -> _containers.RepeatedCompositeFieldContainer[_image_pb2.Value]: ...
+    @_builtins.property
+    def days(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Dates such as "2024-05-01". Each stands for all times of that day, in UTC."""
+
     def __init__(
         self,
         *,
         values: _abc.Iterable[_image_pb2.Value] | None = ...,
+        days: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["values", b"values"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["days", b"days", "values", b"values"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -690,7 +696,7 @@ class LeafMatch(_message.Message):
     def box(self) -> _image_pb2.Box: ...
     @_builtins.property
     def occurrences(self) -> _containers.RepeatedCompositeFieldContainer[Global___Occurrence]:
-        """On request: every place that scores 0.5 or more, best first."""
+        """On request: every place that scores 0.5 or more, or a lower `min_score`, best first."""
 
     def __init__(
         self,

@@ -1064,7 +1064,6 @@ class SearchRequest(_message.Message):
     ALLOW_PARTIAL_FIELD_NUMBER: _builtins.int
     ALLOW_STALE_FIELD_NUMBER: _builtins.int
     FEEDBACK_FIELD_NUMBER: _builtins.int
-    LESSON_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     top: _builtins.int
     """How many hits at most; 10 if absent."""
@@ -1100,10 +1099,6 @@ class SearchRequest(_message.Message):
     def feedback(self) -> _feedback_pb2.Feedback:
         """What the user has said about earlier results. With it, `query` may be absent."""
 
-    @_builtins.property
-    def lesson(self) -> _feedback_pb2.Lesson:
-        """Between replicas; hosts leave it out."""
-
     def __init__(
         self,
         *,
@@ -1120,11 +1115,10 @@ class SearchRequest(_message.Message):
         allow_partial: _builtins.bool = ...,
         allow_stale: _builtins.bool = ...,
         feedback: _feedback_pb2.Feedback | None = ...,
-        lesson: _feedback_pb2.Lesson | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["feedback", b"feedback", "lesson", b"lesson", "only", b"only", "query", b"query"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["feedback", b"feedback", "only", b"only", "query", b"query"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_partial", b"allow_partial", "allow_stale", b"allow_stale", "collection", b"collection", "exclude_ids", b"exclude_ids", "feedback", b"feedback", "lesson", b"lesson", "min_generation", b"min_generation", "min_score", b"min_score", "occurrences", b"occurrences", "only", b"only", "page_token", b"page_token", "query", b"query", "top", b"top", "where", b"where"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_partial", b"allow_partial", "allow_stale", b"allow_stale", "collection", b"collection", "exclude_ids", b"exclude_ids", "feedback", b"feedback", "min_generation", b"min_generation", "min_score", b"min_score", "occurrences", b"occurrences", "only", b"only", "page_token", b"page_token", "query", b"query", "top", b"top", "where", b"where"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1133,6 +1127,26 @@ Global___SearchRequest: _TypeAlias = SearchRequest  # noqa: Y015
 @_typing.final
 class SearchResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class UnknownLabelsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     HITS_FIELD_NUMBER: _builtins.int
     COMPLETE_FIELD_NUMBER: _builtins.int
@@ -1143,6 +1157,7 @@ class SearchResponse(_message.Message):
     MISSING_SHARDS_FIELD_NUMBER: _builtins.int
     UNKNOWN_KEYS_FIELD_NUMBER: _builtins.int
     NOTES_FIELD_NUMBER: _builtins.int
+    UNKNOWN_LABELS_FIELD_NUMBER: _builtins.int
     LEARNED_FIELD_NUMBER: _builtins.int
     complete: _builtins.bool
     """False if the search stopped early because the call's deadline was near."""
@@ -1169,7 +1184,11 @@ class SearchResponse(_message.Message):
 
     @_builtins.property
     def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Sentences for the user, such as that a better feature could be added."""
+        """Sentences for the user: that a label is unknown, a condition's type fits no stored value, or a better feature exists."""
+
+    @_builtins.property
+    def unknown_labels(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """The labels in the query that no image has, each with the nearest that one has, or with empty text."""
 
     @_builtins.property
     def learned(self) -> _feedback_pb2.Learned:
@@ -1187,11 +1206,12 @@ class SearchResponse(_message.Message):
         missing_shards: _abc.Iterable[_builtins.int] | None = ...,
         unknown_keys: _abc.Iterable[_builtins.str] | None = ...,
         notes: _abc.Iterable[_builtins.str] | None = ...,
+        unknown_labels: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         learned: _feedback_pb2.Learned | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["learned", b"learned"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["complete", b"complete", "generation", b"generation", "hits", b"hits", "learned", b"learned", "missing_shards", b"missing_shards", "model", b"model", "next_page_token", b"next_page_token", "notes", b"notes", "rejections", b"rejections", "unknown_keys", b"unknown_keys"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["complete", b"complete", "generation", b"generation", "hits", b"hits", "learned", b"learned", "missing_shards", b"missing_shards", "model", b"model", "next_page_token", b"next_page_token", "notes", b"notes", "rejections", b"rejections", "unknown_keys", b"unknown_keys", "unknown_labels", b"unknown_labels"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -4,9 +4,10 @@ isort:skip_file
 What the query replicas of a cluster ask each other. Hosts do not call it."""
 
 from collections import abc as _abc
+from coloseek.v1 import array_pb2 as _array_pb2
+from coloseek.v1 import feedback_pb2 as _feedback_pb2
 from coloseek.v1 import image_pb2 as _image_pb2
 from coloseek.v1 import query_pb2 as _query_pb2
-from coloseek.v1 import query_service_pb2 as _query_service_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
@@ -72,32 +73,6 @@ class IntroduceResponse(_message.Message):
 Global___IntroduceResponse: _TypeAlias = IntroduceResponse  # noqa: Y015
 
 @_typing.final
-class Labelled(_message.Message):
-    """Asks for the images that have labels."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    PER_LABEL_FIELD_NUMBER: _builtins.int
-    SPREAD_FIELD_NUMBER: _builtins.int
-    per_label: _builtins.int
-    """Of each name, this many images of lowest hash."""
-    spread: _builtins.bool
-    """Whether labels that were spread count too."""
-    def __init__(
-        self,
-        *,
-        per_label: _builtins.int = ...,
-        spread: _builtins.bool = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["per_label", b"per_label", "spread", b"spread"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___Labelled: _TypeAlias = Labelled  # noqa: Y015
-
-@_typing.final
 class AskRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -106,6 +81,7 @@ class AskRequest(_message.Message):
     GENERATION_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
     ALLOW_STALE_FIELD_NUMBER: _builtins.int
+    MIN_GENERATION_FIELD_NUMBER: _builtins.int
     SEARCH_FIELD_NUMBER: _builtins.int
     SCORE_FIELD_NUMBER: _builtins.int
     FEATURES_FIELD_NUMBER: _builtins.int
@@ -121,24 +97,24 @@ class AskRequest(_message.Message):
     """The answer must come from this model."""
     allow_stale: _builtins.bool
     """As in SearchRequest."""
-    working_copy: _builtins.str
-    """An image's id. Asked only while the catalog cannot say where its copy lies."""
+    min_generation: _builtins.int
+    """The answer must hold all images up to this generation."""
     @_builtins.property
     def shards(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
     @_builtins.property
-    def search(self) -> _query_service_pb2.SearchRequest:
-        """Its `collection` is the name that the page token belongs to."""
-
+    def search(self) -> Global___SearchQuestion: ...
     @_builtins.property
-    def score(self) -> _query_service_pb2.ScoreRequest: ...
+    def score(self) -> Global___ScoreQuestion: ...
     @_builtins.property
     def features(self) -> _query_pb2.Ids: ...
     @_builtins.property
     def labels(self) -> _query_pb2.Ids: ...
     @_builtins.property
-    def labelled(self) -> Global___Labelled: ...
+    def labelled(self) -> Global___LabelledQuestion: ...
     @_builtins.property
-    def label_counts(self) -> _query_service_pb2.ListLabelsRequest: ...
+    def label_counts(self) -> Global___CountsQuestion: ...
+    @_builtins.property
+    def working_copy(self) -> Global___CopyQuestion: ...
     def __init__(
         self,
         *,
@@ -147,17 +123,18 @@ class AskRequest(_message.Message):
         generation: _builtins.int = ...,
         model: _builtins.int = ...,
         allow_stale: _builtins.bool = ...,
-        search: _query_service_pb2.SearchRequest | None = ...,
-        score: _query_service_pb2.ScoreRequest | None = ...,
+        min_generation: _builtins.int = ...,
+        search: Global___SearchQuestion | None = ...,
+        score: Global___ScoreQuestion | None = ...,
         features: _query_pb2.Ids | None = ...,
         labels: _query_pb2.Ids | None = ...,
-        labelled: Global___Labelled | None = ...,
-        label_counts: _query_service_pb2.ListLabelsRequest | None = ...,
-        working_copy: _builtins.str = ...,
+        labelled: Global___LabelledQuestion | None = ...,
+        label_counts: Global___CountsQuestion | None = ...,
+        working_copy: Global___CopyQuestion | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["features", b"features", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "question", b"question", "score", b"score", "search", b"search", "working_copy", b"working_copy"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_stale", b"allow_stale", "collection_id", b"collection_id", "features", b"features", "generation", b"generation", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "model", b"model", "question", b"question", "score", b"score", "search", b"search", "shards", b"shards", "working_copy", b"working_copy"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_stale", b"allow_stale", "collection_id", b"collection_id", "features", b"features", "generation", b"generation", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "min_generation", b"min_generation", "model", b"model", "question", b"question", "score", b"score", "search", b"search", "shards", b"shards", "working_copy", b"working_copy"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_question: _TypeAlias = _typing.Literal["search", "score", "features", "labels", "labelled", "label_counts", "working_copy"]  # noqa: Y015
     _WhichOneofArgType_question: _TypeAlias = _typing.Literal["question", b"question"]  # noqa: Y015
@@ -166,37 +143,460 @@ class AskRequest(_message.Message):
 Global___AskRequest: _TypeAlias = AskRequest  # noqa: Y015
 
 @_typing.final
-class ShardRanking(_message.Message):
-    """The best hits of some shards."""
+class AskResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MODEL_FIELD_NUMBER: _builtins.int
+    SEARCH_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
+    FEATURES_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    LABELLED_FIELD_NUMBER: _builtins.int
+    LABEL_COUNTS_FIELD_NUMBER: _builtins.int
+    WORKING_COPY_FIELD_NUMBER: _builtins.int
+    model: _builtins.int
+    """If it is not the model that was asked for, a newer one has replaced that, and there is no answer."""
+    @_builtins.property
+    def search(self) -> Global___Answer: ...
+    @_builtins.property
+    def score(self) -> Global___Scores: ...
+    @_builtins.property
+    def features(self) -> Global___FeatureRows: ...
+    @_builtins.property
+    def labels(self) -> Global___LabelledImages: ...
+    @_builtins.property
+    def labelled(self) -> Global___LabelledImages: ...
+    @_builtins.property
+    def label_counts(self) -> Global___LabelCounts: ...
+    @_builtins.property
+    def working_copy(self) -> Global___WorkingCopy: ...
+    def __init__(
+        self,
+        *,
+        model: _builtins.int = ...,
+        search: Global___Answer | None = ...,
+        score: Global___Scores | None = ...,
+        features: Global___FeatureRows | None = ...,
+        labels: Global___LabelledImages | None = ...,
+        labelled: Global___LabelledImages | None = ...,
+        label_counts: Global___LabelCounts | None = ...,
+        working_copy: Global___WorkingCopy | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "features", b"features", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "score", b"score", "search", b"search", "working_copy", b"working_copy"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "features", b"features", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "model", b"model", "score", b"score", "search", b"search", "working_copy", b"working_copy"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_answer: _TypeAlias = _typing.Literal["search", "score", "features", "labels", "labelled", "label_counts", "working_copy"]  # noqa: Y015
+    _WhichOneofArgType_answer: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_answer) -> _WhichOneofReturnType_answer | None: ...
+
+Global___AskResponse: _TypeAlias = AskResponse  # noqa: Y015
+
+@_typing.final
+class SearchQuestion(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Request(_message.Message):
+        """As in SearchRequest."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        QUERY_FIELD_NUMBER: _builtins.int
+        TOP_FIELD_NUMBER: _builtins.int
+        WHERE_FIELD_NUMBER: _builtins.int
+        ONLY_FIELD_NUMBER: _builtins.int
+        EXCLUDE_IDS_FIELD_NUMBER: _builtins.int
+        MIN_SCORE_FIELD_NUMBER: _builtins.int
+        OCCURRENCES_FIELD_NUMBER: _builtins.int
+        ALLOW_PARTIAL_FIELD_NUMBER: _builtins.int
+        EARLIER_FIELD_NUMBER: _builtins.int
+        top: _builtins.int
+        min_score: _builtins.float
+        occurrences: _builtins.bool
+        allow_partial: _builtins.bool
+        earlier: _builtins.bytes
+        """The hashes of the ids on earlier pages."""
+        @_builtins.property
+        def query(self) -> _query_pb2.Query: ...
+        @_builtins.property
+        def where(self) -> _containers.RepeatedCompositeFieldContainer[_query_pb2.Condition]: ...
+        @_builtins.property
+        def only(self) -> _query_pb2.Ids: ...
+        @_builtins.property
+        def exclude_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+        def __init__(
+            self,
+            *,
+            query: _query_pb2.Query | None = ...,
+            top: _builtins.int = ...,
+            where: _abc.Iterable[_query_pb2.Condition] | None = ...,
+            only: _query_pb2.Ids | None = ...,
+            exclude_ids: _abc.Iterable[_builtins.str] | None = ...,
+            min_score: _builtins.float = ...,
+            occurrences: _builtins.bool = ...,
+            allow_partial: _builtins.bool = ...,
+            earlier: _builtins.bytes = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["only", b"only", "query", b"query"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_partial", b"allow_partial", "earlier", b"earlier", "exclude_ids", b"exclude_ids", "min_score", b"min_score", "occurrences", b"occurrences", "only", b"only", "query", b"query", "top", b"top", "where", b"where"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    REQUEST_FIELD_NUMBER: _builtins.int
+    LESSON_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def request(self) -> Global___SearchQuestion.Request: ...
+    @_builtins.property
+    def lesson(self) -> Global___Lesson: ...
+    def __init__(
+        self,
+        *,
+        request: Global___SearchQuestion.Request | None = ...,
+        lesson: Global___Lesson | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["lesson", b"lesson", "request", b"request"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["lesson", b"lesson", "request", b"request"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SearchQuestion: _TypeAlias = SearchQuestion  # noqa: Y015
+
+@_typing.final
+class Lesson(_message.Message):
+    """What the replica that was called has learned from feedback: either views, or one of the four guides. The classes of
+    these names in coloseek_engine.feedback describe the fields.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    RESPONSE_FIELD_NUMBER: _builtins.int
+    @_typing.final
+    class Views(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        LEAF_FIELD_NUMBER: _builtins.int
+        CONFIRMED_FIELD_NUMBER: _builtins.int
+        LOOK_ALIKES_FIELD_NUMBER: _builtins.int
+        leaf: _builtins.int
+        @_builtins.property
+        def confirmed(self) -> _containers.RepeatedCompositeFieldContainer[_feedback_pb2.Judgement]: ...
+        @_builtins.property
+        def look_alikes(self) -> _query_pb2.Query: ...
+        def __init__(
+            self,
+            *,
+            leaf: _builtins.int = ...,
+            confirmed: _abc.Iterable[_feedback_pb2.Judgement] | None = ...,
+            look_alikes: _query_pb2.Query | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["look_alikes", b"look_alikes"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["confirmed", b"confirmed", "leaf", b"leaf", "look_alikes", b"look_alikes"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class Estimate(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        CENTERS_FIELD_NUMBER: _builtins.int
+        COEFFICIENTS_FIELD_NUMBER: _builtins.int
+        WEIGHTS_FIELD_NUMBER: _builtins.int
+        @_builtins.property
+        def centers(self) -> _array_pb2.Array: ...
+        @_builtins.property
+        def coefficients(self) -> _array_pb2.Array: ...
+        @_builtins.property
+        def weights(self) -> _array_pb2.Array: ...
+        def __init__(
+            self,
+            *,
+            centers: _array_pb2.Array | None = ...,
+            coefficients: _array_pb2.Array | None = ...,
+            weights: _array_pb2.Array | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["centers", b"centers", "coefficients", b"coefficients", "weights", b"weights"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["centers", b"centers", "coefficients", b"coefficients", "weights", b"weights"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class Sway(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        PULLS_FIELD_NUMBER: _builtins.int
+        FLOOR_FIELD_NUMBER: _builtins.int
+        HAS_APPROVALS_FIELD_NUMBER: _builtins.int
+        floor: _builtins.float
+        has_approvals: _builtins.bool
+        @_builtins.property
+        def pulls(self) -> Global___Lesson.Estimate: ...
+        def __init__(
+            self,
+            *,
+            pulls: Global___Lesson.Estimate | None = ...,
+            floor: _builtins.float = ...,
+            has_approvals: _builtins.bool = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["pulls", b"pulls"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["floor", b"floor", "has_approvals", b"has_approvals", "pulls", b"pulls"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class Posterior(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        SHOWN_FIELD_NUMBER: _builtins.int
+        SIZES_FIELD_NUMBER: _builtins.int
+        CENTERS_FIELD_NUMBER: _builtins.int
+        COEFFICIENTS_FIELD_NUMBER: _builtins.int
+        WEIGHTS_FIELD_NUMBER: _builtins.int
+        @_builtins.property
+        def shown(self) -> _array_pb2.Array: ...
+        @_builtins.property
+        def sizes(self) -> _array_pb2.Array: ...
+        @_builtins.property
+        def centers(self) -> _array_pb2.Array: ...
+        @_builtins.property
+        def coefficients(self) -> _array_pb2.Array: ...
+        @_builtins.property
+        def weights(self) -> _array_pb2.Array: ...
+        def __init__(
+            self,
+            *,
+            shown: _array_pb2.Array | None = ...,
+            sizes: _array_pb2.Array | None = ...,
+            centers: _array_pb2.Array | None = ...,
+            coefficients: _array_pb2.Array | None = ...,
+            weights: _array_pb2.Array | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["centers", b"centers", "coefficients", b"coefficients", "shown", b"shown", "sizes", b"sizes", "weights", b"weights"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["centers", b"centers", "coefficients", b"coefficients", "shown", b"shown", "sizes", b"sizes", "weights", b"weights"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class Zoom(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        SHOWN_FIELD_NUMBER: _builtins.int
+        SIZES_FIELD_NUMBER: _builtins.int
+        PICKS_FIELD_NUMBER: _builtins.int
+        @_builtins.property
+        def shown(self) -> _array_pb2.Array: ...
+        @_builtins.property
+        def sizes(self) -> _array_pb2.Array: ...
+        @_builtins.property
+        def picks(self) -> _array_pb2.Array: ...
+        def __init__(
+            self,
+            *,
+            shown: _array_pb2.Array | None = ...,
+            sizes: _array_pb2.Array | None = ...,
+            picks: _array_pb2.Array | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["picks", b"picks", "shown", b"shown", "sizes", b"sizes"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["picks", b"picks", "shown", b"shown", "sizes", b"sizes"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    VIEWS_FIELD_NUMBER: _builtins.int
+    ESTIMATE_FIELD_NUMBER: _builtins.int
+    SWAY_FIELD_NUMBER: _builtins.int
+    POSTERIOR_FIELD_NUMBER: _builtins.int
+    ZOOM_FIELD_NUMBER: _builtins.int
+    REPLACED_FIELD_NUMBER: _builtins.int
+    APPROVED_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def views(self) -> _containers.RepeatedCompositeFieldContainer[Global___Lesson.Views]: ...
+    @_builtins.property
+    def estimate(self) -> Global___Lesson.Estimate: ...
+    @_builtins.property
+    def sway(self) -> Global___Lesson.Sway: ...
+    @_builtins.property
+    def posterior(self) -> Global___Lesson.Posterior: ...
+    @_builtins.property
+    def zoom(self) -> Global___Lesson.Zoom: ...
+    @_builtins.property
+    def replaced(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    @_builtins.property
+    def approved(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        views: _abc.Iterable[Global___Lesson.Views] | None = ...,
+        estimate: Global___Lesson.Estimate | None = ...,
+        sway: Global___Lesson.Sway | None = ...,
+        posterior: Global___Lesson.Posterior | None = ...,
+        zoom: Global___Lesson.Zoom | None = ...,
+        replaced: _abc.Iterable[_builtins.int] | None = ...,
+        approved: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["estimate", b"estimate", "posterior", b"posterior", "sway", b"sway", "zoom", b"zoom"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approved", b"approved", "estimate", b"estimate", "posterior", b"posterior", "replaced", b"replaced", "sway", b"sway", "views", b"views", "zoom", b"zoom"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Lesson: _TypeAlias = Lesson  # noqa: Y015
+
+@_typing.final
+class Answer(_message.Message):
+    """As in SearchResponse."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class StoredType(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        TYPE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        type: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            type: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "type", b"type"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class Stock(_message.Message):
+        """What the images have of the keys and labels that the request names."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        TYPES_FIELD_NUMBER: _builtins.int
+        LABELS_FIELD_NUMBER: _builtins.int
+        @_builtins.property
+        def types(self) -> _containers.RepeatedCompositeFieldContainer[Global___Answer.StoredType]: ...
+        @_builtins.property
+        def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+        def __init__(
+            self,
+            *,
+            types: _abc.Iterable[Global___Answer.StoredType] | None = ...,
+            labels: _abc.Iterable[_builtins.str] | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["labels", b"labels", "types", b"types"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    HITS_FIELD_NUMBER: _builtins.int
+    COMPLETE_FIELD_NUMBER: _builtins.int
     MORE_FIELD_NUMBER: _builtins.int
+    GENERATION_FIELD_NUMBER: _builtins.int
+    REJECTIONS_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
+    STOCK_FIELD_NUMBER: _builtins.int
+    MISSING_SHARDS_FIELD_NUMBER: _builtins.int
+    complete: _builtins.bool
     more: _builtins.bool
     """Whether these shards may have hits for a further page."""
+    generation: _builtins.int
     @_builtins.property
-    def response(self) -> _query_service_pb2.SearchResponse:
-        """Without a page token."""
+    def hits(self) -> _containers.RepeatedCompositeFieldContainer[_query_pb2.Hit]: ...
+    @_builtins.property
+    def rejections(self) -> _containers.RepeatedCompositeFieldContainer[_query_pb2.Rejection]: ...
+    @_builtins.property
+    def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def stock(self) -> Global___Answer.Stock: ...
+    @_builtins.property
+    def missing_shards(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    def __init__(
+        self,
+        *,
+        hits: _abc.Iterable[_query_pb2.Hit] | None = ...,
+        complete: _builtins.bool = ...,
+        more: _builtins.bool = ...,
+        generation: _builtins.int = ...,
+        rejections: _abc.Iterable[_query_pb2.Rejection] | None = ...,
+        notes: _abc.Iterable[_builtins.str] | None = ...,
+        stock: Global___Answer.Stock | None = ...,
+        missing_shards: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["stock", b"stock"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["complete", b"complete", "generation", b"generation", "hits", b"hits", "missing_shards", b"missing_shards", "more", b"more", "notes", b"notes", "rejections", b"rejections", "stock", b"stock"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Answer: _TypeAlias = Answer  # noqa: Y015
+
+@_typing.final
+class ScoreQuestion(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    QUERY_FIELD_NUMBER: _builtins.int
+    IDS_FIELD_NUMBER: _builtins.int
+    OCCURRENCES_FIELD_NUMBER: _builtins.int
+    occurrences: _builtins.bool
+    @_builtins.property
+    def query(self) -> _query_pb2.Query: ...
+    @_builtins.property
+    def ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        query: _query_pb2.Query | None = ...,
+        ids: _abc.Iterable[_builtins.str] | None = ...,
+        occurrences: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["query", b"query"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ids", b"ids", "occurrences", b"occurrences", "query", b"query"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScoreQuestion: _TypeAlias = ScoreQuestion  # noqa: Y015
+
+@_typing.final
+class Scores(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HITS_FIELD_NUMBER: _builtins.int
+    LATE_IDS_FIELD_NUMBER: _builtins.int
+    GENERATION_FIELD_NUMBER: _builtins.int
+    generation: _builtins.int
+    @_builtins.property
+    def hits(self) -> _containers.RepeatedCompositeFieldContainer[_query_pb2.Hit]: ...
+    @_builtins.property
+    def late_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those that the deadline left no time for."""
 
     def __init__(
         self,
         *,
-        response: _query_service_pb2.SearchResponse | None = ...,
-        more: _builtins.bool = ...,
+        hits: _abc.Iterable[_query_pb2.Hit] | None = ...,
+        late_ids: _abc.Iterable[_builtins.str] | None = ...,
+        generation: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["response", b"response"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["more", b"more", "response", b"response"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["generation", b"generation", "hits", b"hits", "late_ids", b"late_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___ShardRanking: _TypeAlias = ShardRanking  # noqa: Y015
+Global___Scores: _TypeAlias = Scores  # noqa: Y015
 
 @_typing.final
 class FeatureRows(_message.Message):
-    """The stored features of some images."""
-
     DESCRIPTOR: _descriptor.Descriptor
 
     IDS_FIELD_NUMBER: _builtins.int
@@ -220,14 +620,38 @@ class FeatureRows(_message.Message):
 Global___FeatureRows: _TypeAlias = FeatureRows  # noqa: Y015
 
 @_typing.final
-class Images(_message.Message):
-    """Images, of which only some fields are filled in."""
+class LabelledQuestion(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
 
+    PER_LABEL_FIELD_NUMBER: _builtins.int
+    SPREAD_FIELD_NUMBER: _builtins.int
+    per_label: _builtins.int
+    """Of each name, this many images of lowest hash."""
+    spread: _builtins.bool
+    """Whether labels that were spread count too."""
+    def __init__(
+        self,
+        *,
+        per_label: _builtins.int = ...,
+        spread: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["per_label", b"per_label", "spread", b"spread"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LabelledQuestion: _TypeAlias = LabelledQuestion  # noqa: Y015
+
+@_typing.final
+class LabelledImages(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     IMAGES_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def images(self) -> _containers.RepeatedCompositeFieldContainer[_image_pb2.Image]: ...
+    def images(self) -> _containers.RepeatedCompositeFieldContainer[_image_pb2.Image]:
+        """Only their ids and labels."""
+
     def __init__(
         self,
         *,
@@ -239,48 +663,86 @@ class Images(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___Images: _TypeAlias = Images  # noqa: Y015
+Global___LabelledImages: _TypeAlias = LabelledImages  # noqa: Y015
 
 @_typing.final
-class AskResponse(_message.Message):
+class CountsQuestion(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
-    MODEL_FIELD_NUMBER: _builtins.int
-    RANKING_FIELD_NUMBER: _builtins.int
-    SCORES_FIELD_NUMBER: _builtins.int
-    FEATURES_FIELD_NUMBER: _builtins.int
-    IMAGES_FIELD_NUMBER: _builtins.int
-    LABEL_COUNTS_FIELD_NUMBER: _builtins.int
-    model: _builtins.int
-    """If it is not the model that was asked for, a newer one has replaced that, and there is no answer."""
-    @_builtins.property
-    def ranking(self) -> Global___ShardRanking: ...
-    @_builtins.property
-    def scores(self) -> _query_service_pb2.ScoreResponse:
-        """Only of the ids that are searchable."""
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+Global___CountsQuestion: _TypeAlias = CountsQuestion  # noqa: Y015
+
+@_typing.final
+class LabelCounts(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LABELS_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def features(self) -> Global___FeatureRows: ...
-    @_builtins.property
-    def images(self) -> Global___Images: ...
-    @_builtins.property
-    def label_counts(self) -> _query_service_pb2.ListLabelsResponse: ...
+    def labels(self) -> _containers.RepeatedCompositeFieldContainer[_image_pb2.LabelCount]: ...
     def __init__(
         self,
         *,
-        model: _builtins.int = ...,
-        ranking: Global___ShardRanking | None = ...,
-        scores: _query_service_pb2.ScoreResponse | None = ...,
-        features: Global___FeatureRows | None = ...,
-        images: Global___Images | None = ...,
-        label_counts: _query_service_pb2.ListLabelsResponse | None = ...,
+        labels: _abc.Iterable[_image_pb2.LabelCount] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "features", b"features", "images", b"images", "label_counts", b"label_counts", "ranking", b"ranking", "scores", b"scores"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "features", b"features", "images", b"images", "label_counts", b"label_counts", "model", b"model", "ranking", b"ranking", "scores", b"scores"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["labels", b"labels"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_answer: _TypeAlias = _typing.Literal["ranking", "scores", "features", "images", "label_counts"]  # noqa: Y015
-    _WhichOneofArgType_answer: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
-    def WhichOneof(self, oneof_group: _WhichOneofArgType_answer) -> _WhichOneofReturnType_answer | None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___AskResponse: _TypeAlias = AskResponse  # noqa: Y015
+Global___LabelCounts: _TypeAlias = LabelCounts  # noqa: Y015
+
+@_typing.final
+class CopyQuestion(_message.Message):
+    """Asked only while the catalog cannot say where an image's working copy lies."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CopyQuestion: _TypeAlias = CopyQuestion  # noqa: Y015
+
+@_typing.final
+class WorkingCopy(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DATA_FIELD_NUMBER: _builtins.int
+    WIDTH_FIELD_NUMBER: _builtins.int
+    HEIGHT_FIELD_NUMBER: _builtins.int
+    data: _builtins.bytes
+    width: _builtins.int
+    """Of the original."""
+    height: _builtins.int
+    def __init__(
+        self,
+        *,
+        data: _builtins.bytes = ...,
+        width: _builtins.int = ...,
+        height: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "height", b"height", "width", b"width"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WorkingCopy: _TypeAlias = WorkingCopy  # noqa: Y015

@@ -33,6 +33,7 @@ IMAGE_STATES: dict[values.ImageState, image_pb2.ImageState.ValueType] = {
     "failed": image_pb2.IMAGE_STATE_FAILED,
     "removed": image_pb2.IMAGE_STATE_REMOVED,
 }
+_TIME_RANGE = range(-62_135_596_800, 253_402_300_800)  # the years 1 to 9999
 _STATE_NAMES = {number: name for name, number in IMAGE_STATES.items()}
 
 
@@ -109,7 +110,7 @@ def metadata_to_wire(metadata: values.Metadata) -> dict[str, image_pb2.Value]:
 
 
 def metadata_from_wire(metadata: Mapping[str, image_pb2.Value]) -> dict[str, values.MetadataValue]:
-    return {key: _value_from_wire(metadata[key]) for key in sorted(metadata)}
+    return {key: value_from_wire(metadata[key]) for key in sorted(metadata)}
 
 
 def value_to_wire(key: str, value: Any) -> image_pb2.Value:
@@ -138,7 +139,13 @@ def value_to_wire(key: str, value: Any) -> image_pb2.Value:
     )
 
 
-def _value_from_wire(value: image_pb2.Value) -> values.MetadataValue:
+def check_value(key: str, value: image_pb2.Value) -> None:
+    is_time = value.time.seconds in _TIME_RANGE and 0 <= value.time.nanos < 10**9
+    if not (value.WhichOneof("kind") and math.isfinite(value.number) and is_time):
+        raise InvalidInputError(f"the metadata value of {key!r} is missing, not finite, or not a valid time")
+
+
+def value_from_wire(value: image_pb2.Value) -> values.MetadataValue:
     match value.WhichOneof("kind"):
         case "integer":
             return value.integer

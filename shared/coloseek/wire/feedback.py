@@ -1,13 +1,12 @@
 """Feedback, and what is learned from it, between Python values and protobuf messages."""
 
 from collections.abc import Iterable, Mapping
-from numbers import Real
 from typing import Any, TypeVar, cast
 
 from coloseek.errors import InvalidInputError
 from coloseek.query.examples import stored
 from coloseek.types.checks import plain_word, require_one_of
-from coloseek.types.feedback import Choice, Goal, Judgement, Judgements, Pair
+from coloseek.types.feedback import Choice, Goal, Judgement, Judgements, Pair, check_level
 from coloseek.v1 import feature_pb2
 from coloseek.v1 import feedback_pb2 as messages
 from coloseek.wire import box_to_wire, ids_to_wire, text_to_wire
@@ -19,7 +18,6 @@ GOALS: dict[Goal, feature_pb2.Goal.ValueType] = {
     "target": feature_pb2.GOAL_TARGET,
     "associative": feature_pb2.GOAL_ASSOCIATIVE,
 }
-GOAL_NAMES = {number: name for name, number in GOALS.items()}
 
 
 def feedback_to_wire(
@@ -45,11 +43,6 @@ def feedback_to_wire(
         finish=bool(finish),
     )
     return message if judgements is not None or message.ByteSize() else None
-
-
-def check_level(image_id: str, level: object) -> None:
-    if not isinstance(level, Real) or level not in range(-2, 3):
-        raise InvalidInputError(f"the judgement of {image_id!r} is a whole number from -2 to 2, not {level!r}")
 
 
 def listed(given: object, kind: type[_Remark], rule: str) -> list[_Remark]:

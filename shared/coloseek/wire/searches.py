@@ -1,8 +1,7 @@
-"""Searches, filters and hits between Python values and protobuf messages."""
+"""Searches and their results between Python values and protobuf messages."""
 
 import re
-from collections.abc import Iterable, Mapping
-from datetime import date, datetime, time
+from collections.abc import Iterable
 from typing import Any
 
 from coloseek.errors import ColoSeekError, InvalidInputError
@@ -10,15 +9,17 @@ from coloseek.limits import MAX_TOP, check_limit
 from coloseek.query import tree
 from coloseek.query.examples import Example
 from coloseek.query.leaves.like import like
-from coloseek.query.searches import Condition, Scalar, Search, Where, conditions_on
-from coloseek.query.text import parse, parse_where
+from coloseek.query.searches import Search
+from coloseek.query.text import parse
 from coloseek.types import values
 from coloseek.types.feedback import Learned
 from coloseek.types.files import is_image
-from coloseek.v1 import image_pb2, query_pb2
+from coloseek.v1 import query_pb2
 from coloseek.v1 import query_service_pb2 as calls
-from coloseek.wire import box_from_wire, box_to_wire, failure_from_wire, ids_to_wire, text_to_wire, value_to_wire
+from coloseek.wire import failure_from_wire, ids_to_wire, text_to_wire
+from coloseek.wire.conditions import where_to_wire
 from coloseek.wire.feedback import feedback_to_wire
+from coloseek.wire.hits import hit_from_wire
 from coloseek.wire.records import from_wire, to_wire
 
 _IMAGE_NAME = re.compile(r'[^"]*\.[a-z]{3,4}', re.IGNORECASE)
@@ -42,33 +43,6 @@ def pattern_to_wire(query: tree.Query | str) -> query_pb2.Pattern:
     if not message.HasField("pattern"):
         raise InvalidInputError("only a single pattern(...) has a picture")
     return message.pattern
-
-
-def where_to_wire(where: Where) -> list[query_pb2.Condition]:
-    if isinstance(where, str):
-        return [_condition_to_wire(condition) for condition in parse_where(where)]
-    if not isinstance(where, Mapping):
-        raise InvalidInputError(f"where is a dictionary or text, not {where!r:.60}")
-    return [_condition_to_wire(condition) for key, wanted in where.items() for condition in conditions_on(key, wanted)]
-
-
-def _condition_to_wire(condition: Condition) -> query_pb2.Condition:
-    message = query_pb2.Condition(key=text_to_wire(condition.key, "a metadata key"))
-    wanted = [_scalar_to_wire(condition.key, value) for value in condition.values]
-    if condition.test == "one_of":
-        message.one_of.CopyFrom(query_pb2.Values(values=wanted))
-    elif condition.test != "prefix":
-        getattr(message, condition.test).CopyFrom(wanted[0])
-    elif wanted[0].HasField("text"):
-        message.prefix = wanted[0].text
-    else:
-        raise InvalidInputError(f"the prefix for {condition.key!r} must be text, not {condition.values[0]!r}")
-    return message
-
-
-def _scalar_to_wire(key: str, value: Scalar) -> image_pb2.Value:
-    is_day = isinstance(value, date) and not isinstance(value, datetime)
-    return value_to_wire(key, datetime.combine(value, time()) if is_day and isinstance(value, date) else value)
 
 
 def search_to_wire(collection: str, search: Search) -> calls.SearchRequest:
@@ -114,37 +88,6 @@ def score_to_wire(
     )
 
 
-def hit_to_wire(hit: values.Hit, message: query_pb2.Hit) -> None:
-    """Fills in a message of the reply, which is several times quicker than building one and copying it."""
-    message.image_id, message.score, message.mirrored = hit.image_id, hit.score, hit.mirrored
-    box = message.box
-    box.x, box.y, box.width, box.height = hit.box.x, hit.box.y, hit.box.width, hit.box.height
-    for leaf in hit.leaves:
-        entry = message.leaves.add()
-        entry.score, entry.mirrored = leaf.score, leaf.mirrored
-        entry.box.CopyFrom(box if leaf.box is hit.box else box_to_wire(leaf.box))
-        for place in leaf.occurrences:
-            entry.occurrences.add(score=place.score, box=box_to_wire(place.box), mirrored=place.mirrored)
-
-
-def hit_from_wire(hit: query_pb2.Hit) -> values.Hit:
-    box, entries = box_from_wire(hit.box), hit.leaves[:]
-    leaves = [
-        values.LeafMatch(
-            leaf.score,
-            box if len(entries) == 1 else box_from_wire(leaf.box),  # a lone leaf's is the hit's
-            leaf.mirrored,
-            tuple(map(_occurrence_from_wire, leaf.occurrences[:])),  # slices, which are quicker to go through
-        )
-        for leaf in entries
-    ]
-    return values.Hit(hit.image_id, hit.score, box, hit.mirrored, tuple(leaves))
-
-
-def _occurrence_from_wire(place: query_pb2.Occurrence) -> values.Occurrence:
-    return values.Occurrence(place.score, box_from_wire(place.box), place.mirrored)
-
-
 def search_result_from_wire(reply: calls.SearchResponse) -> values.SearchResult:
     return values.SearchResult(
         hits=[hit_from_wire(hit) for hit in reply.hits],
@@ -155,6 +98,7 @@ def search_result_from_wire(reply: calls.SearchResponse) -> values.SearchResult:
         rejected={it.leaf: list(it.examples) for it in reply.rejections},
         missing_shards=reply.missing_shards[:],
         unknown_keys=reply.unknown_keys[:],
+        unknown_labels=dict(sorted(reply.unknown_labels.items())),
         notes=reply.notes[:],
         learned=from_wire(reply.learned, Learned) if reply.HasField("learned") else None,
     )

@@ -1,5 +1,6 @@
 """Ranking by something learned, among the images that meet a query's conditions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -21,12 +22,17 @@ _LEAST_SHORTLIST = 4_000
 _BLOCK = 512  # rows that are scored at a time, to stay in the cache
 _CHECKS = 32  # rows whose conditions are checked between two looks at the clock
 _MOST_FOUND = 10_000  # images that a thing in the conditions is looked for in
+_APPROVED = 0.999
 _DIGITS = 12  # beyond these, sums depend on the batch
 
 
 class Scorer(Protocol):
-    def scores(self, vectors: Array, draws: Floats) -> Floats:
-        """From 0, which leaves the image out, to 1. An image's draw is a fixed random number between 0 and 1."""
+    def scores(self, vectors: Array, starts: Floats, /) -> Floats:
+        """(n,) from 0, which leaves the image out, to 1, of (n, d) int8 vectors.
+
+        An image starts from the query's own score if the search has those, or else from its draw: a fixed random
+        number between 0 and 1.
+        """
 
 
 class Guide(Scorer, Protocol):
@@ -38,11 +44,14 @@ class Guide(Scorer, Protocol):
         """A cheap likeness of it, which draws up a shortlist in a large collection."""
 
 
-class Everywhere(ScanningMatcher):
-    """Stands in for a leaf whose ranking a guide has taken over."""
+@dataclass(frozen=True)
+class Constant(ScanningMatcher):
+    """Stands in for a leaf that is no condition."""
+
+    is_found: bool = True
 
     def scan(self, snapshot: Snapshot, rows: Array) -> Floats:
-        return np.ones(len(rows))
+        return np.full(len(rows), float(self.is_found))
 
 
 @dataclass(frozen=True)
@@ -52,6 +61,8 @@ class GuidedSearch:
     guide: Guide
     conditions: Formula | None = None
     deadline: Deadline = NEVER
+    own_scores: Floats | None = None  # the query's, for every row
+    approved: Sequence[int] = ()  # rows that go before all others
 
     def run(self, top: int, allowed: RowMask | None = None, min_score: float = 0.0) -> Ranking:
         """The best `top` images on which the conditions score 0.5 or more; ties go by id."""
@@ -109,12 +120,13 @@ class GuidedSearch:
         return np.sort(best_rows(promise, left, size))
 
     def _scan(self, scorer: Scorer, rows: Array) -> Floats:
-        scores, draws = np.zeros(len(rows)), ((self.hashes[rows] >> 32) + 0.5) / 2**32
+        scores = np.zeros(len(rows))
+        starts = ((self.hashes[rows] >> 32) + 0.5) / 2**32 if self.own_scores is None else self.own_scores[rows]
         for segment, positions, numbers in self.snapshot.split(rows):
             for start in range(0, len(numbers), _BLOCK):
                 block = positions[start : start + _BLOCK]
-                scores[block] = scorer.scores(segment[FEATURES].vectors[numbers[start : start + _BLOCK]], draws[block])
-        return scores
+                scores[block] = scorer.scores(segment[FEATURES].vectors[numbers[start : start + _BLOCK]], starts[block])
+        return np.where(np.isin(rows, self.approved), _APPROVED + (1 - _APPROVED) * starts, scores)
 
     def _collect(self, rows: Array, scores: Floats, doubtful: RowMask, wanted: int, found: dict[int, float]) -> bool:
         """Adds the best rows that meet the conditions, and those tied with the last. Says whether it had time."""

@@ -15,6 +15,7 @@ def result_json(result: SearchResult, occurrences: bool) -> dict[str, object]:
         "rejected": result.rejected,
         "missing_shards": result.missing_shards,
         "unknown_keys": result.unknown_keys,
+        "unknown_labels": result.unknown_labels,
         "notes": result.notes,
         "learned": result.learned and asdict(result.learned),
     }

@@ -2,26 +2,40 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from coloseek.errors import ColoSeekError, InvalidInputError, NotFoundError, PreconditionError, UnavailableError
-from coloseek.limits import MAX_BATCH_HITS, MAX_LISTED_IDS, MAX_TOP, check_limit
+from coloseek.errors import (
+    ColoSeekError,
+    DeadlineExceededError,
+    InvalidInputError,
+    NotFoundError,
+    PreconditionError,
+    UnavailableError,
+)
+from coloseek.limits import DEFAULT_TOP, MAX_BATCH_HITS, MAX_TOP, check_limit
+from coloseek.query.tree import Query
+from coloseek.types.feedback import Learned
+from coloseek.v1 import feedback_pb2, query_pb2
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire import DEFAULT_COLLECTION, failure_to_wire
+from coloseek.wire.hits import hit_to_wire
+from coloseek.wire.records import from_wire, to_wire
 from coloseek_engine.deadline import NEVER, Deadline
+from coloseek_engine.feedback.dialogue import Feedback
+from coloseek_engine.feedback.rounds import answer_round
+from coloseek_engine.search.mistakes import Mistakes, find_mistakes
+from coloseek_engine.search.requests import Answer, Request, checked_request, id_hashes
 from coloseek_services.catalog import listing
-from coloseek_services.query import paging
-from coloseek_services.query.calls import validation
-from coloseek_services.query.calls.admission import Admission
+from coloseek_services.query.calls import paging, validation
+from coloseek_services.query.cluster.admission import Admission
 from coloseek_services.query.cluster.corpus import Corpus, ModelReplacedError, Replica
 from coloseek_services.query.cluster.peers import Peers
-from coloseek_services.query.dialogue import rounds
-from coloseek_services.query.examples import ExampleReader, why_not_searchable
-from coloseek_services.query.filtering import read_filters
+from coloseek_services.query.cluster.questions import ScoreQuestion
 from coloseek_services.query.snapshots.generation import Generation
 from coloseek_services.query.snapshots.registry import Snapshots
-from coloseek_services.query.snapshots.working_copies import WorkingCopies
+from coloseek_services.query.snapshots.working_copies import WorkingCopies, why_not_searchable
 from coloseek_services.runtime import metrics
 from coloseek_services.runtime.sandbox import Sandbox
 from coloseek_services.scheduler.context import Context
@@ -55,13 +69,12 @@ class Searcher:
         return Corpus(self._replica, collection or DEFAULT_COLLECTION, generation, deadline, ends, allow_stale)
 
     @contextmanager
-    def turn(self, collection: str, deadline: Deadline) -> Iterator[tuple[Corpus, ExampleReader]]:
+    def turn(self, collection: str, deadline: Deadline) -> Iterator[Corpus]:
         corpus = self.corpus(collection, deadline)
         with self.admission.turn(corpus.deadline):
-            yield corpus, corpus.reader
+            yield corpus
 
     def search(self, request: calls.SearchRequest, deadline: Deadline) -> calls.SearchResponse:
-        _check_search(request)
         return self._run(request.collection, deadline, [request], lambda it: self._search(it, request))
 
     def batch_search(self, request: calls.BatchSearchRequest, deadline: Deadline) -> calls.BatchSearchResponse:
@@ -76,9 +89,10 @@ class Searcher:
         check_limit(len(request.ids), MAX_TOP, "ids to score")
         return self._run(request.collection, deadline, [request], lambda it: self._score(it, request))
 
-    def _check_generation(self, generation: Generation, wanted: int) -> None:
-        if generation.number >= wanted:
-            return
+    def _at_least(self, corpus: Corpus, wanted: int) -> Corpus:
+        """The corpus, which asks other replicas for that generation too."""
+        if (generation := corpus.generation).number >= wanted:
+            return replace(corpus, min_generation=wanted)
         if generation.collection.generation >= wanted or self.snapshots.lookups.away_since:
             raise UnavailableError(f"this replica is still at generation {generation.number}, not {wanted}")
         raise PreconditionError(f"the collection is at generation {generation.number}, not {wanted}")
@@ -103,17 +117,28 @@ class Searcher:
                 raise
             return self._run(name, deadline, requests, work, replaced.model)
 
-    def _search(self, corpus: Corpus, request: calls.SearchRequest) -> calls.SearchResponse:
-        self._check_generation(corpus.generation, request.min_generation)
-        return rounds.answer(corpus, corpus.reader, request) if request.HasField("feedback") else corpus.search(request)
+    def _search(self, corpus: Corpus, message: calls.SearchRequest, put_off: bool = False) -> calls.SearchResponse:
+        """One that is put off gets no hits, and a token with which to go on."""
+        request, feedback = _decoded(corpus.name, message)
+        corpus, learned = self._at_least(corpus, message.min_generation), None
+        if put_off:
+            answer = Answer(complete=False, more=True)
+        elif feedback:
+            answer, learned = answer_round(corpus, request, feedback)
+        else:
+            answer = corpus.search(request)
+        reply = _encoded(corpus.generation, request, answer, learned)
+        if answer.more:
+            hashes = request.earlier + id_hashes(answer.ids).tobytes()
+            reply.next_page_token = paging.next_token(corpus.name, message, hashes)
+        return reply
 
     def _batch(self, corpus: Corpus, request: calls.BatchSearchRequest) -> calls.BatchSearchResponse:
         reply = calls.BatchSearchResponse(generation=corpus.generation.number, model=corpus.generation.model_id)
         for number, one in enumerate(request.searches):
             try:
-                _check_search(one)
                 late = number > 0 and corpus.deadline.has_passed()
-                response = self._put_off(corpus, one) if late else self._search(corpus, one)
+                response = self._search(corpus, one, put_off=late)
                 reply.generation = min(reply.generation, reply.results.add(response=response).response.generation)
             except ModelReplacedError:
                 raise
@@ -121,25 +146,21 @@ class Searcher:
                 reply.results.add(failure=failure_to_wire(error))
         return reply
 
-    def _put_off(self, corpus: Corpus, request: calls.SearchRequest) -> calls.SearchResponse:
-        """No hits, and a token with which to go on."""
-        self._check_generation(corpus.generation, request.min_generation)
-        token = paging.next_token(corpus.name, request, paging.earlier_hits(corpus.name, request), [])
-        generation = corpus.generation
-        return calls.SearchResponse(generation=generation.number, model=generation.model_id, next_page_token=token)
-
     def _score(self, corpus: Corpus, request: calls.ScoreRequest) -> calls.ScoreResponse:
-        self._check_generation(corpus.generation, request.min_generation)
-        parts = corpus.score(request)
-        results = {result.id: result for part in parts for result in part.results}
-        errors = self._why_absent(corpus.generation.collection.id, set(request.ids) - results.keys())
-        results |= {key: calls.ScoreOutcome(id=key, failure=failure_to_wire(error)) for key, error in errors.items()}
-        return calls.ScoreResponse(
-            results=[results[image_id] for image_id in request.ids],
-            complete=all(part.complete for part in parts),
-            generation=min(part.generation for part in parts),
-            model=corpus.generation.model_id,
+        question = from_wire(request, ScoreQuestion)
+        parts = self._at_least(corpus, request.min_generation).ask(question, question.ids)
+        hits = {hit.image_id: hit for part in parts for hit in part.hits}
+        late = {image_id: DeadlineExceededError("no time was left") for part in parts for image_id in part.late_ids}
+        errors = self._why_absent(corpus.generation.collection.id, set(request.ids).difference(hits, late)) | late
+        reply = calls.ScoreResponse(
+            complete=not late, generation=min(part.generation for part in parts), model=corpus.generation.model_id
         )
+        for image_id in request.ids:
+            if image_id in hits:
+                hit_to_wire(hits[image_id], reply.results.add(id=image_id).hit)
+            else:
+                reply.results.add(id=image_id, failure=failure_to_wire(errors[image_id]))
+        return reply
 
     def _why_absent(self, collection_id: int, ids: set[str]) -> dict[str, ColoSeekError]:
         storable = {image_id for image_id in ids if "\0" not in image_id}
@@ -150,10 +171,29 @@ class Searcher:
         return {image_id: NotFoundError(f"no searchable image has the id {image_id!r}") for image_id in ids}
 
 
-def _check_search(request: calls.SearchRequest) -> None:
-    check_limit(request.top, MAX_TOP, "hits in one search")
-    check_limit(len(request.exclude_ids), MAX_LISTED_IDS, "excluded ids")
-    check_limit(len(request.only.ids), MAX_LISTED_IDS, "allowed ids")
-    if not 0 <= request.min_score <= 1:
-        raise InvalidInputError(f"min_score is from 0 to 1, not {request.min_score:g}")
-    read_filters(request.where)
+def _decoded(collection: str, message: calls.SearchRequest) -> tuple[Request, Feedback | None]:
+    feedback = from_wire(message.feedback, Feedback) if message.HasField("feedback") else None
+    for image_id in feedback.named if feedback else ():
+        validation.check_id(image_id)
+    query = None if feedback and not message.query.WhichOneof("kind") else from_wire(message.query, Query)
+    earlier = paging.earlier_hits(collection, message)
+    request = from_wire(message, Request, query=query, top=message.top or DEFAULT_TOP, earlier=earlier)
+    return checked_request(request), feedback
+
+
+def _encoded(generation: Generation, request: Request, answer: Answer, learned: Learned | None) -> calls.SearchResponse:
+    mistakes = find_mistakes(request, answer.stock) if answer.stock else Mistakes()
+    reply = calls.SearchResponse(
+        complete=answer.complete,
+        generation=answer.generation or generation.number,
+        model=generation.model_id,
+        rejections=[to_wire(it, query_pb2.Rejection) for it in answer.rejections],
+        missing_shards=answer.missing_shards,
+        unknown_keys=mistakes.unknown_keys,
+        unknown_labels=mistakes.unknown_labels,
+        notes=[*mistakes.notes, *answer.notes],
+        learned=to_wire(learned, feedback_pb2.Learned) if learned else None,
+    )
+    for hit in answer.hits:
+        hit_to_wire(hit, reply.hits.add())
+    return reply

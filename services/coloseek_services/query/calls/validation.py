@@ -1,15 +1,12 @@
 """Checks on what callers send. Each raises an InvalidInputError that names the cause."""
 
-import math
 from collections.abc import Sized
 
 from coloseek import limits
 from coloseek.errors import InvalidInputError, UnreadableImageError
 from coloseek.limits import check_limit
-from coloseek.v1.image_pb2 import Origin, Value
+from coloseek.v1.image_pb2 import Origin
 from coloseek.v1.query_service_pb2 import NewImage
-
-_TIME_RANGE = range(-62_135_596_800, 253_402_300_800)  # the years 1 to 9999
 
 
 def check_batch(items: Sized) -> None:
@@ -41,9 +38,3 @@ def check_new_image(image: NewImage, size: int) -> None:
     if not size:
         raise UnreadableImageError("the file is empty")
     limits.check_image_bytes(size)
-
-
-def check_value(key: str, value: Value) -> None:
-    is_time = value.time.seconds in _TIME_RANGE and 0 <= value.time.nanos < 10**9
-    if not (value.WhichOneof("kind") and math.isfinite(value.number) and is_time):
-        raise InvalidInputError(f"the metadata value of {key!r} is missing, not finite, or not a valid time")

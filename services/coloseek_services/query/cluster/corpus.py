@@ -1,25 +1,29 @@
 """One collection as this replica reaches it. Each question goes to all shards concerned, and the answers are merged."""
 
-from collections.abc import Collection, Iterable
-from contextlib import closing
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import closing, nullcontext
+from dataclasses import dataclass, replace
 
 from coloseek.errors import NotFoundError, UnavailableError
-from coloseek.limits import DEFAULT_TOP
-from coloseek.v1 import query_service_pb2 as calls
-from coloseek.v1.image_pb2 import Label, LabelCount
-from coloseek.v1.query_pb2 import Ids
-from coloseek.v1.shard_service_pb2 import AskRequest, AskResponse, Labelled
-from coloseek_engine.arrays import Arrays, unpack
+from coloseek.query.examples import Example
+from coloseek.types.labels import Label, LabelCount
+from coloseek.v1.shard_service_pb2 import AskRequest
+from coloseek.wire.records import fill, from_wire
+from coloseek_engine.arrays import Arrays, Pixels, unpack
 from coloseek_engine.deadline import Deadline
+from coloseek_engine.feedback.lessons import Lesson
+from coloseek_engine.imaging.decode import LONG_SIDE, decode_drawing, decode_example
 from coloseek_engine.model import Model
+from coloseek_engine.search.labels import LabelIndex
+from coloseek_engine.search.requests import Answer, Request, id_hashes, merged
 from coloseek_services.catalog.collections import shard_of
-from coloseek_services.query import paging
-from coloseek_services.query.calls.admission import Admission
-from coloseek_services.query.cluster import answers, merging
+from coloseek_services.query.cluster import questions
+from coloseek_services.query.cluster.admission import Admission
 from coloseek_services.query.cluster.asking import Asking
+from coloseek_services.query.cluster.examples import decode_stored, decode_upload
 from coloseek_services.query.cluster.peers import Peers
-from coloseek_services.query.examples import ExampleReader
+from coloseek_services.query.cluster.questions import Held, Question, Reply
 from coloseek_services.query.snapshots.generation import Generation
 from coloseek_services.query.snapshots.working_copies import WorkingCopies, WorkingCopy
 from coloseek_services.runtime import metrics
@@ -46,114 +50,109 @@ class Replica:
 
 @dataclass(frozen=True)
 class Corpus:
+    """The engine's `Corpus` and `Sources`, whose protocols say what each method gives."""
+
     replica: Replica
     name: str  # as the caller gave it
     generation: Generation  # of this replica's own shards
     deadline: Deadline  # when to stop working and reply
     ends: Deadline  # when to stop waiting for other replicas
     allow_stale: bool = False
+    min_generation: int = 0
 
     @property
     def model(self) -> Model | None:
         return self.generation.model
 
-    @property
-    def reader(self) -> ExampleReader:
-        return ExampleReader(self.replica.sandbox, self)
+    def search(self, request: Request, lesson: Lesson | None = None) -> Answer:
+        answers, missing = self._gather(questions.SearchQuestion(request, lesson), None, request.allow_partial)
+        answer = merged(answers, request.top)
+        return replace(answer, missing_shards=missing, stock=None) if missing else answer
 
-    def search(self, request: calls.SearchRequest) -> calls.SearchResponse:
-        """A plain ranking."""
-        ask = AskRequest(search=request)
-        ask.search.collection = self.name
-        earlier = paging.earlier_hits(self.name, request)
-        replies, missing = self._gather(ask, self._all_shards, request.allow_partial)
-        reply, more = merging.best_hits([it.ranking for it in replies], request.top or DEFAULT_TOP)
-        reply.model = self.generation.model_id
-        reply.generation = min((it.ranking.response.generation for it in replies), default=self.generation.number)
-        if missing:
-            reply.missing_shards.extend(missing)
-            reply.ClearField("unknown_keys")
-        if more:
-            reply.next_page_token = paging.next_token(self.name, request, earlier, (hit.image_id for hit in reply.hits))
-        return reply
-
-    def score(self, request: calls.ScoreRequest) -> list[calls.ScoreResponse]:
-        """Between them, the replies have a result for each id that is searchable."""
-        return [it.scores for it in self._gather(AskRequest(score=request), self._shards_of(request.ids))[0]]
+    def ask(self, question: Question[Reply], ids: Iterable[str] | None = None) -> list[Reply]:
+        """The replies of all shards, or of those that would hold these images."""
+        return self._gather(question, ids)[0]
 
     def features(self, ids: Iterable[str]) -> dict[str, Arrays]:
-        """The stored features of those that are searchable."""
-        ask, found = AskRequest(features=Ids(ids=ids)), {}
-        for reply in self._gather(ask, self._shards_of(ask.features.ids))[0]:
-            columns = unpack(reply.features.columns)
-            for row, image_id in enumerate(reply.features.ids):
-                found[image_id] = {name: column[row] for name, column in columns.items()}
+        listed, found = tuple(ids), dict[str, Arrays]()
+        for reply in self.ask(questions.FeaturesQuestion(listed), listed):
+            columns = unpack(reply.columns)
+            found |= {key: {name: it[row] for name, it in columns.items()} for row, key in enumerate(reply.ids)}
         return found
 
-    def labels(self, ids: Iterable[str]) -> dict[str, list[Label]]:
-        """Of those that are searchable."""
-        ask = AskRequest(labels=Ids(ids=ids))
-        replies, _ = self._gather(ask, self._shards_of(ask.labels.ids))
-        return {image.id: list(image.labels) for reply in replies for image in reply.images.images}
+    def labels(self, ids: Iterable[str]) -> dict[str, Sequence[Label]]:
+        listed = tuple(ids)
+        return {it.id: it.labels for reply in self.ask(questions.LabelsQuestion(listed), listed) for it in reply.images}
 
-    def labelled(self, per_label: int, *, spread: bool = False) -> dict[str, list[Label]]:
-        """Of each name, the `per_label` images of lowest hash, with the labels for which they were chosen."""
-        replies, _ = self._gather(AskRequest(labelled=Labelled(per_label=per_label, spread=spread)), self._all_shards)
-        return merging.lowest_labelled([image for reply in replies for image in reply.images.images], per_label)
+    def labelled(self, per_label: int, *, spread: bool = False) -> dict[str, Sequence[Label]]:
+        images = [it for reply in self.ask(questions.LabelledQuestion(per_label, spread)) for it in reply.images]
+        found, counts = dict[str, Sequence[Label]](), Counter[str]()
+        for at in id_hashes(image.id for image in images).argsort():
+            if labels := [label for label in images[at].labels if counts[label.name] < per_label]:
+                found[images[at].id] = labels
+                counts.update({label.name for label in labels})
+        return found
 
     def label_counts(self) -> list[LabelCount]:
-        replies, _ = self._gather(AskRequest(label_counts=calls.ListLabelsRequest()), self._all_shards)
-        return merging.summed(count for reply in replies for count in reply.label_counts.labels)
+        images, spread = Counter[str](), Counter[str]()
+        for count in (it for reply in self.ask(questions.CountsQuestion()) for it in reply.labels):
+            images[count.name] += count.images
+            spread[count.name] += count.spread
+        return [LabelCount(it, images[it], spread[it]) for it in sorted(images, key=lambda name: name.split("/"))]
+
+    def label_indexes(self) -> list[LabelIndex]:
+        return self.generation.label_indexes()
+
+    def pixels(self, example: Example) -> Pixels:
+        if example.image_id:
+            return decode_stored(self.working_copy(example.image_id), example.box)
+        return decode_upload(self.replica.sandbox, decode_example, example.data, example.box, LONG_SIDE, example.page)
+
+    def drawing(self, data: bytes) -> Pixels:
+        return decode_upload(self.replica.sandbox, decode_drawing, data)
 
     def working_copy(self, image_id: str) -> WorkingCopy:
         """Raises the reason if the image is not searchable."""
         try:
             place = self.replica.copies.find(self.generation.collection.id, image_id)
         except UnavailableError:
-            replies, _ = self._gather(AskRequest(working_copy=image_id), self._shards_of([image_id]))
-            for image in replies[0].images.images:
-                return WorkingCopy(image.working_copy, image.width, image.height)
+            if (copy := self.ask(questions.CopyQuestion(image_id), [image_id])[0]).data:
+                return copy
             raise NotFoundError(f"no searchable image has the id {image_id!r}") from None
         return self.replica.copies.read(place)
 
-    def answer(self, ask: AskRequest) -> AskResponse:
-        """From this replica's own shards. Only scoring takes a turn: the rest may be asked in the midst of that."""
-        match question := ask.WhichOneof("question"):
-            case "search" | "score":
-                with self.replica.admission.working(self.ends):
-                    work = answers.rank if question == "search" else answers.score
-                    return work(self.generation, ask, self.reader, self.deadline)
-            case "working_copy":
-                return answers.working_copy(self.generation, ask, self.replica.copies)
-        return answers.look_up(self.generation, ask)
-
-    @property
-    def _all_shards(self) -> range:
-        return range(self.generation.collection.shards)
-
-    def _shards_of(self, ids: Iterable[str]) -> Collection[int]:
-        count = self.generation.collection.shards
-        return self._all_shards if count == 1 else {shard_of(image_id, count) for image_id in ids}
+    def answer(self, question: Question[Reply], shards: Collection[int]) -> Reply:
+        """From some of this replica's own shards."""
+        with self.replica.admission.working(self.ends) if question.takes_turn else nullcontext():
+            return question.answer(Held(self.generation, shards, self, self.replica.copies, self.deadline))
 
     def _gather(
-        self, ask: AskRequest, shards: Collection[int], allow_partial: bool = False
-    ) -> tuple[list[AskResponse], list[int]]:
-        """The answers, and the shards that gave none."""
-        collection, peers = self.generation.collection, self.replica.peers
-        own = [shard for shard in shards if peers.group.holds(collection.id, shard)]
-        if len(own) == len(shards) or self.model is None:  # without a model every shard is empty
-            ask.shards[:] = own
-            return [self.answer(ask)], []
-        ask.collection_id, ask.generation, ask.model = collection.id, collection.generation, self.generation.model_id
-        ask.allow_stale = self.allow_stale
-        with closing(Asking(peers, ask, set(shards).difference(own), self.ends)) as asking:
-            ask.shards[:] = own
-            replies = [self.answer(ask)] if own else []
+        self, question: Question[Reply], ids: Iterable[str] | None, allow_partial: bool = False
+    ) -> tuple[list[Reply], tuple[int, ...]]:
+        """The replies, and the shards that gave none."""
+        collection, peers, count = self.generation.collection, self.replica.peers, self.generation.collection.shards
+        shards = set(range(count)) if ids is None or count == 1 else {shard_of(image_id, count) for image_id in ids}
+        own = {shard for shard in shards if peers.group.holds(collection.id, shard)}
+        if own == shards or self.model is None:  # without a model every shard is empty
+            return [self.answer(question, own)], ()
+        ask = AskRequest(
+            collection_id=collection.id,
+            generation=collection.generation,
+            model=self.generation.model_id,
+            allow_stale=self.allow_stale,
+            min_generation=self.min_generation,
+        )
+        fill(getattr(ask, question.field), question)
+        with closing(Asking(peers, ask, shards - own, self.ends)) as asking:
+            replies = [self.answer(question, own)] if own else []
             self.replica.admission.step_aside()
             with metrics.search_stage("shards"):
                 theirs = asking.answers()
         if newer := [reply.model for reply in theirs if reply.model != ask.model]:
             raise ModelReplacedError(max(newer))
-        if asking.missing and not allow_partial:
-            raise merging.missing_error(asking.missing)
-        return replies + theirs, sorted(asking.missing)
+        if (missing := tuple(sorted(asking.missing))) and not allow_partial:
+            subject = f"shards {', '.join(map(str, missing))} are" if missing[1:] else f"shard {missing[0]} is"
+            raise UnavailableError(
+                f"{subject} missing ({asking.missing[missing[0]]}); `allow_partial` searches the others"
+            )
+        return replies + [from_wire(getattr(it, question.field), question.reply) for it in theirs], missing

@@ -17,7 +17,7 @@ from coloseek.errors import InvalidInputError
 from coloseek.limits import MAX_MESSAGE_BYTES
 from coloseek.v1.shard_service_pb2 import IntroduceRequest
 from coloseek.v1.shard_service_pb2_grpc import ShardServiceStub
-from coloseek_services.query.cluster.groups import Group, own_group
+from coloseek_services.query.snapshots.groups import Group, own_group
 from coloseek_services.runtime.access import peer_headers
 from coloseek_services.runtime.settings import Settings
 from coloseek_services.runtime.tls import peer_credentials

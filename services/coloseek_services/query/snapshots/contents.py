@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from coloseek.errors import UnavailableError, UpgradingError
+from coloseek_engine.search.requests import id_hashes
 from coloseek_engine.segment import RowMask
 from coloseek_services.catalog import collections, segments
 from coloseek_services.catalog.collections import Collection
 from coloseek_services.catalog.segments import SegmentEntry
 from coloseek_services.catalog.state import LATER_INDEX, CollectionState, Index, read_indexes, read_state
-from coloseek_services.query.cluster.groups import Group
-from coloseek_services.query.paging import id_hashes
+from coloseek_services.query.snapshots.groups import Group
 from coloseek_services.runtime.records import Blob
 
 Stored = Sequence[tuple[int, bytes]]  # rows with their metadata and labels, as an Image message

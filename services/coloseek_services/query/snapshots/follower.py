@@ -19,9 +19,9 @@ import numpy as np
 from coloseek.errors import OverloadedError, UnavailableError
 from coloseek.limits import MIB
 from coloseek_engine.deadline import Deadline
-from coloseek_services.query.cluster.groups import Group
 from coloseek_services.query.snapshots.contents import Contents, ListedSegment, Notes, read_contents
 from coloseek_services.query.snapshots.generation import Generation, OpenSegment
+from coloseek_services.query.snapshots.groups import Group
 from coloseek_services.query.snapshots.lookups import attempted, in_background
 from coloseek_services.store.loading import load_model, load_segment
 from coloseek_services.store.storage import Storage

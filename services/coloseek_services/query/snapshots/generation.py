@@ -9,11 +9,15 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from coloseek.types.labels import Label
+from coloseek.v1.image_pb2 import Image
+from coloseek.wire import label_from_wire, metadata_from_wire
 from coloseek_engine.model import Model
+from coloseek_engine.search.filters import MetadataIndex
+from coloseek_engine.search.labels import LabelIndex
 from coloseek_engine.segment import RowMask, Segment
 from coloseek_engine.snapshot import Snapshot
 from coloseek_services.catalog.collections import Collection
-from coloseek_services.query.filtering import Filter, MetadataIndex
 from coloseek_services.query.snapshots.contents import ListedSegment, Stored
 
 _Column = TypeVar("_Column")
@@ -53,7 +57,13 @@ class Generation:
     def hashes(self) -> NDArray[np.uint64]:
         return np.concatenate([np.empty(0, np.uint64), *(part.images.hashes for part in self.parts)])
 
-    def columns(self, make: Callable[[int, Stored], _Column]) -> list[_Column]:
+    def metadata_indexes(self) -> list[MetadataIndex]:
+        return self._columns(_metadata_index)
+
+    def label_indexes(self) -> list[LabelIndex]:
+        return self._columns(_label_index)
+
+    def _columns(self, make: Callable[[int, Stored], _Column]) -> list[_Column]:
         """`make(rows, stored)` for each of the snapshot's segments, kept until its images are edited.
 
         `stored` may hold rows that have died since.
@@ -79,18 +89,19 @@ class Generation:
             start += part.entry.rows
         return found
 
-    def with_ids(self, image_ids: Iterable[str]) -> RowMask:
-        mask = np.zeros(sum(part.entry.rows for part in self.parts), bool)
-        mask[list(self.rows_of(image_ids).values())] = True
-        return mask
-
-    def with_hashes(self, hashes: NDArray[np.uint64]) -> RowMask:
-        return np.isin(self.hashes, hashes)
-
     def in_shards(self, shards: Container[int]) -> RowMask | None:
         """None if all rows are."""
         wanted = [part.entry.shard in shards for part in self.parts]
         return None if all(wanted) else np.repeat(wanted, [part.entry.rows for part in self.parts])
 
-    def passing(self, filters: Sequence[Filter]) -> RowMask:
-        return np.concatenate([index.passing(filters) for index in self.columns(MetadataIndex)])
+
+def stored_labels(data: bytes) -> list[Label]:
+    return [label_from_wire(label) for label in Image.FromString(data).labels]
+
+
+def _label_index(rows: int, stored: Stored) -> LabelIndex:
+    return LabelIndex(rows, ((row, stored_labels(data)) for row, data in stored))
+
+
+def _metadata_index(rows: int, stored: Stored) -> MetadataIndex:
+    return MetadataIndex(rows, ((row, metadata_from_wire(Image.FromString(data).metadata)) for row, data in stored))

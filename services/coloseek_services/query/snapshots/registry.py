@@ -18,9 +18,9 @@ from coloseek.wire import DEFAULT_COLLECTION
 from coloseek_engine.deadline import NEVER, Deadline
 from coloseek_services.catalog import collections
 from coloseek_services.catalog.tables import aliases
-from coloseek_services.query.cluster.groups import Group
 from coloseek_services.query.snapshots.follower import Follower
 from coloseek_services.query.snapshots.generation import Generation
+from coloseek_services.query.snapshots.groups import Group
 from coloseek_services.query.snapshots.lease import Lease
 from coloseek_services.query.snapshots.lookups import Lookups
 from coloseek_services.runtime.worker import Stopping

@@ -1,13 +1,17 @@
 """The working copies of stored images, for searches by id."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 
+from coloseek.errors import ColoSeekError, InvalidInputError, NotFoundError, PreconditionError
+from coloseek.limits import MAX_ID_BYTES, check_limit
 from coloseek_services.catalog import blobs, listing
+from coloseek_services.catalog.listing import Write
 from coloseek_services.catalog.tables import Content, State
-from coloseek_services.query.examples import why_not_searchable
 from coloseek_services.query.snapshots.lookups import Lookups
 from coloseek_services.runtime.records import Blob
 from coloseek_services.store.storage import Storage
@@ -21,7 +25,8 @@ class Place(NamedTuple):
     height: int
 
 
-class WorkingCopy(NamedTuple):
+@dataclass(frozen=True)
+class WorkingCopy:
     data: bytes
     width: int  # of the original
     height: int
@@ -41,7 +46,18 @@ class WorkingCopies:
             blob = blobs.find(db, [write.version], Content.WORKING_COPY)[write.version]
             return Place(blob, write.width, write.height)
 
+        check_limit(len(image_id.encode()), MAX_ID_BYTES, "bytes in an id")
+        if "\0" in image_id:  # which not every database can be asked about
+            raise InvalidInputError("an id must not contain a NUL character")
         return self._lookups.read(find)
 
     def read(self, place: Place) -> WorkingCopy:
         return WorkingCopy(self._read(place.blob), place.width, place.height)
+
+
+def why_not_searchable(image_id: str, history: Sequence[Write]) -> ColoSeekError:
+    if not history:
+        return NotFoundError(f"there is no image with the id {image_id!r}")
+    if history[-1].state == State.FAILED:
+        return PreconditionError(f"the image {image_id!r} could not be indexed: {history[-1].failure_message}")
+    return PreconditionError(f"the image {image_id!r} is still being indexed")

@@ -1,47 +1,50 @@
-"""The labels of a generation's images: the `has_label` leaf, and the counts of the hierarchy."""
+"""The labels of a snapshot's images: their index, the counts of their hierarchy, and the matcher for `has_label`."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from coloseek.query.leaves.has_label import HasLabel
-from coloseek.types.labels import lineage
+from coloseek.types.labels import Label, LabelCount, lineage
 from coloseek.types.values import SURE_SCORE
-from coloseek.v1.image_pb2 import Image, LabelCount
 from coloseek_engine.arrays import Array
 from coloseek_engine.matcher import Candidates, Matches, ScanningMatcher, best_rows
 from coloseek_engine.segment import RowMask
 from coloseek_engine.snapshot import Snapshot
-from coloseek_services.query.snapshots.generation import Generation
 
-_ENTRY = np.dtype([("row", np.intp), ("probability", float), ("spread", bool), ("corners", float, 4)])
+JUST_SHORT = float(np.nextafter(np.float32(SURE_SCORE), np.float32(0)))
+_ENTRY = np.dtype([("row", np.intp), ("probability", float), ("spread", bool), ("own", bool), ("corners", float, 4)])
 _EVERYWHERE = 0, 0, np.inf, np.inf
-_JUST_SHORT = np.nextafter(np.float32(SURE_SCORE), np.float32(0))
 
 
-def _entries_by_name(_: int, stored: Iterable[tuple[int, bytes]]) -> dict[str, Array]:
-    """One segment's labels, each under its own name and under every name above it."""
-    entries = defaultdict(list)
-    for row, data in stored:
-        for label in Image.FromString(data).labels:
-            box = label.box
-            corners = (box.x, box.y, box.x + box.width, box.y + box.height) if label.HasField("box") else _EVERYWHERE
-            for name in lineage(label.name):
-                entries[name].append((row, label.probability, label.spread, corners))
-    return {name: np.array(found, _ENTRY) for name, found in entries.items()}
+class LabelIndex:
+    """One segment's labels, each under its own name and under every name above it. `live` masks its rows."""
 
+    def __init__(self, rows: int, stored: Iterable[tuple[int, Iterable[Label]]]) -> None:
+        entries = defaultdict(list)
+        for row, labels in stored:
+            for label in labels:
+                corners = (box.x, box.y, box.right, box.bottom) if (box := label.box) else _EVERYWHERE
+                for name in lineage(label.name):
+                    entries[name].append((row, label.probability, label.spread, name == label.name, corners))
+        self.rows, self._entries = rows, {name: np.array(found, _ENTRY) for name, found in entries.items()}
 
-def count_labels(generation: Generation) -> list[LabelCount]:
-    images, given = Counter[str](), Counter[str]()
-    for part, by_name in zip(generation.parts, generation.columns(_entries_by_name), strict=True):
-        for name, entries in by_name.items():
-            if len(live := entries[part.live[entries["row"]]]):
-                sure = live[live["probability"] >= SURE_SCORE]
-                images[name] += len(np.unique(sure["row"]))
-                given[name] += len(np.unique(sure["row"][~sure["spread"]]))
-    return [LabelCount(name=name, images=count, spread=count - given[name]) for name, count in images.items()]
+    def entries(self, name: str, live: RowMask | None = None) -> Array:
+        """Records of row, probability, whether it was spread, whether the name is its own, and corners in pixels."""
+        found = self._entries.get(name, np.empty(0, _ENTRY))
+        return found if live is None else found[live[found["row"]]]
+
+    def names(self, live: RowMask) -> list[str]:
+        return [name for name, found in self._entries.items() if live[found["row"]].any()]
+
+    def counts(self, live: RowMask) -> Iterator[LabelCount]:
+        for name in self.names(live):
+            found = self.entries(name, live)
+            sure = found[found["probability"] >= SURE_SCORE]
+            images, given = len(np.unique(sure["row"])), len(np.unique(sure["row"][~sure["spread"]]))
+            yield LabelCount(name, images, images - given)
 
 
 @dataclass(frozen=True)
@@ -54,9 +57,9 @@ class LabelMatcher(ScanningMatcher):
     image_scores: Array  # for every row of the snapshot
 
     @classmethod
-    def of(cls, leaf: HasLabel, generation: Generation) -> "LabelMatcher":
-        starts = np.cumsum([0] + [part.entry.rows for part in generation.parts])
-        found = [by_name.get(leaf.name, np.empty(0, _ENTRY)) for by_name in generation.columns(_entries_by_name)]
+    def of(cls, leaf: HasLabel, indexes: Sequence[LabelIndex]) -> "LabelMatcher":
+        starts = np.cumsum([0] + [index.rows for index in indexes])
+        found = [index.entries(leaf.name) for index in indexes]
         entries = np.concatenate([np.empty(0, _ENTRY), *found])
         rows = entries["row"] + starts[:-1].repeat([len(some) for some in found])
         scores = _scores(entries["probability"], leaf.min_probability)
@@ -90,7 +93,7 @@ def _scores(probabilities: Array, least: float | None) -> Array:
     if least is None:
         return probabilities
     enough = 1 - 0.5 * (1 - probabilities) / ((1 - least) or 1)
-    too_little = np.minimum(0.5 * probabilities / (least or 1), _JUST_SHORT)
+    too_little = np.minimum(0.5 * probabilities / (least or 1), JUST_SHORT)
     return np.where(probabilities >= least, enough, too_little)
 
 

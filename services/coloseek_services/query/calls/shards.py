@@ -8,9 +8,11 @@ from grpc import ServicerContext
 from coloseek.errors import PermissionDeniedError, UnavailableError
 from coloseek.v1 import shard_service_pb2 as calls
 from coloseek.v1 import shard_service_pb2_grpc as stubs
-from coloseek_services.query.calls.admission import deadline_of
+from coloseek.wire.records import fill, from_wire
 from coloseek_services.query.calls.searches import Searcher
+from coloseek_services.query.cluster.admission import deadline_of
 from coloseek_services.query.cluster.corpus import ModelReplacedError
+from coloseek_services.query.cluster.questions import QUESTIONS
 from coloseek_services.runtime import metrics
 from coloseek_services.runtime.access import Role, current_grant
 from coloseek_services.runtime.server import Service
@@ -63,16 +65,19 @@ class Servicer(stubs.ShardServiceServicer):
             raise PermissionDeniedError("this call needs a token for all collections")
         if not all(self._group.holds(request.collection_id, shard) for shard in request.shards):
             raise UnavailableError("this replica holds other shards")
-        wanted = max(request.search.min_generation, request.score.min_generation)
+        if not (field := request.WhichOneof("question")):
+            raise UnavailableError("this replica does not know the question: is it another version?")
+        question, wanted = from_wire(getattr(request, field), QUESTIONS[field]), request.min_generation
         as_seen = self._searcher.snapshots.as_seen
         newest = partial(as_seen, request.collection_id, request.generation, number=wanted, model=request.model)
-        corpus = self._searcher.open(request.search.collection, deadline_of(call), newest, request.allow_stale)
+        corpus = self._searcher.open("", deadline_of(call), newest, request.allow_stale)
         generation = corpus.generation
         if generation.model_id < request.model or generation.number < wanted:
             raise UnavailableError("this replica has not caught up")
+        reply = calls.AskResponse(model=generation.model_id)
         try:
-            reply = corpus.answer(request) if generation.model_id == request.model else calls.AskResponse()
+            if generation.model_id == request.model:
+                fill(getattr(reply, field), corpus.answer(question, request.shards[:]))
         except ModelReplacedError as replaced:
             return calls.AskResponse(model=replaced.model)
-        reply.model = generation.model_id
         return reply

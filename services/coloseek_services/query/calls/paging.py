@@ -5,39 +5,30 @@ wider search proposes, would be passed over if it outscored the cursor.
 """
 
 import base64
-from collections.abc import Iterable
 
-import numpy as np
-from numpy.typing import NDArray
 from xxhash import xxh3_64_digest, xxh3_64_intdigest
 
 from coloseek.errors import InvalidInputError
 from coloseek.limits import MAX_LISTED_IDS, check_limit
 from coloseek.v1.query_service_pb2 import SearchRequest
-
-_HASH = np.dtype("<u8")
-
-
-def id_hashes(image_ids: Iterable[str]) -> NDArray[np.uint64]:
-    return np.array([xxh3_64_intdigest(image_id.encode()) for image_id in image_ids], _HASH)
+from coloseek_engine.search.requests import ID_HASH
 
 
-def next_token(collection: str, request: SearchRequest, earlier: NDArray[np.uint64], image_ids: Iterable[str]) -> str:
-    hashes = earlier.tobytes() + id_hashes(image_ids).tobytes()
+def next_token(collection: str, request: SearchRequest, hashes: bytes) -> str:
     return base64.urlsafe_b64encode(_check(collection, request, hashes) + hashes).decode()
 
 
-def earlier_hits(collection: str, request: SearchRequest) -> NDArray[np.uint64]:
+def earlier_hits(collection: str, request: SearchRequest) -> bytes:
     """The hashes of the ids on earlier pages."""
     try:
         data = base64.urlsafe_b64decode(request.page_token)
     except ValueError:
         data = b""
-    check, hashes = data[: _HASH.itemsize], data[_HASH.itemsize :]
-    if request.page_token and (check != _check(collection, request, hashes) or len(hashes) % _HASH.itemsize):
+    check, hashes = data[: ID_HASH.itemsize], data[ID_HASH.itemsize :]
+    if request.page_token and (check != _check(collection, request, hashes) or len(hashes) % ID_HASH.itemsize):
         raise InvalidInputError("the page token is damaged, or belongs to another query or collection")
-    check_limit(len(hashes) // _HASH.itemsize, MAX_LISTED_IDS, "hits on earlier pages")
-    return np.frombuffer(hashes, _HASH)
+    check_limit(len(hashes) // ID_HASH.itemsize, MAX_LISTED_IDS, "hits on earlier pages")
+    return hashes
 
 
 def _check(collection: str, request: SearchRequest, hashes: bytes) -> bytes:

@@ -1,0 +1,192 @@
+"""What a replica is asked about the shards that it holds, be it by itself or by another.
+
+A question and its reply have the fields of their messages in shard_service.proto, and travel only between processes.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+
+from coloseek.errors import DataLossError, UnavailableError
+from coloseek.query.tree import Query
+from coloseek.types.labels import Label, LabelCount
+from coloseek.types.values import Hit
+from coloseek_engine.arrays import pack
+from coloseek_engine.channels.features.channel import FEATURES
+from coloseek_engine.deadline import Deadline
+from coloseek_engine.feedback.lessons import Lesson
+from coloseek_engine.search.leaves import Sources
+from coloseek_engine.search.requests import Answer, Request
+from coloseek_engine.search.shard import Shard
+from coloseek_services.query.snapshots.generation import Generation, stored_labels
+from coloseek_services.query.snapshots.working_copies import Place, WorkingCopies, WorkingCopy
+from coloseek_services.runtime import metrics
+
+Reply = TypeVar("Reply")
+
+
+@dataclass(frozen=True)
+class Held:
+    """Some of a replica's own shards, and what it answers with."""
+
+    generation: Generation
+    shards: Collection[int]
+    sources: Sources
+    copies: WorkingCopies
+    deadline: Deadline
+
+    @property
+    def engine(self) -> Shard:
+        among = self.generation.in_shards(self.shards)
+        return Shard(self.generation, self.sources, self.deadline, among, metrics.search_stage)
+
+    @property
+    def asked(self) -> Generation:
+        return replace(self.generation, parts=[it for it in self.generation.parts if it.entry.shard in self.shards])
+
+
+class Question(Generic[Reply]):
+    field: ClassVar[str]  # in AskRequest and in AskResponse
+    reply: type[Reply]
+    takes_turn = False  # only scoring does: the rest may be asked in the midst of that
+
+    def answer(self, held: Held) -> Reply:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class SearchQuestion(Question[Answer]):
+    field, reply, takes_turn = "search", Answer, True
+    request: Request
+    lesson: Lesson | None = None
+
+    def answer(self, held: Held) -> Answer:
+        return held.engine.search(self.request, self.lesson.rank if self.lesson else Shard.rank)
+
+
+@dataclass(frozen=True)
+class Scores:
+    hits: list[Hit]
+    late_ids: list[str]
+    generation: int
+
+
+@dataclass(frozen=True)
+class ScoreQuestion(Question[Scores]):
+    field, reply, takes_turn = "score", Scores, True
+    query: Query
+    ids: tuple[str, ...]
+    occurrences: bool
+
+    def answer(self, held: Held) -> Scores:
+        hits = held.engine.score(self.query, self.ids, self.occurrences)
+        late = [image_id for image_id, hit in hits.items() if not hit]
+        return Scores([hit for hit in hits.values() if hit], late, held.generation.number)
+
+
+@dataclass(frozen=True)
+class FeatureRows:
+    ids: list[str]
+    columns: bytes
+
+
+@dataclass(frozen=True)
+class FeaturesQuestion(Question[FeatureRows]):
+    field, reply = "features", FeatureRows
+    ids: tuple[str, ...]
+
+    def answer(self, held: Held) -> FeatureRows:
+        generation, ids, blocks = held.asked, list[str](), []
+        for part, rows in zip(generation.parts, generation.locate(self.ids), strict=True):
+            if rows:
+                ids += rows
+                blocks.append({name: it[list(rows.values())] for name, it in part.segment[FEATURES].columns.items()})
+        return FeatureRows(
+            ids, pack({name: np.concatenate([it[name] for it in blocks]) for name in blocks[0]} if ids else {})
+        )
+
+
+@dataclass(frozen=True)
+class LabelledImage:
+    id: str
+    labels: list[Label]
+
+
+@dataclass(frozen=True)
+class LabelledImages:
+    images: list[LabelledImage]
+
+
+@dataclass(frozen=True)
+class LabelsQuestion(Question[LabelledImages]):
+    field, reply = "labels", LabelledImages
+    ids: tuple[str, ...]
+
+    def answer(self, held: Held) -> LabelledImages:
+        return _labels(held.asked, self.ids, spread=True)
+
+
+@dataclass(frozen=True)
+class LabelledQuestion(Question[LabelledImages]):
+    field, reply = "labelled", LabelledImages
+    per_label: int
+    spread: bool
+
+    def answer(self, held: Held) -> LabelledImages:
+        generation, chosen = held.asked, defaultdict[str, list[tuple[int, str]]](list)
+        for part, index in zip(generation.parts, generation.label_indexes(), strict=True):
+            for name in index.names(part.live):
+                found = index.entries(name, part.live)
+                rows = np.unique(found["row"][found["own"] & (self.spread | ~found["spread"])])
+                lowest = rows[part.images.hashes[rows].argsort()[: self.per_label]]
+                chosen[name] += [(part.images.hashes[row], part.images.ids[row]) for row in lowest]
+        ids = {image_id for found in chosen.values() for _, image_id in sorted(found)[: self.per_label]}
+        return _labels(generation, ids, self.spread)
+
+
+@dataclass(frozen=True)
+class LabelCounts:
+    labels: list[LabelCount]  # a name comes once for each segment
+
+
+@dataclass(frozen=True)
+class CountsQuestion(Question[LabelCounts]):
+    field, reply = "label_counts", LabelCounts
+
+    def answer(self, held: Held) -> LabelCounts:
+        indexes = zip(held.asked.parts, held.asked.label_indexes(), strict=True)
+        return LabelCounts([count for part, index in indexes for count in index.counts(part.live)])
+
+
+@dataclass(frozen=True)
+class CopyQuestion(Question[WorkingCopy]):
+    """The reply has no data if the image is not searchable."""
+
+    field, reply = "working_copy", WorkingCopy
+    id: str
+
+    def answer(self, held: Held) -> WorkingCopy:
+        for part, rows in zip(held.generation.parts, held.generation.locate([self.id]), strict=True):
+            for row in rows.values():
+                try:
+                    blob = part.images.copies[part.images.versions[row]]
+                    return held.copies.read(Place(blob, *part.images.sizes[row].tolist()))
+                except (KeyError, DataLossError):  # it has been moved since
+                    raise UnavailableError("the catalog, which knows where this image lies, is away") from None
+        return WorkingCopy(b"", 0, 0)
+
+
+QUESTIONS: dict[str, type[Question[Any]]] = {it.field: it for it in Question.__subclasses__()}
+
+
+def _labels(generation: Generation, ids: Iterable[str], spread: bool) -> LabelledImages:
+    return LabelledImages(
+        [
+            LabelledImage(key, [it for it in stored_labels(part.notes.stored.get(row, b"")) if spread or not it.spread])
+            for part, rows in zip(generation.parts, generation.locate(ids), strict=True)
+            for key, row in rows.items()
+        ]
+    )
