@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.costs import Costs
 from benchmarks.scoring import DEPTH, RunHit, run_line
 from benchmarks.suite import Query, Suite
-from coloseek.types.values import Hit
+from coloseek.types.hits import Hit
 from coloseek_engine.arrays import Pixels, pack
 from coloseek_engine.imaging.decode import decode_example, make_working_copy
 from coloseek_engine.imaging.picture import Picture

@@ -16,7 +16,7 @@ from PIL import Image, ImageOps
 
 from benchmarks.suite import read_suite
 from coloseek import Client, Query, at_least, like, mirror
-from coloseek.types.values import SURE_SCORE
+from coloseek.types.hits import SURE_SCORE
 
 _SIZE, _CELL = (480, 360), 160  # each cover gets a cell of its own, so that none hides another
 _SIDES, _TURN = (70, 125), 20  # a cover's long side in pixels, and its largest turn in degrees

@@ -17,7 +17,7 @@ from benchmarks.fitting.things import between, opaque, place
 from benchmarks.in_process import find, index_suite
 from benchmarks.scoring import score_query
 from benchmarks.suite import Query, Suite, read_suite
-from coloseek.types.values import SURE_SCORE
+from coloseek.types.hits import SURE_SCORE
 from coloseek_engine.arrays import Pixels
 from coloseek_engine.imaging.decode import decode_example
 from coloseek_engine.snapshot import Snapshot

@@ -15,7 +15,7 @@ from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont
 from benchmarks.scoring import score_query
 from benchmarks.suite import Query
 from coloseek import Box, Client, like
-from coloseek.types.values import SURE_SCORE
+from coloseek.types.hits import SURE_SCORE
 
 _PAGE = (2480, 3508)
 _STAMP = 295  # 25 mm

@@ -12,7 +12,7 @@ from itertools import count
 from benchmarks.endurance.pictures import CRASH_MARK, shapes, shapes_width
 from coloseek import Client, ImageUpdate, NewImage, like
 from coloseek.errors import OverloadedError
-from coloseek.types.values import WriteResult
+from coloseek.types.images import WriteResult
 
 _MAX_REFUSED_SECONDS = 120
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.paper.disturbances import WHOLE_PICTURE, occlude
 from benchmarks.paper.indexing import scan, table_of
-from coloseek.types.values import SURE_SCORE
+from coloseek.types.hits import SURE_SCORE
 from coloseek_engine.arrays import Array, Floats, Pixels
 from coloseek_engine.channels.pattern.codebook import PatternCodebook
 from coloseek_engine.channels.pattern.matcher import prototypes

@@ -18,10 +18,10 @@ from coloseek.types.boxes import Box as Box
 from coloseek.types.feedback import Choice as Choice
 from coloseek.types.feedback import Judgement as Judgement
 from coloseek.types.feedback import Pair as Pair
+from coloseek.types.images import ImageUpdate as ImageUpdate
+from coloseek.types.images import NewImage as NewImage
 from coloseek.types.labels import Label as Label
 from coloseek.types.pattern_training import PatternTraining as PatternTraining
-from coloseek.types.values import ImageUpdate as ImageUpdate
-from coloseek.types.values import NewImage as NewImage
 
 if TYPE_CHECKING:
     from coloseek.client.asynchronous import AsyncClient as AsyncClient

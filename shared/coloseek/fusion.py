@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
-from coloseek.types.values import SURE_SCORE
+from coloseek.types.hits import SURE_SCORE
 
 
 class Scored(Protocol):

@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
-from coloseek.types.values import SURE_SCORE
+from coloseek.types.hits import SURE_SCORE
 from coloseek_engine.arrays import Array, Floats
 from coloseek_engine.segment import RowMask
 from coloseek_engine.snapshot import Snapshot

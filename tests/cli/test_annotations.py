@@ -10,7 +10,7 @@ import pytest
 from coloseek import Client, ImageUpdate, NewImage
 from coloseek.client.calls import images as image_calls
 from coloseek.client.calls.base import batches
-from coloseek.types.values import Origin
+from coloseek.types.images import Origin
 from coloseek_services.cli.importing import run, sources
 from coloseek_services.cli.importing.listing import content_digest
 from tests.imaging import formats

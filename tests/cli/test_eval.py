@@ -7,7 +7,7 @@ from urllib.parse import unquote
 import pytest
 
 from coloseek import Box
-from coloseek.types.values import Hit
+from coloseek.types.hits import Hit
 from coloseek_engine.evaluation.trec import run_lines
 
 BOX, ELSEWHERE = [60, 40, 150, 120], [0, 0, 20, 20]

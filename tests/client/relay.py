@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import grpc
 from grpc_status import rpc_status
 
-from coloseek.wire import error_to_status
+from coloseek.wire.errors import error_to_status
 
 
 class Relay(grpc.GenericRpcHandler):

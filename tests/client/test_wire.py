@@ -5,9 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coloseek import Box, Tls, errors, example, like, wire
+from coloseek import Box, Tls, errors, example, like
 from coloseek.client.connection import choose_tls
+from coloseek.wire.errors import error_from_status, error_to_status
 from coloseek.wire.searches import query_to_wire
+from coloseek.wire.values import box_from_wire, metadata_from_wire, metadata_to_wire
 
 VALUES = st.one_of(
     st.text(),
@@ -22,28 +24,28 @@ VALUES = st.one_of(
 @settings(derandomize=True, deadline=None)
 @given(st.dictionaries(st.text(), VALUES, max_size=5))
 def test_metadata_keeps_its_values_and_types(metadata):
-    returned = wire.metadata_from_wire(wire.metadata_to_wire(metadata))
+    returned = metadata_from_wire(metadata_to_wire(metadata))
     assert returned == metadata
     assert all(type(returned[key]) is type(value) for key, value in metadata.items())
 
 
 def test_numpy_numbers_and_zoneless_times_are_accepted():
     given = {"count": np.int64(3), "share": np.float32(0.5), "at": datetime(2020, 1, 2)}
-    returned = wire.metadata_from_wire(wire.metadata_to_wire(given))
+    returned = metadata_from_wire(metadata_to_wire(given))
     assert returned == {"count": 3, "share": 0.5, "at": datetime(2020, 1, 2, tzinfo=UTC)}
 
 
 @pytest.mark.parametrize("value", [2**63, float("nan"), {"nested": 1}, [1, 2], b"bytes", None, "\udce9"])
 def test_other_metadata_is_refused_by_its_key(value):
     with pytest.raises(errors.InvalidInputError, match="'price'"):
-        wire.metadata_to_wire({"price": value})
+        metadata_to_wire({"price": value})
 
 
 @pytest.mark.parametrize(
     "kind", [kind for kind in vars(errors).values() if isinstance(kind, type) and issubclass(kind, Exception)]
 )
 def test_every_error_keeps_its_type(kind):
-    returned = wire.error_from_status(wire.error_to_status(kind("why")))
+    returned = error_from_status(error_to_status(kind("why")))
     assert (type(returned), str(returned)) == (kind, "why")
 
 
@@ -52,7 +54,7 @@ def test_like_takes_files_bytes_and_boxed_examples(tmp_path):
     query = like(tmp_path / "a", example(b"second", box=(1, 2, 3, 4), weight=2, page=3))
     first, second = query_to_wire(query).like.examples
     assert (first.data, first.HasField("box"), first.weight, first.page) == (b"first", False, 1, 0)
-    assert (second.data, wire.box_from_wire(second.box), second.weight, second.page) == (
+    assert (second.data, box_from_wire(second.box), second.weight, second.page) == (
         b"second",
         Box(1, 2, 3, 4),
         2,

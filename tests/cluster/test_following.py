@@ -5,16 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from coloseek import wire
 from coloseek.errors import DataLossError, PreconditionError, UnavailableError
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1.query_pb2 import Condition
+from coloseek.wire.values import metadata_to_wire, value_to_wire
 from coloseek_engine.deadline import NEVER
 from tests.cluster.replicas import request
 from tests.services.processes import eventually
 
 IMAGES = {str(number): number for number in range(9)}
-TAGGED = [Condition(key="tag", equals=wire.value_to_wire("tag", "new"))]
+TAGGED = [Condition(key="tag", equals=value_to_wire("tag", "new"))]
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def replica(sharded, replicas):
 
 
 def tag(bench, image_id):
-    update = calls.ImageUpdate(id=image_id, set_metadata=wire.metadata_to_wire({"tag": "new"}))
+    update = calls.ImageUpdate(id=image_id, set_metadata=metadata_to_wire({"tag": "new"}))
     bench.service.UpdateImages(calls.UpdateImagesRequest(updates=[update]), None)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from benchmarks.endurance.pictures import shapes
-from coloseek import has_color, like, palette, similar, wire
+from coloseek import has_color, like, palette, similar
 from coloseek.errors import InvalidInputError, UnavailableError
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1.feedback_pb2 import Choice, Feedback, Judgement, MapImagesRequest, OverviewRequest
@@ -18,7 +18,7 @@ from coloseek.v1.image_pb2 import Label
 from coloseek.v1.query_pb2 import Condition, Example, Ids, Like, Query, Similar
 from coloseek.v1.shard_service_pb2 import AskRequest
 from coloseek.v1.shard_service_pb2_grpc import ShardServiceStub
-from coloseek.wire import label_from_wire
+from coloseek.wire.values import label_from_wire, value_to_wire
 from coloseek_engine.deadline import NEVER
 from coloseek_engine.search.requests import Request
 from coloseek_services.catalog.collections import shard_of
@@ -47,7 +47,7 @@ def by_id(image_id):
 
 
 def where(key, value):
-    return [Condition(key=key, equals=wire.value_to_wire(key, value))]
+    return [Condition(key=key, equals=value_to_wire(key, value))]
 
 
 def freeze(replica):

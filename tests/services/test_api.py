@@ -15,11 +15,11 @@ from PIL import Image
 
 from benchmarks.endurance.pictures import shapes, shapes_width
 from coloseek import ImageUpdate, NewImage, errors, like, limits
-from coloseek.types.values import Origin
+from coloseek.types.images import Origin
 from coloseek.v1 import image_pb2, query_pb2
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1.query_service_pb2_grpc import QueryServiceStub
-from coloseek.wire import error_from_status
+from coloseek.wire.errors import error_from_status
 from tests.imaging.formats import save
 from tests.services.backends import new_database, new_prefix
 from tests.services.processes import serving

@@ -10,10 +10,11 @@ from collections import Counter
 from contextlib import contextmanager, suppress
 
 from benchmarks.endurance.pictures import shapes_width
-from coloseek import ImageUpdate, wire
+from coloseek import ImageUpdate
 from coloseek.errors import UnavailableError
 from coloseek.v1 import job_pb2
 from coloseek.v1 import query_service_pb2 as calls
+from coloseek.wire.images import update_to_wire
 from coloseek_services.catalog import files, successors
 from coloseek_services.query.calls import writes
 from coloseek_services.store import transfer
@@ -132,7 +133,7 @@ class Machine:
 
     def update(self):
         image_id, tag = self.rng.choice(IDS), self.serial
-        updates = [wire.update_to_wire(ImageUpdate(image_id, {"tag": tag}))]
+        updates = [update_to_wire(ImageUpdate(image_id, {"tag": tag}))]
         context = self.bench.context
         self.send(lambda key: writes.update(context, calls.UpdateImagesRequest(updates=updates, request_id=key)))
         if image_id in self.expected:

@@ -8,10 +8,12 @@ from types import SimpleNamespace
 from obstore.store import S3Store
 
 from benchmarks.endurance.pictures import shapes
-from coloseek import wire
 from coloseek.client.calls.images import ImageCalls
 from coloseek.v1 import job_pb2, query_pb2
 from coloseek.v1 import query_service_pb2 as calls
+from coloseek.wire.collections import verification_from_wire
+from coloseek.wire.images import image_from_wire
+from coloseek.wire.values import metadata_to_wire
 from coloseek_engine.deadline import NEVER
 from coloseek_services.catalog import collections
 from coloseek_services.catalog.state import read_state
@@ -56,7 +58,7 @@ class Workbench:
             calls.NewImage(
                 id=image_id,
                 data=shapes(data) if isinstance(data, int) else data,
-                metadata=wire.metadata_to_wire(metadata or {}),
+                metadata=metadata_to_wire(metadata or {}),
             )
             for image_id, data in images.items()
         ]
@@ -67,7 +69,7 @@ class Workbench:
 
     def images(self):
         listed = reads.list_images(self.storage, calls.ListImagesRequest()).images
-        return {image.id: wire.image_from_wire(image) for image in listed}
+        return {image.id: image_from_wire(image) for image in listed}
 
     def search(self, number, top=100):
         return list(self.scores(number, top))
@@ -78,7 +80,7 @@ class Workbench:
         return {hit.image_id: hit.score for hit in hits}
 
     def verify(self):
-        return wire.verification_from_wire(self.service.Verify(calls.VerifyRequest(), None))
+        return verification_from_wire(self.service.Verify(calls.VerifyRequest(), None))
 
     def rebuild(self):
         self.service.Rebuild(calls.RebuildRequest(), None)

@@ -13,7 +13,7 @@ from xxhash import xxh3_64_intdigest
 from coloseek.errors import AlreadyExistsError, InvalidInputError, NotFoundError, UnavailableError
 from coloseek.limits import MAX_DETAIL
 from coloseek.types.pattern_training import DEFAULT_TRAINING, PatternTraining
-from coloseek.wire import DEFAULT_COLLECTION
+from coloseek.wire.collections import DEFAULT_COLLECTION
 from coloseek_engine.recipe import Recipe
 from coloseek_services.catalog import dialects
 from coloseek_services.catalog.tables import aliases, collections, files

@@ -16,7 +16,8 @@ from grpc_status import rpc_status
 
 from coloseek.errors import ColoSeekError, InvalidInputError, ServerBusyError
 from coloseek.limits import MAX_MESSAGE_BYTES, MIB, SIZE_HEADER
-from coloseek.wire import DEFAULT_COLLECTION, error_to_status
+from coloseek.wire.collections import DEFAULT_COLLECTION
+from coloseek.wire.errors import error_to_status
 from coloseek_engine.deadline import Deadline
 from coloseek_services.runtime import logs, metrics
 from coloseek_services.runtime.access import Access, Role, current_grant

@@ -15,10 +15,10 @@ from coloseek.query.phrasing import phrase
 from coloseek.query.text import parse
 from coloseek.query.tree import Query
 from coloseek.v1 import query_pb2
-from coloseek.wire import text_to_wire
 from coloseek.wire.conditions import where_to_wire
 from coloseek.wire.records import from_wire
 from coloseek.wire.searches import query_to_wire
+from coloseek.wire.values import text_to_wire
 from coloseek_services.web.bodies import from_json, received, to_json
 from coloseek_services.web.guard import API_PREFIX
 

@@ -21,7 +21,6 @@ from google.protobuf.message import Message
 from google.rpc import status_pb2
 from grpc_status import rpc_status
 
-from coloseek import wire
 from coloseek.errors import (
     BacklogFullError,
     ColoSeekError,
@@ -33,6 +32,7 @@ from coloseek.errors import (
     UpgradingError,
 )
 from coloseek.limits import MAX_MESSAGE_BYTES, SIZE_HEADER
+from coloseek.wire.errors import error_from_status
 
 Request = TypeVar("Request", bound=Message)
 Reply = TypeVar("Reply")
@@ -181,7 +181,7 @@ class Connection:
         status = rpc_status.from_call(failure)  # type: ignore[arg-type]  # a failed call is also a grpc.Call
         if status:
             self._reached = True
-            return wire.error_from_status(status)
+            return error_from_status(status)
         code, details = failure.code(), " ".join((failure.details() or "").split())
         if code == grpc.StatusCode.UNAVAILABLE:
             way = "with TLS" if self._tls else "without TLS"
@@ -192,7 +192,7 @@ class Connection:
             return PreconditionError(f"{self._address} does not serve this call; {hint}")
         if code == grpc.StatusCode.DEADLINE_EXCEEDED:
             return DeadlineExceededError(f"{self._address} did not answer in time")
-        return wire.error_from_status(status_pb2.Status(code=code.value[0], message=f"{self._address}: {details}"))
+        return error_from_status(status_pb2.Status(code=code.value[0], message=f"{self._address}: {details}"))
 
 
 def choose_tls(address: str, token: str | None, tls: Tls | bool | None) -> Tls | None:

@@ -6,7 +6,8 @@ from html import escape
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from coloseek.types.values import Hit, SearchResult, Thumbnail
+    from coloseek.types.hits import Hit, SearchResult
+    from coloseek.types.images import Thumbnail
 
 SHOWN_HITS = 48
 

@@ -8,7 +8,7 @@ from coloseek.errors import InvalidInputError
 from coloseek.query.searches import Condition, Scalar, Where, conditions_on
 from coloseek.query.text import parse_where
 from coloseek.v1 import image_pb2, query_pb2
-from coloseek.wire import check_value, text_to_wire, value_from_wire, value_to_wire
+from coloseek.wire.values import check_value, text_to_wire, value_from_wire, value_to_wire
 
 
 def where_to_wire(where: Where) -> list[query_pb2.Condition]:

@@ -9,7 +9,7 @@ from coloseek.types.checks import plain_word, require_one_of
 from coloseek.types.feedback import Choice, Goal, Judgement, Judgements, Pair, check_level
 from coloseek.v1 import feature_pb2
 from coloseek.v1 import feedback_pb2 as messages
-from coloseek.wire import box_to_wire, ids_to_wire, text_to_wire
+from coloseek.wire.values import box_to_wire, ids_to_wire, text_to_wire
 
 _Remark = TypeVar("_Remark", Judgement, Choice, Pair)
 GOALS: dict[Goal, feature_pb2.Goal.ValueType] = {

@@ -1,11 +1,11 @@
 """Hits between Python values and protobuf messages. A reply may have thousands, so this is written out for speed."""
 
-from coloseek.types import values
+from coloseek.types.hits import Hit, LeafMatch, Occurrence
 from coloseek.v1 import query_pb2
-from coloseek.wire import box_from_wire, box_to_wire
+from coloseek.wire.values import box_from_wire, box_to_wire
 
 
-def hit_to_wire(hit: values.Hit, message: query_pb2.Hit) -> None:
+def hit_to_wire(hit: Hit, message: query_pb2.Hit) -> None:
     """Fills in a message of the reply, which is several times quicker than building one and copying it."""
     message.image_id, message.score, message.mirrored = hit.image_id, hit.score, hit.mirrored
     box = message.box
@@ -18,10 +18,10 @@ def hit_to_wire(hit: values.Hit, message: query_pb2.Hit) -> None:
             entry.occurrences.add(score=place.score, box=box_to_wire(place.box), mirrored=place.mirrored)
 
 
-def hit_from_wire(hit: query_pb2.Hit) -> values.Hit:
+def hit_from_wire(hit: query_pb2.Hit) -> Hit:
     box, entries = box_from_wire(hit.box), hit.leaves[:]
     leaves = [
-        values.LeafMatch(
+        LeafMatch(
             leaf.score,
             box if len(entries) == 1 else box_from_wire(leaf.box),  # a lone leaf's is the hit's
             leaf.mirrored,
@@ -29,8 +29,8 @@ def hit_from_wire(hit: query_pb2.Hit) -> values.Hit:
         )
         for leaf in entries
     ]
-    return values.Hit(hit.image_id, hit.score, box, hit.mirrored, tuple(leaves))
+    return Hit(hit.image_id, hit.score, box, hit.mirrored, tuple(leaves))
 
 
-def _occurrence_from_wire(place: query_pb2.Occurrence) -> values.Occurrence:
-    return values.Occurrence(place.score, box_from_wire(place.box), place.mirrored)
+def _occurrence_from_wire(place: query_pb2.Occurrence) -> Occurrence:
+    return Occurrence(place.score, box_from_wire(place.box), place.mirrored)

@@ -16,9 +16,9 @@ from coloseek.errors import InvalidInputError
 from coloseek.query.registry import LEAVES
 from coloseek.query.tree import OPERATORS, Not, Query
 from coloseek.v1 import query_pb2
-from coloseek.wire import label_from_wire, text_to_wire
 from coloseek.wire.conditions import condition_from_wire, condition_to_wire
 from coloseek.wire.hits import hit_from_wire, hit_to_wire
+from coloseek.wire.values import label_from_wire, text_to_wire
 
 _Record = TypeVar("_Record")
 _Message = TypeVar("_Message", bound=Message)

@@ -11,16 +11,17 @@ from coloseek.query.examples import Example
 from coloseek.query.leaves.like import like
 from coloseek.query.searches import Search
 from coloseek.query.text import parse
-from coloseek.types import values
 from coloseek.types.feedback import Learned
 from coloseek.types.files import is_image
+from coloseek.types.hits import ScoreResult, SearchResult
 from coloseek.v1 import query_pb2
 from coloseek.v1 import query_service_pb2 as calls
-from coloseek.wire import failure_from_wire, ids_to_wire, text_to_wire
 from coloseek.wire.conditions import where_to_wire
+from coloseek.wire.errors import failure_from_wire
 from coloseek.wire.feedback import feedback_to_wire
 from coloseek.wire.hits import hit_from_wire
 from coloseek.wire.records import from_wire, to_wire
+from coloseek.wire.values import ids_to_wire, text_to_wire
 
 _IMAGE_NAME = re.compile(r'[^"]*\.[a-z]{3,4}', re.IGNORECASE)
 
@@ -88,8 +89,8 @@ def score_to_wire(
     )
 
 
-def search_result_from_wire(reply: calls.SearchResponse) -> values.SearchResult:
-    return values.SearchResult(
+def search_result_from_wire(reply: calls.SearchResponse) -> SearchResult:
+    return SearchResult(
         hits=[hit_from_wire(hit) for hit in reply.hits],
         complete=reply.complete,
         generation=reply.generation,
@@ -104,14 +105,14 @@ def search_result_from_wire(reply: calls.SearchResponse) -> values.SearchResult:
     )
 
 
-def batch_from_wire(reply: calls.BatchSearchResponse) -> list[values.SearchResult | ColoSeekError]:
+def batch_from_wire(reply: calls.BatchSearchResponse) -> list[SearchResult | ColoSeekError]:
     return [
         failure_from_wire(result.failure) if result.HasField("failure") else search_result_from_wire(result.response)
         for result in reply.results
     ]
 
 
-def score_result_from_wire(reply: calls.ScoreResponse) -> values.ScoreResult:
+def score_result_from_wire(reply: calls.ScoreResponse) -> ScoreResult:
     hits = {result.id: hit_from_wire(result.hit) for result in reply.results if result.HasField("hit")}
     failures = {result.id: failure_from_wire(result.failure) for result in reply.results if result.HasField("failure")}
-    return values.ScoreResult(hits, failures, reply.complete, reply.generation, reply.model)
+    return ScoreResult(hits, failures, reply.complete, reply.generation, reply.model)

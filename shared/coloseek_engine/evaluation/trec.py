@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from urllib.parse import quote
 
-from coloseek.types.values import Hit
+from coloseek.types.hits import Hit
 from coloseek_engine.evaluation.scoring import Labelled
 
 

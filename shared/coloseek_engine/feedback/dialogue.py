@@ -11,8 +11,8 @@ from coloseek.limits import MAX_SIDE, check_limit
 from coloseek.query.tree import ExampleLeaf, Leaf, Query, walk
 from coloseek.types.boxes import check_inside
 from coloseek.types.feedback import Choice, Goal, Pair, check_level
+from coloseek.types.hits import LeafMatch
 from coloseek.types.labels import Label, LabelCount
-from coloseek.types.values import LeafMatch
 from coloseek_engine.arrays import Array, Floats
 from coloseek_engine.channels.features.vectors import DIMENSIONS, PARTS
 from coloseek_engine.feedback.lessons import Lesson, Mark

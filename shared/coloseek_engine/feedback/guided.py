@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from coloseek.types.boxes import Box
-from coloseek.types.values import SURE_SCORE, Hit
+from coloseek.types.hits import SURE_SCORE, Hit
 from coloseek_engine.arrays import Array, Floats
 from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.deadline import NEVER, Deadline

@@ -8,7 +8,7 @@ import numpy as np
 from coloseek.errors import about
 from coloseek.query import tree
 from coloseek.types.boxes import Box, check_inside
-from coloseek.types.values import SURE_SCORE
+from coloseek.types.hits import SURE_SCORE
 from coloseek_engine.arrays import Floats
 from coloseek_engine.feedback.category import Estimate, Sway
 from coloseek_engine.feedback.grouping import Zoom

@@ -7,7 +7,7 @@ from coloseek.query.examples import Example
 from coloseek.query.leaves.like import Like
 from coloseek.query.tree import And, ExampleLeaf, Query, walk, with_leaves
 from coloseek.types.feedback import Judgement, Learned
-from coloseek.types.values import SURE_SCORE, Hit
+from coloseek.types.hits import SURE_SCORE, Hit
 from coloseek_engine.feedback.dialogue import Roles, Turn, counted
 from coloseek_engine.feedback.lessons import Lesson, Mark, Views
 from coloseek_engine.search.compiler import check_size

@@ -9,8 +9,8 @@ from coloseek.limits import MAX_TOP, check_limit
 from coloseek.query.searches import Condition
 from coloseek.query.tree import Query
 from coloseek.types.feedback import Choice, Group, ImageMap, MapLink, MapPoint, Overview
+from coloseek.types.hits import SURE_SCORE
 from coloseek.types.labels import probabilities_of
-from coloseek.types.values import SURE_SCORE
 from coloseek_engine.feedback.dialogue import (
     MAX_SCREEN,
     Corpus,

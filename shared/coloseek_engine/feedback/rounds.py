@@ -10,7 +10,7 @@ from coloseek.limits import check_limit
 from coloseek.query.examples import Example
 from coloseek.query.tree import stated
 from coloseek.types.feedback import Learned, Statistics
-from coloseek.types.values import SURE_SCORE
+from coloseek.types.hits import SURE_SCORE
 from coloseek_engine.arrays import Array, Floats
 from coloseek_engine.feedback.category import Estimate, Sway, agreement
 from coloseek_engine.feedback.dialogue import (

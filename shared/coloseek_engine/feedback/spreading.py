@@ -9,8 +9,8 @@ import numpy as np
 from coloseek.errors import InvalidInputError, NotFoundError
 from coloseek.limits import MAX_LISTED_IDS, MAX_TOP, check_limit
 from coloseek.types.feedback import DictionaryEntry
+from coloseek.types.hits import SURE_SCORE, Hit
 from coloseek.types.labels import Label, label_name, lineage, probabilities_of
-from coloseek.types.values import SURE_SCORE, Hit
 from coloseek_engine.feedback.category import Estimate, fit_label
 from coloseek_engine.feedback.dialogue import Corpus, stacked, vectors_of
 from coloseek_engine.feedback.grouping import representatives

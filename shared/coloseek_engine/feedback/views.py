@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from coloseek.types.values import SURE_SCORE
+from coloseek.types.hits import SURE_SCORE
 from coloseek_engine.arrays import Floats
 from coloseek_engine.matcher import Candidates, Matcher, Matches
 from coloseek_engine.segment import RowMask

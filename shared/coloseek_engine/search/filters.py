@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from coloseek.query.searches import Condition, Scalar
-from coloseek.types.values import Metadata
+from coloseek.types.images import Metadata
 from coloseek_engine.arrays import Array
 from coloseek_engine.segment import RowMask
 

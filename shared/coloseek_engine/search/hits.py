@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from coloseek.types.boxes import Box
-from coloseek.types.values import SURE_SCORE, Hit, LeafMatch, Occurrence
+from coloseek.types.hits import SURE_SCORE, Hit, LeafMatch, Occurrence
 from coloseek_engine.arrays import Array
 from coloseek_engine.matcher import Candidates, Matches
 from coloseek_engine.search.algebra import Formula, Leaf, judge, named_leaves

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from coloseek.query.leaves.has_label import HasLabel
+from coloseek.types.hits import SURE_SCORE
 from coloseek.types.labels import Label, LabelCount, lineage
-from coloseek.types.values import SURE_SCORE
 from coloseek_engine.arrays import Array
 from coloseek_engine.matcher import Candidates, Matches, ScanningMatcher, best_rows
 from coloseek_engine.segment import RowMask

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coloseek.types.values import SURE_SCORE, Hit
+from coloseek.types.hits import SURE_SCORE, Hit
 from coloseek_engine.arrays import Array
 from coloseek_engine.deadline import NEVER, Deadline
 from coloseek_engine.matcher import Candidates, Matcher, in_turns

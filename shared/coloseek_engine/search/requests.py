@@ -13,7 +13,7 @@ from coloseek.errors import InvalidInputError
 from coloseek.limits import check_limit
 from coloseek.query.searches import Condition
 from coloseek.query.tree import Query
-from coloseek.types.values import Hit
+from coloseek.types.hits import Hit
 from coloseek_engine.search.compiler import check_query
 
 ID_HASH = np.dtype("<u8")

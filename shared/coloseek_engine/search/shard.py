@@ -8,7 +8,7 @@ from typing import Literal, Protocol
 import numpy as np
 
 from coloseek.query.tree import Query
-from coloseek.types.values import Hit
+from coloseek.types.hits import Hit
 from coloseek_engine.arrays import Array
 from coloseek_engine.deadline import Deadline
 from coloseek_engine.model import Model

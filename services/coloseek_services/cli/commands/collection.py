@@ -8,7 +8,7 @@ import typer
 
 from coloseek.errors import InvalidInputError
 from coloseek.limits import MAX_DETAIL
-from coloseek.types.values import Collection
+from coloseek.types.collections import Collection
 from coloseek_services.cli.inputs.training_option import TrainingOption, read_training, training_text
 from coloseek_services.cli.render.output import plural, readable_bytes, say, say_columns, say_json
 from coloseek_services.cli.target import Target, with_target

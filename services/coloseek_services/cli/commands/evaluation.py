@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from coloseek.errors import ColoSeekError, DeadlineExceededError, InvalidInputError, NotFoundError, PreconditionError
-from coloseek.types.values import Hit
+from coloseek.types.hits import Hit
 from coloseek_services.cli.render.output import note, plural, progress_bar, say_columns, say_json
 from coloseek_services.cli.target import Target, with_target
 

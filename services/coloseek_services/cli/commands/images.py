@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from coloseek.errors import InvalidInputError, NotFoundError
+from coloseek.types.images import ImageState, ImageUpdate, MetadataValue, StoredImage
 from coloseek.types.labels import Label
-from coloseek.types.values import ImageState, ImageUpdate, MetadataValue, StoredImage
 from coloseek_services.cli.inputs.arguments import Ids, read_ids
 from coloseek_services.cli.render.output import name_as_text, plural, say, say_columns, say_json, score_text
 from coloseek_services.cli.target import Target, with_target

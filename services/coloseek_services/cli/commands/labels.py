@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
+from coloseek.types.images import ImageUpdate
 from coloseek.types.labels import Label, label_name
-from coloseek.types.values import ImageUpdate
 from coloseek_services.cli.inputs.arguments import Ids, read_box, read_ids
 from coloseek_services.cli.render.output import note, plural, say, say_columns, say_json, score_text
 from coloseek_services.cli.target import Target, with_target

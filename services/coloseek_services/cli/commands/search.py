@@ -14,7 +14,7 @@ from coloseek.query.leaves.like import Likeness, like
 from coloseek.query.leaves.similar import similar
 from coloseek.query.searches import Search
 from coloseek.types.feedback import Goal
-from coloseek.types.values import SearchResult
+from coloseek.types.hits import SearchResult
 from coloseek_services.cli.inputs.arguments import (
     WhereOption,
     read_example,

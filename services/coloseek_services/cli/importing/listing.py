@@ -13,7 +13,7 @@ import xxhash
 
 from coloseek.errors import InvalidInputError, UnreadableImageError
 from coloseek.types.files import read_image
-from coloseek.types.values import MetadataValue
+from coloseek.types.images import MetadataValue
 from coloseek_engine.imaging.files import SIGNATURE_BYTES, sniff_format
 from coloseek_services.runtime.budget import Budget
 from coloseek_services.runtime.sandbox import CrashError, Sandbox

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from posixpath import basename, dirname, join
 
 from coloseek.types.files import page_id
-from coloseek.types.values import StoredImage
+from coloseek.types.images import StoredImage
 from coloseek_services.cli.importing.listing import Entry, Fingerprint, parse_fingerprint
 
 _NO_RECORD = Fingerprint(0, 0, "", "")

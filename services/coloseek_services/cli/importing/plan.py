@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from coloseek.errors import AlreadyExistsError, InvalidInputError, NotFoundError, PreconditionError
-from coloseek.types.values import ImageUpdate, Metadata, MetadataValue, Origin, StoredImage
+from coloseek.types.images import ImageUpdate, Metadata, MetadataValue, Origin, StoredImage
 from coloseek_engine.imaging.files import capture_time
 from coloseek_services.cli.importing.listing import Entry, Listing, content_digest
 from coloseek_services.cli.importing.pairs import Likeness, Page, Pair, as_page, find_pairs

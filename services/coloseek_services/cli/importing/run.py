@@ -8,8 +8,9 @@ from functools import partial
 from coloseek.client.blocking import Client
 from coloseek.errors import DeadlineExceededError, InvalidInputError, NotFoundError
 from coloseek.limits import MAX_BATCH_ITEMS
+from coloseek.types.collections import CollectionStatus
 from coloseek.types.files import page_id
-from coloseek.types.values import CollectionStatus, ImageUpdate, NewImage, Origin, StoredImage
+from coloseek.types.images import ImageUpdate, NewImage, Origin, StoredImage
 from coloseek_engine.imaging.files import count_pages, may_have_pages
 from coloseek_services.cli.importing.likeness import alike
 from coloseek_services.cli.importing.listing import Decoder, Entry, Fingerprint, Listing, content_digest, decoder

@@ -10,9 +10,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from coloseek import wire
 from coloseek.client.local import SERVER_LOCK
 from coloseek.errors import InvalidInputError, NotFoundError
+from coloseek.wire.values import metadata_from_wire, metadata_to_wire
 from coloseek_engine.imaging.files import SIGNATURE_BYTES, sniff_format
 from coloseek_services.cli.importing.listing import Listing, folder_metadata, is_passed_over, local_entry
 from coloseek_services.cli.inputs.jsonl import file_beside, metadata_value, read_lines
@@ -123,4 +123,4 @@ def _as_stored(line: _Line) -> dict[str, Any]:
     """The metadata as the server will give it back, so that the next run can tell whether it changed."""
     given = line.metadata or {}
     kept = {key: value for key, value in given.items() if value is not None}
-    return given | wire.metadata_from_wire(wire.metadata_to_wire(kept))
+    return given | metadata_from_wire(metadata_to_wire(kept))

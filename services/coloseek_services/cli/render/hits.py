@@ -6,7 +6,7 @@ from dataclasses import asdict
 from coloseek.query.searches import Search
 from coloseek.query.tree import Query, walk
 from coloseek.types.boxes import Box
-from coloseek.types.values import SURE_SCORE, Hit, LeafMatch, Occurrence, SearchResult
+from coloseek.types.hits import SURE_SCORE, Hit, LeafMatch, Occurrence, SearchResult
 from coloseek_services.cli.render.output import note, plural, say, say_columns, score_text
 
 

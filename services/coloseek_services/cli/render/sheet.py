@@ -12,7 +12,8 @@ from coloseek.errors import InvalidInputError
 from coloseek.query.examples import Example
 from coloseek.query.tree import Query, walk
 from coloseek.types.boxes import Box
-from coloseek.types.values import SURE_SCORE, Hit, StoredImage
+from coloseek.types.hits import SURE_SCORE, Hit
+from coloseek.types.images import StoredImage
 from coloseek_engine.imaging.decode import make_working_copy, read_working_copy
 from coloseek_services.cli.render.output import printable, score_text
 

@@ -3,7 +3,7 @@
 from coloseek.errors import InvalidInputError
 from coloseek.types.feature_specs import checked_specs
 from coloseek.v1 import query_service_pb2 as calls
-from coloseek.wire import training_from_wire
+from coloseek.wire.collections import training_from_wire
 from coloseek_services.catalog import collections, files, images, leases, successors
 from coloseek_services.catalog.state import read_state
 from coloseek_services.query.calls import progress

@@ -9,7 +9,7 @@ from coloseek.types.boxes import check_inside
 from coloseek.types.labels import Label, label_name, lineage
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1.image_pb2 import Image, Imported, Value
-from coloseek.wire import check_value, label_from_wire, label_to_wire
+from coloseek.wire.values import check_value, label_from_wire, label_to_wire
 from coloseek_services.catalog import listing
 from coloseek_services.catalog.images import Upload
 from coloseek_services.catalog.listing import Write

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from coloseek.errors import InvalidInputError
 from coloseek.v1 import collection_pb2, job_pb2
 from coloseek.v1 import query_service_pb2 as calls
-from coloseek.wire import training_to_wire
+from coloseek.wire.collections import training_to_wire
 from coloseek_services.catalog import collections, listing
 from coloseek_services.catalog.state import LATER_INDEX, CollectionState, read_state
 from coloseek_services.catalog.tables import PENDING, State

@@ -19,7 +19,8 @@ from coloseek.query.tree import Query
 from coloseek.types.feedback import Learned
 from coloseek.v1 import feedback_pb2, query_pb2
 from coloseek.v1 import query_service_pb2 as calls
-from coloseek.wire import DEFAULT_COLLECTION, failure_to_wire
+from coloseek.wire.collections import DEFAULT_COLLECTION
+from coloseek.wire.errors import failure_to_wire
 from coloseek.wire.hits import hit_to_wire
 from coloseek.wire.records import from_wire, to_wire
 from coloseek_engine.deadline import NEVER, Deadline

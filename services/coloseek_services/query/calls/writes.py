@@ -13,7 +13,7 @@ from xxhash import xxh3_128_digest
 from coloseek.errors import AlreadyExistsError, BacklogFullError, ColoSeekError, InvalidInputError, NotFoundError
 from coloseek.limits import MAX_REQUEST_PAGES, MIB, check_limit
 from coloseek.v1 import query_service_pb2 as calls
-from coloseek.wire import failure_to_wire
+from coloseek.wire.errors import failure_to_wire
 from coloseek_services.catalog import collections, images, leases, listing, receipts, removals
 from coloseek_services.catalog.collections import Collection
 from coloseek_services.catalog.images import Upload

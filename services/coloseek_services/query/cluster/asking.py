@@ -13,7 +13,7 @@ from grpc_status import rpc_status
 
 from coloseek.errors import ColoSeekError, InvalidInputError, NotFoundError, PreconditionError, UnavailableError
 from coloseek.v1.shard_service_pb2 import AskRequest, AskResponse
-from coloseek.wire import error_from_status
+from coloseek.wire.errors import error_from_status
 from coloseek_engine.deadline import Deadline
 from coloseek_services.query.cluster.peers import Peer, Peers
 from coloseek_services.runtime import logs

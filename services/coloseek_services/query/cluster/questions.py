@@ -12,8 +12,8 @@ import numpy as np
 
 from coloseek.errors import DataLossError, UnavailableError
 from coloseek.query.tree import Query
+from coloseek.types.hits import Hit
 from coloseek.types.labels import Label, LabelCount
-from coloseek.types.values import Hit
 from coloseek_engine.arrays import pack
 from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.deadline import Deadline

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from coloseek.types.labels import Label
 from coloseek.v1.image_pb2 import Image
-from coloseek.wire import label_from_wire, metadata_from_wire
+from coloseek.wire.values import label_from_wire, metadata_from_wire
 from coloseek_engine.model import Model
 from coloseek_engine.search.filters import MetadataIndex
 from coloseek_engine.search.labels import LabelIndex

@@ -14,7 +14,7 @@ from itertools import count
 from sqlalchemy import Connection, select
 
 from coloseek.errors import NotFoundError, UnavailableError
-from coloseek.wire import DEFAULT_COLLECTION
+from coloseek.wire.collections import DEFAULT_COLLECTION
 from coloseek_engine.deadline import NEVER, Deadline
 from coloseek_services.catalog import collections
 from coloseek_services.catalog.tables import aliases

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
 
-from coloseek import wire
 from coloseek.client.connection import Connection
 from coloseek.limits import MAX_BATCH_ITEMS
 from coloseek.v1.query_service_pb2_grpc import QueryServiceStub
+from coloseek.wire.values import text_to_wire
 
 Item = TypeVar("Item")
 
@@ -23,7 +23,7 @@ class Calls:
 
 
 def collection_name(name: str) -> str:
-    return wire.text_to_wire(name, "a collection's name")
+    return text_to_wire(name, "a collection's name")
 
 
 def batches(items: Iterable[Item], size: int = MAX_BATCH_ITEMS) -> Iterator[list[Item]]:

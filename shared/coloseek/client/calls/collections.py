@@ -5,19 +5,25 @@ from collections.abc import Callable, Iterable, Sequence
 
 from google.protobuf.duration_pb2 import Duration
 
-from coloseek import wire
 from coloseek.client.calls.base import Calls, collection_name
 from coloseek.errors import DeadlineExceededError, UnavailableError
 from coloseek.limits import MAX_DETAIL, MAX_SHARDS
 from coloseek.types.checks import check_whole
-from coloseek.types.features import Advice, Features, StoredFeature
+from coloseek.types.collections import Advice, Collection, CollectionStatus, Features, StoredFeature, Verification
 from coloseek.types.feedback import Goal
 from coloseek.types.needs import Domain, Needs
 from coloseek.types.pattern_training import DEFAULT_TRAINING, PatternTraining
-from coloseek.types.values import Collection, CollectionStatus, Verification
 from coloseek.v1 import feature_pb2
 from coloseek.v1 import query_service_pb2 as calls
+from coloseek.wire.collections import (
+    collection_from_wire,
+    feature_from_wire,
+    status_from_wire,
+    training_to_wire,
+    verification_from_wire,
+)
 from coloseek.wire.records import to_wire
+from coloseek.wire.values import text_to_wire
 
 _WAIT_STEP = Duration(nanos=500_000_000)
 _STUCK_SECONDS = 30.0  # how long background work may keep failing before `wait` gives up
@@ -27,11 +33,11 @@ class CollectionCalls(Calls):
     def describe(self) -> Collection:
         """The collection's settings and counts."""
         request = calls.GetCollectionRequest(collection=self.collection)
-        return wire.collection_from_wire(self._call(self._stub.GetCollection, request, self._timeout).collection)
+        return collection_from_wire(self._call(self._stub.GetCollection, request, self._timeout).collection)
 
     def list_collections(self) -> list[Collection]:
         reply = self._call(self._stub.ListCollections, calls.ListCollectionsRequest(), self._timeout)
-        return [wire.collection_from_wire(collection) for collection in reply.collections]
+        return [collection_from_wire(collection) for collection in reply.collections]
 
     def create_collection(
         self,
@@ -50,18 +56,16 @@ class CollectionCalls(Calls):
             collection=collection_name(name),
             detail=_detail(detail),
             shards=_shards(shards),
-            features=[
-                wire.text_to_wire(it, "a feature") for it in ([features] if isinstance(features, str) else features)
-            ],
-            pattern_training=wire.training_to_wire(pattern_training),
+            features=[text_to_wire(it, "a feature") for it in ([features] if isinstance(features, str) else features)],
+            pattern_training=training_to_wire(pattern_training),
         )
         reply = self._call(self._stub.CreateCollection, request, self._timeout, repeatable=False)
-        return wire.collection_from_wire(reply.collection)
+        return collection_from_wire(reply.collection)
 
     def set_detail(self, detail: int | None) -> Collection:
         """None is automatic. It holds for new images; stored ones that it would change become `improvable`."""
         request = calls.UpdateCollectionRequest(collection=self.collection, detail=_detail(detail))
-        return wire.collection_from_wire(self._call(self._stub.UpdateCollection, request, self._timeout).collection)
+        return collection_from_wire(self._call(self._stub.UpdateCollection, request, self._timeout).collection)
 
     def drop_collection(self, name: str) -> None:
         """Remove a collection and all its images."""
@@ -85,11 +89,11 @@ class CollectionCalls(Calls):
     def verify(self) -> Verification:
         """Have the server read every file of the collection and check its checksums."""
         request = calls.VerifyRequest(collection=self.collection)
-        return wire.verification_from_wire(self._call(self._stub.Verify, request, None))
+        return verification_from_wire(self._call(self._stub.Verify, request, None))
 
     def rebuild(self, *, pattern_training: PatternTraining | None = None) -> None:
         """Start a new model and index from the working copies; `wait(settled=True)` returns when they serve."""
-        training = wire.training_to_wire(pattern_training) if pattern_training else None
+        training = training_to_wire(pattern_training) if pattern_training else None
         request = calls.RebuildRequest(collection=self.collection, pattern_training=training)
         self._call(self._stub.Rebuild, request, self._timeout, repeatable=False)
 
@@ -121,7 +125,7 @@ class CollectionCalls(Calls):
         start = last_healthy = time.monotonic()
         while True:
             reply = self._call(self._stub.Wait, request, self._timeout)
-            status, now = wire.status_from_wire(reply.status), time.monotonic()
+            status, now = status_from_wire(reply.status), time.monotonic()
             if on_progress:
                 on_progress(status)
             if reply.done:
@@ -152,16 +156,16 @@ class CollectionCalls(Calls):
         """The features that the collection stores, and the parts that others can be made of."""
         request = calls.ListFeaturesRequest(collection=self.collection)
         reply = self._call(self._stub.ListFeatures, request, self._timeout)
-        stored = [wire.feature_from_wire(feature) for feature in reply.features]
+        stored = [feature_from_wire(feature) for feature in reply.features]
         return Features(stored, reply.spaces[:], reply.summaries[:], reply.measures[:])
 
     def add_feature(self, feature: str) -> StoredFeature:
         """Start filling in a feature such as "hsv/correlogram/cosine". It is ready after `wait(settled=True)`."""
-        request = calls.AddFeatureRequest(collection=self.collection, feature=wire.text_to_wire(feature, "a feature"))
-        return wire.feature_from_wire(self._call(self._stub.AddFeature, request, self._timeout).feature)
+        request = calls.AddFeatureRequest(collection=self.collection, feature=text_to_wire(feature, "a feature"))
+        return feature_from_wire(self._call(self._stub.AddFeature, request, self._timeout).feature)
 
     def remove_feature(self, feature: str) -> None:
-        name = wire.text_to_wire(feature, "a feature")
+        name = text_to_wire(feature, "a feature")
         request = calls.RemoveFeatureRequest(collection=self.collection, feature=name)
         self._call(self._stub.RemoveFeature, request, self._timeout, repeatable=False)
 

@@ -23,10 +23,10 @@ from coloseek.types.feedback import (
 )
 from coloseek.v1 import feedback_pb2 as messages
 from coloseek.v1.query_pb2 import Ids
-from coloseek.wire import ids_to_wire, text_to_wire
 from coloseek.wire.conditions import where_to_wire
 from coloseek.wire.feedback import choice_to_wire, feedback_to_wire, listed
 from coloseek.wire.searches import query_to_wire
+from coloseek.wire.values import ids_to_wire, text_to_wire
 
 
 class ExploringCalls(Calls):

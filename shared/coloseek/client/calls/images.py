@@ -7,7 +7,6 @@ from dataclasses import replace
 from itertools import count, starmap
 from typing import Any
 
-from coloseek import wire
 from coloseek.client.calls.base import batches
 from coloseek.client.calls.collections import CollectionCalls
 from coloseek.client.connection import PathLike
@@ -15,8 +14,7 @@ from coloseek.errors import InvalidInputError
 from coloseek.limits import MAX_BATCH_ITEMS, MAX_SIDE, MIB
 from coloseek.types.checks import check_whole
 from coloseek.types.files import ImageFile, is_image, read_image
-from coloseek.types.labels import LabelCount
-from coloseek.types.values import (
+from coloseek.types.images import (
     ImageState,
     ImageUpdate,
     ItemResult,
@@ -26,7 +24,10 @@ from coloseek.types.values import (
     Thumbnail,
     WriteResult,
 )
+from coloseek.types.labels import LabelCount
 from coloseek.v1 import query_service_pb2 as calls
+from coloseek.wire.images import IMAGE_STATES, image_from_wire, item_from_wire, new_image_to_wire, update_to_wire
+from coloseek.wire.values import ids_to_wire
 
 _Upload = calls.NewImage | ItemResult  # the latter if the image failed before it could be sent
 
@@ -61,7 +62,7 @@ class ImageCalls(CollectionCalls):
                 replace_other_sources=replace_other_sources,
             )
             reply = self._call(self._stub.AddImages, request, self._timeout)
-            answers = (map(wire.item_from_wire, [result, *result.further_pages]) for result in reply.results)
+            answers = (map(item_from_wire, [result, *result.further_pages]) for result in reply.results)
             for upload in batch:
                 items += [upload] if isinstance(upload, ItemResult) else next(answers)
             generation = reply.generation
@@ -80,9 +81,7 @@ class ImageCalls(CollectionCalls):
         """Change metadata, labels and ids without extracting again."""
         requests = (
             calls.UpdateImagesRequest(collection=self.collection, updates=batch, request_id=batch_id)
-            for batch, batch_id in zip(
-                batches(map(wire.update_to_wire, updates)), _request_ids(request_id), strict=False
-            )
+            for batch, batch_id in zip(batches(map(update_to_wire, updates)), _request_ids(request_id), strict=False)
         )
         return _joined(self._call(self._stub.UpdateImages, request, self._timeout) for request in requests)
 
@@ -106,24 +105,24 @@ class ImageCalls(CollectionCalls):
             calls.DeleteImagesRequest(
                 collection=self.collection, ids=batch, request_id=batch_id, keep_annotations=keep_annotations
             )
-            for batch, batch_id in zip(batches(wire.ids_to_wire(ids)), _request_ids(request_id), strict=False)
+            for batch, batch_id in zip(batches(ids_to_wire(ids)), _request_ids(request_id), strict=False)
         )
         return _joined(self._call(self._stub.DeleteImages, request, self._timeout) for request in requests)
 
     def get(self, ids: Iterable[str], *, working_copy: bool = False) -> dict[str, StoredImage]:
         """The stored images among these ids."""
         found = {}
-        for batch in batches(wire.ids_to_wire(ids), _WORKING_COPIES_PER_CALL if working_copy else MAX_BATCH_ITEMS):
+        for batch in batches(ids_to_wire(ids), _WORKING_COPIES_PER_CALL if working_copy else MAX_BATCH_ITEMS):
             request = calls.GetImagesRequest(collection=self.collection, ids=batch, include_working_copy=working_copy)
             for image in self._call(self._stub.GetImages, request, self._timeout).images:
-                found[image.id] = wire.image_from_wire(image)
+                found[image.id] = image_from_wire(image)
         return found
 
     def thumbnails(self, ids: Iterable[str], size: int = 256) -> dict[str, Thumbnail]:
         """JPEGs with a long side of at most `size`, of the decoded images among these ids."""
         check_whole(size, MAX_SIDE, "size")
         found = {}
-        for batch in batches(wire.ids_to_wire(ids), _WORKING_COPIES_PER_CALL):
+        for batch in batches(ids_to_wire(ids), _WORKING_COPIES_PER_CALL):
             request = calls.GetThumbnailsRequest(collection=self.collection, ids=batch, size=size)
             for it in self._call(self._stub.GetThumbnails, request, self._timeout).thumbnails:
                 found[it.id] = Thumbnail(it.jpeg, it.width, it.height, it.version)
@@ -136,17 +135,17 @@ class ImageCalls(CollectionCalls):
         """
         request = calls.ListImagesRequest(collection=self.collection, check_files=check_files)
         if state:
-            request.state = wire.IMAGE_STATES[state]
+            request.state = IMAGE_STATES[state]
         while True:
             reply = self._call(self._stub.ListImages, request, self._timeout)
-            yield from map(wire.image_from_wire, reply.images)
+            yield from map(image_from_wire, reply.images)
             if not reply.next_page_token:
                 return
             request.page_token = reply.next_page_token
 
     def retry(self, ids: Iterable[str] | None = None) -> int:
         """Make failed images pending again: these, or else all. Returns how many."""
-        groups: Iterable[list[str]] = [[]] if ids is None else batches(wire.ids_to_wire(ids))
+        groups: Iterable[list[str]] = [[]] if ids is None else batches(ids_to_wire(ids))
         requests = (calls.RetryImagesRequest(collection=self.collection, ids=batch) for batch in groups)
         replies = (self._call(self._stub.RetryImages, request, self._timeout, repeatable=False) for request in requests)
         return sum(reply.retried for reply in replies)
@@ -162,7 +161,7 @@ def _joined(replies: Iterable[calls.UpdateImagesResponse | calls.DeleteImagesRes
     items: list[ItemResult] = []
     generation = 0
     for reply in replies:
-        items += map(wire.item_from_wire, reply.results)
+        items += map(item_from_wire, reply.results)
         generation = reply.generation
     return WriteResult(items, generation)
 
@@ -200,6 +199,6 @@ def _upload_batches(images: Iterable[NewImage]) -> Iterator[list[_Upload]]:
 def _upload(image: NewImage) -> tuple[_Upload, int]:
     try:
         data = read_image(image.file)
-        return wire.new_image_to_wire(image, data), len(data)
+        return new_image_to_wire(image, data), len(data)
     except InvalidInputError as error:
         return ItemResult(image.id, error.with_traceback(None)), 0  # the traceback holds the file

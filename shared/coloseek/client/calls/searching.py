@@ -12,7 +12,8 @@ from coloseek.query.searches import Search, Where
 from coloseek.query.tree import Query
 from coloseek.types.feedback import Choice, Goal, Judgements, Pair
 from coloseek.types.files import ImageFile
-from coloseek.types.values import ScoreResult, SearchResult, Thumbnail
+from coloseek.types.hits import ScoreResult, SearchResult
+from coloseek.types.images import Thumbnail
 from coloseek.wire import searches as wire_queries
 
 _PICTURE_SECONDS = 10.0

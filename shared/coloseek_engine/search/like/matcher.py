@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from coloseek.types.boxes import Box
-from coloseek.types.values import SURE_SCORE
+from coloseek.types.hits import SURE_SCORE
 from coloseek_engine.arrays import Array, Floats
 from coloseek_engine.matcher import Candidates, Matcher, Matches, best_rows
 from coloseek_engine.model import Model

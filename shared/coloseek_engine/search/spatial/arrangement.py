@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coloseek.types.values import SURE_SCORE
+from coloseek.types.hits import SURE_SCORE
 from coloseek_engine.arrays import Array, Floats
 from coloseek_engine.channels.colormap import masks
 from coloseek_engine.channels.colormap.has_color import ColorMatcher

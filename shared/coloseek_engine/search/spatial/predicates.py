@@ -6,8 +6,8 @@ import numpy as np
 
 from coloseek.types.boxes import Box
 from coloseek.types.color_terms import SOME
+from coloseek.types.hits import SURE_SCORE
 from coloseek.types.placement import NEAR, PARTS, Relation, check_relation, part_of
-from coloseek.types.values import SURE_SCORE
 from coloseek_engine.arrays import Array, Floats
 from coloseek_engine.channels.colormap import masks
 from coloseek_engine.channels.colormap.channel import MAP_SIDE
