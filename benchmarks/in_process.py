@@ -14,7 +14,6 @@ from benchmarks.suite import Query, Suite
 from coloseek.types.hits import Hit
 from coloseek_engine.arrays import Pixels, pack
 from coloseek_engine.imaging.decode import decode_example, make_working_copy
-from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.model import FULL_SAMPLE, train_model
 from coloseek_engine.recipe import describe
 from coloseek_engine.search.like import Example, LikeMatcher
@@ -27,11 +26,11 @@ from coloseek_engine.warmup import warm_up
 def index_suite(suite: Suite) -> Snapshot:
     paths = list(suite.images.values())
     sample = np.random.default_rng(0).permutation(len(paths))[:FULL_SAMPLE]
-    model = train_model(Picture(make_working_copy(paths[number].read_bytes()).pixels) for number in sample)
+    model = train_model(make_working_copy(paths[number].read_bytes()).picture for number in sample)
     rows, sizes = [], []
     for path in paths:
         copy = make_working_copy(path.read_bytes())
-        rows.append(encode_image(model, describe(Picture(copy.pixels))))
+        rows.append(encode_image(model, describe(copy.picture)))
         sizes.append((copy.original_width, copy.original_height))
     return Snapshot(
         model, [Segment(build_segment(model, rows))], list(suite.images), np.array(sizes), np.ones(len(rows), bool)

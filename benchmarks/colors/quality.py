@@ -20,6 +20,7 @@ from coloseek_engine.color.codes import encode, looks_of
 from coloseek_engine.color.regions import region_of
 from coloseek_engine.color.zones import basic_names, in_zone
 from coloseek_engine.imaging.decode import make_working_copy
+from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.search.ranking import search
 from coloseek_engine.snapshot import Snapshot
 
@@ -32,7 +33,7 @@ def map_photos(paths: Sequence[Path]) -> tuple[Snapshot, float]:
     maps, seconds = [], []
     for path in paths:
         pixels, start = _read(path), time.process_time()
-        maps.append(map_colors(pixels))
+        maps.append(map_colors(Picture(pixels)))
         seconds.append(time.process_time() - start)
     return snapshot_of(stacked(maps), len(maps)), 1000 * float(np.median(seconds))
 

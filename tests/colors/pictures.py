@@ -5,6 +5,7 @@ from benchmarks.colors import columns
 from coloseek.types.color_terms import ColorTerm
 from coloseek_engine.channels.colormap.channel import map_colors
 from coloseek_engine.channels.colormap.has_color import ColorMatcher
+from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.search.ranking import score_rows
 
 WIDTH, HEIGHT = 400, 300
@@ -23,7 +24,7 @@ def picture(background, *patches):
 
 
 def snapshot_of(*pictures, segments=1):
-    return columns.snapshot_of(columns.stacked(list(map(map_colors, pictures))), len(pictures), segments)
+    return columns.snapshot_of(columns.stacked([map_colors(Picture(it)) for it in pictures]), len(pictures), segments)
 
 
 def color(name="", min_share=None, max_share=None, **term):

@@ -10,6 +10,7 @@ from coloseek_engine.channels.colormap.channel import SAMPLES, map_colors
 from coloseek_engine.channels.colormap.explanation import color_mask, image_palette
 from coloseek_engine.channels.colormap.palette import PaletteMatcher
 from coloseek_engine.channels.colormap.sketch import SketchMatcher
+from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.imaging.reflection import Reflection
 from tests.colors.pictures import HEIGHT, WIDTH, color, hits, holds, picture, scores, snapshot_of
 
@@ -22,7 +23,7 @@ def red_share(share):
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 700), (500, 2), (640, 640)])
 def test_a_map_has_one_size_and_counts_every_sample(shape):
-    stored = map_colors(np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8))
+    stored = map_colors(Picture(np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)))
     assert sum(array.nbytes for array in stored.values()) == 1728
     assert stored["counts"].sum() == SAMPLES and stored["counts"][stored["map"]].all()
 
@@ -32,7 +33,7 @@ def test_shares_agree_with_counting_pixels(photo):
     pixels = photo()
     snapshot = snapshot_of(pixels)
     for name in EVERYDAY[:12]:
-        counted = (color_mask(pixels, [ColorTerm(name)]) > 0).mean()
+        counted = (color_mask(Picture(pixels), [ColorTerm(name)]) > 0).mean()
         assert color(name).shares(snapshot, np.array([0]))[0] == pytest.approx(counted, abs=0.012)
 
 
@@ -83,15 +84,15 @@ def test_a_palette_ranks_by_colors_and_by_shares():
 
 def test_an_image_is_explained_by_its_palette():
     pixels = picture("#f0f0f0", ("#2050c8", 0, 0, 1, 0.3), ("#dc141e", 0, 0.7, 0.1, 0.3))
-    swatches = image_palette(pixels)
+    swatches = image_palette(Picture(pixels))
     assert [swatch[:2] for swatch in swatches] == [("#f0f0f0", "white"), ("#2050c8", "blue"), ("#dc141e", "red")]
     assert [swatch.share for swatch in swatches] == pytest.approx([0.67, 0.3, 0.03], abs=0.004)
-    assert (color_mask(pixels, [ColorTerm("red"), ColorTerm("blue")]) == 255 * (pixels[..., 1] < 200)).all()
+    assert (color_mask(Picture(pixels), [ColorTerm("red"), ColorTerm("blue")]) == 255 * (pixels[..., 1] < 200)).all()
 
 
 @pytest.mark.parametrize("count", [1, 5, 16])
 def test_a_photo_matches_its_own_palette(count):
-    swatches = image_palette(data.coffee(), count)
+    swatches = image_palette(Picture(data.coffee()), count)
     assert len(swatches) <= count and sum(swatch.share for swatch in swatches) == pytest.approx(1)
     own, other = scores(PaletteMatcher([(it.hex, it.share) for it in swatches]), data.coffee(), data.rocket())
     assert own > other and (own > 0.5 or count == 1)

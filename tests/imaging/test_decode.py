@@ -29,7 +29,7 @@ def test_every_format_shows_what_its_plain_twin_shows(name):
     copy = make_working_copy(file)
     assert (copy.original_width, copy.original_height) == (300, 200)
     assert difference(copy.pixels, shown) < 4
-    assert np.array_equal(copy.pixels, read_working_copy(copy.data))
+    assert np.array_equal(copy.pixels, read_working_copy(copy.data).pixels)
     assert difference(decode_example(file, Box(20, 30, 150, 100)), shown[30:130, 20:170]) < 4
 
 

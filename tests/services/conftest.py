@@ -31,7 +31,7 @@ def sandbox():
 
 @pytest.fixture(scope="session")
 def two_models():
-    return [train_model([Picture(read_working_copy(shapes(seed)))], seed=seed) for seed in range(2)]
+    return [train_model([read_working_copy(shapes(seed))], seed=seed) for seed in range(2)]
 
 
 @pytest.fixture

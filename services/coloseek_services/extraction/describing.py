@@ -22,7 +22,7 @@ class Described:
 
 def describe_file(data: bytes, page: int, detail: int | None, recipe: Recipe) -> Described:
     copy = make_working_copy(data, detail, page)
-    windows = pack(describe(Picture(copy.pixels), recipe))
+    windows = pack(describe(copy.picture, recipe))
     return Described(copy.original_width, copy.original_height, copy.data, windows)
 
 

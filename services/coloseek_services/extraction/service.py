@@ -56,7 +56,7 @@ class _Servicer(stubs.ExtractionServiceServicer):
         except CrashError as crash:
             raise UnreadableImageError(f"the image's decoder {crash}") from None
         arrays = group(SHAPE.name, unpack(described.windows))
-        maps = saliency_maps(read_working_copy(described.working_copy)) if request.include_saliency else {}
+        maps = saliency_maps(read_working_copy(described.working_copy).pixels) if request.include_saliency else {}
         return calls.ExtractWindowsResponse(
             windows=array_to_wire(arrays["places"]),
             descriptors=array_to_wire(arrays["descriptors"]),

@@ -65,7 +65,7 @@ def load_pictures(
     described = zip(versions, load_descriptions(storage, versions), strict=True)
     for version, data in load_copies(storage, collection_id, versions, spare_live):
         known = next(arrays for key, arrays in described if key == version)
-        yield version, Picture(read_working_copy(data)), known
+        yield version, read_working_copy(data), known
 
 
 def load_descriptions(storage: Storage, versions: Sequence[int]) -> Iterator[Arrays]:

@@ -9,8 +9,10 @@ from PIL import Image
 from coloseek.types.boxes import Box, check_inside
 from coloseek_engine.arrays import Pixels
 from coloseek_engine.imaging.files import open_image
-from coloseek_engine.imaging.jpeg import strip_metadata
+from coloseek_engine.imaging.jpeg import carried_mask, mask_segments, strip_metadata
 from coloseek_engine.imaging.page import Page, Size
+from coloseek_engine.imaging.picture import Picture
+from coloseek_engine.imaging.transparency import lay_on_ground
 
 LONG_SIDE = 640
 _DRAWING_SIDE = 256
@@ -19,12 +21,16 @@ _QUALITY = 92
 
 @dataclass(frozen=True, slots=True)
 class WorkingCopy:
-    """What is kept of an image. `pixels` are exactly what `read_working_copy(data)` gives."""
+    """What is kept of an image. `picture` is exactly what `read_working_copy(data)` gives."""
 
     data: bytes
-    pixels: Pixels
+    picture: Picture
     original_width: int
     original_height: int
+
+    @property
+    def pixels(self) -> Pixels:
+        return self.picture.pixels
 
 
 def working_size(width: int, height: int, detail: int | None = None) -> Size:
@@ -33,44 +39,39 @@ def working_size(width: int, height: int, detail: int | None = None) -> Size:
 
 
 def make_working_copy(data: bytes, detail: int | None = None, page: int = 0) -> WorkingCopy:
-    """An upright sRGB JPEG without metadata, of the `working_size`."""
+    """An upright sRGB JPEG without metadata, of the `working_size`. It carries the mask of a transparent image."""
     with open_image(data, page) as opened:
         size = working_size(*opened.size, detail)
         if opened.plain_jpeg and size == opened.size:
             copy = strip_metadata(opened.plain_jpeg)
         else:
-            image, buffer = _on_white(opened.render(Box(0, 0, *opened.size), size)), io.BytesIO()
-            image.save(buffer, "JPEG", quality=_QUALITY, subsampling="4:4:4", comment=b"")
-            copy = buffer.getvalue()
+            copy = _jpeg(lay_on_ground(opened.render(Box(0, 0, *opened.size), size)))
         return WorkingCopy(copy, read_working_copy(copy), *opened.size)
 
 
-def read_working_copy(data: bytes) -> Pixels:
-    """The (height, width, 3) RGB pixels of a working copy."""
+def read_working_copy(data: bytes) -> Picture:
     with Image.open(io.BytesIO(data), formats=("JPEG",)) as image:
-        return _pixels(image if image.mode == "RGB" else image.convert("RGB"))
+        pixels, carried = np.array(image if image.mode == "RGB" else image.convert("RGB")), carried_mask(image)
+    return Picture(pixels, np.array(carried[0]), carried[1]) if carried else Picture(pixels)
 
 
 def decode_example(data: bytes, box: Box | None = None, long_side: int = LONG_SIDE, page: int = 0) -> Pixels:
     """The RGB pixels inside a box, cut from the full-size image and only then reduced to `long_side`."""
     with open_image(data, page) as opened:
-        return _pixels(_on_white(_render(opened, box, long_side)))
+        return lay_on_ground(_render(opened, box, long_side)).pixels
 
 
 def decode_drawing(data: bytes) -> Pixels:
     """Upright (height, width, 4) sRGB pixels with straight alpha, which marks what is unpainted."""
     with open_image(data) as opened:
-        return _pixels(_render(opened, None, _DRAWING_SIDE).convert("RGBA"))
+        return np.array(_render(opened, None, _DRAWING_SIDE).convert("RGBA"))
 
 
-def _pixels(image: Image.Image) -> Pixels:
-    return np.array(image)  # a copy, because numba compiles every kernel a second time for read-only arrays
-
-
-def _on_white(image: Image.Image) -> Image.Image:
-    if image.mode == "RGB":
-        return image
-    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
+def _jpeg(picture: Picture) -> bytes:
+    extra = b"" if picture.mask is None else mask_segments(Image.fromarray(picture.mask), picture.ground)
+    buffer = io.BytesIO()
+    Image.fromarray(picture.pixels).save(buffer, "JPEG", quality=_QUALITY, subsampling="4:4:4", extra=extra)
+    return buffer.getvalue()
 
 
 def _render(page: Page, box: Box | None, long_side: int) -> Image.Image:

@@ -66,16 +66,21 @@ def strip_metadata(data: bytes) -> bytes:
     return b"".join([*kept, data[copied:]])
 
 
-def mask_segments(mask: bytes) -> bytes:
-    """Application segments that carry a mask's file. Viewers pass over them."""
-    bodies = (_MASK_HEAD + mask[start : start + _MASK_PIECE] for start in range(0, len(mask), _MASK_PIECE))
+def mask_segments(mask: Image.Image, ground: int) -> bytes:
+    """Application segments, which viewers pass over, with the gray that a picture lies on and its mask as a PNG."""
+    mask.save(buffer := io.BytesIO(), "PNG")
+    content = bytes([ground]) + buffer.getvalue()
+    bodies = (_MASK_HEAD + content[start : start + _MASK_PIECE] for start in range(0, len(content), _MASK_PIECE))
     return b"".join(b"\xff\xe9" + (len(body) + 2).to_bytes(2) + body for body in bodies)
 
 
-def carried_mask(image: Image.Image) -> bytes:
-    """What `mask_segments` put into a JPEG; empty if nothing."""
+def carried_mask(image: Image.Image) -> tuple[Image.Image, int] | None:
+    """What `mask_segments` put into a JPEG, unless an editor has resized the picture since."""
     bodies = (body for name, body in getattr(image, "applist", ()) if name == "APP9" and body.startswith(_MASK_HEAD))
-    return b"".join(body[len(_MASK_HEAD) :] for body in bodies)
+    if not (content := b"".join(body[len(_MASK_HEAD) :] for body in bodies)):
+        return None
+    mask = Image.open(io.BytesIO(content[1:]), formats=("PNG",))
+    return (mask, content[0]) if (mask.mode, mask.size) == ("L", image.size) else None
 
 
 def _segments(data: bytes) -> Iterator[tuple[int, int, int]]:

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageFile, PngImagePlugin, TiffImagePlugin
+from PIL import ExifTags, Image, ImageChops, ImageFile, PngImagePlugin, TiffImagePlugin
 
 from coloseek.limits import MAX_PIXELS, MIB
 from coloseek.types.boxes import Box
@@ -58,15 +58,16 @@ def open_page(data: bytes, directory: int = 0) -> Page:
     tags = _exif(image)
     orientation = 1 if image.format == "TIFF" else valid_orientation(tags.get(ExifTags.Base.Orientation))
     space = _color_space(image, data, tags)
+    carried = jpeg.carried_mask(image)
     is_plain = image.format == "JPEG" and image.mode in ("L", "RGB") and orientation == 1 and is_srgb(space, image.mode)
 
     def cut(region: Box, size: Size) -> Image.Image:
         if closed:
             jpeg.check_whole(closed)
-        return _cut(image, region, size)
+        return resized(_lifted(image, *carried), region, size) if carried else _cut(image, region, size)
 
     taken = camera_time(tags.get(ExifTags.Base.DateTimeOriginal))
-    return Page(image.size, cut, orientation, space, taken, data if is_plain and not closed else None)
+    return Page(image.size, cut, orientation, space, taken, data if is_plain and not (closed or carried) else None)
 
 
 def _exif(image: Image.Image) -> dict[int, object]:
@@ -149,6 +150,12 @@ def _layers(image: Image.Image) -> Image.Image:
         if image.getchannel("A").getextrema() != (255, 255):
             mode += "a"
     return image if image.mode == mode else image.convert(mode)
+
+
+def _lifted(copy: Image.Image, mask: Image.Image, ground: int) -> Image.Image:
+    """A working copy without the ground that it was laid on."""
+    veil = mask.point(lambda alpha: round(ground * (1 - alpha / 255)))
+    return Image.merge("RGBa", [*(ImageChops.subtract(band, veil) for band in copy.convert("RGB").split()), mask])
 
 
 def _rescale_png_color_key(image: ImageFile.ImageFile) -> None:

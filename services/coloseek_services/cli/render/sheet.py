@@ -89,7 +89,7 @@ def _stored(client: Client, ids: Iterable[str]) -> dict[str, StoredImage]:
 
 
 def _stored_tile(image: StoredImage, boxes: Sequence[Box], label: str, color: str) -> _Tile:
-    picture = Image.fromarray(read_working_copy(image.working_copy))
+    picture = Image.fromarray(read_working_copy(image.working_copy).pixels)
     picture.thumbnail((_SIDE, _SIDE))
     shares = [box.scaled(1 / image.width, 1 / image.height) for box in boxes]
     return _Tile(picture, shares, label, printable(image.id), color)

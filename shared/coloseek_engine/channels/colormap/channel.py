@@ -18,6 +18,7 @@ from coloseek_engine.kernels.simd import kernel
 ENTRIES = 128  # of the palette
 MAP_SIDE, LAYOUT_SIDE, _SAMPLE_SIDE = 32, 8, 128
 SAMPLES = _SAMPLE_SIDE**2
+ABSENT, COVERED = 255, 127
 _DEALT = ENTRIES + 1 - len(dict(BASIC))  # the rest are for starting a new entry at each basic name
 _RARITY = 0.75  # entries are dealt by this power of the counts, so that rare colors get more than their share
 
@@ -27,34 +28,51 @@ class ColormapChannel(Channel[Arrays, Arrays]):
     version = 1
 
     def describe(self, picture: Picture, settings: str) -> Arrays:
-        return map_colors(picture.pixels)
+        return map_colors(picture)
 
 
 COLORMAP = ColormapChannel()
 
 
-def map_colors(pixels: Pixels) -> Arrays:
-    """From an sRGB picture of any size. The grids are stretched over it, whatever its shape.
+def map_colors(picture: Picture) -> Arrays:
+    """From a picture of any size. The grids are stretched over it, whatever its shape. What is absent has no color.
 
     codes, counts  (ENTRIES,): the palette's colors, and how many of the `SAMPLES` each stands for
-    map            (MAP_SIDE, MAP_SIDE): the entry of one pixel in each cell
-    layout         (3, LAYOUT_SIDE, LAYOUT_SIDE): each cell's mean in `points_of`
+    map            (MAP_SIDE, MAP_SIDE): the entry of one pixel in each cell, or `ABSENT`
+    layout         (4, LAYOUT_SIDE, LAYOUT_SIDE): each cell's mean in `points_of`, and how much is there, to `COVERED`
     """
+    samples, present = picture.once(_sample)
     codes, counts, entries, layout = _map_colors(
-        frozen(pixels), *_tables(), code_names(), shortfall_steps(), code_points()
+        frozen(samples), frozen(present), *_tables(), code_names(), shortfall_steps(), code_points()
     )
+    cover = layout[3]
+    overall = layout[:3].sum(axis=(1, 2), keepdims=True) / max(cover.sum(), 1e-6)
+    layout[:3] = np.where(cover > 0, layout[:3] / np.maximum(cover, 1e-6), overall)
+    cover *= COVERED
+    counts *= picture.mask is None or picture.present.any()
     return {"codes": codes, "counts": counts, "map": entries, "layout": np.rint(layout).astype(np.int8)}
 
 
-def palette_colors(pixels: Pixels) -> tuple[Floats, Floats]:
+def palette_colors(picture: Picture) -> tuple[Floats, Floats]:
     """The palette for people to see: the mean sRGB color of each entry's samples, not rounded to a code, and counts."""
-    places, curve, _ = _tables()
-    ys, xs = (places * np.array(pixels.shape[:2])[:, None, None]).astype(np.intp).reshape(2, -1)
-    samples, stored = pixels[ys, xs], map_colors(pixels)
+    _, curve, _ = _tables()
+    samples, stored = picture.once(_sample)[0].reshape(-1, 3), map_colors(picture)
     along = curve.argsort()[encode(samples)].argsort(kind="stable")
     counts = stored["counts"][stored["counts"] > 0].astype(np.intp)
     sums = np.add.reduceat(samples[along].astype(np.float64), counts.cumsum() - counts)
     return sums / counts[:, None], counts.astype(np.float64)
+
+
+def _sample(picture: Picture) -> tuple[Pixels, Pixels]:
+    """A square of samples, and 1 where they lie on the picture. The others are taken again from where it is present."""
+    width, height = picture.size
+    ys, xs = (_tables()[0] * np.array([height, width])[:, None, None]).astype(np.intp)
+    places, present = ys * width + xs, np.ones(ys.shape, bool)
+    if picture.mask is not None:
+        present, choices = picture.present[ys, xs], np.flatnonzero(picture.present)
+        if len(choices):
+            places[~present] = np.random.default_rng(0).choice(choices, np.count_nonzero(~present))
+    return picture.own_colors.reshape(-1, 3).take(places, axis=0), present.view(np.uint8)
 
 
 @cache
@@ -87,21 +105,28 @@ def _along_curve(points: Floats, bits: int = 7) -> Array:
 
 @kernel
 def _map_colors(
-    pixels: Pixels, places: Floats, curve: Array, worth: Floats, names: Pixels, steps: Pixels, points: Floats
+    pixels: Pixels,
+    present: Pixels,
+    places: Floats,
+    curve: Array,
+    worth: Floats,
+    names: Pixels,
+    steps: Pixels,
+    points: Floats,
 ) -> tuple[Array, Array, Pixels, Floats]:
     samples, histogram = np.empty((_SAMPLE_SIDE, _SAMPLE_SIDE), np.uint16), np.zeros(CODES, np.uint16)
     for row in range(_SAMPLE_SIDE):
         for column in range(_SAMPLE_SIDE):
-            y = np.uint32(places[0, row, column] * pixels.shape[0])
-            x = np.uint32(places[1, row, column] * pixels.shape[1])
-            samples[row, column] = code_of(pixels[y, x, 0], pixels[y, x, 1], pixels[y, x, 2], steps)
-    layout, step = np.zeros((3, LAYOUT_SIDE, LAYOUT_SIDE), np.float32), _SAMPLE_SIDE // LAYOUT_SIDE
+            pixel = pixels[row, column]
+            samples[row, column] = code_of(pixel[0], pixel[1], pixel[2], steps)
+    layout, step = np.zeros((4, LAYOUT_SIDE, LAYOUT_SIDE), np.float32), _SAMPLE_SIDE // LAYOUT_SIDE
     for column in range(_SAMPLE_SIDE):
         for row in range(_SAMPLE_SIDE):
-            code = samples[row, column]
+            code, share = samples[row, column], np.float32(present[row, column] / step**2)
             histogram[code] += 1
+            layout[3, row // step, column // step] += share
             for channel in range(3):
-                layout[channel, row // step, column // step] += points[code, channel] * np.float32(1 / step**2)
+                layout[channel, row // step, column // step] += points[code, channel] * share
 
     used, size, total = np.empty(SAMPLES + 1, np.uint16), 0, 0.0
     for code in curve:
@@ -130,5 +155,6 @@ def _map_colors(
     for row in range(MAP_SIDE):
         for column in range(MAP_SIDE):  # which of the cell's samples is kept varies, again for regular lines
             pick = int(places[0, row, column] * 1e6) % step**2
-            entries[row, column] = entry_of[samples[row * step + pick // step, column * step + pick % step]]
+            y, x = row * step + pick // step, column * step + pick % step
+            entries[row, column] = entry_of[samples[y, x]] if present[y, x] else ABSENT
     return codes, counts, entries, layout

@@ -10,6 +10,7 @@ from coloseek_engine.arrays import Array, Floats, Pixels
 from coloseek_engine.channels.colormap.channel import SAMPLES, palette_colors
 from coloseek_engine.color.codes import encode, points_of
 from coloseek_engine.color.regions import name_colors, region_of
+from coloseek_engine.imaging.picture import Picture
 
 _SAME_COLOR = 6.0  # shades closer than this are one swatch, however many are asked for
 _LEAST_SHARE = 0.002
@@ -22,9 +23,11 @@ class Swatch(NamedTuple):
     share: float
 
 
-def image_palette(pixels: Pixels, count: int = 6) -> list[Swatch]:
-    """At most `count` colors, the largest first. Their shares sum to 1."""
-    colors, counts = palette_colors(pixels)
+def image_palette(picture: Picture, count: int = 6) -> list[Swatch]:
+    """At most `count` colors, the largest first. Their shares sum to 1, unless all is absent."""
+    if not picture.present.any():
+        return []
+    colors, counts = palette_colors(picture)
     points = points_of(np.rint(colors).astype(np.uint8)) * np.array([_LIGHTNESS_WEIGHT, 1, 1])
     while len(counts) > 1:
         kept, dropped, is_distinct = _closest_pair(points, counts)
@@ -43,9 +46,11 @@ def image_palette(pixels: Pixels, count: int = 6) -> list[Swatch]:
     ]
 
 
-def color_mask(pixels: Pixels, terms: Sequence[ColorTerm]) -> Pixels:
+def color_mask(picture: Picture, terms: Sequence[ColorTerm]) -> Pixels:
     """The back-projection: 255 where one of the terms covers the pixel, and 0 elsewhere."""
-    return (np.any([region_of(term) for term in terms], axis=0) * np.uint8(255))[encode(pixels)]
+    return (np.any([region_of(term) for term in terms], axis=0) * np.uint8(255))[
+        encode(picture.own_colors)
+    ] * picture.present
 
 
 def _closest_pair(points: Floats, counts: Array) -> tuple[int, int, bool]:

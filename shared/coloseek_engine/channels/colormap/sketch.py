@@ -8,10 +8,10 @@ import numpy as np
 
 from coloseek.errors import InvalidInputError
 from coloseek_engine.arrays import Array, Floats, Pixels, frozen
-from coloseek_engine.channels.colormap.channel import COLORMAP, LAYOUT_SIDE
+from coloseek_engine.channels.colormap.channel import COLORMAP, COVERED, LAYOUT_SIDE
 from coloseek_engine.color.codes import points_of
 from coloseek_engine.imaging.reflection import Reflection
-from coloseek_engine.kernels.simd import LANES, f32, kernel, load, splat, total
+from coloseek_engine.kernels.simd import LANES, f32, kernel, load, magnitude, splat, total
 from coloseek_engine.matcher import Candidates, Matches, ScanningMatcher
 from coloseek_engine.snapshot import Snapshot
 
@@ -21,6 +21,7 @@ _CHROMA_WEIGHT = 4.0  # of squared differences: people remember hues better than
 _DULLING = 0.9  # and they choose colors that are too vivid
 _EXPOSURE = 0.5  # the part of an overall difference in lightness that is forgiven
 _LEAST_VARIANCE = 100.0
+_UNCOVERED = 60.0  # the misfit of an image that is transparent wherever there is paint
 _SURE_MISFIT = 20.0  # scores 0.5
 _PLAIN = Reflection()
 
@@ -43,6 +44,7 @@ class SketchMatcher(ScanningMatcher):
         points, weights = _cell_means(points_of(np.rint(colors).astype(np.uint8)), weights, LAYOUT_SIDE)
         self._points = frozen(points.reshape(_CELLS, 3).T * np.array([[1], [_DULLING], [_DULLING]], np.float32))
         self._weights = frozen(weights.ravel() / weights.sum())
+        self._paint = frozen(weights.ravel() * (COVERED / weights.max()))
 
     def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:
         return Matches(self.scan(snapshot, candidates), np.tile(self._box, (len(candidates), 1)))
@@ -50,7 +52,8 @@ class SketchMatcher(ScanningMatcher):
     def scan(self, snapshot: Snapshot, rows: Array) -> Floats:
         misfits = np.empty(len(rows), np.float32)
         for segment, positions, own in snapshot.split(rows):
-            misfits[positions] = _misfits(segment[COLORMAP]["layout"], frozen(own), self._points, self._weights)
+            layouts = segment[COLORMAP]["layout"]
+            misfits[positions] = _misfits(layouts, frozen(own), self._points, self._weights, self._paint)
         return 1 / (1 + (misfits / _SURE_MISFIT) ** 2)
 
 
@@ -70,7 +73,7 @@ def _cell_means(values: Array, weights: Floats, side: int) -> tuple[Floats, Floa
 
 
 @kernel
-def _misfits(layouts: Array, rows: Array, points: Floats, weights: Floats) -> Floats:
+def _misfits(layouts: Array, rows: Array, points: Floats, weights: Floats, paint: Floats) -> Floats:
     """The mean squared difference, over the contrast of the two: a dull image is not close to every drawing."""
     factors = np.array([1, _CHROMA_WEIGHT, _CHROMA_WEIGHT], np.float32)
     means, own_variance = np.zeros(3, np.float32), f32(_LEAST_VARIANCE)
@@ -79,13 +82,13 @@ def _misfits(layouts: Array, rows: Array, points: Floats, weights: Floats) -> Fl
             means[channel] += weights[cell] * points[channel, cell]
         for cell in range(_CELLS):
             own_variance += factors[channel] * weights[cell] * (points[channel, cell] - means[channel]) ** 2
-    misfits = np.empty(len(rows), np.float32)
+    misfits, per_paint = np.empty(len(rows), np.float32), f32(_UNCOVERED) / paint.sum()
     for number, row in enumerate(rows):
         gaps, squares, variance, forgiven = splat(0), splat(0), own_variance, f32(0)
         for channel in range(3):
             sums = splat(0)
             for cell in range(0, _CELLS, LANES):
-                value, weight = load(layouts, (3 * row + channel) * _CELLS + cell), load(weights, cell)
+                value, weight = load(layouts, (4 * row + channel) * _CELLS + cell), load(weights, cell)
                 gap, scaled = value - load(points, channel * _CELLS + cell), weight * splat(factors[channel])
                 sums += weight * value
                 squares += scaled * value * value
@@ -94,5 +97,9 @@ def _misfits(layouts: Array, rows: Array, points: Floats, weights: Floats) -> Fl
             variance -= factors[channel] * mean * mean
             if channel == 0:
                 forgiven = f32(_EXPOSURE) * (mean - means[0]) ** 2
-        misfits[number] = (total(gaps) - forgiven) / np.sqrt(variance + total(squares))
+        uncovered = splat(0)
+        for cell in range(0, _CELLS, LANES):
+            excess = load(paint, cell) - load(layouts, (4 * row + 3) * _CELLS + cell)
+            uncovered += (excess + magnitude(excess)) * splat(0.5)
+        misfits[number] = (total(gaps) - forgiven) / np.sqrt(variance + total(squares)) + per_paint * total(uncovered)
     return misfits

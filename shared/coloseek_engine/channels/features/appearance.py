@@ -6,6 +6,7 @@ Histograms of colors and of local binary patterns add what a covariance cannot h
 """
 
 import functools
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -59,12 +60,30 @@ _BLOCKS, _PATTERN_BINS = _blocks(), _pattern_bins()
 _PATTERNS = int(_PATTERN_BINS.max()) + 1
 
 
-def describe_appearance(small: Pixels) -> Arrays:
-    """Groups of numbers named `part/what`, from a `reduced` sRGB picture. Only the grid tells left from right."""
+class Cutout(NamedTuple):
+    """What a picture with transparency has beside its pixels."""
+
+    colors: Pixels  # its own, `reduced`
+    present: Floats  # of any size: 1 where it is there, and 0 elsewhere
+
+    def presence_at(self, rows: int, columns: int) -> Floats:
+        """How much of each cell of a grid is there; never quite nothing, since weights are divided by."""
+        return np.asarray(cv2.resize(self.present, (columns, rows), interpolation=cv2.INTER_AREA)) + np.float32(1e-6)
+
+
+def describe_appearance(small: Pixels, cutout: Cutout | None = None) -> Arrays:
+    """Groups of numbers named `part/what`, from a `reduced` sRGB picture. Only the grid tells left from right.
+
+    A cut-out's outline on its ground counts as texture, but its colors are its own.
+    """
     rows, columns = (min(_MOST_CELLS, max(_LEAST_CELLS, round(side / _CELL))) for side in small.shape[:2])
     picture = luma_chroma(resized(small, columns * _CELL, rows * _CELL))
     places, weights = _places(rows, columns)
     histogram, patterns, changes, means = _measure(picture, weights)
+    if cutout:
+        weights = weights * cutout.presence_at(rows, columns).ravel()
+        weights /= weights.sum()
+        histogram, _, _, means = _measure(luma_chroma(resized(cutout.colors, columns * _CELL, rows * _CELL)), weights)
     grain = _GRAIN @ np.log1p(changes)
     grain[:, _DIAGONAL] = abs(grain[:, _DIAGONAL])
     colors = np.vstack([(means[0] - 110) / 40, 1.5 * np.arcsinh((means[1:] - 128) / (means[0] + 64) / 0.12)])

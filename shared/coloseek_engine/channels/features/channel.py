@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from coloseek_engine.arrays import Arrays
 from coloseek_engine.channel import Channel, Sample, SecondView
 from coloseek_engine.channels.features.model import FeatureModel
-from coloseek_engine.channels.features.registry import summarize
+from coloseek_engine.channels.features.registry import summarize_picture
 from coloseek_engine.channels.features.table import FeatureTable, build_feature_table
-from coloseek_engine.color.reduction import reduced
 from coloseek_engine.imaging.picture import Picture
 
 
@@ -16,7 +15,7 @@ class FeatureChannel(Channel[FeatureModel, FeatureTable]):
     version = 1
 
     def describe(self, picture: Picture, settings: str) -> Arrays:
-        return summarize(reduced(picture.pixels), settings.split())
+        return summarize_picture(picture, settings.split())
 
     def study(self, described: Arrays, picture: Picture, view: SecondView | None) -> Arrays:
         return {name: array.copy() for name, array in described.items()}

@@ -8,10 +8,11 @@ import numpy as np
 
 from coloseek.types.feature_specs import stored_specs
 from coloseek_engine.arrays import Array, Arrays, Floats, Pixels, nest
-from coloseek_engine.channels.features.appearance import describe_appearance
+from coloseek_engine.channels.features.appearance import Cutout, describe_appearance
 from coloseek_engine.color.axes import Axes, Bins, bins, points, positions_of
 from coloseek_engine.color.reduction import AREA, reduced
 from coloseek_engine.color.spaces import SPACES, Space
+from coloseek_engine.imaging.picture import Picture
 
 # About how many bins there are for one, two and three axes.
 _COARSE, _USUAL, _FINE = (8, 25, 36), (32, 121, 180), (96, 529, 1331)
@@ -35,9 +36,11 @@ class Colors:
     stability: float  # the mean of the weights before that
 
     @classmethod
-    def of(cls, pixels: Pixels, space: Space) -> "Colors":
+    def of(cls, pixels: Pixels, space: Space, presence: Floats | None = None) -> "Colors":
         values, weights = space.convert(pixels).reshape(-1, len(space.axes)), space.stability(pixels).ravel()
         positions = np.array([axis.position(values[:, number]) for number, axis in enumerate(space.axes)])
+        if presence is not None:
+            weights = weights * presence.ravel() / presence.mean()
         return cls(space.axes, pixels.shape[:2], positions, weights / weights.sum(), float(weights.mean()))
 
     @property
@@ -202,10 +205,20 @@ FEATURE_KINDS = {
 }
 
 
-def summarize(small: Pixels, specs: Sequence[str] = ()) -> Arrays:
+def summarize_picture(picture: Picture, specs: Sequence[str] = ()) -> Arrays:
+    """`summarize` for a picture of any size. What is absent counts in no color."""
+    is_cut_out = picture.mask is not None and picture.present.any()
+    cutout = Cutout(reduced(picture.own_colors), picture.present.astype(np.float32)) if is_cut_out else None
+    return summarize(reduced(picture.pixels), specs, cutout)
+
+
+def summarize(small: Pixels, specs: Sequence[str] = (), cutout: Cutout | None = None) -> Arrays:
     """The default set and the added `specs` of a `reduced` sRGB picture, before a model has normalized them."""
-    tiny, wanted = reduced(small, COLUMN_AREA), {spec.column: spec for spec in stored_specs(tuple(specs))}
-    colors = {space: Colors.of(tiny, SPACES[space]) for space in {spec.space for spec in wanted.values()}}
+    wanted = {spec.column: spec for spec in stored_specs(tuple(specs))}
+    tiny = reduced(cutout.colors if cutout else small, COLUMN_AREA)
+    presence = cutout.presence_at(*tiny.shape[:2]) if cutout else None
+    colors = {space: Colors.of(tiny, SPACES[space], presence) for space in {spec.space for spec in wanted.values()}}
     columns = {name: FEATURE_KINDS[spec.feature].describe(colors[spec.space]) for name, spec in wanted.items()}
-    summary = nest("vector", describe_appearance(small)) | columns | {"colorful": np.array([colors["hue"].stability])}
+    summary = nest("vector", describe_appearance(small, cutout)) | columns
+    summary |= {"colorful": np.array([colors["hue"].stability])}
     return {name: values.astype(np.float32, copy=False) for name, values in summary.items()}
