@@ -17,6 +17,7 @@ from coloseek_engine.channels.features.model import FeatureModel
 from coloseek_engine.channels.features.registry import summarize
 from coloseek_engine.channels.features.table import FeatureTable, build_feature_table
 from coloseek_engine.color.reduction import reduced
+from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.model import FULL_SAMPLE
 
 _ADDED = ("hsv/correlogram/manhattan", "hsv/histogram/manhattan", "lab/histogram/manhattan")
@@ -63,7 +64,9 @@ def report(folder: Path) -> None:
     photos, rng = Photos(folder), np.random.default_rng(0)
     examples = {"unchanged": [photos.rows[query] for query in _QUERIES]}
     for change in (changes.brightness, changes.shading, changes.highlights, changes.light_color):
-        examples[change.__name__] = [describe(photos.model, change(photos.pictures[query], rng)) for query in _QUERIES]
+        examples[change.__name__] = [
+            describe(photos.model, Picture(change(photos.pictures[query], rng))) for query in _QUERIES
+        ]
     table = {
         feature: {name: photos.precision(feature, rows) for name, rows in examples.items()}
         for feature in (*VIEWS, *DEFAULT_SPECS, *_ADDED)
@@ -76,5 +79,7 @@ def report(folder: Path) -> None:
 def _milliseconds(folder: Path) -> float:
     pictures = [changes.stretched(load(folder / f"{query}.jpg"), 640, 480) for query in _QUERIES]
     model = FeatureModel.fit([summarize(reduced(pixels)) for pixels in pictures])
-    passes = timeit.repeat(lambda: [describe(model, pixels) for pixels in pictures], timer=time.process_time, number=1)
+    passes = timeit.repeat(
+        lambda: [describe(model, Picture(pixels)) for pixels in pictures], timer=time.process_time, number=1
+    )
     return min(passes) / len(pictures) * 1000

@@ -18,6 +18,7 @@ MAX_METADATA_BYTES = 16_384
 MAX_EXAMPLES = 32  # in one leaf
 MAX_QUERY_EXAMPLES = 64  # in a whole query, where MIRROR doubles those below it
 MAX_QUERY_LEAVES = 64  # likewise
+MAX_CORNERS = 10_000  # of an example's polygon
 MAX_QUERY_DEPTH = 16
 MAX_QUERY_CHARACTERS = 65_536
 MAX_CONDITIONS = 64

@@ -80,6 +80,13 @@ class ScanningMatcher(Matcher):
         return whole_images(self.scan(snapshot, candidates))
 
 
+class NothingMatcher(ScanningMatcher):
+    """For a leaf whose examples have nothing in them."""
+
+    def scan(self, snapshot: Snapshot, rows: Array) -> Floats:
+        return np.zeros(len(rows), np.float32)
+
+
 def whole_images(scores: Array) -> Matches:
     """(n,) scores, each with a box around all of its image."""
     return Matches(scores, np.tile(np.array([0, 0, 1, 1], np.float32), (len(scores), 1)))

@@ -24,7 +24,7 @@ def red_share(share):
 @pytest.mark.parametrize("shape", [(1, 1), (1, 700), (500, 2), (640, 640)])
 def test_a_map_has_one_size_and_counts_every_sample(shape):
     stored = map_colors(Picture(np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)))
-    assert sum(array.nbytes for array in stored.values()) == 1728
+    assert sum(array.nbytes for array in stored.values()) == 1792
     assert stored["counts"].sum() == SAMPLES and stored["counts"][stored["map"]].all()
 
 

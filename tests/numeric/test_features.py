@@ -13,6 +13,7 @@ from coloseek_engine.channels.features.registry import FEATURE_KINDS, Colors, su
 from coloseek_engine.channels.features.vectors import PARTS
 from coloseek_engine.color.reduction import AREA, reduced
 from coloseek_engine.color.spaces import SPACES
+from coloseek_engine.imaging.picture import Picture
 
 RED, GREEN, BLUE, WHITE = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255)
 NOISE = np.random.default_rng(0).integers(0, 256, (48, 48, 3), np.uint8)
@@ -135,12 +136,14 @@ def test_any_shape_is_reduced_and_has_a_vector_of_full_length(model, shape):
     pixels = np.resize(NOISE, (*shape, 3))
     assert reduced(pixels).size <= 1.02 * 3 * AREA
     assert reduced(pixels).mean() == pytest.approx(pixels.mean(), abs=1)
-    assert np.linalg.norm(describe(model[FEATURES], pixels)["vector"].astype(float)) == pytest.approx(127, abs=2)
+    assert np.linalg.norm(describe(model[FEATURES], Picture(pixels))["vector"].astype(float)) == pytest.approx(
+        127, abs=2
+    )
 
 
 def test_only_the_layout_sees_a_mirror(model, scenes):
     plain, mirrored, other = (
-        describe(model[FEATURES], pixels)["vector"].astype(float)
+        describe(model[FEATURES], Picture(pixels))["vector"].astype(float)
         for pixels in (scenes[50], scenes[50][:, ::-1], scenes[51])
     )
     moved = {
@@ -159,4 +162,4 @@ def test_a_stored_model_encodes_as_the_fitted_one(scenes):
 
 
 def test_the_default_set_is_small(model, scenes):
-    assert sum(array.nbytes for array in describe(model[FEATURES], scenes[0]).values()) < 400
+    assert sum(array.nbytes for array in describe(model[FEATURES], Picture(scenes[0])).values()) < 400

@@ -13,6 +13,7 @@ from coloseek_engine.channels.features.model import FeatureModel
 from coloseek_engine.channels.features.registry import summarize
 from coloseek_engine.channels.features.table import FeatureTable, build_feature_table
 from coloseek_engine.color.reduction import reduced
+from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.search.ranking import score_rows, search
 from tests.numeric.snapshots import snapshot_of
 
@@ -24,7 +25,7 @@ def snapshot(model, rows):
 
 def matcher(model, pictures, weights=(1,), **options):
     return SimilarMatcher(
-        model[FEATURES], [describe(model[FEATURES], pixels) for pixels in pictures], weights, **options
+        model[FEATURES], [describe(model[FEATURES], Picture(pixels)) for pixels in pictures], weights, **options
     )
 
 
@@ -44,7 +45,7 @@ def test_scores_read_only_the_query_the_model_and_the_image(model, rows, scenes,
 
 
 def test_an_upload_is_described_as_its_stored_image(model, scenes, snapshot):
-    assert pack(describe(model[FEATURES], scenes[77])) == pack(snapshot.segments[0][FEATURES].row(77))
+    assert pack(describe(model[FEATURES], Picture(scenes[77]))) == pack(snapshot.segments[0][FEATURES].row(77))
 
 
 def test_a_smaller_compressed_copy_is_found(model, scenes, snapshot):
@@ -117,9 +118,9 @@ def test_bad_weights_are_refused(model, scenes, weights):
 def test_a_poor_sample_still_tells_a_copy_from_another_photo(different, copies):
     photos = [data.astronaut(), data.coffee(), data.chelsea(), data.rocket()]
     features = FeatureModel.fit([summarize(reduced(photo)) for photo in photos[:different]] * copies)
-    table = table_of(features, [describe(features, photo) for photo in photos])
+    table = table_of(features, [describe(features, Picture(photo)) for photo in photos])
     for number, photo in enumerate(photos[:different]):
-        scores = SimilarMatcher(features, [describe(features, photo[6:, 6:])], [1]).scores(table, np.arange(4))
+        scores = SimilarMatcher(features, [describe(features, Picture(photo[6:, 6:]))], [1]).scores(table, np.arange(4))
         assert np.flatnonzero(scores >= 0.5).tolist() == [number]
 
 

@@ -82,7 +82,8 @@ def test_depth_and_size_are_limited(text):
 
 def test_a_strangers_text_can_be_kept_from_files():
     assert parse('like(stored("a"))', files=None) == like(stored("a"))
-    for text in (f'like("{__file__}")', f'like(example("{__file__}"))', f'like(example(file="{__file__}"))'):
+    masked = f'like(stored("a", mask="{__file__}"))', f'similar(stored("a", MASK="{__file__}"))'
+    for text in (*masked, f'like("{__file__}")', f'like(example("{__file__}"))', f'like(example(file="{__file__}"))'):
         with pytest.raises(InvalidInputError):
             parse(text, files=None)
 

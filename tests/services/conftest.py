@@ -7,7 +7,6 @@ import pytest
 from benchmarks.endurance.pictures import shapes
 from coloseek import Client
 from coloseek_engine.imaging.decode import read_working_copy
-from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.model import Model, train_model
 from coloseek_services.extraction.describing import prepare
 from coloseek_services.runtime.budget import Budget

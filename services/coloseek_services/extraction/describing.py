@@ -27,7 +27,7 @@ def describe_file(data: bytes, page: int, detail: int | None, recipe: Recipe) ->
 
 
 def describe_copy(data: bytes, recipe: Recipe) -> bytes:
-    return pack(describe(Picture(read_working_copy(data)), recipe))
+    return pack(describe(read_working_copy(data), recipe))
 
 
 def prepare() -> None:

@@ -22,8 +22,8 @@ from coloseek.types.files import ImageFile
 # What text may call, each with the parameters that take files. Case and underscores do not matter.
 _BUILDERS: dict[str, tuple[Callable[..., object], tuple[str, ...]]] = {
     **{builder.__name__: (builder, leaf.traits.files) for leaf, builders in LEAVES.items() for builder in builders},
-    "example": (example, ("file",)),
-    "stored": (stored, ()),
+    "example": (example, ("file", "mask")),
+    "stored": (stored, ("mask",)),
     "ATLEAST": (tree.at_least, ()),
     "MIRROR": (tree.mirror, ()),
 }
@@ -38,7 +38,7 @@ _TESTS: dict[str, Test] = {
     "in": "one_of",
     "startswith": "prefix",
 }
-_ARGUMENT_DEPTH = 5  # what a leaf's own arguments may add, as in within(like(example(box=(...))))
+_ARGUMENT_DEPTH = 6  # what a leaf's own arguments may add, as in within(like(example(polygon=[(...)])))
 
 
 def read_query(text: str, files: Callable[[str], ImageFile] | None) -> tree.Query:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import astuple
 
-from coloseek.query.examples import Example
+from coloseek.query.examples import Example, Point
 from coloseek.query.tree import And, AtLeast, Call, Leaf, Mirror, Not, Or, Query, stated
 from coloseek.types.boxes import Box
 
@@ -29,7 +29,7 @@ def phrase(query: Query, name_file: Callable[[bytes], str]) -> str:
                 return written(name_file(value))
             case str():
                 return '"' + value.replace('"', '""') + '"'
-            case Box():
+            case Box() | Point():
                 return written(astuple(value))
             case Mapping():
                 return "{" + ", ".join(f"{written(key)}: {written(it)}" for key, it in value.items()) + "}"

@@ -31,11 +31,12 @@ class BackProjection:
 class Explanation:
     picture: Pixels  # the image, reduced
     masks: dict[int, Pixels]  # by leaf, counted from 0: the picture's pixels that answer it, from 0 to 255
+    absent: float = 0.0  # the share of the picture that is transparent
 
     @property
     def shares(self) -> dict[int, float]:
-        """By leaf: how much of the picture its mask covers."""
-        return {leaf: float(mask.mean()) / 255 for leaf, mask in self.masks.items()}
+        """By leaf: how much its mask covers of what is there."""
+        return {leaf: float(mask.mean()) / 255 / (1 - self.absent or 1) for leaf, mask in self.masks.items()}
 
 
 @dataclass(frozen=True, slots=True)

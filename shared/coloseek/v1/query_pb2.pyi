@@ -98,8 +98,32 @@ RELATION_NEAR: Relation.ValueType  # 6
 Global___Relation: _TypeAlias = Relation  # noqa: Y015
 
 @_typing.final
+class Point(_message.Message):
+    """A place in an image, in the pixels that a Box is given in."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    X_FIELD_NUMBER: _builtins.int
+    Y_FIELD_NUMBER: _builtins.int
+    x: _builtins.float
+    y: _builtins.float
+    def __init__(
+        self,
+        *,
+        x: _builtins.float = ...,
+        y: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["x", b"x", "y", b"y"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Point: _TypeAlias = Point  # noqa: Y015
+
+@_typing.final
 class Example(_message.Message):
-    """An image and an optional box in a query."""
+    """An image and an optional box in a query. Its transparent pixels do not count."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -108,6 +132,8 @@ class Example(_message.Message):
     BOX_FIELD_NUMBER: _builtins.int
     WEIGHT_FIELD_NUMBER: _builtins.int
     PAGE_FIELD_NUMBER: _builtins.int
+    MASK_FIELD_NUMBER: _builtins.int
+    POLYGON_FIELD_NUMBER: _builtins.int
     data: _builtins.bytes
     """The bytes of an image file. A server opens no path or URL."""
     image_id: _builtins.str
@@ -116,9 +142,15 @@ class Example(_message.Message):
     """How much this example counts beside the others; 1 if absent."""
     page: _builtins.int
     """The page of a TIFF or PDF, from 0."""
+    mask: _builtins.bytes
+    """An image file that is white, or opaque, where the thing is. It has the image's proportions, or the box's size."""
     @_builtins.property
     def box(self) -> _image_pb2.Box:
         """The part to look for; the whole image if absent."""
+
+    @_builtins.property
+    def polygon(self) -> _containers.RepeatedCompositeFieldContainer[Global___Point]:
+        """Three corners or more, around the thing. Without a box, the part to look for is what this and `mask` leave."""
 
     def __init__(
         self,
@@ -128,10 +160,12 @@ class Example(_message.Message):
         box: _image_pb2.Box | None = ...,
         weight: _builtins.float | None = ...,
         page: _builtins.int = ...,
+        mask: _builtins.bytes = ...,
+        polygon: _abc.Iterable[Global___Point] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_weight", b"_weight", "box", b"box", "data", b"data", "image_id", b"image_id", "source", b"source", "weight", b"weight"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_weight", b"_weight", "box", b"box", "data", b"data", "image_id", b"image_id", "page", b"page", "source", b"source", "weight", b"weight"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_weight", b"_weight", "box", b"box", "data", b"data", "image_id", b"image_id", "mask", b"mask", "page", b"page", "polygon", b"polygon", "source", b"source", "weight", b"weight"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__weight: _TypeAlias = _typing.Literal["weight"]  # noqa: Y015
     _WhichOneofArgType__weight: _TypeAlias = _typing.Literal["_weight", b"_weight"]  # noqa: Y015

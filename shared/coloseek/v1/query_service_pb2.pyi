@@ -1687,6 +1687,9 @@ class ExplainResponse(_message.Message):
 
     PICTURE_FIELD_NUMBER: _builtins.int
     EVIDENCE_FIELD_NUMBER: _builtins.int
+    ABSENT_FIELD_NUMBER: _builtins.int
+    absent: _builtins.float
+    """The share of the picture that is transparent. Shares of colors are of the rest."""
     @_builtins.property
     def picture(self) -> _array_pb2.Array:
         """uint8 (height, width, 3), RGB: the image, reduced."""
@@ -1700,10 +1703,11 @@ class ExplainResponse(_message.Message):
         *,
         picture: _array_pb2.Array | None = ...,
         evidence: _abc.Iterable[Global___Evidence] | None = ...,
+        absent: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["picture", b"picture"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["evidence", b"evidence", "picture", b"picture"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "evidence", b"evidence", "picture", b"picture"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

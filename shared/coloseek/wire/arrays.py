@@ -35,7 +35,8 @@ def back_projection_from_wire(reply: calls.BackProjectResponse) -> BackProjectio
 
 
 def explanation_from_wire(reply: calls.ExplainResponse) -> Explanation:
-    return Explanation(array_from_wire(reply.picture), {it.leaf: array_from_wire(it.mask) for it in reply.evidence})
+    masks = {it.leaf: array_from_wire(it.mask) for it in reply.evidence}
+    return Explanation(array_from_wire(reply.picture), masks, reply.absent)
 
 
 def inspection_from_wire(reply: calls.InspectImageResponse) -> ImageInspection:

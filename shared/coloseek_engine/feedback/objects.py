@@ -44,7 +44,7 @@ def object_round(turn: Turn) -> tuple[Answer, Learned]:
     right, wrong = [], _best(views, -1, _WRONG_VIEWS)
     for view in _best(views, 1, _RIGHT_VIEWS):
         with about(f"the judgement of {view.mark.image_id!r}"):  # a shard would only know it as an example
-            turn.corpus.pixels(_example(view.mark))
+            turn.corpus.picture(_example(view.mark))
         if (wider := _with_view(query, view)) is not None:
             query = wider
             right.append(view)

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
+from coloseek.query.examples import Example
 from coloseek.types.boxes import Box, check_inside
 from coloseek_engine.arrays import Pixels
 from coloseek_engine.imaging.files import open_image
 from coloseek_engine.imaging.jpeg import carried_mask, mask_segments, strip_metadata
-from coloseek_engine.imaging.page import Page, Size
+from coloseek_engine.imaging.page import Size
 from coloseek_engine.imaging.picture import Picture
-from coloseek_engine.imaging.transparency import lay_on_ground
+from coloseek_engine.imaging.transparency import Outline, lay_on_ground
 
 LONG_SIDE = 640
 _DRAWING_SIDE = 256
@@ -55,16 +56,32 @@ def read_working_copy(data: bytes) -> Picture:
     return Picture(pixels, np.array(carried[0]), carried[1]) if carried else Picture(pixels)
 
 
+def read_example(example: Example, original: Size | None = None, long_side: int = LONG_SIDE) -> Picture:
+    """The part that an example points at, cut from the full-size image and only then reduced to `long_side`.
+
+    For a stored image, its `data` is the working copy, and `original` the size that its box and outline refer to.
+    """
+    with open_image(example.data, example.page) as opened:
+        width, height = original or opened.size
+        if example.box:
+            check_inside(example.box, width, height)
+        outline = Outline.of(example, width, height)
+        box = (example.box or outline.bounds).clipped(width, height)
+        zoom = opened.size[0] / width, opened.size[1] / height
+        region = _whole_pixels(box.scaled(*zoom), *opened.size)
+        image = opened.render(region, _fitted(region.width, region.height, long_side))
+    return lay_on_ground(outline.applied(image, region.scaled(1 / zoom[0], 1 / zoom[1])))
+
+
 def decode_example(data: bytes, box: Box | None = None, long_side: int = LONG_SIDE, page: int = 0) -> Pixels:
-    """The RGB pixels inside a box, cut from the full-size image and only then reduced to `long_side`."""
-    with open_image(data, page) as opened:
-        return lay_on_ground(_render(opened, box, long_side)).pixels
+    """The (height, width, 3) pixels of `read_example`."""
+    return read_example(Example(data, box, page=page), None, long_side).pixels
 
 
 def decode_drawing(data: bytes) -> Pixels:
     """Upright (height, width, 4) sRGB pixels with straight alpha, which marks what is unpainted."""
     with open_image(data) as opened:
-        return np.array(_render(opened, None, _DRAWING_SIDE).convert("RGBA"))
+        return np.array(opened.render(Box(0, 0, *opened.size), _fitted(*opened.size, _DRAWING_SIDE)).convert("RGBA"))
 
 
 def _jpeg(picture: Picture) -> bytes:
@@ -74,18 +91,11 @@ def _jpeg(picture: Picture) -> bytes:
     return buffer.getvalue()
 
 
-def _render(page: Page, box: Box | None, long_side: int) -> Image.Image:
-    region = _whole_pixels(box, *page.size) if box else Box(0, 0, *page.size)
-    return page.render(region, _fitted(region.width, region.height, long_side))
-
-
 def _fitted(width: float, height: float, long_side: int) -> Size:
     scale = min(1.0, long_side / max(width, height))
     return max(1, round(width * scale)), max(1, round(height * scale))
 
 
-def _whole_pixels(box: Box, width: int, height: int) -> Box:
-    check_inside(box, width, height)
-    inside = box.clipped(width, height)
+def _whole_pixels(inside: Box, width: int, height: int) -> Box:
     x, y = min(round(inside.x), width - 1), min(round(inside.y), height - 1)
     return Box(x, y, max(1, round(inside.right) - x), max(1, round(inside.bottom) - y))

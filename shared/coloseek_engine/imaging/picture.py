@@ -37,10 +37,15 @@ class Picture:
         """(height, width) booleans: the pixels that count."""
         return np.ones(self.pixels.shape[:2], bool) if self.mask is None else self.mask >= PRESENT
 
+    @property
+    def is_absent(self) -> bool:
+        """Whether no pixel counts."""
+        return self.mask is not None and not self.present.any()
+
     @cached_property
     def own_colors(self) -> Pixels:
         """`pixels` without the ground: it is taken out of blended edges, and absent pixels repeat the nearest color."""
-        if self.mask is None or not self.present.any():
+        if self.mask is None or self.is_absent:
             return self.pixels
         opacities = self.mask[self.present][:, None] / np.float32(255)
         colors = (self.pixels[self.present] - np.float32(self.ground)) / opacities + self.ground

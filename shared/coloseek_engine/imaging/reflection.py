@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from coloseek_engine.arrays import Pixels
+from coloseek_engine.imaging.picture import Picture
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,12 @@ class Reflection:
     def squared(self) -> "Reflection":
         """The nearest that moves whole pixels, for a matcher that finds turned things by itself."""
         return Reflection(self.mirrored, 90 * round(self.degrees / 90))
+
+    def of(self, picture: Picture) -> Picture:
+        """`apply`, to the pixels and the mask."""
+        return Picture(
+            self.apply(picture.pixels), None if picture.mask is None else self.apply(picture.mask), picture.ground
+        )
 
     def apply(self, pixels: Pixels) -> Pixels:
         """What is left over from quarter turns keeps the frame, and fills its corners by reflection."""

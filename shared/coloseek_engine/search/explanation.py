@@ -14,13 +14,14 @@ from coloseek.types.boxes import Box
 from coloseek.types.color_terms import scheme
 from coloseek_engine.arrays import Pixels
 from coloseek_engine.channels.colormap.explanation import color_mask
+from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.imaging.reflection import Reflection
 
 _PART_SIDE = 200  # a part is reflected as a square, and then stretched over the picture
 
 
-def explain(query: Query, picture: Pixels) -> dict[int, Pixels]:
-    """For each leaf that names a color, a (height, width) mask of the sRGB picture, from 0 to 255."""
+def explain(query: Query, picture: Picture) -> dict[int, Pixels]:
+    """For each leaf that names a color, a (height, width) mask of the picture, from 0 to 255."""
     found = {}
     for number, visit in enumerate(walk(query)):
         reflections = [Reflection()]
@@ -33,7 +34,7 @@ def explain(query: Query, picture: Pixels) -> dict[int, Pixels]:
     return found
 
 
-def _masks(leaf: Query, picture: Pixels, reflections: Sequence[Reflection]) -> Iterator[Pixels]:
+def _masks(leaf: Query, picture: Picture, reflections: Sequence[Reflection]) -> Iterator[Pixels]:
     match leaf:
         case HasColor():
             yield color_mask(picture, [leaf.term])
@@ -44,8 +45,8 @@ def _masks(leaf: Query, picture: Pixels, reflections: Sequence[Reflection]) -> I
             yield mask & _part_mask(leaf.part, picture, reflections) if isinstance(leaf, Within) else mask
 
 
-def _part_mask(part: Box, picture: Pixels, reflections: Sequence[Reflection]) -> Pixels:
+def _part_mask(part: Box, picture: Picture, reflections: Sequence[Reflection]) -> Pixels:
     box, square = part.scaled(_PART_SIDE, _PART_SIDE), np.zeros((_PART_SIDE, _PART_SIDE), np.uint8)
     square[round(box.y) : round(box.bottom), round(box.x) : round(box.right)] = 255
     square = np.maximum.reduce([it.squared().apply(square) for it in reflections])
-    return np.asarray(cv2.resize(square, picture.shape[1::-1], interpolation=cv2.INTER_NEAREST), np.uint8)
+    return np.asarray(cv2.resize(square, picture.size, interpolation=cv2.INTER_NEAREST), np.uint8)

@@ -25,8 +25,10 @@ from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.channels.features.matcher import SimilarMatcher, describe
 from coloseek_engine.channels.pattern.channel import PATTERN
 from coloseek_engine.channels.pattern.matcher import PatternMatcher, prototypes, query_window, rejected
+from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.imaging.reflection import Reflection
-from coloseek_engine.matcher import Matcher
+from coloseek_engine.imaging.transparency import is_blank, is_swatch
+from coloseek_engine.matcher import Matcher, NothingMatcher
 from coloseek_engine.model import Model
 from coloseek_engine.search import like
 from coloseek_engine.search.labels import LabelIndex, LabelMatcher
@@ -39,8 +41,8 @@ Maker = Callable[[Model, Reflection], _Read]  # called once more for each MIRROR
 class Sources(Protocol):
     """Where the things that a query names come from. Each raises the reason if it cannot deliver."""
 
-    def pixels(self, example: Example) -> Pixels:
-        """(height, width, 3) sRGB, cut to the example's box."""
+    def picture(self, example: Example) -> Picture:
+        """Cut to the example's box, and masked by its outline."""
 
     def drawing(self, data: bytes) -> Pixels:
         """(height, width, 4) sRGB with straight alpha."""
@@ -67,27 +69,41 @@ def example_weights(examples: Sequence[Example]) -> list[float]:
 
 
 def read_features(examples: Sequence[Example], sources: Sources) -> list[Maker[Arrays]]:
-    """Each example as a row of features. A whole stored image has one, so its pixels are read only for MIRROR."""
-    whole = {example.image_id for example in examples if example.image_id and not example.box}
+    """Each example as a row of features."""
+    return [make for _, make in _read_features(examples, sources)]
+
+
+def _read_features(examples: Sequence[Example], sources: Sources) -> list[tuple[Picture | None, Maker[Arrays]]]:
+    """A whole stored image has its row already, so its picture is read only for MIRROR."""
+    whole = {example.image_id for example in examples if example.image_id and example.is_whole}
     stored = sources.features(whole) if whole else {}
 
-    def read(example: Example) -> Maker[Arrays]:
-        row = None if example.box else stored.get(example.image_id)
-        pixels = None if row else sources.pixels(example)
+    def read(example: Example) -> tuple[Picture | None, Maker[Arrays]]:
+        row = stored.get(example.image_id) if example.is_whole else None
+        picture = None if row else sources.picture(example)
 
         def make(model: Model, reflection: Reflection) -> Arrays:
             if row and reflection == Reflection():
                 return row
-            return describe(model[FEATURES], reflection.apply(sources.pixels(example) if pixels is None else pixels))
+            return describe(model[FEATURES], reflection.of(picture or sources.picture(example)))
 
-        return make
+        return picture, make
 
     return _each(examples, read)
 
 
 def read_pattern(leaf: Pattern, sources: Sources) -> Maker[PatternMatcher]:
-    weights = example_weights(leaf.examples)
-    windows = _each(leaf.examples, lambda it: query_window(sources.pixels(it), is_whole_image=not it.box))
+    return _pattern_of(leaf, _each(leaf.examples, sources.picture), example_weights(leaf.examples))
+
+
+def _pattern(leaf: Pattern, sources: Sources) -> Maker[Matcher]:
+    pictures = _each(leaf.examples, sources.picture)
+    weights, note = _weigh(leaf.examples, pictures)
+    return _noted(_pattern_of(leaf, pictures, weights), weights, note)
+
+
+def _pattern_of(leaf: Pattern, pictures: Sequence[Picture], weights: Sequence[float]) -> Maker[PatternMatcher]:
+    windows = [query_window(picture.pixels, it.is_whole) for it, picture in zip(leaf.examples, pictures, strict=True)]
 
     def make(model: Model, reflection: Reflection) -> PatternMatcher:
         found = prototypes(model[PATTERN], list(map(reflection.apply, windows)), weights, leaf.combine == "each")
@@ -99,21 +115,30 @@ def read_pattern(leaf: Pattern, sources: Sources) -> Maker[PatternMatcher]:
 
 
 def _like(leaf: Like, sources: Sources) -> Maker[Matcher]:
-    views = list(zip(example_weights(leaf.examples), _each(leaf.examples, sources.pixels), strict=True))
-    return lambda model, reflection: like.LikeMatcher(
-        model, [like.Example(reflection.squared().apply(pixels), weight) for weight, pixels in views], leaf.by
-    )
+    pictures = _each(leaf.examples, sources.picture)
+    weights, note = _weigh(leaf.examples, pictures, needs_shape=leaf.by != "color")
+
+    def make(model: Model, reflection: Reflection) -> Matcher:
+        views = zip(map(reflection.squared().of, pictures), weights, strict=True)
+        return like.LikeMatcher(model, [like.Example(it.pixels, weight, it.mask) for it, weight in views], leaf.by)
+
+    return _noted(make, weights, note)
 
 
 def _similar(leaf: Similar, sources: Sources) -> Maker[Matcher]:
-    weights, rows = example_weights(leaf.examples), read_features(leaf.examples, sources)
+    read = _read_features(leaf.examples, sources)
+    weights, note = _weigh(leaf.examples, [picture for picture, _ in read])
+    rows = [row for _, row in read]
     if leaf.unlike:
         with about("unlike"):
             weights += [-weight for weight in example_weights(leaf.unlike)]
             rows += read_features(leaf.unlike, sources)
-    return lambda model, reflection: SimilarMatcher(
-        model[FEATURES], [row(model, reflection) for row in rows], weights, leaf.needs, leaf.feature or None
-    )
+
+    def make(model: Model, reflection: Reflection) -> Matcher:
+        described = [row(model, reflection) for row in rows]
+        return SimilarMatcher(model[FEATURES], described, weights, leaf.needs, leaf.feature or None)
+
+    return _noted(make, weights, note)
 
 
 def _sketch(leaf: Sketch, sources: Sources) -> Maker[Matcher]:
@@ -134,6 +159,34 @@ def _arranged(leaf: Arranged, sources: Sources) -> Maker[Matcher]:
     )
 
 
+def _weigh(
+    examples: Sequence[Example], pictures: Sequence[Picture | None], needs_shape: bool = False
+) -> tuple[list[float], str]:
+    """The examples' weights, with 0 for those that have nothing in them, and a note about these."""
+    weights, notes = example_weights(examples), []
+    for number, picture in enumerate(pictures):
+        if not (picture and weights[number]):
+            continue
+        name = f"Example {number + 1}" if len(pictures) > 1 else "The example"
+        if picture.is_absent:
+            notes.append(f"{name} finds nothing, because all of it is transparent or masked out.")
+        elif needs_shape and is_blank(picture) and not is_swatch(picture):
+            notes.append(f'{name} finds nothing, because it is blank; to look for its color, use by="color".')
+        else:
+            continue
+        weights[number] = 0
+    return weights, " ".join(notes)
+
+
+def _noted(make: Maker[Matcher], weights: Sequence[float], note: str) -> Maker[Matcher]:
+    def make_noted(model: Model, reflection: Reflection) -> Matcher:
+        matcher = make(model, reflection) if max(weights) > 0 else NothingMatcher()
+        matcher.note = f"{note} {matcher.note}".strip()
+        return matcher
+
+    return make_noted
+
+
 def _each(examples: Sequence[Example], read: Callable[[Example], _Read]) -> list[_Read]:
     """An error names the example, unless there is only one."""
     found = []
@@ -145,7 +198,7 @@ def _each(examples: Sequence[Example], read: Callable[[Example], _Read]) -> list
 
 _READERS: dict[type[Leaf], Callable[[Any, Sources], Maker[Matcher]]] = {
     Like: _like,
-    Pattern: read_pattern,
+    Pattern: _pattern,
     Similar: _similar,
     HasColor: lambda leaf, _: lambda *_: ColorMatcher(leaf.term, leaf.min_share, leaf.max_share),
     Palette: lambda leaf, _: lambda *_: PaletteMatcher(leaf.shares),

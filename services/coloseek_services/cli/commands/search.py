@@ -46,6 +46,8 @@ def search(
     image: Annotated[Path | None, typer.Argument(metavar="IMAGE", help="The example.")] = None,
     image_id: Annotated[str | None, typer.Option("--id", metavar="ID", help="A stored image as the example.")] = None,
     box: Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="The part to look for, in pixels.")] = None,
+    mask: Annotated[Path | None, typer.Option(metavar="FILE", help="An image that is white on the thing.")] = None,
+    polygon: Annotated[str | None, typer.Option(metavar="'X,Y X,Y ...'", help="Corners around the thing.")] = None,
     page: Annotated[int, typer.Option(metavar="N", help="The page of a TIFF or PDF example.")] = 1,
     by: Annotated[Likeness, typer.Option(help="What to compare.")] = "both",
     whole: Annotated[bool, typer.Option("--similar", help="Rank by likeness of the whole image.")] = False,
@@ -75,8 +77,10 @@ def search(
     given = sum(it is not None for it in (image, image_id, query, batch))
     if given > 1 or not (given or judgements):
         raise InvalidInputError("give either an IMAGE, --id ID, --query TEXT or --batch FILE")
-    if (page != 1 and not image) or ((box or by != "both" or whole) and not has_example):
-        raise InvalidInputError("--box, --by and --similar go with an IMAGE or --id, and --page with an IMAGE")
+    if (page != 1 and not image) or ((box or mask or polygon or by != "both" or whole) and not has_example):
+        raise InvalidInputError(
+            "--box, --mask, --polygon, --by and --similar go with an IMAGE or --id, and --page with an IMAGE"
+        )
     if whole and by != "both":
         raise InvalidInputError("--by does not go with --similar; write --query 'similar(..., feature=...)'")
     options = Search(
@@ -98,7 +102,7 @@ def search(
         return _search_batch(target, batch, options)
     wanted = None if query is None else read_query(query)
     if has_example:
-        example = read_example(image, image_id, box, page)
+        example = read_example(image, image_id, box, page, mask, polygon)
         wanted = similar(example) if whole else like(example, by=by)
     name = name_as_text(str(image or image_id or query or "feedback"))
     with target.connect() as client:

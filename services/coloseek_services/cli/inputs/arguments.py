@@ -36,12 +36,29 @@ def read_box(text: str | None) -> Box | None:
     return Box(x, y, width, height)
 
 
-def read_example(image: Path | None, image_id: str | None, box: str | None = None, page: int = 1) -> Example:
+def read_polygon(text: str | None) -> list[tuple[float, float]] | None:
+    if text is None:
+        return None
+    try:
+        numbers = [float(number) for number in re.findall(r"[^\s,;()\[\]]+", text)]
+        return list(zip(numbers[::2], numbers[1::2], strict=True))
+    except ValueError:
+        raise InvalidInputError(f"--polygon takes pairs of numbers, as in '0,0 90,10 40,70', not {text!r}") from None
+
+
+def read_example(
+    image: Path | None,
+    image_id: str | None,
+    box: str | None = None,
+    page: int = 1,
+    mask: Path | None = None,
+    polygon: str | None = None,
+) -> Example:
     if image and image_id is None:
-        return example(image, box=read_box(box), page=page)
+        return example(image, box=read_box(box), mask=mask, polygon=read_polygon(polygon), page=page)
     if image or image_id is None:
         raise InvalidInputError("give either an IMAGE or --id ID")
-    return stored(name_as_text(image_id), box=read_box(box))
+    return stored(name_as_text(image_id), box=read_box(box), mask=mask, polygon=read_polygon(polygon))
 
 
 def read_query(text: str) -> Query:

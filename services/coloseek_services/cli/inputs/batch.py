@@ -34,6 +34,8 @@ class BatchExample(OpenObject):
     box: tuple[float, float, float, float] | None = None
     weight: float = 1.0
     page: int = 1
+    mask: str | None = None
+    polygon: list[tuple[float, float]] | None = None
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
@@ -42,9 +44,11 @@ class BatchExample(OpenObject):
         return self
 
     def to_example(self, batch_file: Path) -> Example:
+        mask = None if self.mask is None else file_beside(batch_file, self.mask)
         if self.file is None:
-            return stored(self.image_id or "", box=self.box, weight=self.weight)
-        return example(file_beside(batch_file, self.file), box=self.box, weight=self.weight, page=self.page)
+            return stored(self.image_id or "", box=self.box, mask=mask, polygon=self.polygon, weight=self.weight)
+        file = file_beside(batch_file, self.file)
+        return example(file, box=self.box, mask=mask, polygon=self.polygon, weight=self.weight, page=self.page)
 
 
 class BatchLine(OpenObject):

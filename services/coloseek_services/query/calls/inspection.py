@@ -35,17 +35,18 @@ _USUAL_COLORS = 6
 
 def palette(corpus: Corpus, request: calls.GetPaletteRequest) -> calls.GetPaletteResponse:
     check_limit(request.colors, MAX_SCHEME_COLORS, "colors in one palette")
-    found = image_palette(corpus.pixels(from_wire(request.image, Example)), request.colors or _USUAL_COLORS)
+    found = image_palette(corpus.picture(from_wire(request.image, Example)), request.colors or _USUAL_COLORS)
     swatches = [color_pb2.Swatch(color=it.hex, share=it.share, name=it.name) for it in found]
     return calls.GetPaletteResponse(swatches=swatches)
 
 
 def explain(corpus: Corpus, request: calls.ExplainRequest) -> calls.ExplainResponse:
     check_size(query := from_wire(request.query, Query))
-    picture = corpus.pixels(from_wire(request.image, Example))
+    picture = corpus.picture(from_wire(request.image, Example))
     masks = explanation.explain(query, picture)
     evidence = [calls.Evidence(leaf=leaf, mask=array_to_wire(mask)) for leaf, mask in masks.items()]
-    return calls.ExplainResponse(picture=array_to_wire(picture), evidence=evidence)
+    absent = 1 - picture.present.mean()
+    return calls.ExplainResponse(picture=array_to_wire(picture.pixels), evidence=evidence, absent=absent)
 
 
 def back_project(corpus: Corpus, request: calls.BackProjectRequest) -> calls.BackProjectResponse:
@@ -59,7 +60,7 @@ def back_project(corpus: Corpus, request: calls.BackProjectRequest) -> calls.Bac
 
 
 def inspect_image(corpus: Corpus, request: calls.InspectImageRequest) -> calls.InspectImageResponse:
-    pixels = corpus.pixels(from_wire(request.image, Example))
+    pixels = corpus.picture(from_wire(request.image, Example)).pixels
     layers = [*_pattern_layers(pixels, _model(corpus)), *_like_layers(pixels)]
     return calls.InspectImageResponse(picture=array_to_wire(pixels), layers=layers)
 

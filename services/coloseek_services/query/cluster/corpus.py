@@ -13,7 +13,8 @@ from coloseek.wire.records import fill, from_wire
 from coloseek_engine.arrays import Arrays, Pixels, unpack
 from coloseek_engine.deadline import Deadline
 from coloseek_engine.feedback.lessons import Lesson
-from coloseek_engine.imaging.decode import LONG_SIDE, decode_drawing, decode_example
+from coloseek_engine.imaging.decode import decode_drawing, read_example
+from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.model import Model
 from coloseek_engine.search.labels import LabelIndex
 from coloseek_engine.search.requests import Answer, Request, id_hashes, merged
@@ -21,7 +22,7 @@ from coloseek_services.catalog.collections import shard_of
 from coloseek_services.query.cluster import questions
 from coloseek_services.query.cluster.admission import Admission
 from coloseek_services.query.cluster.asking import Asking
-from coloseek_services.query.cluster.examples import decode_stored, decode_upload
+from coloseek_services.query.cluster.examples import decode_upload
 from coloseek_services.query.cluster.peers import Peers
 from coloseek_services.query.cluster.questions import Held, Question, Reply
 from coloseek_services.query.snapshots.generation import Generation
@@ -103,10 +104,16 @@ class Corpus:
     def label_indexes(self) -> list[LabelIndex]:
         return self.generation.label_indexes()
 
-    def pixels(self, example: Example) -> Pixels:
+    def picture(self, example: Example) -> Picture:
         if example.image_id:
-            return decode_stored(self.working_copy(example.image_id), example.box)
-        return decode_upload(self.replica.sandbox, decode_example, example.data, example.box, LONG_SIDE, example.page)
+            copy = self.working_copy(example.image_id)
+            stored, size = replace(example, data=copy.data, page=0), (copy.width, copy.height)
+            return (
+                decode_upload(self.replica.sandbox, read_example, stored, size)
+                if example.mask
+                else read_example(stored, size)
+            )
+        return decode_upload(self.replica.sandbox, read_example, example)
 
     def drawing(self, data: bytes) -> Pixels:
         return decode_upload(self.replica.sandbox, decode_drawing, data)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from coloseek.errors import InvalidInputError
-from coloseek.query.examples import Example, gather_examples
+from coloseek.query.examples import Example, Polygon, gather_examples
 from coloseek.query.tree import Call, ExampleLeaf, Traits, stated
 from coloseek.types.boxes import BoxLike
 from coloseek.types.feature_specs import checked_feature
@@ -17,7 +17,7 @@ from coloseek.types.needs import USUAL_NEEDS, Domain, Needs
 @dataclass(frozen=True)
 class Similar(ExampleLeaf):
     kind = "similar"
-    traits = Traits("Look", ranks=True, role="look", mirrors=True, files=("examples", "unlike"))
+    traits = Traits("Look", ranks=True, role="look", mirrors=True, files=("examples", "unlike", "mask"))
     unlike: tuple[Example, ...] = ()
     needs: Needs = USUAL_NEEDS
     feature: str = ""
@@ -41,6 +41,8 @@ class Similar(ExampleLeaf):
 def similar(
     *examples: ImageFile | Example,
     box: BoxLike | None = None,
+    mask: ImageFile | None = None,
+    polygon: Polygon | None = None,
     unlike: ImageFile | Example | Sequence[ImageFile | Example] = (),
     feature: str = "",
     goal: Goal | None = None,
@@ -59,4 +61,9 @@ def similar(
     """
     needs = Needs(goal, domain or "", invariant_to, occlusion, dark_or_white)
     against: Sequence[Any] = unlike if isinstance(unlike, list | tuple) else [unlike]
-    return Similar(gather_examples(examples, box), gather_examples(against, None) if against else (), needs, feature)
+    return Similar(
+        gather_examples(examples, box=box, mask=mask, polygon=polygon),
+        gather_examples(against) if against else (),
+        needs,
+        feature,
+    )

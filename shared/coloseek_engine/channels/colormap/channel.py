@@ -25,7 +25,7 @@ _RARITY = 0.75  # entries are dealt by this power of the counts, so that rare co
 
 class ColormapChannel(Channel[Arrays, Arrays]):
     name = "colormap"
-    version = 1
+    version = 2
 
     def describe(self, picture: Picture, settings: str) -> Arrays:
         return map_colors(picture)
@@ -49,7 +49,7 @@ def map_colors(picture: Picture) -> Arrays:
     overall = layout[:3].sum(axis=(1, 2), keepdims=True) / max(cover.sum(), 1e-6)
     layout[:3] = np.where(cover > 0, layout[:3] / np.maximum(cover, 1e-6), overall)
     cover *= COVERED
-    counts *= picture.mask is None or picture.present.any()
+    counts *= not picture.is_absent
     return {"codes": codes, "counts": counts, "map": entries, "layout": np.rint(layout).astype(np.int8)}
 
 

@@ -25,7 +25,7 @@ class Swatch(NamedTuple):
 
 def image_palette(picture: Picture, count: int = 6) -> list[Swatch]:
     """At most `count` colors, the largest first. Their shares sum to 1, unless all is absent."""
-    if not picture.present.any():
+    if picture.is_absent:
         return []
     colors, counts = palette_colors(picture)
     points = points_of(np.rint(colors).astype(np.uint8)) * np.array([_LIGHTNESS_WEIGHT, 1, 1])

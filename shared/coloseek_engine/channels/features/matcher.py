@@ -8,14 +8,14 @@ import numpy as np
 from coloseek.errors import InvalidInputError, PreconditionError
 from coloseek.types.feature_specs import DEFAULT_SPECS, VIEWS, checked_feature, is_stored, parse_spec
 from coloseek.types.needs import Needs
-from coloseek_engine.arrays import Array, Arrays, Floats, Pixels
+from coloseek_engine.arrays import Array, Arrays, Floats
 from coloseek_engine.channels.features.advisor import advise
 from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.channels.features.distances import ByColumn, ByVector
 from coloseek_engine.channels.features.model import FeatureModel
-from coloseek_engine.channels.features.registry import summarize
+from coloseek_engine.channels.features.registry import summarize_picture
 from coloseek_engine.channels.features.table import FeatureTable
-from coloseek_engine.color.reduction import reduced
+from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.matcher import Candidates, ScanningMatcher, best_rows
 from coloseek_engine.segment import RowMask
 from coloseek_engine.snapshot import Snapshot
@@ -28,9 +28,9 @@ _LEAST_WEIGHT = 1e-30  # beside the greatest; a smaller one would round to 0
 _TOUCHING = 1e-4  # of the distance that scores 0.5
 
 
-def describe(model: FeatureModel, pixels: Pixels) -> Arrays:
-    """The row that an sRGB picture would be stored as."""
-    return model.encode(summarize(reduced(pixels), model.specs))
+def describe(model: FeatureModel, picture: Picture) -> Arrays:
+    """The row that a picture would be stored as."""
+    return model.encode(summarize_picture(picture, model.specs))
 
 
 class SimilarMatcher(ScanningMatcher):

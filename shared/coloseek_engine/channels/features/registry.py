@@ -207,7 +207,7 @@ FEATURE_KINDS = {
 
 def summarize_picture(picture: Picture, specs: Sequence[str] = ()) -> Arrays:
     """`summarize` for a picture of any size. What is absent counts in no color."""
-    is_cut_out = picture.mask is not None and picture.present.any()
+    is_cut_out = picture.mask is not None and not picture.is_absent
     cutout = Cutout(reduced(picture.own_colors), picture.present.astype(np.float32)) if is_cut_out else None
     return summarize(reduced(picture.pixels), specs, cutout)
 

@@ -30,6 +30,7 @@ TRAITS = ("example size", "example aspect", "shape probes", "color chance", "for
 class Example:
     pixels: Pixels  # sRGB, already cut to the box
     weight: float = 1.0
+    mask: Pixels | None = None  # (height, width) from 0, absent, to 255; None if all is opaque
 
 
 class Probes(NamedTuple):

@@ -34,6 +34,7 @@ class Arrangement(ScanningMatcher):
 
     def __init__(self, things: Sequence[Matcher], fit: Callable[..., Floats]) -> None:
         self.things, self._fit = things, fit
+        self.note = " ".join(dict.fromkeys(thing.note for thing in things if thing.note))
         self._cheap = [thing for thing in things if thing.is_cheap]
         self._costly = [thing for thing in things if not thing.is_cheap]
         self.is_cheap, self.finds_things = not self._costly, bool(self._costly)

@@ -1,12 +1,10 @@
 // Query text, read and written by the server. An upload's name stands in for its bytes.
 
-import { fromBase64 } from "../lib/files.js";
 import { post } from "../server/api.js";
 import { replaceAll } from "./tree.js";
-import { uploads } from "./uploads.js";
+import { nameOf, uploads } from "./uploads.js";
 
 const standIn = (name) => btoa(String.fromCharCode(...new TextEncoder().encode(name)));
-const nameOf = (data) => new TextDecoder().decode(fromBase64(data));
 const standIns = (names) => Object.fromEntries([...names].map(([written, kept]) => [written, standIn(kept)]));
 const ownNames = () => [...uploads.keys()].map((name) => [name, name]);
 

@@ -1,7 +1,7 @@
 // The pictures that the user brought or drew. They stay in the page, under names that query text can use.
 
 import { h } from "../lib/dom.js";
-import { canvasToBlob, toBase64 } from "../lib/files.js";
+import { canvasToBlob, fromBase64, toBase64 } from "../lib/files.js";
 import { numbered } from "../lib/words.js";
 import { call } from "../server/api.js";
 import { rgbCanvas } from "../server/arrays.js";
@@ -35,11 +35,16 @@ async function convertedByServer(blob) {
   return canvasToBlob(rgbCanvas(picture));
 }
 
+/** The name of an upload, from the bytes that stand in for it in a parsed text. */
+export const nameOf = (data) => new TextDecoder().decode(fromBase64(data));
+
 /** The message with each upload's bytes in place of its name. */
-export function withBytes(message) {
-  return replaceAll(message, "file", async ({ file, box, ...rest }) => {
+export async function withBytes(message) {
+  const masked = await replaceAll(message, "mask", (it) => ({ ...it, mask: uploads.get(nameOf(it.mask))?.data }));
+  return replaceAll(masked, "file", async ({ file, box, ...rest }) => {
     const upload = uploads.get(file);
-    if (upload.data.length <= SENT_WHOLE || !isInside(box, upload)) return { ...rest, box, data: upload.data };
+    const isOutlined = rest.mask || rest.polygon?.length;
+    if (upload.data.length <= SENT_WHOLE || isOutlined || !isInside(box, upload)) return { ...rest, box, data: upload.data };
     const key = JSON.stringify(box);
     if (!upload.cuts.has(key)) upload.cuts.set(key, cut(upload, box));
     return { ...rest, ...(await upload.cuts.get(key)) };
