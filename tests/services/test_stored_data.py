@@ -1,5 +1,6 @@
 """Formats, damage, storage faults and clean-up, with the jobs run by hand."""
 
+from contextlib import suppress
 from pathlib import Path, PurePath
 
 import pytest
@@ -154,6 +155,20 @@ def test_a_rebuild_waits_until_an_import_has_restored_lost_working_copies(bench,
     bench.rebuild()
     bench.settle()
     assert (bench.search(1), bench.images()["a.jpg"].labels[0].name, bench.verify().damage) == (["a.jpg"], "mine", [])
+
+
+def test_after_all_files_were_lost_adding_again_and_rebuilding_repairs_it(filled):
+    for path in filled.files("copies") + filled.files("model") + filled.files("segment"):
+        path.unlink()
+        filled.storage.store.evict(path.name)
+    load_model.cache_clear()
+    filled.add(THREE)
+    filled.rebuild()
+    for _ in range(10):
+        for due in filled.due():
+            with suppress(DataLossError):  # indexing for the lost model
+                filled.run(due)
+    assert ([filled.search(number)[0] for number in THREE.values()], filled.verify().damage) == (list(THREE), [])
 
 
 def test_removed_images_keep_their_annotations_in_a_backup_and_a_move(filled, make_bench, tmp_path):

@@ -8,7 +8,7 @@ from itertools import accumulate
 from sqlalchemy import Connection, bindparam, exists, func, select
 
 from coloseek_services.catalog.dialects import among
-from coloseek_services.catalog.tables import Content, State, blobs, images
+from coloseek_services.catalog.tables import PENDING, Content, State, blobs, images
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,11 +127,17 @@ def page_of_ids(
 
 
 def without_copies(db: Connection, collection_id: int, lost_files: Collection[str]) -> list[str]:
-    """The ids of the live writes whose working copies lie in these files, or were found damaged."""
+    """The ids of the live writes whose working copies lie in these files, or were found damaged.
+
+    Those that are about to be replaced are left out.
+    """
+    newer = images.alias()
+    same_id = newer.c.collection_id == collection_id, newer.c.image_id == images.c.image_id
+    is_replaced = exists().where(*same_id, newer.c.state.in_(PENDING))
     query = select(images.c.image_id).join_from(images, blobs).order_by(images.c.image_id)
     is_lost = images.c.damaged | among(blobs.c.file, "files")
     query = query.where(_OWNED, images.c.state == State.LIVE, blobs.c.content == Content.WORKING_COPY, is_lost)
-    return list(db.scalars(query, {"collection_id": collection_id, "files": lost_files}))
+    return list(db.scalars(query.where(~is_replaced), {"collection_id": collection_id, "files": lost_files}))
 
 
 def owners(db: Connection, file: str) -> dict[int, str]:

@@ -18,7 +18,7 @@ from coloseek_services.cli.importing.pairs import Page, Pair
 Miniature = NDArray[np.float32]
 _SIDE, _DECODED_SIDE = 48, 256
 _SAME = 12  # the most, of 255, by which saving or resizing changes a pixel of a miniature
-_RELATED = 0.9  # the correlation that is enough for a file that has kept its name
+_RELATED = 0.99  # the correlation that is enough under the same name; different pages of text come close to it
 _MOST_FILES = 500  # beyond so many, only those that have kept their names are compared
 
 
