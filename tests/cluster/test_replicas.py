@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from benchmarks.endurance.pictures import shapes
-from coloseek import has_color, like, palette, similar
+from coloseek import has_color, has_label, like, palette, similar
 from coloseek.errors import InvalidInputError, UnavailableError
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1.feedback_pb2 import Choice, Feedback, Judgement, MapImagesRequest, OverviewRequest
@@ -94,6 +94,8 @@ def test_every_kind_of_query_and_feedback_is_answered_as_by_one_replica(sharded,
         calls.SearchRequest(query=Query(similar=Similar(examples=[Example(image_id=key) for key in "234"]))),
         request(similar(shapes(1)), feedback=Feedback(judgements=judged)),
         request(2, feedback=Feedback(judgements=judged)),
+        request(palette("gray", "green") & ~has_label("absent"), feedback=Feedback(judgements=judged)),
+        request(has_color("red", min_share=0.05), feedback=Feedback(judgements=judged)),
         request(similar(shapes(1)), 4, feedback=Feedback(choices=[Choice(shown=["2", "3", "4"], closest="3")])),
     ]
     called = replicas.two_groups(2)[0]
@@ -101,6 +103,7 @@ def test_every_kind_of_query_and_feedback_is_answered_as_by_one_replica(sharded,
         expected, found = sharded.searcher.search(one, NEVER), called.searcher.search(one, NEVER)
         assert [hit.image_id for hit in found.hits] == [hit.image_id for hit in expected.hits] != []
         assert [hit.score for hit in found.hits] == pytest.approx([hit.score for hit in expected.hits], abs=1e-5)
+        assert (found.notes, found.unknown_labels) == (expected.notes, expected.unknown_labels)
     for view, asked in ((overview, OverviewRequest(groups=4)), (map_images, MapImagesRequest(count=8))):
         assert view(called.searcher.corpus(""), asked) == view(sharded.searcher.corpus(""), asked)
 

@@ -118,3 +118,8 @@ def test_labels_are_given_spread_and_searched(visit, scratch):
     cats = {it.id for it in scratch.list_images() if any(label.name == "animal/cat" for label in it.labels)}
     assert {"cat-0.jpg"} < cats <= ids("cat")
     bench.expect_found(cats)
+
+
+def test_an_unknown_label_is_noted(visit):
+    bench = visit('has_color("red") AND NOT has_label("no such thing")')
+    expect(bench.page.get_by_role("note")).to_have_text("No image has the label 'no such thing'.")

@@ -1,10 +1,12 @@
-"""`POST /v1/text/parse` and `/v1/text/format`: query text to a Query, and back.
+"""`POST /v1/text/parse` and `/v1/text/format`: query text to a Query, and back. Also `/leaves.js`.
 
 The files that a text names come with the request. The server opens none.
 """
 
 import base64
+import json
 from collections.abc import Callable
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
@@ -12,6 +14,7 @@ from aiohttp import web
 
 from coloseek.errors import InvalidInputError
 from coloseek.query.phrasing import phrase
+from coloseek.query.registry import LEAVES
 from coloseek.query.text import parse
 from coloseek.query.tree import Query
 from coloseek.v1 import query_pb2
@@ -29,7 +32,15 @@ def routes() -> list[web.RouteDef]:
     return [
         web.post(API_PREFIX + "text/parse", partial(_answer, _parse)),
         web.post(API_PREFIX + "text/format", partial(_answer, _format)),
+        web.get("/leaves.js", _leaves),
     ]
+
+
+async def _leaves(_: web.Request) -> web.Response:
+    """The workbench's module of traits, by each leaf's name in JSON."""
+    fields = query_pb2.Query.DESCRIPTOR.fields_by_name
+    traits = {fields[leaf.kind].json_name: asdict(leaf.traits) for leaf in LEAVES}
+    return web.Response(text=f"export const LEAVES = {json.dumps(traits)};", content_type="text/javascript")
 
 
 async def _answer(convert: Callable[[Json], Json], request: web.Request) -> web.Response:

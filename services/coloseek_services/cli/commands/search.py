@@ -3,6 +3,7 @@
 import sys
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -40,6 +41,11 @@ if TYPE_CHECKING:
     from coloseek.client.blocking import Client
 
 
+JudgeOption = Annotated[
+    list[str] | None, typer.Option(metavar="ID=LEVEL", help="Feedback, from -2 (wrong) to 2 (right); repeatable.")
+]
+
+
 @with_target
 def search(
     target: Target,
@@ -62,9 +68,7 @@ def search(
     where: WhereOption = None,
     only: Annotated[list[str] | None, typer.Option(metavar="ID", help="Search just this image; repeatable.")] = None,
     exclude: Annotated[list[str] | None, typer.Option(metavar="ID", help="Leave an image out; repeatable.")] = None,
-    judge: Annotated[
-        list[str] | None, typer.Option(metavar="ID=LEVEL", help="Feedback, from -2 (wrong) to 2 (right); repeatable.")
-    ] = None,
+    judge: JudgeOption = None,
     goal: Annotated[Goal | None, typer.Option(help="How to learn from the feedback.")] = None,
     allow_partial: Annotated[bool, typer.Option("--allow-partial", help="Answer even if a shard does not.")] = False,
     allow_stale: Annotated[bool, typer.Option("--allow-stale", help="Answer even without the catalog.")] = False,
@@ -118,15 +122,17 @@ def overview(
     ] = None,
     query: Annotated[str | None, typer.Option(metavar="TEXT", help="Only the images that answer this.")] = None,
     where: WhereOption = None,
+    judge: JudgeOption = None,
 ) -> None:
     """Divide a collection into groups of similar images."""
     wanted, passing = None if query is None else read_query(query), read_where(where)
     with target.connect() as client:
-        seen = client.overview(groups, query=wanted, where=passing)
+        divide = partial(client.overview, groups, query=wanted, where=passing, judgements=read_judgements(judge or []))
+        seen = divide()
         for number in zoom or ():
             if number > len(seen.groups):
                 raise InvalidInputError(f"there is no group {number} among {plural(len(seen.groups), 'group')}")
-            seen = client.overview(groups, query=wanted, where=passing, zoom=seen.groups[number - 1].zoom)
+            seen = divide(zoom=seen.groups[number - 1].zoom)
     if target.json:
         listed = [{"image_id": it.image_id, "size": it.size, "sample_ids": it.sample_ids} for it in seen.groups]
         say_json({"images": seen.images, "exact": seen.exact, "groups": listed})

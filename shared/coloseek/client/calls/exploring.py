@@ -25,12 +25,13 @@ from coloseek.v1 import feedback_pb2 as messages
 from coloseek.v1.query_pb2 import Ids
 from coloseek.wire.conditions import where_to_wire
 from coloseek.wire.feedback import choice_to_wire, feedback_to_wire, listed
+from coloseek.wire.records import from_wire
 from coloseek.wire.searches import query_to_wire
 from coloseek.wire.values import ids_to_wire, text_to_wire
 
 
 class ExploringCalls(Calls):
-    """`query`, `where`, `only`, `exclude` and `zoom` narrow the active set; a query keeps what scores 0.5 or more."""
+    """`query`, `where`, `only`, `exclude` and `zoom` narrow the active set; see docs/feedback.md."""
 
     def overview(
         self,
@@ -38,6 +39,8 @@ class ExploringCalls(Calls):
         *,
         zoom: Sequence[Choice] = (),
         query: Query | str | None = None,
+        judgements: Judgements | None = None,
+        pairs: Iterable[Pair] = (),
         where: Where | None = None,
         only: Iterable[str] | None = None,
         exclude: Iterable[str] = (),
@@ -45,12 +48,11 @@ class ExploringCalls(Calls):
         """The active set in groups of similar images. Pass a group's `zoom` to divide that group."""
         zoom = _steps(zoom)
         active = _active(zoom, query, where, only, exclude)
+        active.MergeFrom(messages.ActiveSet(feedback=feedback_to_wire(judgements=judgements, pairs=pairs)))
         request = messages.OverviewRequest(collection=self.collection, active=active, groups=_count(groups, "groups"))
         reply = self._call(self._stub.Overview, request, self._timeout)
         shown = tuple(group.image_id for group in reply.groups)
-        found = [
-            Group(it.image_id, it.size, list(it.sample_ids), (*zoom, Choice(shown, it.image_id))) for it in reply.groups
-        ]
+        found = [from_wire(it, Group, zoom=(*zoom, Choice(shown, it.image_id))) for it in reply.groups]
         return Overview(found, reply.images, reply.exact)
 
     def map_images(
@@ -75,7 +77,7 @@ class ExploringCalls(Calls):
             feedback=feedback_to_wire(judgements=judgements, pairs=pairs),
         )
         reply = self._call(self._stub.MapImages, request, self._timeout)
-        points = [MapPoint(it.image_id, it.x, it.y, dict(sorted(it.labels.items()))) for it in reply.points]
+        points = [from_wire(it, MapPoint) for it in reply.points]
         links = [MapLink(points[it.first].image_id, points[it.second].image_id, it.similarity) for it in reply.links]
         return ImageMap(points, links, dict(sorted(reply.weights.items())))
 
@@ -108,13 +110,13 @@ class ExploringCalls(Calls):
         else:
             asking = messages.SuggestLabelsRequest(collection=self.collection, spreading=spreading)
             found = self._call(self._stub.SuggestLabels, asking, self._timeout).suggestions
-        return [Suggestion(it.image_id, it.label, it.probability) for it in found]
+        return [from_wire(it, Suggestion) for it in found]
 
     def dictionary(self, examples: int = 4) -> list[DictionaryEntry]:
         """Each given label with its typical images, which make a good start for `similar`."""
         request = messages.GetDictionaryRequest(collection=self.collection, examples=_count(examples, "examples"))
         reply = self._call(self._stub.GetDictionary, request, self._timeout)
-        return [DictionaryEntry(it.label, it.images, list(it.typical_ids)) for it in reply.entries]
+        return [from_wire(it, DictionaryEntry) for it in reply.entries]
 
 
 def _count(number: int, name: str, least: int = 1) -> int:

@@ -1,11 +1,10 @@
 // The cards of leaves and groups, with the operators that apply to any of them.
 
-import { button, iconButton, select } from "../lib/controls.js";
+import { button, field, iconButton, select } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import { sentence } from "../lib/words.js";
-import { TITLES } from "../search/describing.js";
 import { change } from "../search/state.js";
-import { RELATIONS, canRelate, group, hasPlace, isRedundant, isRelation, isUnit } from "../search/tree.js";
+import { RELATIONS, canRelate, group, hasPlace, isRedundant, isRelation, isUnit, traitsOf } from "../search/tree.js";
 import { colorEditor } from "./color.js";
 import { likeEditor, similarEditor } from "./examples.js";
 import { labelEditor } from "./label.js";
@@ -34,9 +33,23 @@ const AXES = new Map([
 export const nodeCard = (node, context) => (node.children ? groupCard : leafCard)(node, context);
 
 function leafCard(node, context) {
-  const heading = h("header", letter(node, context), h("h3.grow", TITLES[node.kind]), operators(node, context));
-  const attributes = { "data-key": node.key, "aria-label": TITLES[node.kind], class: node.negated && "negated" };
-  return h("section.card", attributes, heading, EDITORS[node.kind](node, context), modifiers(node));
+  const { title } = traitsOf(node);
+  const heading = h("header", letter(node, context), h("h3.grow", title), operators(node, context));
+  const attributes = { "data-key": node.key, "aria-label": title, class: node.negated && "negated" };
+  return h("section.card", attributes, heading, (EDITORS[node.kind] ?? plainEditor)(node, context), modifiers(node));
+}
+
+/** For a kind that has no editor of its own: a field for each number and text in its message. */
+function plainEditor({ body }) {
+  const entry = ([name, value]) => {
+    const isNumber = typeof value === "number";
+    const onchange = ({ target }) => change(() => (body[name] = isNumber ? Number(target.value) : target.value));
+    const input = field(sentence(name), { type: isNumber ? "number" : "text", step: "any", value, onchange });
+    return h("label.setting", h("span.caption", sentence(name)), input);
+  };
+  return Object.entries(body)
+    .filter(([, value]) => ["number", "string"].includes(typeof value))
+    .map(entry);
 }
 
 function groupCard(node, context) {
@@ -95,7 +108,7 @@ function operators(node, { parent, inUnit }) {
     button(words, () => change(edit), { look: "operator", title, "aria-pressed": isOn });
   const isMirrored = node.mirror !== undefined;
   const replaceBy = (...nodes) => change(() => parent.children.splice(parent.children.indexOf(node), 1, ...nodes));
-  const canMirror = isMirrored || !["hasColor", "palette", "hasLabel"].includes(node.kind) || node.part;
+  const canMirror = isMirrored || node.children || traitsOf(node).mirrors || node.part;
   return h(
     "div.row.tight.unbroken",
     !inUnit && toggle("NOT", "Pictures without this", Boolean(node.negated), () => (node.negated = !node.negated)),

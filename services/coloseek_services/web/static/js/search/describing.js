@@ -1,20 +1,9 @@
 // The parts of a query in plain words.
 
 import { share } from "../lib/words.js";
-import { RELATIONS } from "./tree.js";
+import { RELATIONS, traitsOf } from "./tree.js";
 
-export const TITLES = {
-  like: "Thing",
-  pattern: "Pattern",
-  similar: "Look",
-  hasColor: "Color",
-  palette: "Palette",
-  sketch: "Sketch",
-  hasLabel: "Label",
-};
-
-export const isAboutColor = (node) =>
-  node.children?.some(isAboutColor) ?? ["hasColor", "palette", "sketch"].includes(node.kind);
+export const isAboutColor = (node) => node.children?.some(isAboutColor) ?? traitsOf(node).about_color;
 
 export function describe(node) {
   const what = node.children ? node.children.map(describe).join(` ${RELATIONS[node.mode]} `) : describeLeaf(node);
@@ -43,6 +32,6 @@ function describeLeaf({ kind, body }) {
     case "hasLabel":
       return `the label ${body.name}`;
     default:
-      return "the sketch";
+      return `the ${traitsOf({ kind }).title.toLowerCase()}`;
   }
 }

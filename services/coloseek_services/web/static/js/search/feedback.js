@@ -1,7 +1,7 @@
 // What the user says about the results.
 
 import { change, search, view } from "./state.js";
-import { leavesOf } from "./tree.js";
+import { leavesOf, traitsOf } from "./tree.js";
 
 export const LEVELS = [
   { level: -2, symbol: "close", words: "Quite wrong" },
@@ -63,6 +63,6 @@ function isObjectSearch() {
   if (feedback.goal || feedback.pairs.length) return feedback.goal === "GOAL_OBJECT";
   const wanted = leavesOf(root)
     .filter((it) => !it.negated)
-    .map((it) => it.node.kind);
-  return !wanted.includes("similar") && (wanted.includes("like") || wanted.includes("pattern"));
+    .map((it) => traitsOf(it.node).role);
+  return wanted.includes("thing") && !wanted.includes("look");
 }

@@ -4,6 +4,7 @@
 // NOT, MIRROR and `within` are no nodes but properties of one: `negated`, `mirror` (an angle) and `part`.
 // An upload is {file: its name} where the message has {data}.
 
+import { LEAVES } from "../../../leaves.js";
 import { hueOf } from "../lib/dom.js";
 
 export const RELATIONS = {
@@ -15,8 +16,8 @@ export const RELATIONS = {
   RELATION_NEAR: "near",
 };
 
-/** The kinds that only rank: they find no place in a picture, and their score of 0.5 is no verdict. */
-export const ONLY_RANKS = new Set(["similar", "palette", "sketch"]);
+/** What the server declares of a leaf's kind; `Traits` in coloseek/query/tree.py lists it. A group has none. */
+export const traitsOf = (node) => LEAVES[node.kind] ?? {};
 
 let lastKey = 0;
 export const leaf = (kind, body) => ({ key: ++lastKey, kind, body });
@@ -25,7 +26,7 @@ export const group = (mode = "allOf", children = []) => ({ key: ++lastKey, mode,
 export const isRelation = (node) => node.mode in RELATIONS;
 /** Whether the server scores it as one leaf. */
 export const isUnit = (node) => !node.children || isRelation(node) || Boolean(node.part);
-export const hasPlace = (node) => isUnit(node) && !ONLY_RANKS.has(node.kind);
+export const hasPlace = (node) => (node.children ? isUnit(node) : traitsOf(node).has_place);
 const isPlain = (node) => !node.negated && node.mirror === undefined;
 const isBare = (node) => isPlain(node) && !node.part;
 /** A group that says nothing but what its one child does. */

@@ -5,7 +5,7 @@ import { fill, h } from "../lib/dom.js";
 import { score, sentence } from "../lib/words.js";
 import { describe, isAboutColor } from "../search/describing.js";
 import { currentQuery, search } from "../search/state.js";
-import { ONLY_RANKS } from "../search/tree.js";
+import { traitsOf } from "../search/tree.js";
 import { withBytes } from "../search/uploads.js";
 import { call } from "../server/api.js";
 import { veilCanvas } from "../server/arrays.js";
@@ -66,7 +66,7 @@ export function whyFound({ image, hit }, leaves, { boxes, veil, lifetime }) {
 }
 
 function verdict(node, match, negated) {
-  if (ONLY_RANKS.has(node.kind)) return isFound(match) ? "close" : "distant";
+  if (traitsOf(node).ranks) return isFound(match) ? "close" : "distant";
   if (!isFound(match)) return negated ? "absent, as wanted" : "not found";
   return (match.mirrored ? "found mirrored" : "found") + (negated ? ", and unwanted" : "");
 }

@@ -4,7 +4,7 @@ import { button, checkbox } from "../lib/controls.js";
 import { h, hueOf } from "../lib/dom.js";
 import { count } from "../lib/words.js";
 import { currentFeedback } from "../search/feedback.js";
-import { ONLY_RANKS, leavesOf } from "../search/tree.js";
+import { leavesOf, traitsOf } from "../search/tree.js";
 import { currentQuery, search, undo } from "../search/state.js";
 import { call } from "../server/api.js";
 import { getImages } from "../server/images.js";
@@ -29,7 +29,7 @@ async function draw(abort, settings) {
   const { zoom, ...active } = await activeSet(abort);
   const feedback = currentFeedback();
   const onlyRanks =
-    currentQuery() && !zoom.length && leavesOf(search.value.root).every((it) => ONLY_RANKS.has(it.node.kind));
+    currentQuery() && !zoom.length && leavesOf(search.value.root).every((it) => traitsOf(it.node).ranks);
   const hits = onlyRanks && (await call("Search", { ...active, feedback, top }, abort)).hits;
   const mapped = hits ? { only: { ids: hits.map((it) => it.imageId) } } : { ...active, zoom };
   const { points, links, weights } = await call("MapImages", { active: mapped, count: top, feedback }, abort);

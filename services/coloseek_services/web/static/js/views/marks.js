@@ -3,7 +3,7 @@
 import { iconButton } from "../lib/controls.js";
 import { h, svg } from "../lib/dom.js";
 import { LEVELS, judge, levelOf } from "../search/feedback.js";
-import { ONLY_RANKS } from "../search/tree.js";
+import { hasPlace, traitsOf } from "../search/tree.js";
 import { wholeBox } from "../viewer/geometry.js";
 
 const FOUND = 0.5;
@@ -16,7 +16,7 @@ const isPart = (box, image) =>
 /** The wanted `like` or `pattern` that scores best in a hit, as {kind, box}. */
 export function thingIn({ image, hit }, leaves) {
   const things = leaves.filter(
-    ({ node, negated, at }) => !negated && ["like", "pattern"].includes(node.kind) && hit?.leaves[at]?.box?.width,
+    ({ node, negated, at }) => !negated && traitsOf(node).role === "thing" && hit?.leaves[at]?.box?.width,
   );
   const [best] = things.sort((a, b) => hit.leaves[b.at].score - hit.leaves[a.at].score);
   return best && { kind: best.node.kind, box: wholeBox(hit.leaves[best.at].box, image) };
@@ -24,8 +24,8 @@ export function thingIn({ image, hit }, leaves) {
 
 /** The box of each wanted leaf that is found, or else of the best one, dashed. Things go before colors. */
 export function hitBoxes({ image, hit }, leaves) {
-  const placed = leaves.filter((it) => !it.negated && !ONLY_RANKS.has(it.node.kind));
-  const things = placed.filter((it) => it.node.kind !== "hasColor");
+  const placed = leaves.filter((it) => !it.negated && hasPlace(it.node));
+  const things = placed.filter((it) => !traitsOf(it.node).about_color);
   const matches = (things.length ? things : placed).map(({ at, hue }) => ({ ...hit.leaves[at], hue }));
   const drawn = matches.some(isFound) ? matches.filter(isFound) : matches.sort((a, b) => b.score - a.score).slice(0, 1);
   const outline = (match) => {

@@ -5,7 +5,7 @@ import { fill, h } from "../lib/dom.js";
 import { count, number } from "../lib/words.js";
 import { reload, results } from "../search/results.js";
 import { canUndo, search, undo } from "../search/state.js";
-import { ONLY_RANKS } from "../search/tree.js";
+import { traitsOf } from "../search/tree.js";
 import { feedbackBar, learnedNote } from "./dialogue.js";
 import { virtualGrid } from "./grid.js";
 import { isFound } from "./marks.js";
@@ -32,6 +32,10 @@ export function picturesView(lifetime) {
     if (!inPlace) scrollTo({ top: Math.min(scrollY, element.offsetTop - innerHeight / 3) });
     fill(
       above,
+      h(
+        "div.notices.notes",
+        now.reply?.notes?.map((it) => h("p.notice.warning", { role: "note" }, it)),
+      ),
       ranked &&
         items.length > 0 && [
           isChoosing ? targetScreen(now) : summary(now, firstUnsure),
@@ -53,7 +57,7 @@ export function picturesView(lifetime) {
 }
 
 const hasVerdicts = ({ ranked, isTarget, leaves }) =>
-  ranked && !isTarget && leaves.some((it) => !ONLY_RANKS.has(it.node.kind));
+  ranked && !isTarget && leaves.some((it) => !traitsOf(it.node).ranks);
 
 function summary(now, firstUnsure) {
   let words = now.target ? "Found" : "Closest first";

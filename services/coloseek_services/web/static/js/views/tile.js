@@ -5,7 +5,7 @@ import { h } from "../lib/dom.js";
 import { score } from "../lib/words.js";
 import { judge } from "../search/feedback.js";
 import { searchFor } from "../search/state.js";
-import { ONLY_RANKS, leaf } from "../search/tree.js";
+import { leaf, traitsOf } from "../search/tree.js";
 import { THUMBNAIL, picture } from "../server/images.js";
 import { viewResult } from "../viewer/viewer.js";
 import { hitBoxes, isFound, judgeButtons, thingIn } from "./marks.js";
@@ -37,7 +37,7 @@ export function tile(item, leaves) {
 /** With several leaves, each one's letter says whether it is as wanted. */
 function scores(hit, leaves) {
   const letter = ({ node, at, letter, hue, negated }) => {
-    const isAsWanted = ONLY_RANKS.has(node.kind) || isFound(hit.leaves[at] ?? {}) !== negated;
+    const isAsWanted = traitsOf(node).ranks || isFound(hit.leaves[at] ?? {}) !== negated;
     return h("span.letter", { class: !isAsWanted && "missed", style: { "--hue": hue } }, letter);
   };
   return h(
