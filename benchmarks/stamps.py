@@ -44,7 +44,7 @@ def make_scans(count: int, seed: int = 0) -> list[Scan]:
     chance = random.Random(seed)
     scans = []
     for number in range(count):
-        page, design, box = _text_page(chance), None, None
+        page, design, box = text_page(chance), None, None
         if number % 4 < len(_DESIGNS):
             design = number % 4
             x, y = (chance.randrange(_MARGIN, side - _MARGIN - _STAMP) for side in _PAGE)
@@ -73,7 +73,7 @@ def measure(client: Client, scans: list[Scan], examples: Iterable[Scan]) -> Outc
     return Outcome(fmean(quality.map for quality in qualities), boxed, fmean(recalls), false_alarms)
 
 
-def _text_page(chance: random.Random) -> Image.Image:
+def text_page(chance: random.Random) -> Image.Image:
     page = Image.new("RGB", _PAGE, "#fbfaf5")
     pen, font = ImageDraw.Draw(page), ImageFont.load_default(44)
     for y in range(_MARGIN, _PAGE[1] - _MARGIN, 70):

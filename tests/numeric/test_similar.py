@@ -148,3 +148,11 @@ def test_a_graph_shortlists_the_best_allowed_rows(large, share):
         assert listed.sum() < 1000
         kept.append(listed[scores >= np.sort(scores)[-10]].mean())
     assert np.mean(kept) > 0.95
+
+
+def test_look_alikes_in_the_sample_hardly_move_what_is_sure(scenes):
+    rng = np.random.default_rng(0)
+    pages = [np.repeat(255 * (rng.random((120, 90, 1)) > 0.1).astype(np.uint8), 3, axis=2) for _ in range(20)]
+    summaries = [summarize(reduced(pixels)) for pixels in scenes[:80] + pages]
+    alone, mixed = FeatureModel.fit(summaries[:80]), FeatureModel.fit(summaries)
+    assert mixed.views["appearance"].sure == pytest.approx(alone.views["appearance"].sure, rel=0.15)

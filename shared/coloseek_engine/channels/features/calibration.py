@@ -7,7 +7,8 @@ import numpy as np
 
 from coloseek_engine.arrays import Floats
 
-_QUERIES = 48
+# An image is in a crowd if its nearest twentieth of the sample is far nearer than that of a loner, at the third quartile.
+_NEAREST, _LONER, _CROWDED = 0.05, 0.75, 0.5
 _SURE_SHARE = 0.02  # of all pairs of images score 0.5 or more
 _SURE_RANGE = (0.2, 0.8)  # of the median distance, whatever copies or gaps the sample has
 _USUAL_SCORE = 0.1
@@ -19,9 +20,14 @@ class Calibration(NamedTuple):
 
     @classmethod
     def fit(cls, distances_from: Callable[[int], Floats], count: int) -> "Calibration":
-        """From the distances between each of a sample's `count` images and all of them."""
-        queries = np.linspace(0, count - 1, min(count, _QUERIES)).astype(int).tolist()
-        distances = np.concatenate([np.delete(distances_from(query), query) for query in queries])
+        """From the distances between each of a sample's `count` images and all of them.
+
+        Crowds of look-alikes, such as pages among photos, are left out: their pairs would be all of the nearest.
+        """
+        distances = np.array([distances_from(query) for query in range(count)])
+        reach = np.sort(distances, axis=1)[:, min(count - 1, 1 + int(_NEAREST * count))]
+        varied = reach >= _CROWDED * np.quantile(reach, _LONER)
+        distances = distances[np.outer(varied, varied) & ~np.eye(count, dtype=bool)]
         apart = distances[distances > 1e-6]
         near, usual = np.quantile(apart, [_SURE_SHARE, 0.5]) if len(apart) else (0.0, 1.0)
         share = float(np.clip(near / usual, *_SURE_RANGE))
