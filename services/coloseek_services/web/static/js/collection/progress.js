@@ -17,11 +17,12 @@ export function progressStrip() {
   let drawn = "";
   const draw = () => {
     const { pending = 0, extracted = 0, failed = 0, rebuilding, problems = [] } = status.value ?? {};
+    const upgrade = status.value?.upgrading && `${status.value.rebuilt} of ${status.value.images}`;
     const left = unsent.value + pending;
     most = left && Math.max(most, left);
     const failures = failed + refusals.value.length;
     const trouble = status.value && outage.value ? [`${sentence(outage.value.message)}. Trying again…`] : problems;
-    const state = JSON.stringify([unsent.value, pending, extracted, failures, rebuilding, trouble]);
+    const state = JSON.stringify([unsent.value, pending, extracted, failures, rebuilding, upgrade, trouble]);
     if (state === drawn) return;
     drawn = state;
     const words = unsent.value
@@ -31,7 +32,8 @@ export function progressStrip() {
     fill(
       strip,
       left > 0 && h("p.notice", words, h("progress", { max: most, value: done || undefined })),
-      !left && rebuilding && h("p.notice", "Learning from the collection. Searches go on meanwhile."),
+      upgrade && h("p.notice", `Upgrading the index: ${upgrade} images. Searches wait for that.`),
+      !left && !upgrade && rebuilding && h("p.notice", "Learning from the collection. Searches go on meanwhile."),
       failures > 0 &&
         h(
           "p.notice.warning",
