@@ -1,6 +1,9 @@
+import io
 import os
 import re
 from pathlib import Path
+
+from PIL import Image
 
 from tests.imaging.gallery import jpeg
 
@@ -68,3 +71,15 @@ def test_the_demo_finds_the_tank_in_the_second_camera(plain_cli, tmp_path):
 def test_the_version_is_the_changelogs_newest(plain_cli):
     newest = re.search(r"^## (\S+)", (Path(__file__).parents[2] / "CHANGELOG.md").read_text(), re.MULTILINE)
     assert plain_cli("--version").out.strip() == newest[1]
+
+
+def test_a_changed_detail_has_large_files_read_again_with_their_labels(cli, make_folder):
+    name, large = os.environ["COLOSEEK_COLLECTION"], io.BytesIO()
+    Image.open(io.BytesIO(jpeg(0))).resize((900, 600)).save(large, "JPEG")
+    folder = make_folder({"large.jpg": large.getvalue(), "small.jpg": 1})
+    assert cli.index(folder, "--detail", 1) == {"added": 2}
+    cli.json("labels", "add", "cup", "large.jpg")
+    assert cli.index(folder, "--detail", 2) == {"changed": 1, "skipped": 1}
+    assert cli.index(folder) == {"skipped": 2}
+    assert [(it["name"], it["images"]) for it in cli.json("labels", "list")] == [("cup", 1)]
+    assert cli.json("collection", "set", name, "--detail", "auto")[0]["detail"] is None

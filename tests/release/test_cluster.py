@@ -60,7 +60,7 @@ def test_a_cluster_upgrades_while_it_takes_writes(tmp_path, places, caplog):
         caplog.clear()
         waiting = pool.submit(client.search, like(jpeg(0)), min_score=0.5)
         eventually(lambda: "is being upgraded: 0 of 2" in caplog.text)
-        with serving(tmp_path / "workers", "--only", "extraction,training,indexing", **places):
+        with serving(tmp_path / "workers", "--no-web", **places):
             assert [hit.image_id for hit in waiting.result().hits] == ["trip/0.jpg"]
             status = client.wait(settled=True)
         assert (status.upgrading, status.images, status.failed) == (False, 4, 0)

@@ -1,7 +1,7 @@
 """Reading what is recorded about images."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, fields
 from itertools import accumulate
 
@@ -97,6 +97,13 @@ def within(db: Connection, versions: Sequence[int], weight: int) -> list[int]:
 def count_live(db: Connection, collection_id: int) -> int:
     query = select(func.count()).where(images.c.collection_id == collection_id, images.c.state == State.LIVE)
     return db.execute(query).scalar_one()
+
+
+def live_metadata(db: Connection, collection_id: int) -> Iterable[bytes]:
+    """Of the live writes that have any metadata or labels."""
+    owned = images.c.collection_id == collection_id
+    query = select(images.c.metadata).where(owned, images.c.state == State.LIVE, images.c.metadata != b"")
+    return db.scalars(query.execution_options(yield_per=1_000))
 
 
 def request_ids(db: Connection, versions: Collection[int]) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from grpc import ServicerContext
 
+from coloseek.errors import UpgradingError
 from coloseek.v1 import feedback_pb2 as talk
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1 import query_service_pb2_grpc as stubs
@@ -124,8 +125,12 @@ class Servicer(stubs.QueryServiceServicer):
         return thumbnails.get_thumbnails(self._storage, request)
 
     def ListLabels(self, request: calls.ListLabelsRequest, call: ServicerContext) -> calls.ListLabelsResponse:
-        with self._searcher.turn(request.collection, deadline_of(call)) as corpus:
-            return calls.ListLabelsResponse(labels=[to_wire(it, LabelCount) for it in corpus.label_counts()])
+        try:
+            with self._searcher.turn(request.collection, deadline_of(call)) as corpus:
+                counts = corpus.label_counts()
+        except UpgradingError:
+            counts = reads.count_labels(self._storage, request.collection)
+        return calls.ListLabelsResponse(labels=[to_wire(it, LabelCount) for it in counts])
 
     def Wait(self, request: calls.WaitRequest, _: ServicerContext) -> calls.WaitResponse:
         seconds = request.timeout.ToNanoseconds() / 1e9 if request.HasField("timeout") else math.inf

@@ -5,16 +5,21 @@ from collections.abc import Container, Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+import numpy as np
+
 from coloseek.errors import DataLossError, InvalidInputError
 from coloseek.limits import MAX_BATCH_ITEMS, MAX_MESSAGE_BYTES, check_limit
+from coloseek.types.labels import LabelCount
 from coloseek.v1 import image_pb2
 from coloseek.v1 import query_service_pb2 as calls
+from coloseek_engine.search.labels import LabelIndex
 from coloseek_services.catalog import blobs, collections, listing, removals
 from coloseek_services.catalog.ingest import is_improvable
 from coloseek_services.catalog.listing import Write
 from coloseek_services.catalog.removals import Removal
 from coloseek_services.catalog.tables import Content, State
 from coloseek_services.query.calls import validation
+from coloseek_services.query.snapshots.generation import stored_labels
 from coloseek_services.store.storage import Storage
 from coloseek_services.store.verification import missing
 
@@ -64,6 +69,15 @@ def list_images(storage: Storage, request: calls.ListImagesRequest) -> calls.Lis
     lost = missing(storage, stored)
     page = _fitting(_to_wire(histories[image_id], collection.detail, lost) for image_id in ids[:size])
     return calls.ListImagesResponse(images=page, next_page_token=page[-1].id if len(page) < len(ids) else "")
+
+
+def count_labels(storage: Storage, name: str) -> list[LabelCount]:
+    """From the catalog, which is slower than a snapshot, but needs no index."""
+    with storage.catalog.read() as db:
+        collection_id = collections.find(db, name).id
+        labels = map(stored_labels, listing.live_metadata(db, collection_id))
+        index = LabelIndex(listing.count_live(db, collection_id), enumerate(labels))
+    return sorted(index.counts(np.ones(index.rows, bool)), key=lambda it: it.name.split("/"))
 
 
 def failure_of(write: Write) -> image_pb2.Failure:

@@ -7,7 +7,7 @@ import numpy as np
 
 from coloseek_engine.arrays import Floats
 
-# An image is in a crowd if its nearest twentieth of the sample is far nearer than that of a loner, at the third quartile.
+# An image is in a crowd if its nearest twentieth of the sample is far nearer than for a loner, at the third quartile.
 _NEAREST, _LONER, _CROWDED = 0.05, 0.75, 0.5
 _SURE_SHARE = 0.02  # of all pairs of images score 0.5 or more
 _SURE_RANGE = (0.2, 0.8)  # of the median distance, whatever copies or gaps the sample has
