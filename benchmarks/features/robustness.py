@@ -13,8 +13,7 @@ from benchmarks.tables import show
 from coloseek.types.feature_specs import DEFAULT_SPECS, MEASURE_NAMES, MEASURES_OF, VIEWS, Spec, is_stored, parse_spec
 from coloseek.types.needs import DOMAINS, Needs
 from coloseek.types.taxonomy import INVARIANCES, TAXONOMY
-from coloseek_engine.channels.features.advisor import advise
-from coloseek_engine.channels.features.measured import CONDITIONS, TABLE, Figures, measured
+from coloseek_engine.channels.features.advisor import CONDITIONS, TABLE, Figures, advise, measured
 
 Results = dict[str, dict[str, Figures]]  # by domain and feature
 _EXTRAS = 6

@@ -10,8 +10,8 @@ from PIL import Image
 from benchmarks.features import changes
 from coloseek.types.feature_specs import VIEWS, Spec
 from coloseek_engine.arrays import Floats, Pixels, group
+from coloseek_engine.channels.features.advisor import CONDITIONS
 from coloseek_engine.channels.features.columns import Column
-from coloseek_engine.channels.features.measured import CONDITIONS
 from coloseek_engine.channels.features.measures import MEASURES
 from coloseek_engine.channels.features.registry import COLUMN_AREA, FEATURE_KINDS, Colors, summarize
 from coloseek_engine.channels.features.vectors import Projection, vector_distances, view_weights

@@ -6,8 +6,7 @@ from coloseek.errors import InvalidInputError, LimitExceededError
 from coloseek.types.feature_specs import DEFAULT_SPECS, VIEWS, checked_feature, checked_specs, is_stored
 from coloseek.types.needs import DOMAINS, GOALS, Needs
 from coloseek.types.taxonomy import INVARIANCES
-from coloseek_engine.channels.features.advisor import advise
-from coloseek_engine.channels.features.measured import measured
+from coloseek_engine.channels.features.advisor import advise, measured
 
 
 def every_need():

@@ -3,13 +3,15 @@
 The paper's questions say which changes a feature must withstand, and measurements say which feature does.
 """
 
+import csv
+import functools
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from coloseek.types.feature_specs import VIEWS, is_stored, parse_spec
 from coloseek.types.needs import KINDS, Needs
-from coloseek.types.taxonomy import TAXONOMY
-from coloseek_engine.channels.features.measured import measured
+from coloseek.types.taxonomy import INVARIANCES, TAXONOMY
 
 _CLEAR_GAIN = 0.05  # less may be chance
 
@@ -35,6 +37,10 @@ _VIEW_REASONS = {
     "texture": "This is the texture part of the default vector, which light changes less than it does color.",
     "layout": "This is the layout part of the default vector.",
 }
+
+CONDITIONS = (*INVARIANCES, "occlusion", "clutter")
+TABLE = Path(__file__).with_name("measured.csv")
+Figures = dict[str, float]  # the mean reciprocal rank under each condition
 
 
 @dataclass(frozen=True)
@@ -89,3 +95,13 @@ def _reasons(needs: Needs, feature: str, merit: float) -> Iterator[str]:
 def _listed(conditions: Collection[str]) -> str:
     *others, last = (_WORDS[name] for name in conditions)
     return f"{', '.join(others)} and {last}" if others else last
+
+
+@functools.cache
+def measured(domain: str) -> dict[str, Figures]:
+    """By feature: how well it finds a picture again after each kind of change.
+
+    `python -m benchmarks.features robustness --write` measures every combination and keeps the useful ones in TABLE.
+    """
+    rows = csv.DictReader(TABLE.read_text().splitlines())
+    return {row["feature"]: {name: float(row[name]) for name in CONDITIONS} for row in rows if row["domain"] == domain}

@@ -6,15 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from coloseek.errors import InvalidInputError, PreconditionError
-from coloseek.types.feature_specs import DEFAULT_SPECS, VIEWS, checked_feature, is_stored, parse_spec
+from coloseek.types.feature_specs import DEFAULT_SPECS, VIEWS, Spec, checked_feature, is_stored, parse_spec
 from coloseek.types.needs import Needs
 from coloseek_engine.arrays import Array, Arrays, Floats
 from coloseek_engine.channels.features.advisor import advise
 from coloseek_engine.channels.features.channel import FEATURES
-from coloseek_engine.channels.features.distances import ByColumn, ByVector
+from coloseek_engine.channels.features.measures import MEASURES
 from coloseek_engine.channels.features.model import FeatureModel
 from coloseek_engine.channels.features.registry import summarize_picture
-from coloseek_engine.channels.features.table import FeatureTable
+from coloseek_engine.channels.features.table import FeatureTable, outlines
+from coloseek_engine.channels.features.vectors import vector_distances, view_weights
 from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.matcher import Candidates, ScanningMatcher, best_rows
 from coloseek_engine.segment import RowMask
@@ -26,6 +27,9 @@ _REPULSION = 2  # an image that is nearer to the negative examples is pushed bac
 _COLORLESS = 5  # an example that is less colorful has next to no hue
 _LEAST_WEIGHT = 1e-30  # beside the greatest; a smaller one would round to 0
 _TOUCHING = 1e-4  # of the distance that scores 0.5
+
+_BLOCK = 1 << 16  # numbers compared at a time, to stay in the cache
+_SPARE_SHARE, _SPARE_ROWS = 4, 100  # a graph knows only outlines, so it is asked for more rows than are wanted
 
 
 def describe(model: FeatureModel, picture: Picture) -> Arrays:
@@ -115,3 +119,37 @@ def _chosen(model: FeatureModel, needs: Needs, feature: str | None) -> tuple[str
 
 def _how_to_add(spec: str) -> str:
     return f"`coloseek features add {spec}` adds it"
+
+
+class ByVector:
+    def __init__(self, model: FeatureModel, view: str, examples: Sequence[Arrays]) -> None:
+        self.calibration = model.views[view]
+        self._queries, self._weights = np.array([row["vector"] for row in examples]), view_weights(view)
+
+    def distances(self, table: FeatureTable, rows: Array) -> Floats:
+        """(examples, rows)"""
+        return vector_distances(self._queries, table.vectors, rows, self._weights)
+
+    def shortlist(self, table: FeatureTable, positive: Array, allowed: Array, limit: int) -> Array:
+        return allowed
+
+
+class ByColumn:
+    def __init__(self, model: FeatureModel, spec: Spec, examples: Sequence[Arrays]) -> None:
+        column, codes = model.columns[spec.column], np.array([row[spec.column] for row in examples])
+        self.calibration = column.calibrations[spec.measure]
+        self._spec, self._place = spec, column.placing(spec.measure)
+        self._queries = self._place(codes)
+        self._outlines = np.multiply.outer(MEASURES[spec.measure].reaches, outlines(model, spec, codes))
+
+    def distances(self, table: FeatureTable, rows: Array) -> Floats:
+        codes, distance = table.columns[self._spec.column], MEASURES[self._spec.measure].distance
+        distances, step = np.empty((len(self._queries), len(rows)), np.float32), _BLOCK // codes.shape[1]
+        for start in range(0, len(rows), step):
+            points = self._place(codes.take(rows[start : start + step], axis=0))
+            distances[:, start : start + step] = [distance(query, points) for query in self._queries]
+        return distances
+
+    def shortlist(self, table: FeatureTable, positive: Array, allowed: Array, limit: int) -> Array:
+        sought = np.concatenate(self._outlines[:, positive])
+        return table.shortlist(self._spec, sought, allowed, _SPARE_SHARE * limit + _SPARE_ROWS)
