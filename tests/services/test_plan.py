@@ -58,10 +58,10 @@ def state(live=(), extracted=0, uploaded=0, trained_on=None, idle=0.0, awaited=F
         (state([150], extracted=50, trained_on=150, awaited=True), "train"),
         (state([50], uploaded=1, trained_on=5), "extract train"),
         (state([200], extracted=900, trained_on=200, awaited=True), "train"),
-        # A larger collection keeps its model until a quarter is new, and during an import until three quarters are.
+        # A larger collection keeps its model until an eighth is new, and during an import until three quarters are.
         (state([2000], extracted=900, trained_on=2000, awaited=True), "index"),
-        (state([2600], trained_on=2000, idle=5), ""),
-        (state([2700], trained_on=2000, idle=5), "train"),
+        (state([2250], trained_on=2000, idle=5), ""),
+        (state([2300], trained_on=2000, idle=5), "train"),
         (state([7900], uploaded=900, trained_on=2000), "extract"),
         (state([8100], uploaded=900, trained_on=2000), "extract train"),
         (state([900], trained_on=200, rebuilds=1), "train"),
@@ -86,7 +86,7 @@ def test_writes_to_another_collection_are_no_reason_to_train():
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_retraining_indexes_at_most_four_images_a_write_and_one_a_delete(seed):
+def test_retraining_indexes_at_most_eight_images_a_write_and_one_a_delete(seed):
     rng, images, writes, deletes, reindexed = random.Random(seed), 200, 200, 0, 0
     whole, training = state([images], trained_on=images), Training(200, 200, writes, 0, images)
     chances = [rng.random() for _ in range(3)]
@@ -103,8 +103,8 @@ def test_retraining_indexes_at_most_four_images_a_write_and_one_a_delete(seed):
         )
         if is_training_due(now):
             training, reindexed = Training(min(images, 200), 200, writes, 0, images), reindexed + images
-        assert writes - training.seen_writes < max(32, images / 4)
-    assert 0 < reindexed <= 4 * writes + deletes
+        assert writes - training.seen_writes < max(32, images / 8)
+    assert 0 < reindexed <= 8 * writes + deletes
 
 
 def test_merges_go_by_the_bytes_of_large_pictures():

@@ -19,8 +19,8 @@ GATHER_SECONDS = 0.25  # for which a trickle of writes is gathered into one segm
 PATIENCE_SECONDS = 15.0  # for which an extracted image waits for the rest of an import
 
 # A model is replaced once this share of the images is new to it: at rest, or else while writes go on. Each retraining
-# is thus paid for by the writes since the last, and all of them together index at most 4 images a write and 1 a delete.
-_NEW_AT_REST, _NEW_IN_FLUX = 1 / 4, 3 / 4
+# is thus paid for by the writes since the last, and all of them together index at most 8 images a write and 1 a delete.
+_NEW_AT_REST, _NEW_IN_FLUX = 1 / 8, 3 / 4
 _LEAST_NEW = 32  # fewer are not worth the training itself
 
 SMALL_MERGES, LARGE_MERGES = 0, 1  # two jobs a shard, so that fresh segments do not pile up behind a long merge
