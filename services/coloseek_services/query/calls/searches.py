@@ -195,6 +195,8 @@ def _encoded(generation: Generation, request: Request, answer: Answer, learned: 
         notes=[*mistakes.notes, *answer.notes],
         learned=to_wire(learned, feedback_pb2.Learned) if learned else None,
     )
+    if learned:
+        reply.learned.statistics.SetInParent()  # also if all its counts are 0
     for hit in answer.hits:
         hit_to_wire(hit, reply.hits.add())
     return reply
