@@ -2,6 +2,7 @@
 
 import uuid
 
+import botocore.session
 import pytest
 
 from deploy.servers import S3
@@ -41,3 +42,11 @@ def test_wrong_credentials_get_one_line_without_them(cli, bucket, monkeypatch):
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong-secret")
     refusal = cli.refusal("index", f"s3://{BUCKET}/photos")
     assert "signature" in refusal and "wrong-secret" not in refusal
+
+
+def test_a_key_that_is_no_path_is_imported_with_the_others(cli, bucket):
+    top, client = uuid.uuid4().hex, botocore.session.get_session().create_client("s3")
+    for number, key in enumerate(["a.jpg", "tab\t.jpg", "two//slashes.jpg"]):
+        client.put_object(Bucket=BUCKET, Key=f"{top}/{key}", Body=jpeg(number))
+    assert cli.index(f"s3://{BUCKET}/{top}") == {"added": 3}
+    assert "tab\t.jpg" in cli.ids()

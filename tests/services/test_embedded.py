@@ -121,3 +121,26 @@ def test_a_server_that_cannot_start_says_why(tmp_path, monkeypatch):
     monkeypatch.setenv("COLOSEEK_WORKERS", "many")
     with pytest.raises(errors.PreconditionError, match="COLOSEEK_WORKERS"):
         Client.local(tmp_path)
+
+
+def test_a_server_that_a_truncated_file_kills_comes_back_and_names_the_damage(tmp_path):
+    with Client.local(tmp_path) as client:
+        client.add({"a": shapes(1)}, wait=True)
+        client.wait(settled=True)
+        assert found(client, 1) == "a"
+        [segment] = tmp_path.glob("files/*/*.segment")
+        os.truncate(segment, 0)
+        with pytest.raises(errors.DataLossError, match=f"{segment.name}.*rebuild"):
+            found(client, 1)
+        client.rebuild()
+        client.wait(settled=True)
+        assert found(client, 1) == "a"
+    eventually(lambda: is_free(tmp_path))
+
+
+def test_ctrl_c_while_the_modules_load_prints_nothing():
+    interrupt = "sys.addaudithook(lambda event, names: names[:1] == ('typer',) and signal.raise_signal(signal.SIGINT))"
+    start = f"import runpy, signal, sys; signal.signal(signal.SIGINT, signal.default_int_handler); {interrupt}"
+    command = [sys.executable, "-c", f"{start}; runpy.run_module('coloseek_services.cli', run_name='__main__')"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (-signal.SIGINT, "")

@@ -6,6 +6,7 @@ import os
 import socket
 import threading
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from contextvars import copy_context
@@ -21,14 +22,19 @@ from coloseek.errors import InvalidInputError, ServerBusyError
 from coloseek.limits import MIB, SIZE_HEADER
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1 import query_service_pb2_grpc as stubs
+from coloseek.v1.job_pb2 import Job
 from coloseek_engine.deadline import Deadline
 from coloseek_engine.imaging.decode import decode_example
 from coloseek_engine.imaging.page import set_memory_gate
+from coloseek_services.catalog import collections
+from coloseek_services.query.snapshots import registry
 from coloseek_services.runtime import budget as budgeting
 from coloseek_services.runtime import server as serving
 from coloseek_services.runtime.access import Access, Role
 from coloseek_services.runtime.budget import AbandonedError, Budget, Line, current_deadline
+from coloseek_services.runtime.queue import MemoryQueue
 from coloseek_services.runtime.sandbox import Sandbox, ask_for_memory
+from coloseek_services.scheduler.dispatcher import Dispatcher
 from coloseek_services.web import bodies
 from coloseek_services.web.server import serving_web
 from tests.services.processes import eventually
@@ -163,3 +169,30 @@ def test_decoders_wait_for_memory_and_for_each_other_only_while_their_callers_do
             decoding = pool.submit(call, decode_example, file.getvalue())
             assert not threading.Event().wait(0.5) and not decoding.done()
         assert decoding.result().shape == (640, 640, 3)
+
+
+def test_a_collection_that_cannot_be_planned_holds_up_no_other(make_bench):
+    bench, queue = make_bench(shards=0), MemoryQueue("extract", 600)
+    for name in ("broken", "sound"):
+        bench.add({"a": 1}, collection=name, create_collection=True)
+    with bench.storage.catalog.write() as db:
+        collections.change(db, collections.find(db, "broken").id, written_at=2e9)  # so that it comes first
+        sound = collections.find(db, "sound").id
+    dispatcher = Dispatcher(bench.storage.catalog, {"extract": queue}, 600, 600)
+    dispatch = dispatcher._dispatch
+    dispatcher._dispatch = lambda key: dispatch(key) if key == sound else 1 / 0
+    dispatcher.start()
+    assert Job.FromString(queue.take(60).job).collection_id == sound
+    dispatcher.stop()
+
+
+def test_idle_collections_are_closed_and_open_again(make_bench, monkeypatch):
+    bench = make_bench()
+    bench.add({"a": 1})
+    bench.settle()
+    opened = weakref.ref(bench.searcher.snapshots.newest("default"))
+    bench.searcher.snapshots.refresh()
+    assert opened()
+    monkeypatch.setattr(registry, "_IDLE_SECONDS", 0)
+    bench.searcher.snapshots.refresh()
+    assert not opened() and bench.search(1) == ["a"]

@@ -1,5 +1,6 @@
 """What only a database server can do to the catalog: run writers at once, restart, and go away."""
 
+import sqlite3
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -180,3 +181,24 @@ def test_a_catalog_that_goes_away_whenever_an_image_is_decoded_does_not_blame_it
                 bench.run(job)
     bench.settle()
     assert bench.images()["a"].searchable
+
+
+def test_the_catalog_may_share_a_database_and_be_one_of_several_hosts(postgres):
+    url = new_database(postgres, "template0").replace("@", f"@127.0.0.1:{free_ports(1)[0]},")
+    with closing(Catalog(parse_url(f"{url}?application_name=ours"))) as catalog:
+        with catalog.write() as db:
+            db.exec_driver_sql("CREATE TABLE alembic_version AS SELECT 'a1b2' AS version_num; CREATE TABLE images ()")
+        with pytest.raises(PreconditionError, match="another program's table"):
+            catalog.migrate()
+        with catalog.write() as db:
+            db.exec_driver_sql("DROP TABLE images")
+        catalog.migrate()
+        with catalog.read() as db:
+            assert db.exec_driver_sql("SELECT * FROM alembic_version").all() == [("a1b2",)]
+        assert catalog.format_version() == FORMAT_VERSION
+
+
+def test_an_old_sqlite_is_refused_at_the_start(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(PreconditionError, match=r"needs 3\.35"):
+        open_storage(Settings(data=tmp_path))

@@ -1,5 +1,6 @@
 """Both queues keep the same promise, and a worker keeps its part."""
 
+import socket
 import threading
 import time
 import uuid
@@ -155,3 +156,28 @@ def test_an_absent_redis_is_unavailable_and_its_password_is_not_told():
     with pytest.raises(UnavailableError) as caught:
         RedisQueue(connect(f"redis://:hunter2@127.0.0.1:{port}"), "absent", LONG).put([b"a"])
     assert "hunter2" not in str(caught.value)
+
+
+def test_a_url_cannot_change_the_form_of_replies(redis_client):
+    url = f"redis://127.0.0.1:{redis_client.connection_pool.connection_kwargs['port']}/0"
+    with connect(f"{url}?protocol=3&client_name=ours&decode_responses=True") as client:
+        queue = RedisQueue(client, uuid.uuid4().hex, LONG)
+        queue.put([b"a"])
+        assert queue.take(1).job == b"a" and client.client_info()["name"] == "ours"
+
+
+def test_after_a_failover_the_alert_fires_and_the_new_primary_is_found(tmp_path, monkeypatch):
+    resolve = socket.getaddrinfo
+    with Redis(tmp_path) as old, Redis(tmp_path) as new, connect(old.url) as admin:
+        admin.ping()
+        primary = [old]
+        monkeypatch.setattr(socket, "getaddrinfo", lambda _, __, *rest: resolve("127.0.0.1", primary[0].port, *rest))
+        queue = RedisQueue(connect(old.url), "failing over", LONG)
+        queue.put([b"a"])
+        admin.replicaof("127.0.0.1", new.port)
+        for call in (queue.depth, lambda: queue.take(0.01)):
+            with pytest.raises(UnavailableError):
+                call()
+        primary[0] = new
+        queue.put([b"b"])
+        assert queue.take(1).job == b"b"

@@ -66,14 +66,14 @@ def test_records_come_back_whole_and_a_flipped_bit_never_changes_one_unnoticed(p
 
 def test_the_migrations_make_the_tables(bench):
     with bench.storage.catalog.read() as db:
-        context = MigrationContext.configure(db)
+        context = MigrationContext.configure(db, opts={"version_table": database.version_table(db)})
         assert compare_metadata(context, schema) == []
         assert context.get_current_revision() == str(database.FORMAT_VERSION)
 
 
 def test_a_newer_catalog_is_refused_by_name(bench):
     with bench.storage.catalog.write() as db:
-        db.exec_driver_sql("UPDATE alembic_version SET version_num = '99'")
+        db.exec_driver_sql("UPDATE coloseek_version SET version_num = '99'")
     with pytest.raises(PreconditionError, match="catalog has format 99"):
         open_storage(bench.context.settings)
 

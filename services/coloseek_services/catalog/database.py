@@ -13,6 +13,7 @@ from coloseek_services.catalog import dialects
 FORMAT_VERSION = 2  # the newest migration
 FILE_NAME = "catalog.sqlite"
 _MIGRATION_LOCK = 1
+_VERSION_TABLE = "coloseek_version"
 
 
 class Catalog:
@@ -73,7 +74,7 @@ class Catalog:
         with self.write() as db:
             dialects.take_time(db)
             dialects.take_turn(db, _MIGRATION_LOCK)
-            settings = config.Config(attributes={"connection": db})
+            settings = config.Config(attributes={"connection": db, "version_table": version_table(db)})
             settings.set_main_option("script_location", "coloseek_services.catalog:migrations")
             command.upgrade(settings, "head")
 
@@ -106,7 +107,13 @@ class Catalog:
             raise
 
 
+def version_table(db: Connection) -> str:
+    """Alembic's usual table may be the host's. It is ours in a catalog that the first release made."""
+    has = inspect(db).has_table
+    return "alembic_version" if has("placements") and not has(_VERSION_TABLE) else _VERSION_TABLE
+
+
 def _format_version(db: Connection) -> int:
-    if not inspect(db).has_table("alembic_version"):
+    if not inspect(db).has_table(table := version_table(db)):
         return 0
-    return int(db.scalar(text("SELECT version_num FROM alembic_version")) or 0)
+    return int(db.scalar(text(f"SELECT version_num FROM {table}")) or 0)

@@ -1,11 +1,13 @@
 """What differs between SQLite and PostgreSQL: URLs, connections, transactions, lists of values and errors."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from sqlalchemy import (
     URL,
@@ -47,6 +49,9 @@ _CONNECTION_DEFAULTS = {
     "application_name": "coloseek",
     "client_encoding": "utf8",
 }
+_SEVERAL_HOSTS = re.compile(
+    r"(?P<user>postgres[^/]*//(?:[^@/]*@)?)(?P<hosts>[^@/?]+,[^@/?]+)(?P<database>/[^@?]*)?(?:\?(?P<options>.*))?"
+)
 _LOCK_SPACE = 0x436F6C6F  # keeps the advisory locks apart from other programs'
 
 
@@ -74,7 +79,7 @@ def file_url(path: Path) -> URL:
 
 def parse_url(url: str) -> URL:
     try:
-        parsed = make_url(url.strip())
+        parsed = make_url(_hosts_as_options(url.strip()))
     except (ArgumentError, ValueError):
         parsed = URL.create("")
     if parsed.drivername == "sqlite" and parsed.database not in (None, "", ":memory:"):
@@ -89,10 +94,23 @@ def parse_url(url: str) -> URL:
     )
 
 
+def _hosts_as_options(url: str) -> str:
+    """libpq takes HOST:PORT,HOST:PORT where SQLAlchemy takes ?host=HOST,HOST&port=PORT,PORT."""
+    if not (parts := _SEVERAL_HOSTS.fullmatch(url)):
+        return url
+    places = [urlsplit(f"//{it}") for it in parts["hosts"].split(",")]
+    hosts, ports = ",".join(it.hostname or "" for it in places), ",".join(str(it.port or 5432) for it in places)
+    return f"{parts['user']}{parts['database'] or '/'}?host={hosts}&port={ports}&{parts['options'] or ''}"
+
+
 def open_engine(url: URL) -> Engine:
     """Transactions are begun by hand, so that reads get one too."""
     pool: dict[str, Any] = {"pool_size": 8, "pool_use_lifo": True, "hide_parameters": True}
     if url.drivername == "sqlite":
+        if sqlite3.sqlite_version_info < (3, 35):  # for RETURNING
+            raise PreconditionError(
+                f"this Python has SQLite {sqlite3.sqlite_version}, and ColoSeek needs 3.35: use a newer build"
+            )
         engine = create_engine(url, max_overflow=-1, **pool)
         event.listen(engine, "connect", _configure_sqlite)
         return engine
@@ -121,6 +139,10 @@ def meaning_of(error: DBAPIError) -> ColoSeekError | None:
         return OverloadedError("the catalog's disk is full")
     if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "XX001", "XX002")):
         return DataLossError(f"the catalog is damaged ({cause}): restore a backup")
+    if code == "42P07":
+        return PreconditionError(
+            f"another program's table is in the way ({cause}): use a database or schema of its own"
+        )
     if code == "42501":
         return PreconditionError(f"the catalog's user lacks a right: {cause}")
     if cause.startswith("invalid connection option"):

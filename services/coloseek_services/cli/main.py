@@ -1,4 +1,4 @@
-"""The entry point: the commands, and one clear line for every error."""
+"""The commands, and one clear line for every error."""
 
 import io
 import os

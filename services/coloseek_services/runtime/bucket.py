@@ -21,9 +21,12 @@ if TYPE_CHECKING:
 _URL = re.compile(r"s3://([\w.-]+)((?:/[^/?#@]+)*)/*")
 # S3 answers 404 for a missing bucket or a mistyped prefix too. A file is lost only if this one is there.
 _MARKER = "coloseek-store"
-_SMALL, _PART = MIB, 8 * MIB
-# Seconds of silence after which a request is given up: a search's read, a small write, and all else.
+_PART, _PARTS_AT_ONCE = 8 * MIB, 4
+# Seconds of silence after which a request is given up: a search's read, a write, and all else.
 _QUICK_SECONDS, _WRITE_SECONDS, _PATIENT_SECONDS = 2, 8, 60
+# obstore counts the time of sending as silence, so a write also gets the time that its size takes at this rate.
+_SLOWEST_RATE = MIB // 32  # bytes a second
+_WRITE_SIZES = (MIB // 16, MIB, _PART, _PARTS_AT_ONCE * _PART)
 
 
 class BucketStore:
@@ -33,7 +36,9 @@ class BucketStore:
         self._url, self._cache = url, cache
         try:
             self._quick = _connect(parts[1], parts[2], _QUICK_SECONDS)
-            self._writer = _connect(parts[1], parts[2], _WRITE_SECONDS)
+            self._writers = {
+                it: _connect(parts[1], parts[2], _WRITE_SECONDS + it / _SLOWEST_RATE) for it in _WRITE_SIZES
+            }
             self._patient = _connect(parts[1], parts[2], _PATIENT_SECONDS)
         except (BaseError, ValueError) as error:
             raise InvalidInputError(f"cannot use {url}: {cause_of(error)}") from None
@@ -44,12 +49,13 @@ class BucketStore:
     def write(self, name: str, chunks: Iterable[Bytes]) -> None:
         whole = [memoryview(chunk) for chunk in chunks]
         size = sum(map(len, whole))
+        writer = self._writers[next((it for it in _WRITE_SIZES if it >= size), _WRITE_SIZES[-1])]
         with self._errors(name):
             if size <= _PART:
-                (self._writer if size <= _SMALL else self._patient).put(name, b"".join(whole), use_multipart=False)
+                writer.put(name, b"".join(whole), use_multipart=False)
             else:  # piece by piece, so that a segment is not held twice
                 pieces = (bytes(it[start : start + _PART]) for it in whole for start in range(0, len(it), _PART))
-                self._patient.put(name, pieces, chunk_size=_PART, max_concurrency=4)
+                writer.put(name, pieces, chunk_size=_PART, max_concurrency=_PARTS_AT_ONCE)
 
     def read(self, name: str, offset: int, length: int, patient: bool = False) -> bytes:
         with self._errors(name):
@@ -72,7 +78,7 @@ class BucketStore:
 
     def exists(self) -> bool:
         with self._errors(_MARKER), suppress(FileNotFoundError):
-            self._writer.get(_MARKER).bytes()  # unlike HEAD, it says why it is refused
+            self._writers[_WRITE_SIZES[0]].get(_MARKER).bytes()  # unlike HEAD, it says why it is refused
             return True
         return False
 
@@ -115,16 +121,22 @@ def cause_of(error: Exception) -> str:
     return said[1] if said else re.sub(r"//[^/ ]*@", "//", str(error).partition("\n")[0])
 
 
+def endpoint() -> str:
+    """Empty for Amazon's own."""
+    url = os.environ.get("AWS_ENDPOINT_URL") or os.environ.get("AWS_ENDPOINT", "")
+    if url and not re.fullmatch(r"https?://\S+", url):
+        raise InvalidInputError("AWS_ENDPOINT_URL must begin with https:// or http://")
+    return url
+
+
 def _connect(bucket: str, prefix: str, seconds: float) -> S3Store:
     """obstore's own defaults would go on trying for three minutes. Jobs and callers retry anyway."""
-    endpoint = os.environ.get("AWS_ENDPOINT_URL") or os.environ.get("AWS_ENDPOINT", "")
-    if endpoint and not re.fullmatch(r"https?://\S+", endpoint):
-        raise InvalidInputError("AWS_ENDPOINT_URL must begin with https:// or http://")
     return S3Store(
         bucket,
         prefix=prefix.strip("/") or None,
+        disable_bulk_delete=True,  # which some providers lack
         client_options={
-            "allow_http": endpoint.startswith("http://"),
+            "allow_http": endpoint().startswith("http://"),
             "connect_timeout": timedelta(seconds=_QUICK_SECONDS),
             "read_timeout": timedelta(seconds=seconds),
             "timeout": timedelta(hours=1),

@@ -28,6 +28,8 @@ QUEUE_NAMES = {
     job_pb2.JOB_KIND_RESHARD: "maintain",
     job_pb2.JOB_KIND_CLEAN: "maintain",
 }
+_ALL = 0  # the id of no collection
+_SWEPT_AT_ONCE, _SWEEP_SHARE = 32, 0.05  # of the time
 _REST_SECONDS = 0.02  # between rounds, so that a burst of changes is planned once
 
 
@@ -40,6 +42,8 @@ class Dispatcher:
         self._stale: set[int] = set()  # collections to plan now
         self._ripening: set[int] = set()  # collections in which a job will fall due by time alone
         self._troubled: set[int] = set()  # collections that have problems on record
+        self._failing: dict[int, type[Exception]] = {}  # so that a lasting fault is logged once
+        self._unswept, self._next_sweep = list[int](), 0.0
         self._stopped = False
         self._thread = threading.Thread(target=self._run, name="dispatcher", daemon=True)
 
@@ -67,34 +71,50 @@ class Dispatcher:
                 set_problem(db, job.collection_id, job.SerializeToString(), problem)
 
     def _run(self) -> None:
-        next_sweep, healthy = 0.0, True
         while True:
             with self._changed:
-                timeout = GATHER_SECONDS if self._ripening else next_sweep - time.monotonic()
+                timeout = min(GATHER_SECONDS if self._ripening else math.inf, self._next_sweep - time.monotonic())
                 self._changed.wait_for(lambda: self._stale or self._stopped, timeout)
                 if self._stopped:
                     return
                 chosen, self._stale, self._ripening = self._stale | self._ripening, set(), set()
-            try:
-                if time.monotonic() >= next_sweep:
-                    next_sweep = time.monotonic() + self._sweep_seconds
-                    chosen |= self._sweep()
-                for collection_id in chosen:
-                    with suppress(DroppedError):
-                        self._dispatch(collection_id)
-                healthy = True
-            except Exception as error:  # the next sweep makes up for it
-                if healthy:
-                    log_failure("queueing jobs", error)
-                healthy = False
+            for collection_id in chosen:
+                self._attempt(collection_id)
+            if time.monotonic() >= self._next_sweep:
+                self._sweep()
             time.sleep(_REST_SECONDS)
 
-    def _sweep(self) -> set[int]:
+    def _sweep(self) -> None:
+        """A few collections at a time, so that thousands neither hold up fresh changes nor take a whole core."""
+        began = time.monotonic()
+        if not self._unswept:
+            self._attempt(_ALL)
+        for collection_id in self._unswept[:_SWEPT_AT_ONCE]:
+            self._attempt(collection_id)
+        del self._unswept[:_SWEPT_AT_ONCE]
+        pause = min((time.monotonic() - began) / _SWEEP_SHARE, self._sweep_seconds)
+        self._next_sweep = began + (pause if self._unswept else self._sweep_seconds)
+
+    def _attempt(self, collection_id: int) -> None:
+        """A failure holds up no other collection, and the next sweep makes up for it."""
+        try:
+            with suppress(DroppedError):
+                if collection_id == _ALL:
+                    self._begin_sweep()
+                else:
+                    self._dispatch(collection_id)
+            self._failing.pop(collection_id, None)
+        except Exception as error:
+            if type(error) not in self._failing.values():
+                log_failure("queueing jobs", error)
+            self._failing[collection_id] = type(error)
+
+    def _begin_sweep(self) -> None:
         with self._catalog.read() as db:
-            everything = {collection.id for collection in collections.list_all(db)}
+            latest_first = sorted(collections.list_all(db), key=lambda it: -it.written_at)
             is_due = is_cleaning_due(db, self._grace)
+        self._unswept = [collection.id for collection in latest_first]
         self._put([Job(kind=job_pb2.JOB_KIND_CLEAN)] if is_due else [])
-        return everything
 
     def _dispatch(self, collection_id: int) -> None:
         with self._catalog.read() as db:

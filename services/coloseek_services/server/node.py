@@ -1,6 +1,7 @@
 """Puts one process together: storage, queues, the chosen services and their workers."""
 
 import os
+import resource
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -108,6 +109,9 @@ def sleep_until(event: threading.Event) -> None:
 def _configure_process(settings: Settings, name: str) -> None:
     logs.configure(settings.log_level, settings.log_format, name)
     collect_garbage_seldom()
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    with suppress(ValueError):  # macOS names a hard limit that it does not grant
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))  # each mapped file holds a descriptor
     os.environ.update(SINGLE_THREADED)  # for the libraries that are yet to be loaded
 
     from threadpoolctl import threadpool_limits

@@ -1,7 +1,7 @@
 """The server's side of `coloseek.client.local`: locking a data folder and listening for its owner's commands."""
 
-import errno
-import socket
+import os
+import shutil
 import tempfile
 import time
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ from coloseek.client.local import ADDRESS_FILE, SERVER_LOCK, starting, try_lock
 from coloseek.errors import PreconditionError
 
 _SOCKET_PREFIX = "coloseek-socket-"
+_OWNER_FILE = "data-folder"
 _LEAVING_SECONDS = 3  # for the server that the last command started
 
 
@@ -26,11 +27,13 @@ def owner_address(data: Path) -> Iterator[str | None]:
         if not try_lock(lock):
             yield None
             return
-        _remove_stale_socket(data)
-        with tempfile.TemporaryDirectory(prefix=_SOCKET_PREFIX, ignore_cleanup_errors=True) as folder:
-            address = f"unix:{folder}/grpc"
-            (data / ADDRESS_FILE).write_text(address)
+        folder = _inherited_folder(data) or Path(tempfile.mkdtemp(prefix=_SOCKET_PREFIX))
+        try:
+            (folder / _OWNER_FILE).write_bytes(bytes(data.resolve()))
+            (data / ADDRESS_FILE).write_text(address := f"unix:{folder}/grpc")
             yield address
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
@@ -47,10 +50,11 @@ def alone_with(data: Path) -> Iterator[None]:
         yield
 
 
-def _remove_stale_socket(data: Path) -> None:
-    """What a killed server left. A copied data folder names another's socket, which is left alone while it answers."""
-    with suppress(OSError), socket.socket(socket.AF_UNIX) as probe:
-        path = Path((data / ADDRESS_FILE).read_text().removeprefix("unix:"))
-        if path.parent.name.startswith(_SOCKET_PREFIX) and probe.connect_ex(str(path)) == errno.ECONNREFUSED:
-            path.unlink()
-            path.parent.rmdir()
+def _inherited_folder(data: Path) -> Path | None:
+    """That of a killed server, whose clients are still calling. A copied data folder names another's, and leaves it."""
+    with suppress(OSError):
+        folder = Path((data / ADDRESS_FILE).read_text().removeprefix("unix:")).parent
+        is_private = folder.name.startswith(_SOCKET_PREFIX) and folder.lstat().st_uid == os.getuid()
+        if is_private and (folder / _OWNER_FILE).read_bytes() == bytes(data.resolve()):
+            return folder
+    return None

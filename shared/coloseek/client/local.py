@@ -1,11 +1,14 @@
 """Finding the server of a data folder, and starting one if there is none.
 
 A server listens for its owner on a Unix socket in a private folder, and leaves the address in the data folder.
-The address is new on every start, so a stale one can never lead to another folder's server.
+Only the successor of a killed server gets the same address, so a stale one never leads to another folder's server.
 """
 
+import errno
+import socket
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
@@ -20,6 +23,7 @@ START_LOCK = "start.lock"  # held while a server is looked for or started
 USERS_LOCK = "users.lock"  # shared by the clients; a server that one of them started stops when the last has left
 LOG_FILE = "server.log"
 _STOP_SECONDS = 60
+_LOOK_SECONDS, _MOST_REVIVALS = 0.5, 5
 _CALL_IT = 'call a server with Client("HOST:50051")'
 
 
@@ -39,7 +43,7 @@ def local_server(data: Path, create: bool = True) -> Iterator[str]:
         users = (data / USERS_LOCK).open("a")
     except OSError as error:
         raise PreconditionError(f"cannot use {data} as a data folder: {error.strerror}") from None
-    process = None
+    process, leaving = None, threading.Event()
     try:
         _lock(users, shared=True)
         with starting(data) as start_lock:
@@ -47,8 +51,10 @@ def local_server(data: Path, create: bool = True) -> Iterator[str]:
                 process = _start(data, start_lock)
                 _await_ready(process)
             address = (data / ADDRESS_FILE).read_text()
+        threading.Thread(target=_revive, args=[data.resolve(), address, leaving], name="revival", daemon=True).start()
         yield address
     finally:
+        leaving.set()
         last_user = try_lock(users)
         users.close()
         if process and last_user:
@@ -77,6 +83,26 @@ def _lock(file: IO[str], *, shared: bool = False, wait: bool = True) -> None:
     import fcntl  # which Windows lacks
 
     fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
+
+
+def _revive(data: Path, address: str, leaving: threading.Event) -> None:
+    """Starts another server if this one is killed, as by a mapped file that shrinks. The client retries meanwhile."""
+    with suppress(OSError, PreconditionError):  # the client reports that it cannot reach the server
+        for _ in range(_MOST_REVIVALS):
+            while not (leaving.wait(_LOOK_SECONDS) or _is_deserted(address)):
+                pass
+            if leaving.is_set():
+                return
+            with starting(data) as start_lock:
+                if not _is_served(data) and _is_deserted(address):
+                    _await_ready(_start(data, start_lock))
+
+
+def _is_deserted(address: str) -> bool:
+    """A server that stops in order removes its socket."""
+    with socket.socket(socket.AF_UNIX) as probe:
+        probe.settimeout(_LOOK_SECONDS)
+        return probe.connect_ex(address.removeprefix("unix:")) == errno.ECONNREFUSED
 
 
 def _is_served(data: Path) -> bool:

@@ -1,50 +1,61 @@
-"""An S3 prefix as a source, reached with the usual AWS_* variables. An image's id is its key below the prefix."""
+"""An S3 prefix as a source. An image's id is its key below the prefix.
+
+Users' keys may hold anything, such as // or a tab. obstore takes keys for paths and refuses those, so this is botocore.
+"""
 
 import os
 from functools import partial
+from typing import Any
 
-from obstore.exceptions import BaseError
-from obstore.store import S3Store
+import botocore.session
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
 
 from coloseek.errors import UnavailableError, UnreadableImageError
 from coloseek.limits import check_image_bytes
 from coloseek_services.cli.importing.listing import Entry, Listing, folder_metadata, is_passed_over
-from coloseek_services.runtime.bucket import cause_of
+from coloseek_services.runtime.bucket import cause_of, endpoint
 
 _PARALLEL_READS = 8  # a request's latency is several times what indexing its image takes
+_FAULTS = (BotoCoreError, ClientError, OSError, ValueError)
 
 
 def list_bucket(listing: Listing) -> None:
     bucket, _, prefix = listing.source.removeprefix("s3://").partition("/")
-    endpoint = os.environ.get("AWS_ENDPOINT_URL") or os.environ.get("AWS_ENDPOINT", "")
-    listing.parallel_reads = _PARALLEL_READS
+    prefix, listing.parallel_reads = f"{prefix.rstrip('/')}/".lstrip("/"), _PARALLEL_READS
     try:
-        store = S3Store(
-            bucket,
-            prefix=prefix or None,
-            client_options={"allow_http": endpoint.startswith("http://")},
-            retry_config={"max_retries": 4},
-        )
-        objects = [found for page in store.list(chunk_size=1000) for found in page]
-    except (BaseError, OSError, ValueError) as error:
+        client = _connect()
+        pages = client.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=prefix)
+        objects = [found for page in pages for found in page.get("Contents", ())]
+    except _FAULTS as error:
         raise UnavailableError(f"cannot list {listing.source}: {cause_of(error)}") from None
-    folders = {found["path"].rpartition("/")[0] for found in objects}
+    folders = {found["Key"].rpartition("/")[0] for found in objects}
     for found in objects:
-        key, size = found["path"], found["size"]
-        is_folder_marker = not size and (not key or key in folders)
-        if is_folder_marker or any(map(is_passed_over, key.split("/"))):
+        key, size = found["Key"], found["Size"]
+        is_folder_marker = not size and (key.endswith("/") or key in folders)
+        if is_folder_marker or any(map(is_passed_over, key.removeprefix(prefix).split("/"))):
             continue
-        image_id, read = listing.prefix + key, partial(_read, store, key, size)
-        stamp = found["e_tag"] or str(found["last_modified"].timestamp())
+        image_id, read = listing.prefix + key.removeprefix(prefix), partial(_read, client, bucket, key, size)
+        stamp = found.get("ETag") or str(found["LastModified"].timestamp())
         try:
             listing.offer(Entry(image_id, size, stamp, read, folder_metadata(image_id)), read)
         except UnreadableImageError as error:
             listing.unreadable[image_id] = str(error)
 
 
-def _read(store: S3Store, key: str, size: int, head: int | None = None) -> bytes:
+def _connect() -> Any:
+    """With the variables that the server's own bucket is reached by."""
+    is_public = os.environ.get("AWS_SKIP_SIGNATURE", "").lower() in ("1", "true")
+    signing: Any = botocore.UNSIGNED if is_public else None
+    config = Config(connect_timeout=5, retries={"mode": "standard"}, signature_version=signing)
+    session = botocore.session.get_session()
+    return session.create_client("s3", os.environ.get("AWS_REGION"), endpoint_url=endpoint() or None, config=config)
+
+
+def _read(client: Any, bucket: str, key: str, size: int, head: int | None = None) -> bytes:
     check_image_bytes(head or size)
+    part = {"Range": f"bytes=0-{head - 1}"} if head else {}
     try:
-        return bytes(store.get_range(key, start=0, end=min(head, size)) if head else store.get(key).bytes())
-    except (BaseError, OSError) as error:
+        return bytes(client.get_object(Bucket=bucket, Key=key, **part)["Body"].read()) if size else b""
+    except _FAULTS as error:
         raise UnreadableImageError(f"cannot be read: {cause_of(error)}") from None

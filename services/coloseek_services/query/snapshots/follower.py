@@ -58,6 +58,7 @@ class Follower:
     def __init__(self, storage: Storage, collection_id: int, group: Group) -> None:
         self.generation: Generation | None = None
         self.behind_since: float | None = None
+        self.used_at = time.monotonic()
         self._storage, self._collection_id, self._group = storage, collection_id, group
         self._reading = threading.Lock()  # may be held for long, by a thread whose catalog has gone away
         self._changed = threading.Condition()
@@ -87,6 +88,7 @@ class Follower:
 
     def current(self, deadline: Deadline, needs: Callable[[Generation], bool]) -> Generation:
         """Waits briefly for new images, and until the deadline for what the caller needs, which may still be absent."""
+        self.used_at = time.monotonic()
         with self._changed:
             number = self._contents.collection.generation if self._contents else 0
             while (lacking := [self._fetches[it] for it in self._lacking]) and not any(it.error for it in lacking):

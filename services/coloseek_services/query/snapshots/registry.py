@@ -28,6 +28,7 @@ from coloseek_services.store.storage import Storage
 
 _POLL_SECONDS = 0.25
 _RELEASE_SECONDS = 2
+_IDLE_SECONDS, _MOST_OPEN = 900, 256  # for the collections of a data folder, which are quick to open again
 _POLLS_PER_READING = 8  # a rebuild's progress begins no generation, and is seen only by reading again
 _log = logging.getLogger(__name__)
 
@@ -112,15 +113,20 @@ class Snapshots:
             self._watcher.join(_RELEASE_SECONDS)
 
     def refresh(self, everything: bool = False, again: bool = False) -> None:
-        """Also lets go of dropped collections and replaced segments, whose disk space is not free while mapped."""
+        """Also lets go of idle and dropped collections, and of replaced segments, which take disk while mapped."""
         followed = set(self._followers)
         current, self._ids = self.lookups.read(_directory)
-        for dropped in followed - {it.id for it in current}:
-            self._followers.pop(dropped, None)
+        kept = {it.id for it in current} & (followed if everything else self._in_use())
+        for unused in followed - kept:
+            self._followers.pop(unused, None)
         for collection in current:
-            if everything or collection.id in followed:
+            if everything or collection.id in kept:
                 with suppress(NotFoundError):
                     self.lookups.run(partial(self._follower(collection.id).read, collection.generation, again=again))
+
+    def _in_use(self) -> set[int]:
+        latest = sorted(((it.used_at, key) for key, it in list(self._followers.items())), reverse=True)[:_MOST_OPEN]
+        return {key for used_at, key in latest if used_at > time.monotonic() - _IDLE_SECONDS}
 
     def _require_lease(self, cause: UnavailableError, allow_stale: bool) -> None:
         if not (allow_stale or self.lease.holds()):
