@@ -5,7 +5,8 @@ BIN := $(VENV)/bin
 BUF := .tools/node_modules/.bin/buf
 BUF_VERSION := 1.75.0
 # What the tests run, as PROGRAM=PACKAGE. Debian keeps PostgreSQL's own programs off the PATH.
-FROM_DEBIAN := redis-server=redis-server pg_ctlcluster=postgresql chromium=chromium promtool=prometheus
+FROM_DEBIAN := redis-server=redis-server pg_ctlcluster=postgresql chromium=chromium promtool=prometheus \
+	curl=curl openssl=openssl
 FROM_CONDA_FORGE := weed=seaweedfs grpcurl=grpcurl kubectl=kubernetes-client docker-compose=docker-compose \
 	actionlint=actionlint
 CONDA_TOOLS := $(CURDIR)/.tools/conda
@@ -14,17 +15,22 @@ MISSING = $$(for pair in $(1); do command -v $${pair%=*} >/dev/null || echo $${p
 NODE_EXAMPLE := examples/node/node_modules/.installed
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 APT_INSTALL = $(SUDO) apt-get update && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 PROTOS := $(wildcard protos/coloseek/v1/*.proto)
 PROTOC = PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m grpc_tools.protoc -I protos $(PROTOS) \
 	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet,only_sync:$(1)
 
-.PHONY: demo floor test lint protos stack cluster programs redis npm
+.PHONY: demo floor test test-all lint protos stack cluster programs redis npm
 
 demo: $(VENV)/.demo
 	$(BIN)/coloseek demo $(if $(PHOTOS),"$(PHOTOS)")
 
-test: $(VENV)/.test programs $(NODE_EXAMPLE)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+# Installs nothing outside .venv, and lists the tests that it skips for lack of a program.
+test: $(VENV)/.test
+	$(PYTEST)
+
+test-all: $(VENV)/.test programs $(NODE_EXAMPLE)
+	$(PYTEST) --no-skips
 
 floor: $(VENV)/.test
 	$(BIN)/python -m benchmarks.floor $(SUITE)

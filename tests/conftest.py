@@ -4,6 +4,24 @@ from benchmarks.command_line import compile_kernels
 from tests.services.backends import postgres, s3_server  # noqa: F401
 from tests.services.processes import serving
 
+# Those that `make test-all` installs, and that a test or a fixture starts.
+PROGRAMS = {"redis-server", "initdb", "pg_dump", "weed", "chromium", "openssl", "curl"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="count a skipped test as a failure")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """A test that cannot find one of PROGRAMS is skipped."""
+    report, error = (yield), call.excinfo and call.excinfo.value
+    if isinstance(error, FileNotFoundError) and error.filename in PROGRAMS:
+        report.outcome, report.longrepr = "skipped", (str(item.path), 0, f"Skipped: needs {error.filename}")
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", str(report.longrepr)
+    return report
+
 
 def pytest_sessionstart(session):
     """Compiles the kernels once. Two processes that each compile them may get code that rounds differently."""

@@ -1,5 +1,6 @@
 """The Chromium on PATH, kept off the network, for this benchmark and for the tests."""
 
+import errno
 import shutil
 
 from playwright.sync_api import Browser, Playwright
@@ -17,5 +18,5 @@ _QUIET = [
 def launch_chromium(playwright: Playwright) -> Browser:
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if program is None:
-        raise FileNotFoundError("there is no chromium on PATH; on Debian: apt-get install chromium")
+        raise FileNotFoundError(errno.ENOENT, "not on PATH; on Debian, apt-get installs it", "chromium")
     return playwright.chromium.launch(executable_path=program, args=_QUIET)

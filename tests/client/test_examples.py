@@ -16,7 +16,8 @@ from tests.services.processes import environment, serving
 EXAMPLES = Path(__file__).parents[2] / "examples"
 TOKEN = "node-token-0123456789"
 needs_node = pytest.mark.skipif(
-    not (shutil.which("node") and (EXAMPLES / "node/node_modules").exists()), reason="`make test` installs Node's parts"
+    not (shutil.which("node") and (EXAMPLES / "node/node_modules").exists()),
+    reason="needs node and the example's packages",
 )
 
 

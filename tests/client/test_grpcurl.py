@@ -9,7 +9,7 @@ import pytest
 
 from tests.imaging.gallery import jpeg
 
-pytestmark = pytest.mark.skipif(not shutil.which("grpcurl"), reason="grpcurl is not installed")
+pytestmark = pytest.mark.skipif(not shutil.which("grpcurl"), reason="needs grpcurl")
 
 
 def grpcurl(server, *arguments, request=None):

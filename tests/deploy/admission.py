@@ -7,6 +7,7 @@ so their fields are checked by test_manifests.py alone.
 
 import json
 import os
+import re
 import secrets
 import subprocess
 import sys
@@ -93,7 +94,7 @@ def define_custom_resources(kubectl, objects):
 def check_pods(kubectl, objects):
     def made():
         pods = json.loads(output(*kubectl, "get", "pods", "-o", "json"))["items"]
-        return Counter(pod["metadata"]["name"].partition("-")[0] for pod in pods)
+        return Counter(re.match(r"query-\d|[a-z0-9]+", pod["metadata"]["name"])[0] for pod in pods)
 
     least = {name: it["spec"]["minReplicas"] for name, it in of_kind(objects, "HorizontalPodAutoscaler").items()}
     wanted = dict.fromkeys(pod_templates(objects), 1) | least

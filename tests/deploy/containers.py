@@ -18,22 +18,17 @@ class Container:
 
 
 def from_kubernetes(objects, secret):
-    """Init containers come before their pod's own. There is one query replica for each group."""
+    """Init containers come before their pod's own. Each workload has one pod."""
     maps = {name: it["data"] for name, it in of_kind(objects, "ConfigMap").items()}
-    groups = next(int(data["COLOSEEK_GROUPS"]) for data in maps.values() if "COLOSEEK_GROUPS" in data)
     for name, template in pod_templates(objects).items():
-        pod = template["spec"]
-        for ordinal in range(groups if name == "query" else 1):
-            fields = {
-                "metadata.namespace": "coloseek",
-                "metadata.labels['apps.kubernetes.io/pod-index']": str(ordinal),
-            }
-            for container in pod.get("initContainers", []) + pod["containers"]:
-                variables = _variables(container, maps, secret, fields)
-                command = [_expand(it, variables) for it in container.get("command", []) + container.get("args", [])]
-                entry = [] if "command" in container else _entry_point(container["image"])
-                mounts = dict(_mounts(container, pod, maps, secret))
-                yield Container(f"{name}-{ordinal}", name, entry + command, variables, mounts)
+        pod, labels = template["spec"], template.get("metadata", {}).get("labels", {})
+        fields = {"metadata.namespace": "coloseek"} | {f"metadata.labels['{key}']": it for key, it in labels.items()}
+        for container in pod.get("initContainers", []) + pod["containers"]:
+            variables = _variables(container, maps, secret, fields)
+            command = [_expand(it, variables) for it in container.get("command", []) + container.get("args", [])]
+            entry = [] if "command" in container else _entry_point(container["image"])
+            mounts = dict(_mounts(container, pod, maps, secret))
+            yield Container(name, name.partition("-")[0], entry + command, variables, mounts)
 
 
 def from_compose(project):

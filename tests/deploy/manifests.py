@@ -17,7 +17,7 @@ SERVICES = ("query", "extraction", "training", "indexing")
 
 def needs(*programs):
     missing = [program for program in programs if not shutil.which(program)]
-    return pytest.mark.skipif(bool(missing), reason=f"needs {' and '.join(missing)}, which .ci/run installs")
+    return pytest.mark.skipif(bool(missing), reason=f"needs {' and '.join(missing)}")
 
 
 def output(*command, **options):

@@ -74,12 +74,13 @@ def test_no_secret_is_in_the_manifests_and_no_port_leaves_the_cluster(objects):
     assert {it["spec"].get("type", "ClusterIP") for it in of_kind(objects, "Service").values()} == {"ClusterIP"}
 
 
-def test_services_and_budgets_select_one_workload(objects):
+def test_services_and_budgets_select_one_component(objects):
     labels = [template.get("metadata", {}).get("labels", {}) for template in pod_templates(objects).values()]
     selectors = [it["spec"]["selector"] for it in of_kind(objects, "Service").values()]
     selectors += [it["spec"]["selector"]["matchLabels"] for it in of_kind(objects, "PodDisruptionBudget").values()]
     for selector in selectors:
-        assert sum(selector.items() <= it.items() for it in labels) == 1, selector
+        chosen = [it | {"coloseek/group": ""} for it in labels if selector.items() <= it.items()]
+        assert chosen and all(it == chosen[0] for it in chosen), selector
 
 
 def test_no_workload_has_two_autoscalers_and_each_shard_keeps_two_replicas(objects):
@@ -87,7 +88,14 @@ def test_no_workload_has_two_autoscalers_and_each_shard_keeps_two_replicas(objec
     targets = [it["spec"]["scaleTargetRef"]["name"] for it in scalers]
     assert len(set(targets)) == len(targets) and set(targets) <= pod_templates(objects).keys()
     [settings] = [it["data"] for it in of_kind(objects, "ConfigMap").values() if "COLOSEEK_GROUPS" in it["data"]]
-    assert scalers[targets.index("query")]["spec"]["minReplicas"] >= 2 * int(settings["COLOSEEK_GROUPS"])
+    for group in map(str, range(int(settings["COLOSEEK_GROUPS"]))):
+        spec = of_kind(objects, "Deployment")[f"query-{group}"]["spec"]
+        assert scalers[targets.index(f"query-{group}")]["spec"]["minReplicas"] >= 2
+        assert spec["template"]["metadata"]["labels"]["coloseek/group"] == group
+        assert spec["minReadySeconds"] > 30 and spec["strategy"]["rollingUpdate"]["maxUnavailable"] == 0
+        assert all(
+            "coloseek/group" in it["matchLabelKeys"] for it in spec["template"]["spec"]["topologySpreadConstraints"]
+        )
 
 
 def test_every_variable_is_a_setting(objects):

@@ -49,7 +49,9 @@ def reader(running, data, tmp_path):
 @pytest.mark.parametrize("page", PAGES)
 def test_a_page_can_be_followed(page, reader, running):
     if page == "docs/host.md" and not HAS_TOOLS:
-        pytest.skip("`make test` installs grpcurl and Node's parts")
+        pytest.skip("needs grpcurl, node and the example's packages")
+    if page == "docs/http.md" and not shutil.which("curl"):
+        pytest.skip("needs curl")
     if page in desk.ASSUME_A_COLLECTION:
         with Client(running.address) as client:
             images = [NewImage(name, jpeg(number), {"brand": "acme"}) for name, number in desk.STORED.items()]

@@ -1,11 +1,25 @@
-# Without a metrics server both stay at their minimum.
+# Without a metrics server all stay at their minimum.
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
-metadata: {name: query}
+metadata: {name: query-0}
 spec:
-  scaleTargetRef: {apiVersion: apps/v1, kind: StatefulSet, name: query}
-  minReplicas: 4 # twice COLOSEEK_GROUPS
-  maxReplicas: 12
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: query-0}
+  minReplicas: 2
+  maxReplicas: 6
+  metrics:
+    - type: Resource
+      resource: {name: cpu, target: {type: Utilization, averageUtilization: 60}}
+  behavior:
+    scaleUp: {stabilizationWindowSeconds: 120} # warming up is not load
+    scaleDown: {stabilizationWindowSeconds: 900} # a new replica must download its shards again
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: query-1}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: query-1}
+  minReplicas: 2
+  maxReplicas: 6
   metrics:
     - type: Resource
       resource: {name: cpu, target: {type: Utilization, averageUtilization: 60}}

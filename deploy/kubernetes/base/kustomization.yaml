@@ -14,8 +14,10 @@ labels:
   - pairs: {app.kubernetes.io/name: coloseek}
     includeTemplates: true
 patches:
+  - path: query-pod.yaml
+    target: {kind: Deployment, labelSelector: app.kubernetes.io/component=query}
   - path: pod.yaml
-    target: {kind: Deployment|StatefulSet}
+    target: {kind: Deployment}
 configMapGenerator:
   - name: coloseek
     literals:
@@ -27,5 +29,5 @@ configMapGenerator:
       - COLOSEEK_TOKENS_FILE=/etc/coloseek/tokens
       - COLOSEEK_LOG_FORMAT=json
       - COLOSEEK_PEERS=query:50051
-      # The query replicas divide the shards into this many groups. Keep twice as many replicas, or more.
+      # The query replicas divide the shards into this many groups. query.yaml has a Deployment for each.
       - COLOSEEK_GROUPS=2

@@ -19,7 +19,7 @@ spec:
           maxSkew: 1
           whenUnsatisfiable: ScheduleAnyway
           labelSelector: {matchLabels: {app.kubernetes.io/name: coloseek}}
-          matchLabelKeys: [app.kubernetes.io/component]
+          matchLabelKeys: [app.kubernetes.io/component, coloseek/group, pod-template-hash] # among its own kind
       initContainers:
         - name: migrate
           image: &image coloseek:0.1.0

@@ -17,7 +17,7 @@ configMapGenerator:
       - COLOSEEK_FILES=s3://YOUR-BUCKET/coloseek # no bucket can have this name
       - AWS_REGION=us-east-1
 patches:
-  - target: {kind: StatefulSet, name: query}
+  - target: {kind: Deployment, labelSelector: app.kubernetes.io/component=query}
     patch: |
       - op: add
         path: /spec/template/spec/topologySpreadConstraints/-
@@ -26,3 +26,4 @@ patches:
           maxSkew: 1
           whenUnsatisfiable: ScheduleAnyway
           labelSelector: {matchLabels: {app.kubernetes.io/component: query}}
+          matchLabelKeys: [coloseek/group, pod-template-hash]
