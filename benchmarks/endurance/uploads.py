@@ -46,7 +46,7 @@ def measure_uploads(data: Path, callers: int) -> dict[str, object]:
         figures: dict[str, object] = {"MiB in one image": round(len(image) / MIB, 1), "MiB at rest": _mib(server)}
         for name, upload in ways.items():
             figures[name] = _at_once(server, upload, callers)
-            client.wait(timeout=_SECONDS)
+            client.delete(["large"])  # or the backlog would refuse the next ones
         return figures
 
 
