@@ -19,7 +19,7 @@ from benchmarks.endurance.agreement import compare_forms
 from benchmarks.endurance.faults import run_faults
 from benchmarks.endurance.pictures import Pictures, collages, shapes
 from benchmarks.endurance.rolling import roll
-from benchmarks.endurance.uploads import measure_uploads
+from benchmarks.endurance.uploads import Way, measure_uploads
 from benchmarks.suite import read_suite
 from coloseek import Client
 from deploy.stack import Stack, running_stack
@@ -104,10 +104,10 @@ def trickle(rate: int = 100, seconds: int = 60, photos: Photos = None) -> None:
 
 
 @app.command()
-def uploads(callers: int = 64) -> None:
+def uploads(way: Way = Way.HTTP_SEARCH, callers: int = 64) -> None:
     """Send one server many images of 22 MiB at once, and follow its memory."""
     with tempfile.TemporaryDirectory() as folder:
-        print(json.dumps(measure_uploads(Path(folder), callers)))
+        print(json.dumps(measure_uploads(Path(folder), way, callers)))
 
 
 def _can_mount() -> bool:

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, suppress
+from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -28,7 +29,13 @@ _SIDE = 2773  # of a PNG of noise that has 22 MiB
 _SECONDS = 900
 
 
-def measure_uploads(data: Path, callers: int) -> dict[str, object]:
+class Way(StrEnum):
+    HTTP_SEARCH = "http-search"
+    HTTP_ADD = "http-add"
+    GRPC_ADD = "grpc-add"  # without stating the size
+
+
+def measure_uploads(data: Path, way: Way, callers: int) -> dict[str, object]:
     file = io.BytesIO()
     noise = np.random.default_rng(0).integers(0, 256, (_SIDE, _SIDE, 3), np.uint8)
     Image.fromarray(noise).save(file, "PNG", compress_level=0)
@@ -38,24 +45,27 @@ def measure_uploads(data: Path, callers: int) -> dict[str, object]:
     message = calls.AddImagesRequest(images=[calls.NewImage(id="large", data=image)]).SerializeToString()
     with serving(data) as server, Client(server.address) as client:
         client.add({"first": shapes(0)}, wait=True)
-        ways = {
-            "HTTP Search": partial(_post, server, "Search", search),
-            "HTTP AddImages": partial(_post, server, "AddImages", add),
-            "gRPC AddImages, size not stated": partial(_call, server, message),
+        upload = {
+            Way.HTTP_SEARCH: partial(_post, server, "Search", search),
+            Way.HTTP_ADD: partial(_post, server, "AddImages", add),
+            Way.GRPC_ADD: partial(_call, server, message),
+        }[way]
+        figures: dict[str, object] = {
+            "MiB in one image": round(len(image) / MIB, 1),
+            "MiB at rest": _mib(_processes(server)),
         }
-        figures: dict[str, object] = {"MiB in one image": round(len(image) / MIB, 1), "MiB at rest": _mib(server)}
-        for name, upload in ways.items():
-            figures[name] = _at_once(server, upload, callers)
-            client.delete(["large"])  # or the backlog would refuse the next ones
-        return figures
+        return figures | _at_once(server, upload, callers)
 
 
 def _at_once(server: Server, upload: Callable[[], str], callers: int) -> dict[str, object]:
     began, peak = time.monotonic(), 0
     with ThreadPoolExecutor(callers) as pool:
         running = [pool.submit(upload) for _ in range(callers)]
-        while wait(running, 0.02).not_done:
-            peak = max(peak, _mib(server))
+        while wait(running, 0).not_done:
+            processes = _processes(server)  # slow to list
+            for _ in range(10):
+                peak = max(peak, _mib(processes))
+                time.sleep(0.02)
     answers = Counter(it.result() for it in running)
     return {"peak MiB": peak, "answers": answers, "seconds": round(time.monotonic() - began)}
 
@@ -73,10 +83,15 @@ def _call(server: Server, message: bytes) -> str:
         return add.future(message, _SECONDS).code().name
 
 
-def _mib(server: Server) -> int:
+def _processes(server: Server) -> list[psutil.Process]:
+    process = psutil.Process(server.pid)
+    return [process, *process.children()]
+
+
+def _mib(processes: list[psutil.Process]) -> int:
     """Resident, so libraries that the processes share count several times."""
-    process, total = psutil.Process(server.pid), 0
-    for member in (process, *process.children()):
+    total = 0
+    for member in processes:
         with suppress(psutil.NoSuchProcess):
             total += member.memory_info().rss
     return total // MIB

@@ -21,9 +21,8 @@ from coloseek_engine.search.requests import Answer, Request, id_hashes, merged
 from coloseek_services.catalog.collections import shard_of
 from coloseek_services.query.cluster import questions
 from coloseek_services.query.cluster.admission import Admission
-from coloseek_services.query.cluster.asking import Asking
 from coloseek_services.query.cluster.examples import decode_upload
-from coloseek_services.query.cluster.peers import Peers
+from coloseek_services.query.cluster.peers import Asking, Peers
 from coloseek_services.query.cluster.questions import Held, Question, Reply
 from coloseek_services.query.snapshots.generation import Generation
 from coloseek_services.query.snapshots.working_copies import WorkingCopies, WorkingCopy
