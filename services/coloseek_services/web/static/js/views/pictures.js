@@ -57,7 +57,7 @@ export function picturesView(lifetime) {
 }
 
 const hasVerdicts = ({ ranked, isTarget, leaves }) =>
-  ranked && !isTarget && leaves.some((it) => !traitsOf(it.node).ranks);
+  ranked && !isTarget && leaves.some((it) => !it.negated && !traitsOf(it.node).ranks);
 
 function summary(now, firstUnsure) {
   let words = now.target ? "Found" : "Closest first";
