@@ -19,7 +19,9 @@ _SLOWEST_RATE = MIB // 16  # bytes a second
 _MOST_WAITING = 128  # half of the calls, so that others still get in
 _SMALL_SHARE = 1 / 6
 _TRIMMED_BYTES = 32 * MIB
-_malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
+_libc = ctypes.CDLL(None)
+_IS_GLIBC = hasattr(_libc, "malloc_trim")
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 current_deadline = ContextVar[Deadline]("current_deadline", default=NEVER)  # of the call that this thread answers
 
@@ -108,5 +110,12 @@ def arrival_seconds(size: int) -> float:
 
 def return_freed_memory() -> None:
     """glibc keeps what each thread has freed, so a process would stay as large as all its threads' peaks."""
-    if _malloc_trim:
-        _malloc_trim(0)
+    if _IS_GLIBC:
+        _libc.malloc_trim(0)
+
+
+def keep_no_large_buffers() -> None:
+    """glibc would learn to keep freed buffers of up to 32 MiB for each thread, which no budget counts."""
+    if _IS_GLIBC:
+        _libc.mallopt(_M_MMAP_THRESHOLD, 8 * MIB)
+        _libc.mallopt(_M_TRIM_THRESHOLD, 16 * MIB)

@@ -16,7 +16,7 @@ from coloseek.v1.job_pb2 import Job
 from coloseek_services.catalog.collections import DroppedError
 from coloseek_services.runtime import logs, metrics
 from coloseek_services.runtime.access import Access
-from coloseek_services.runtime.budget import Budgets
+from coloseek_services.runtime.budget import Budgets, keep_no_large_buffers
 from coloseek_services.runtime.queue import MemoryQueue, Queue
 from coloseek_services.runtime.sandbox import SINGLE_THREADED, collect_garbage_seldom
 from coloseek_services.runtime.server import Server, Service
@@ -109,6 +109,7 @@ def sleep_until(event: threading.Event) -> None:
 def _configure_process(settings: Settings, name: str) -> None:
     logs.configure(settings.log_level, settings.log_format, name)
     collect_garbage_seldom()
+    keep_no_large_buffers()
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     with suppress(ValueError):  # macOS names a hard limit that it does not grant
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))  # each mapped file holds a descriptor
