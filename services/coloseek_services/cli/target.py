@@ -80,6 +80,10 @@ def with_target(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
+        if arguments.get("csv"):
+            if _was_typed(arguments["context"], "json"):
+                raise InvalidInputError("give --csv or --json, not both")
+            arguments["json"] = False
         target = _read_options(**{name: arguments.pop(name) for name in shared})
         command(target, **arguments)
 
