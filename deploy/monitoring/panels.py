@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-SEARCHES = 'method=~"Search|BatchSearch|Score"'
+SEARCHES = 'method=~"Search|BatchSearch|Score|Identify"'
 
 
 @dataclass(frozen=True, slots=True)

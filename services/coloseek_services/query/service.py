@@ -11,6 +11,7 @@ from coloseek.errors import UpgradingError
 from coloseek.v1 import feedback_pb2 as talk
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1 import query_service_pb2_grpc as stubs
+from coloseek.v1.identify_pb2 import IdentifyRequest, IdentifyResponse
 from coloseek.v1.image_pb2 import LabelCount
 from coloseek.wire.records import to_wire
 from coloseek_engine.imaging.page import set_memory_gate
@@ -18,6 +19,7 @@ from coloseek_services.query.calls import (
     administration,
     exploration,
     features,
+    identification,
     inspection,
     progress,
     reads,
@@ -37,7 +39,7 @@ _Reply = TypeVar("_Reply")
 _ROLES = {
     **dict.fromkeys(["GetCollection", "ListCollections", "GetImages", "ListImages", "GetThumbnails"], Role.READ),
     **dict.fromkeys(["Search", "BatchSearch", "Score", "ListLabels", "Advise", "ListFeatures"], Role.READ),
-    **dict.fromkeys(["Overview", "MapImages", "SuggestLabels", "GetDictionary"], Role.READ),
+    **dict.fromkeys(["Identify", "Overview", "MapImages", "SuggestLabels", "GetDictionary"], Role.READ),
     **dict.fromkeys(["GetPalette", "Explain", "BackProject", "InspectImage", "InspectModel"], Role.READ),
     **dict.fromkeys(["AddImages", "UpdateImages", "DeleteImages", "RetryImages", "SpreadLabels", "Wait"], Role.WRITE),
     **dict.fromkeys(["CreateCollection", "UpdateCollection", "DropCollection"], Role.ADMIN),
@@ -144,6 +146,9 @@ class Servicer(stubs.QueryServiceServicer):
 
     def Score(self, request: calls.ScoreRequest, call: ServicerContext) -> calls.ScoreResponse:
         return self._searcher.score(request, deadline_of(call))
+
+    def Identify(self, request: IdentifyRequest, call: ServicerContext) -> IdentifyResponse:
+        return self._searcher.run(request, deadline_of(call), partial(identification.identify, request))
 
     def Overview(self, request: talk.OverviewRequest, call: ServicerContext) -> talk.OverviewResponse:
         return self._in_turn(exploration.overview, request, call)

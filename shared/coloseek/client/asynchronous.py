@@ -116,6 +116,7 @@ class AsyncClient:
     search = _awaitable(Client.search)
     batch_search = _awaitable(Client.batch_search)
     score = _awaitable(Client.score)
+    identify = _awaitable(Client.identify)
     back_project = _awaitable(Client.back_project)
     inspect_image = _awaitable(Client.inspect_image)
     inspect_model = _awaitable(Client.inspect_model)

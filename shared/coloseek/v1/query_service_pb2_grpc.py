@@ -4,6 +4,7 @@ import grpc
 import warnings
 
 from coloseek.v1 import feedback_pb2 as coloseek_dot_v1_dot_feedback__pb2
+from coloseek.v1 import identify_pb2 as coloseek_dot_v1_dot_identify__pb2
 from coloseek.v1 import query_service_pb2 as coloseek_dot_v1_dot_query__service__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
@@ -131,6 +132,11 @@ class QueryServiceStub:
                 '/coloseek.v1.QueryService/Score',
                 request_serializer=coloseek_dot_v1_dot_query__service__pb2.ScoreRequest.SerializeToString,
                 response_deserializer=coloseek_dot_v1_dot_query__service__pb2.ScoreResponse.FromString,
+                _registered_method=True)
+        self.Identify = channel.unary_unary(
+                '/coloseek.v1.QueryService/Identify',
+                request_serializer=coloseek_dot_v1_dot_identify__pb2.IdentifyRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_identify__pb2.IdentifyResponse.FromString,
                 _registered_method=True)
         self.Overview = channel.unary_unary(
                 '/coloseek.v1.QueryService/Overview',
@@ -340,7 +346,7 @@ class QueryServiceServicer:
 
     def Search(self, request, context):
         """Read. Near the call's deadline it replies with what it has. A busy server refuses with RESOURCE_EXHAUSTED and the
-        reason SERVER_BUSY, and the call may be repeated. The same holds for the next two.
+        reason SERVER_BUSY, and the call may be repeated. The same holds for the next three.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -355,6 +361,13 @@ class QueryServiceServicer:
 
     def Score(self, request, context):
         """Read. Scores the caller's own candidates, as Search would.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Identify(self, request, context):
+        """Read. Finds the stored images that a photo shows, and where in it they are.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -577,6 +590,11 @@ def add_QueryServiceServicer_to_server(servicer, server):
                     servicer.Score,
                     request_deserializer=coloseek_dot_v1_dot_query__service__pb2.ScoreRequest.FromString,
                     response_serializer=coloseek_dot_v1_dot_query__service__pb2.ScoreResponse.SerializeToString,
+            ),
+            'Identify': grpc.unary_unary_rpc_method_handler(
+                    servicer.Identify,
+                    request_deserializer=coloseek_dot_v1_dot_identify__pb2.IdentifyRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_identify__pb2.IdentifyResponse.SerializeToString,
             ),
             'Overview': grpc.unary_unary_rpc_method_handler(
                     servicer.Overview,
@@ -1179,6 +1197,33 @@ class QueryService:
             '/coloseek.v1.QueryService/Score',
             coloseek_dot_v1_dot_query__service__pb2.ScoreRequest.SerializeToString,
             coloseek_dot_v1_dot_query__service__pb2.ScoreResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Identify(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/Identify',
+            coloseek_dot_v1_dot_identify__pb2.IdentifyRequest.SerializeToString,
+            coloseek_dot_v1_dot_identify__pb2.IdentifyResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -5,6 +5,7 @@ The one address that a host calls."""
 
 from collections import abc as _abc
 from coloseek.v1 import feedback_pb2 as _feedback_pb2
+from coloseek.v1 import identify_pb2 as _identify_pb2
 from coloseek.v1 import query_service_pb2 as _query_service_pb2
 import abc as _abc_1
 import grpc as _grpc
@@ -57,12 +58,14 @@ class QueryServiceStub:
     """
     Search: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.SearchRequest, _query_service_pb2.SearchResponse]
     """Read. Near the call's deadline it replies with what it has. A busy server refuses with RESOURCE_EXHAUSTED and the
-    reason SERVER_BUSY, and the call may be repeated. The same holds for the next two.
+    reason SERVER_BUSY, and the call may be repeated. The same holds for the next three.
     """
     BatchSearch: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.BatchSearchRequest, _query_service_pb2.BatchSearchResponse]
     """Read. Several searches of one generation. Each gets its own result."""
     Score: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.ScoreRequest, _query_service_pb2.ScoreResponse]
     """Read. Scores the caller's own candidates, as Search would."""
+    Identify: _grpc.UnaryUnaryMultiCallable[_identify_pb2.IdentifyRequest, _identify_pb2.IdentifyResponse]
+    """Read. Finds the stored images that a photo shows, and where in it they are."""
     Overview: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.OverviewRequest, _feedback_pb2.OverviewResponse]
     """Read. Divides a set of images into groups of similar ones, each with an image that stands for it."""
     MapImages: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.MapImagesRequest, _feedback_pb2.MapImagesResponse]
@@ -244,7 +247,7 @@ class QueryServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _query_service_pb2.SearchResponse:
         """Read. Near the call's deadline it replies with what it has. A busy server refuses with RESOURCE_EXHAUSTED and the
-        reason SERVER_BUSY, and the call may be repeated. The same holds for the next two.
+        reason SERVER_BUSY, and the call may be repeated. The same holds for the next three.
         """
 
     @_abc_1.abstractmethod
@@ -262,6 +265,14 @@ class QueryServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _query_service_pb2.ScoreResponse:
         """Read. Scores the caller's own candidates, as Search would."""
+
+    @_abc_1.abstractmethod
+    def Identify(
+        self,
+        request: _identify_pb2.IdentifyRequest,
+        context: _grpc.ServicerContext,
+    ) -> _identify_pb2.IdentifyResponse:
+        """Read. Finds the stored images that a photo shows, and where in it they are."""
 
     @_abc_1.abstractmethod
     def Overview(

@@ -89,6 +89,7 @@ class AskRequest(_message.Message):
     LABELLED_FIELD_NUMBER: _builtins.int
     LABEL_COUNTS_FIELD_NUMBER: _builtins.int
     WORKING_COPY_FIELD_NUMBER: _builtins.int
+    IDENTIFY_FIELD_NUMBER: _builtins.int
     collection_id: _builtins.int
     """A name could move to another collection between two shards' answers."""
     generation: _builtins.int
@@ -115,6 +116,8 @@ class AskRequest(_message.Message):
     def label_counts(self) -> Global___CountsQuestion: ...
     @_builtins.property
     def working_copy(self) -> Global___CopyQuestion: ...
+    @_builtins.property
+    def identify(self) -> Global___IdentifyQuestion: ...
     def __init__(
         self,
         *,
@@ -131,12 +134,13 @@ class AskRequest(_message.Message):
         labelled: Global___LabelledQuestion | None = ...,
         label_counts: Global___CountsQuestion | None = ...,
         working_copy: Global___CopyQuestion | None = ...,
+        identify: Global___IdentifyQuestion | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["features", b"features", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "question", b"question", "score", b"score", "search", b"search", "working_copy", b"working_copy"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "question", b"question", "score", b"score", "search", b"search", "working_copy", b"working_copy"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_stale", b"allow_stale", "collection_id", b"collection_id", "features", b"features", "generation", b"generation", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "min_generation", b"min_generation", "model", b"model", "question", b"question", "score", b"score", "search", b"search", "shards", b"shards", "working_copy", b"working_copy"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_stale", b"allow_stale", "collection_id", b"collection_id", "features", b"features", "generation", b"generation", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "min_generation", b"min_generation", "model", b"model", "question", b"question", "score", b"score", "search", b"search", "shards", b"shards", "working_copy", b"working_copy"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_question: _TypeAlias = _typing.Literal["search", "score", "features", "labels", "labelled", "label_counts", "working_copy"]  # noqa: Y015
+    _WhichOneofReturnType_question: _TypeAlias = _typing.Literal["search", "score", "features", "labels", "labelled", "label_counts", "working_copy", "identify"]  # noqa: Y015
     _WhichOneofArgType_question: _TypeAlias = _typing.Literal["question", b"question"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_question) -> _WhichOneofReturnType_question | None: ...
 
@@ -154,6 +158,7 @@ class AskResponse(_message.Message):
     LABELLED_FIELD_NUMBER: _builtins.int
     LABEL_COUNTS_FIELD_NUMBER: _builtins.int
     WORKING_COPY_FIELD_NUMBER: _builtins.int
+    IDENTIFY_FIELD_NUMBER: _builtins.int
     model: _builtins.int
     """If it is not the model that was asked for, a newer one has replaced that, and there is no answer."""
     @_builtins.property
@@ -170,6 +175,8 @@ class AskResponse(_message.Message):
     def label_counts(self) -> Global___LabelCounts: ...
     @_builtins.property
     def working_copy(self) -> Global___WorkingCopy: ...
+    @_builtins.property
+    def identify(self) -> Global___Answer: ...
     def __init__(
         self,
         *,
@@ -181,12 +188,13 @@ class AskResponse(_message.Message):
         labelled: Global___LabelledImages | None = ...,
         label_counts: Global___LabelCounts | None = ...,
         working_copy: Global___WorkingCopy | None = ...,
+        identify: Global___Answer | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "features", b"features", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "score", b"score", "search", b"search", "working_copy", b"working_copy"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "score", b"score", "search", b"search", "working_copy", b"working_copy"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "features", b"features", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "model", b"model", "score", b"score", "search", b"search", "working_copy", b"working_copy"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "model", b"model", "score", b"score", "search", b"search", "working_copy", b"working_copy"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_answer: _TypeAlias = _typing.Literal["search", "score", "features", "labels", "labelled", "label_counts", "working_copy"]  # noqa: Y015
+    _WhichOneofReturnType_answer: _TypeAlias = _typing.Literal["search", "score", "features", "labels", "labelled", "label_counts", "working_copy", "identify"]  # noqa: Y015
     _WhichOneofArgType_answer: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_answer) -> _WhichOneofReturnType_answer | None: ...
 
@@ -538,6 +546,34 @@ class Answer(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Answer: _TypeAlias = Answer  # noqa: Y015
+
+@_typing.final
+class IdentifyQuestion(_message.Message):
+    """Its answer has a hit for each image that was tried, with boxes in the photo."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_FIELD_NUMBER: _builtins.int
+    PHOTO_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def request(self) -> Global___SearchQuestion.Request:
+        """Without a query."""
+
+    @_builtins.property
+    def photo(self) -> _query_pb2.Example: ...
+    def __init__(
+        self,
+        *,
+        request: Global___SearchQuestion.Request | None = ...,
+        photo: _query_pb2.Example | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["photo", b"photo", "request", b"request"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["photo", b"photo", "request", b"request"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___IdentifyQuestion: _TypeAlias = IdentifyQuestion  # noqa: Y015
 
 @_typing.final
 class ScoreQuestion(_message.Message):

@@ -21,6 +21,12 @@ _QUALITY = 92
 
 
 @dataclass(frozen=True, slots=True)
+class Photo:
+    picture: Picture
+    region: Box  # what the picture shows, in pixels of the original
+
+
+@dataclass(frozen=True, slots=True)
 class WorkingCopy:
     """What is kept of an image. `picture` is exactly what `read_working_copy(data)` gives."""
 
@@ -76,6 +82,14 @@ def read_example(example: Example, original: Size | None = None, long_side: int 
 def decode_example(data: bytes, box: Box | None = None, long_side: int = LONG_SIDE, page: int = 0) -> Pixels:
     """The (height, width, 3) pixels of `read_example`."""
     return read_example(Example(data, box, page=page), None, long_side).pixels
+
+
+def read_photo(example: Example, original: Size | None = None) -> Photo:
+    """As `read_example`, with the place of that part."""
+    with open_image(example.data, example.page) as opened:
+        size = original or opened.size
+    picture = read_example(example, original)
+    return Photo(picture, (example.box or Outline.of(example, *size).bounds).clipped(*size))
 
 
 def decode_drawing(data: bytes) -> Pixels:

@@ -7,6 +7,7 @@ from coloseek.query.searches import Search
 from coloseek.query.tree import Query, walk
 from coloseek.types.boxes import Box
 from coloseek.types.hits import SURE_SCORE, Hit, LeafMatch, Occurrence, SearchResult
+from coloseek.types.identification import Identification
 from coloseek_services.cli.render.output import note, plural, say, say_columns, score_text
 
 
@@ -80,12 +81,12 @@ def note_rejected(rejected: Mapping[int, Sequence[int]]) -> None:
         note(f'Leaf {leaf + 1} left out example {numbers}, as too unlike the others; combine="all" takes them all.')
 
 
-def note_caveats(result: SearchResult) -> None:
+def note_caveats(result: SearchResult | Identification) -> None:
     if shards := result.missing_shards:
         note(f"Hits may be missing: no answer came from shard {', '.join(map(str, shards))}.")
     for key in result.unknown_keys:
         note(f"No image has the metadata key {key!r}; `coloseek get ID` shows an image's keys.")
-    if result.learned and result.learned.missing_ids:
+    if isinstance(result, SearchResult) and result.learned and result.learned.missing_ids:
         note(f"Judged, but not searchable: {', '.join(result.learned.missing_ids)}.")
     for sentence in result.notes:
         note(sentence)
@@ -106,9 +107,9 @@ def _rows(rank: int, hit: Hit) -> Iterator[tuple[object, ...]]:
 
 
 def _row(rank: object, place: Hit | LeafMatch | Occurrence, name: str) -> tuple[object, ...]:
-    return rank, score_text(place.score), _whole_pixels(place.box), f"{name}  (mirrored)" if place.mirrored else name
+    return rank, score_text(place.score), whole_pixels(place.box), f"{name}  (mirrored)" if place.mirrored else name
 
 
-def _whole_pixels(box: Box) -> Box:
+def whole_pixels(box: Box) -> Box:
     left, top = round(box.x), round(box.y)
     return Box(left, top, round(box.right) - left, round(box.bottom) - top)

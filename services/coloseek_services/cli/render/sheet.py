@@ -19,8 +19,8 @@ from coloseek_services.cli.render.output import printable, score_text
 
 _SIDE, _GAP, _CAPTION, _COLUMNS = 280, 16, 26, 4
 _MOST_HITS = 99
-_EXAMPLE, _SURE, _UNSURE = "#38bdf8", "#4ade80", "#a1a1aa"
-_BACKGROUND = "#18181b"
+_EXAMPLE, SURE, UNSURE = "#38bdf8", "#4ade80", "#a1a1aa"
+BACKGROUND = "#18181b"
 _MARK = "Made by coloseek"
 
 
@@ -39,7 +39,7 @@ def save_sheet(client: Client, query: Query | None, hits: Sequence[Hit], path: P
     tiles = [*_example_tiles(client, examples), *_hit_tiles(client, hits[:_MOST_HITS])]
     across, down = _SIDE + _GAP, _SIDE + _CAPTION + _GAP
     size = min(len(tiles) or 1, _COLUMNS) * across + _GAP, math.ceil(len(tiles) / _COLUMNS) * down + _GAP
-    sheet = Image.new("RGB", size, _BACKGROUND)
+    sheet = Image.new("RGB", size, BACKGROUND)
     for number, tile in enumerate(tiles):
         sheet.paste(_draw(tile), (_GAP + number % _COLUMNS * across, _GAP + number // _COLUMNS * down))
     save_picture(sheet, path)
@@ -80,7 +80,7 @@ def _hit_tiles(client: Client, hits: Sequence[Hit]) -> Iterator[_Tile]:
             boxes = [place.box for leaf in hit.leaves for place in leaf.occurrences]
             boxes = boxes or [leaf.box for leaf in hit.leaves if leaf.score >= SURE_SCORE] or [hit.box]
             label = score_text(hit.score) + " mirrored" * hit.mirrored
-            yield _stored_tile(image, boxes, label, _SURE if hit.score >= SURE_SCORE else _UNSURE)
+            yield _stored_tile(image, boxes, label, SURE if hit.score >= SURE_SCORE else UNSURE)
 
 
 def _stored(client: Client, ids: Iterable[str]) -> dict[str, StoredImage]:

@@ -17,7 +17,7 @@ from coloseek.errors import (
 from coloseek.limits import DEFAULT_TOP, MAX_BATCH_HITS, MAX_TOP, check_limit
 from coloseek.query.tree import Query
 from coloseek.types.feedback import Learned
-from coloseek.v1 import feedback_pb2, query_pb2
+from coloseek.v1 import feedback_pb2, identify_pb2, query_pb2
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire.collections import DEFAULT_COLLECTION
 from coloseek.wire.errors import failure_to_wire
@@ -41,7 +41,7 @@ from coloseek_services.runtime import metrics
 from coloseek_services.runtime.sandbox import Sandbox
 from coloseek_services.scheduler.context import Context
 
-_Request = calls.SearchRequest | calls.ScoreRequest
+_Request = calls.SearchRequest | calls.ScoreRequest | identify_pb2.IdentifyRequest
 _Reply = TypeVar("_Reply")
 _DEADLINE_SHARE = 0.7  # the rest is left for the step that is under way, and for the reply
 _WAITING_SHARE = 0.9
@@ -89,6 +89,11 @@ class Searcher:
     def score(self, request: calls.ScoreRequest, deadline: Deadline) -> calls.ScoreResponse:
         check_limit(len(request.ids), MAX_TOP, "ids to score")
         return self._run(request.collection, deadline, [request], lambda it: self._score(it, request))
+
+    def run(self, request: _Request, deadline: Deadline, work: Callable[[Corpus], _Reply]) -> _Reply:
+        """Other work, under the rules of a search."""
+        wanted = request.min_generation
+        return self._run(request.collection, deadline, [request], lambda it: work(self._at_least(it, wanted)))
 
     def _at_least(self, corpus: Corpus, wanted: int) -> Corpus:
         """The corpus, which asks other replicas for that generation too."""

@@ -1,9 +1,11 @@
 """One collection as this replica reaches it. Each question goes to all shards concerned, and the answers are merged."""
 
+import sys
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from coloseek.errors import NotFoundError, UnavailableError
 from coloseek.query.examples import Example
@@ -13,7 +15,8 @@ from coloseek.wire.records import fill, from_wire
 from coloseek_engine.arrays import Arrays, Pixels, unpack
 from coloseek_engine.deadline import Deadline
 from coloseek_engine.feedback.lessons import Lesson
-from coloseek_engine.imaging.decode import decode_drawing, read_example
+from coloseek_engine.imaging.decode import Photo, decode_drawing, read_example, read_photo
+from coloseek_engine.imaging.page import Size
 from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.model import Model
 from coloseek_engine.search.labels import LabelIndex
@@ -28,6 +31,8 @@ from coloseek_services.query.snapshots.generation import Generation
 from coloseek_services.query.snapshots.working_copies import WorkingCopies, WorkingCopy
 from coloseek_services.runtime import metrics
 from coloseek_services.runtime.sandbox import Sandbox
+
+_Read = TypeVar("_Read")
 
 
 class ModelReplacedError(UnavailableError):
@@ -65,8 +70,11 @@ class Corpus:
         return self.generation.model
 
     def search(self, request: Request, lesson: Lesson | None = None) -> Answer:
-        answers, missing = self._gather(questions.SearchQuestion(request, lesson), None, request.allow_partial)
-        answer = merged(answers, request.top)
+        return self.hits(questions.SearchQuestion(request, lesson), request.allow_partial, request.top)
+
+    def hits(self, question: Question[Answer], allow_partial: bool, top: int = sys.maxsize) -> Answer:
+        answers, missing = self._gather(question, None, allow_partial)
+        answer = merged(answers, top)
         return replace(answer, missing_shards=missing, stock=None) if missing else answer
 
     def ask(self, question: Question[Reply], ids: Iterable[str] | None = None) -> list[Reply]:
@@ -104,15 +112,17 @@ class Corpus:
         return self.generation.label_indexes()
 
     def picture(self, example: Example) -> Picture:
+        return self._read(read_example, example)
+
+    def photo(self, example: Example) -> Photo:
+        return self._read(read_photo, example)
+
+    def _read(self, read: Callable[[Example, Size | None], _Read], example: Example) -> _Read:
         if example.image_id:
             copy = self.working_copy(example.image_id)
             stored, size = replace(example, data=copy.data, page=0), (copy.width, copy.height)
-            return (
-                decode_upload(self.replica.sandbox, read_example, stored, size)
-                if example.mask
-                else read_example(stored, size)
-            )
-        return decode_upload(self.replica.sandbox, read_example, example)
+            return decode_upload(self.replica.sandbox, read, stored, size) if example.mask else read(stored, size)
+        return decode_upload(self.replica.sandbox, read, example, None)
 
     def drawing(self, data: bytes) -> Pixels:
         return decode_upload(self.replica.sandbox, decode_drawing, data)

@@ -6,11 +6,12 @@ A question and its reply have the fields of their messages in shard_service.prot
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
 
-from coloseek.errors import DataLossError, UnavailableError
+from coloseek.errors import DataLossError, NotFoundError, PreconditionError, UnavailableError
+from coloseek.query.examples import Example
 from coloseek.query.tree import Query
 from coloseek.types.hits import Hit
 from coloseek.types.labels import Label, LabelCount
@@ -18,14 +19,23 @@ from coloseek_engine.arrays import pack
 from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.deadline import Deadline
 from coloseek_engine.feedback.lessons import Lesson
+from coloseek_engine.imaging.decode import Photo
+from coloseek_engine.search.identify.sighting import sight
 from coloseek_engine.search.leaves import Sources
+from coloseek_engine.search.ranking import Ranking
 from coloseek_engine.search.requests import Answer, Request
-from coloseek_engine.search.shard import Shard
+from coloseek_engine.search.shard import Shard, Task
 from coloseek_services.query.snapshots.generation import Generation, stored_labels
 from coloseek_services.query.snapshots.working_copies import Place, WorkingCopies, WorkingCopy
 from coloseek_services.runtime import metrics
 
 Reply = TypeVar("Reply")
+
+
+class Pictures(Sources, Protocol):
+    def photo(self, example: Example) -> Photo: ...
+
+    def working_copy(self, image_id: str) -> WorkingCopy: ...
 
 
 @dataclass(frozen=True)
@@ -34,7 +44,7 @@ class Held:
 
     generation: Generation
     shards: Collection[int]
-    sources: Sources
+    sources: Pictures
     copies: WorkingCopies
     deadline: Deadline
 
@@ -65,6 +75,27 @@ class SearchQuestion(Question[Answer]):
 
     def answer(self, held: Held) -> Answer:
         return held.engine.search(self.request, self.lesson.rank if self.lesson else Shard.rank)
+
+
+@dataclass(frozen=True)
+class IdentifyQuestion(Question[Answer]):
+    field, reply, takes_turn = "identify", Answer, True
+    request: Request
+    photo: Example
+
+    def answer(self, held: Held) -> Answer:
+        def stored(image_id: str) -> bytes | None:
+            try:
+                return held.sources.working_copy(image_id).data
+            except (NotFoundError, PreconditionError):  # it has been deleted just now
+                return None
+
+        def rank(_: Shard, task: Task) -> Ranking:
+            return sight(task.snapshot, photo, stored, task.allowed, self.request.min_score, held.deadline)
+
+        with metrics.search_stage("examples"):
+            photo = held.sources.photo(self.photo)
+        return held.engine.search(self.request, rank)
 
 
 @dataclass(frozen=True)
