@@ -10,6 +10,7 @@ from coloseek.query.registry import *  # noqa: F403 (the builders of all leaves)
 from coloseek.query.searches import Prefix as Prefix
 from coloseek.query.searches import Range as Range
 from coloseek.query.searches import Search as Search
+from coloseek.query.searches import Under as Under
 from coloseek.query.text import parse as parse
 from coloseek.query.tree import Query as Query
 from coloseek.query.tree import at_least as at_least

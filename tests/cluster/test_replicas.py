@@ -13,6 +13,7 @@ from benchmarks.endurance.pictures import shapes
 from coloseek import has_color, has_label, like, palette, similar
 from coloseek.errors import InvalidInputError, UnavailableError
 from coloseek.v1 import query_service_pb2 as calls
+from coloseek.v1.facet_pb2 import GetFacetsRequest
 from coloseek.v1.feedback_pb2 import Choice, Feedback, Judgement, MapImagesRequest, OverviewRequest
 from coloseek.v1.image_pb2 import Label
 from coloseek.v1.query_pb2 import Condition, Example, Ids, Like, Query, Similar
@@ -22,6 +23,7 @@ from coloseek.wire.values import label_from_wire, value_to_wire
 from coloseek_engine.deadline import NEVER
 from coloseek_engine.search.requests import Request
 from coloseek_services.catalog.collections import shard_of
+from coloseek_services.query.calls.browsing import facets, list_passing
 from coloseek_services.query.calls.exploration import map_images, overview
 from coloseek_services.query.cluster.peers import Peers
 from coloseek_services.runtime import logs
@@ -63,6 +65,17 @@ def freeze(replica):
         threading.Thread(target=hold, daemon=True).start()
     holding.wait()
     return thaw
+
+
+def test_facets_and_filtered_pages_are_those_of_one_replica(sharded, replicas):
+    late = where("late", True)
+    for replica in replicas.whole(), *replicas.two_groups(2):
+        with replica.searcher.turn("", NEVER) as corpus:
+            found = facets(corpus, GetFacetsRequest(where=late, keys=["half"]))
+            assert (found.images, [(it.value.integer, it.images) for it in found.facets[0].values]) == (7, [(2, 7)])
+            request = calls.ListImagesRequest(where=late, page_size=3, page_token="11")
+            page = list_passing(sharded.storage, corpus, request)
+            assert ([it.id for it in page.images], page.next_page_token) == (["12", "13", "14"], "14")
 
 
 def test_searches_batches_and_scores_are_those_of_one_replica(sharded, replicas):

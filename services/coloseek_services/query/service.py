@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from grpc import ServicerContext
 
 from coloseek.errors import UpgradingError
+from coloseek.v1 import facet_pb2
 from coloseek.v1 import feedback_pb2 as talk
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1 import query_service_pb2_grpc as stubs
@@ -17,6 +18,7 @@ from coloseek.wire.records import to_wire
 from coloseek_engine.imaging.page import set_memory_gate
 from coloseek_services.query.calls import (
     administration,
+    browsing,
     exploration,
     features,
     identification,
@@ -39,7 +41,7 @@ _Reply = TypeVar("_Reply")
 _ROLES = {
     **dict.fromkeys(["GetCollection", "ListCollections", "GetImages", "ListImages", "GetThumbnails"], Role.READ),
     **dict.fromkeys(["Search", "BatchSearch", "Score", "ListLabels", "Advise", "ListFeatures"], Role.READ),
-    **dict.fromkeys(["Identify", "Overview", "MapImages", "SuggestLabels", "GetDictionary"], Role.READ),
+    **dict.fromkeys(["Identify", "Overview", "MapImages", "SuggestLabels", "GetDictionary", "GetFacets"], Role.READ),
     **dict.fromkeys(["GetPalette", "Explain", "BackProject", "InspectImage", "InspectModel"], Role.READ),
     **dict.fromkeys(["AddImages", "UpdateImages", "DeleteImages", "RetryImages", "SpreadLabels", "Wait"], Role.WRITE),
     **dict.fromkeys(["CreateCollection", "UpdateCollection", "DropCollection"], Role.ADMIN),
@@ -120,8 +122,13 @@ class Servicer(stubs.QueryServiceServicer):
     def GetImages(self, request: calls.GetImagesRequest, _: ServicerContext) -> calls.GetImagesResponse:
         return reads.get_images(self._storage, request)
 
-    def ListImages(self, request: calls.ListImagesRequest, _: ServicerContext) -> calls.ListImagesResponse:
+    def ListImages(self, request: calls.ListImagesRequest, call: ServicerContext) -> calls.ListImagesResponse:
+        if request.where:
+            return self._in_turn(partial(browsing.list_passing, self._storage), request, call)
         return reads.list_images(self._storage, request)
+
+    def GetFacets(self, request: facet_pb2.GetFacetsRequest, call: ServicerContext) -> facet_pb2.GetFacetsResponse:
+        return self._in_turn(browsing.facets, request, call)
 
     def GetThumbnails(self, request: calls.GetThumbnailsRequest, _: ServicerContext) -> calls.GetThumbnailsResponse:
         return thumbnails.get_thumbnails(self._storage, request)

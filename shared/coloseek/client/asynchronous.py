@@ -146,6 +146,7 @@ class AsyncClient:
     list_features = _awaitable(Client.list_features)
     add_feature = _awaitable(Client.add_feature)
     remove_feature = _awaitable(Client.remove_feature)
+    facets = _awaitable(Client.facets)
     overview = _awaitable(Client.overview)
     map_images = _awaitable(Client.map_images)
     spread_labels = _awaitable(Client.spread_labels)

@@ -37,6 +37,7 @@ _TESTS: dict[str, Test] = {
     "<": "below",
     "in": "one_of",
     "startswith": "prefix",
+    "under": "under",
 }
 _ARGUMENT_DEPTH = 6  # what a leaf's own arguments may add, as in within(like(example(polygon=[(...)])))
 

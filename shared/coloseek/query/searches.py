@@ -10,14 +10,18 @@ from coloseek.query.tree import Query
 from coloseek.types.feedback import Choice, Goal, Judgements, Pair
 
 Scalar = str | int | float | bool | datetime | date  # a date is all of its day; without a zone, a time is in UTC
-Test = Literal["equals", "one_of", "at_least", "above", "at_most", "below", "prefix"]
+Test = Literal["equals", "one_of", "at_least", "above", "at_most", "below", "prefix", "under"]
 
 
 @dataclass(frozen=True, slots=True)
 class Condition:
     key: str
     test: Test
-    values: tuple[Scalar, ...]  # one, except for "one_of"
+    values: tuple[Scalar, ...]  # one, except for "one_of" and "under"
+
+    def __post_init__(self) -> None:
+        if self.test == "under" and not all(isinstance(it, str) for it in self.values):
+            raise InvalidInputError(f"the paths for {self.key!r:.80} must be text")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -33,7 +37,17 @@ class Prefix:
     text: str
 
 
-Wanted = Scalar | Sequence[Scalar] | Set[Scalar] | Range | Prefix
+@dataclass(frozen=True, slots=True, init=False)
+class Under:
+    """Any of these paths, such as folders, or one below them."""
+
+    paths: tuple[str, ...]
+
+    def __init__(self, *paths: str) -> None:
+        object.__setattr__(self, "paths", paths)
+
+
+Wanted = Scalar | Sequence[Scalar] | Set[Scalar] | Range | Prefix | Under
 Where = Mapping[str, Wanted] | str  # {"year": Range(at_least=2020), "tag": ["a", "b"]}, or the same as text
 
 
@@ -70,6 +84,8 @@ def conditions_on(key: str, wanted: Wanted) -> list[Condition]:
             return found
         case Prefix():
             return [Condition(key, "prefix", (wanted.text,))]
+        case Under():
+            return [Condition(key, "under", wanted.paths)]
         case Sequence() | Set() if not isinstance(wanted, str):
             return [Condition(key, "one_of", tuple(wanted))]
     return [Condition(key, "equals", (wanted,))]

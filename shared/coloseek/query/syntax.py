@@ -29,6 +29,7 @@ where: (condition (_AND condition)*)?
 condition: key (COMPARISON | EQUALS) scalar
          | key IN ("(" scalars ")" | "[" scalars "]")
          | key STARTSWITH scalar
+         | key UNDER (scalar | "(" scalars ")")
 scalars: (scalar ("," scalar)* ","?)?
 ?key: NAME | TEXT
 
@@ -37,6 +38,7 @@ _AND.2: /and(?![\w.-])/i | "&"
 _NOT.2: /not(?![\w.-])/i | "~"
 IN.2: /in(?![\w.-])/i
 STARTSWITH.2: /startswith(?![\w.-])/i
+UNDER.2: /under(?![\w.-])/i
 COMPARISON: "<=" | ">=" | "==" | "<" | ">"
 EQUALS: "="
 NAME: /[^\W\d][\w.-]*/
@@ -45,7 +47,7 @@ TIME.2: /[0-9]{4}-[0-9][0-9]-[0-9][0-9](T[0-9:.,+Z-]*[0-9Z])?/
 NUMBER: /[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?/
 %ignore /[\s\ufeff]+/
 """
-_OPERATORS = {"_AND": "AND", "_OR": "OR", "IN": "IN", "STARTSWITH": "STARTSWITH"}
+_OPERATORS = {"_AND": "AND", "_OR": "OR", "IN": "IN", "STARTSWITH": "STARTSWITH", "UNDER": "UNDER"}
 _SHOWN = {
     **_OPERATORS,
     "NAME": "a name",

@@ -626,6 +626,7 @@ class Condition(_message.Message):
     AT_MOST_FIELD_NUMBER: _builtins.int
     BELOW_FIELD_NUMBER: _builtins.int
     PREFIX_FIELD_NUMBER: _builtins.int
+    UNDER_FIELD_NUMBER: _builtins.int
     key: _builtins.str
     prefix: _builtins.str
     @_builtins.property
@@ -640,6 +641,10 @@ class Condition(_message.Message):
     def at_most(self) -> _image_pb2.Value: ...
     @_builtins.property
     def below(self) -> _image_pb2.Value: ...
+    @_builtins.property
+    def under(self) -> Global___Values:
+        """Texts. Each stands for itself and for the paths below it: "toys" for "toys/cars", but not for "toyshop"."""
+
     def __init__(
         self,
         *,
@@ -651,12 +656,13 @@ class Condition(_message.Message):
         at_most: _image_pb2.Value | None = ...,
         below: _image_pb2.Value | None = ...,
         prefix: _builtins.str = ...,
+        under: Global___Values | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["above", b"above", "at_least", b"at_least", "at_most", b"at_most", "below", b"below", "equals", b"equals", "one_of", b"one_of", "prefix", b"prefix", "test", b"test"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["above", b"above", "at_least", b"at_least", "at_most", b"at_most", "below", b"below", "equals", b"equals", "one_of", b"one_of", "prefix", b"prefix", "test", b"test", "under", b"under"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["above", b"above", "at_least", b"at_least", "at_most", b"at_most", "below", b"below", "equals", b"equals", "key", b"key", "one_of", b"one_of", "prefix", b"prefix", "test", b"test"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["above", b"above", "at_least", b"at_least", "at_most", b"at_most", "below", b"below", "equals", b"equals", "key", b"key", "one_of", b"one_of", "prefix", b"prefix", "test", b"test", "under", b"under"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_test: _TypeAlias = _typing.Literal["equals", "one_of", "at_least", "above", "at_most", "below", "prefix"]  # noqa: Y015
+    _WhichOneofReturnType_test: _TypeAlias = _typing.Literal["equals", "one_of", "at_least", "above", "at_most", "below", "prefix", "under"]  # noqa: Y015
     _WhichOneofArgType_test: _TypeAlias = _typing.Literal["test", b"test"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_test) -> _WhichOneofReturnType_test | None: ...
 

@@ -189,16 +189,20 @@ class ListCollectionsResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     COLLECTIONS_FIELD_NUMBER: _builtins.int
+    ROLE_FIELD_NUMBER: _builtins.int
+    role: _builtins.str
+    """What the caller may do with them: "read", "write" or "admin"."""
     @_builtins.property
     def collections(self) -> _containers.RepeatedCompositeFieldContainer[_collection_pb2.Collection]: ...
     def __init__(
         self,
         *,
         collections: _abc.Iterable[_collection_pb2.Collection] | None = ...,
+        role: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collections", b"collections"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collections", b"collections", "role", b"role"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -589,6 +593,7 @@ class ImageUpdate(_message.Message):
     ORIGIN_FIELD_NUMBER: _builtins.int
     SET_LABELS_FIELD_NUMBER: _builtins.int
     REMOVE_LABELS_FIELD_NUMBER: _builtins.int
+    DROP_LABELS_FIELD_NUMBER: _builtins.int
     IMPORTED_FIELD_NUMBER: _builtins.int
     NEW_ID_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
@@ -618,6 +623,10 @@ class ImageUpdate(_message.Message):
         """Names to remove first, on every box and with all the labels below them."""
 
     @_builtins.property
+    def drop_labels(self) -> _containers.RepeatedCompositeFieldContainer[_image_pb2.Label]:
+        """Labels to remove first. Each takes only the one with its name, box and `spread`."""
+
+    @_builtins.property
     def imported(self) -> _image_pb2.Imported:
         """If present, replaces what the last import gave."""
 
@@ -630,13 +639,14 @@ class ImageUpdate(_message.Message):
         origin: _image_pb2.Origin | None = ...,
         set_labels: _abc.Iterable[_image_pb2.Label] | None = ...,
         remove_labels: _abc.Iterable[_builtins.str] | None = ...,
+        drop_labels: _abc.Iterable[_image_pb2.Label] | None = ...,
         imported: _image_pb2.Imported | None = ...,
         new_id: _builtins.str = ...,
         version: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["imported", b"imported", "origin", b"origin"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "imported", b"imported", "new_id", b"new_id", "origin", b"origin", "remove_labels", b"remove_labels", "remove_metadata", b"remove_metadata", "set_labels", b"set_labels", "set_metadata", b"set_metadata", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["drop_labels", b"drop_labels", "id", b"id", "imported", b"imported", "new_id", b"new_id", "origin", b"origin", "remove_labels", b"remove_labels", "remove_metadata", b"remove_metadata", "set_labels", b"set_labels", "set_metadata", b"set_metadata", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -810,6 +820,7 @@ class ListImagesRequest(_message.Message):
     STATE_FIELD_NUMBER: _builtins.int
     SOURCE_FIELD_NUMBER: _builtins.int
     CHECK_FILES_FIELD_NUMBER: _builtins.int
+    WHERE_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     page_size: _builtins.int
     """1,000 if absent or larger."""
@@ -821,6 +832,10 @@ class ListImagesRequest(_message.Message):
     """Only images from this source."""
     check_files: _builtins.bool
     """Also looks whether each image's stored file is there, and reports `damaged` if not."""
+    @_builtins.property
+    def where(self) -> _containers.RepeatedCompositeFieldContainer[_query_pb2.Condition]:
+        """In place of the last three: only searchable images whose metadata pass all of these."""
+
     def __init__(
         self,
         *,
@@ -830,10 +845,11 @@ class ListImagesRequest(_message.Message):
         state: _image_pb2.ImageState.ValueType = ...,
         source: _builtins.str | None = ...,
         check_files: _builtins.bool = ...,
+        where: _abc.Iterable[_query_pb2.Condition] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_source", b"_source", "source", b"source"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_source", b"_source", "check_files", b"check_files", "collection", b"collection", "page_size", b"page_size", "page_token", b"page_token", "source", b"source", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_source", b"_source", "check_files", b"check_files", "collection", b"collection", "page_size", b"page_size", "page_token", b"page_token", "source", b"source", "state", b"state", "where", b"where"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__source: _TypeAlias = _typing.Literal["source"]  # noqa: Y015
     _WhichOneofArgType__source: _TypeAlias = _typing.Literal["_source", b"_source"]  # noqa: Y015

@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from coloseek.v1 import facet_pb2 as coloseek_dot_v1_dot_facet__pb2
 from coloseek.v1 import feedback_pb2 as coloseek_dot_v1_dot_feedback__pb2
 from coloseek.v1 import identify_pb2 as coloseek_dot_v1_dot_identify__pb2
 from coloseek.v1 import query_service_pb2 as coloseek_dot_v1_dot_query__service__pb2
@@ -102,6 +103,11 @@ class QueryServiceStub:
                 '/coloseek.v1.QueryService/ListImages',
                 request_serializer=coloseek_dot_v1_dot_query__service__pb2.ListImagesRequest.SerializeToString,
                 response_deserializer=coloseek_dot_v1_dot_query__service__pb2.ListImagesResponse.FromString,
+                _registered_method=True)
+        self.GetFacets = channel.unary_unary(
+                '/coloseek.v1.QueryService/GetFacets',
+                request_serializer=coloseek_dot_v1_dot_facet__pb2.GetFacetsRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_facet__pb2.GetFacetsResponse.FromString,
                 _registered_method=True)
         self.GetThumbnails = channel.unary_unary(
                 '/coloseek.v1.QueryService/GetThumbnails',
@@ -317,6 +323,13 @@ class QueryServiceServicer:
 
     def ListImages(self, request, context):
         """Read. Lists images in the order of their ids.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetFacets(self, request, context):
+        """Read. The keys and values of the metadata, with counts.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -560,6 +573,11 @@ def add_QueryServiceServicer_to_server(servicer, server):
                     servicer.ListImages,
                     request_deserializer=coloseek_dot_v1_dot_query__service__pb2.ListImagesRequest.FromString,
                     response_serializer=coloseek_dot_v1_dot_query__service__pb2.ListImagesResponse.SerializeToString,
+            ),
+            'GetFacets': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetFacets,
+                    request_deserializer=coloseek_dot_v1_dot_facet__pb2.GetFacetsRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_facet__pb2.GetFacetsResponse.SerializeToString,
             ),
             'GetThumbnails': grpc.unary_unary_rpc_method_handler(
                     servicer.GetThumbnails,
@@ -1035,6 +1053,33 @@ class QueryService:
             '/coloseek.v1.QueryService/ListImages',
             coloseek_dot_v1_dot_query__service__pb2.ListImagesRequest.SerializeToString,
             coloseek_dot_v1_dot_query__service__pb2.ListImagesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetFacets(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/GetFacets',
+            coloseek_dot_v1_dot_facet__pb2.GetFacetsRequest.SerializeToString,
+            coloseek_dot_v1_dot_facet__pb2.GetFacetsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -4,6 +4,7 @@ isort:skip_file
 The one address that a host calls."""
 
 from collections import abc as _abc
+from coloseek.v1 import facet_pb2 as _facet_pb2
 from coloseek.v1 import feedback_pb2 as _feedback_pb2
 from coloseek.v1 import identify_pb2 as _identify_pb2
 from coloseek.v1 import query_service_pb2 as _query_service_pb2
@@ -48,6 +49,8 @@ class QueryServiceStub:
     """Read."""
     ListImages: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.ListImagesRequest, _query_service_pb2.ListImagesResponse]
     """Read. Lists images in the order of their ids."""
+    GetFacets: _grpc.UnaryUnaryMultiCallable[_facet_pb2.GetFacetsRequest, _facet_pb2.GetFacetsResponse]
+    """Read. The keys and values of the metadata, with counts."""
     GetThumbnails: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.GetThumbnailsRequest, _query_service_pb2.GetThumbnailsResponse]
     """Read. Small JPEGs of several images."""
     ListLabels: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.ListLabelsRequest, _query_service_pb2.ListLabelsResponse]
@@ -213,6 +216,14 @@ class QueryServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _query_service_pb2.ListImagesResponse:
         """Read. Lists images in the order of their ids."""
+
+    @_abc_1.abstractmethod
+    def GetFacets(
+        self,
+        request: _facet_pb2.GetFacetsRequest,
+        context: _grpc.ServicerContext,
+    ) -> _facet_pb2.GetFacetsResponse:
+        """Read. The keys and values of the metadata, with counts."""
 
     @_abc_1.abstractmethod
     def GetThumbnails(

@@ -23,68 +23,75 @@ _sym_db = _symbol_database.Default()
 
 
 from coloseek.v1 import array_pb2 as coloseek_dot_v1_dot_array__pb2
+from coloseek.v1 import facet_pb2 as coloseek_dot_v1_dot_facet__pb2
 from coloseek.v1 import feedback_pb2 as coloseek_dot_v1_dot_feedback__pb2
 from coloseek.v1 import image_pb2 as coloseek_dot_v1_dot_image__pb2
 from coloseek.v1 import query_pb2 as coloseek_dot_v1_dot_query__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x63oloseek/v1/shard_service.proto\x12\x0b\x63oloseek.v1\x1a\x17\x63oloseek/v1/array.proto\x1a\x1a\x63oloseek/v1/feedback.proto\x1a\x17\x63oloseek/v1/image.proto\x1a\x17\x63oloseek/v1/query.proto\"\x12\n\x10IntroduceRequest\"d\n\x11IntroduceResponse\x12\x10\n\x08instance\x18\x01 \x01(\t\x12\r\n\x05group\x18\x02 \x01(\r\x12\x0e\n\x06groups\x18\x03 \x01(\r\x12\r\n\x05ready\x18\x04 \x01(\x08\x12\x0f\n\x07\x63ut_off\x18\x05 \x01(\x08\"\x89\x04\n\nAskRequest\x12\x15\n\rcollection_id\x18\x01 \x01(\x03\x12\x0e\n\x06shards\x18\x02 \x03(\r\x12\x12\n\ngeneration\x18\x03 \x01(\x03\x12\r\n\x05model\x18\x04 \x01(\x03\x12\x13\n\x0b\x61llow_stale\x18\x05 \x01(\x08\x12\x16\n\x0emin_generation\x18\x06 \x01(\x03\x12-\n\x06search\x18\x14 \x01(\x0b\x32\x1b.coloseek.v1.SearchQuestionH\x00\x12+\n\x05score\x18\x15 \x01(\x0b\x32\x1a.coloseek.v1.ScoreQuestionH\x00\x12$\n\x08\x66\x65\x61tures\x18\x16 \x01(\x0b\x32\x10.coloseek.v1.IdsH\x00\x12\"\n\x06labels\x18\x17 \x01(\x0b\x32\x10.coloseek.v1.IdsH\x00\x12\x31\n\x08labelled\x18\x18 \x01(\x0b\x32\x1d.coloseek.v1.LabelledQuestionH\x00\x12\x33\n\x0clabel_counts\x18\x19 \x01(\x0b\x32\x1b.coloseek.v1.CountsQuestionH\x00\x12\x31\n\x0cworking_copy\x18\x1a \x01(\x0b\x32\x19.coloseek.v1.CopyQuestionH\x00\x12\x31\n\x08identify\x18\x1e \x01(\x0b\x32\x1d.coloseek.v1.IdentifyQuestionH\x00\x42\n\n\x08questionJ\x04\x08\n\x10\x11\"\x94\x03\n\x0b\x41skResponse\x12\r\n\x05model\x18\x01 \x01(\x03\x12%\n\x06search\x18\x14 \x01(\x0b\x32\x13.coloseek.v1.AnswerH\x00\x12$\n\x05score\x18\x15 \x01(\x0b\x32\x13.coloseek.v1.ScoresH\x00\x12,\n\x08\x66\x65\x61tures\x18\x16 \x01(\x0b\x32\x18.coloseek.v1.FeatureRowsH\x00\x12-\n\x06labels\x18\x17 \x01(\x0b\x32\x1b.coloseek.v1.LabelledImagesH\x00\x12/\n\x08labelled\x18\x18 \x01(\x0b\x32\x1b.coloseek.v1.LabelledImagesH\x00\x12\x30\n\x0clabel_counts\x18\x19 \x01(\x0b\x32\x18.coloseek.v1.LabelCountsH\x00\x12\x30\n\x0cworking_copy\x18\x1a \x01(\x0b\x32\x18.coloseek.v1.WorkingCopyH\x00\x12\'\n\x08identify\x18\x1e \x01(\x0b\x32\x13.coloseek.v1.AnswerH\x00\x42\x08\n\x06\x61nswerJ\x04\x08\n\x10\x0f\"\xd3\x02\n\x0eSearchQuestion\x12\x34\n\x07request\x18\x01 \x01(\x0b\x32#.coloseek.v1.SearchQuestion.Request\x12#\n\x06lesson\x18\x02 \x01(\x0b\x32\x13.coloseek.v1.Lesson\x1a\xe5\x01\n\x07Request\x12!\n\x05query\x18\x01 \x01(\x0b\x32\x12.coloseek.v1.Query\x12\x0b\n\x03top\x18\x02 \x01(\r\x12%\n\x05where\x18\x03 \x03(\x0b\x32\x16.coloseek.v1.Condition\x12\x1e\n\x04only\x18\x04 \x01(\x0b\x32\x10.coloseek.v1.Ids\x12\x13\n\x0b\x65xclude_ids\x18\x05 \x03(\t\x12\x11\n\tmin_score\x18\x06 \x01(\x01\x12\x13\n\x0boccurrences\x18\x07 \x01(\x08\x12\x15\n\rallow_partial\x18\x08 \x01(\x08\x12\x0f\n\x07\x65\x61rlier\x18\t \x01(\x0c\"\x87\x07\n\x06Lesson\x12(\n\x05views\x18\x01 \x03(\x0b\x32\x19.coloseek.v1.Lesson.Views\x12.\n\x08\x65stimate\x18\x02 \x01(\x0b\x32\x1c.coloseek.v1.Lesson.Estimate\x12&\n\x04sway\x18\x03 \x01(\x0b\x32\x18.coloseek.v1.Lesson.Sway\x12\x30\n\tposterior\x18\x04 \x01(\x0b\x32\x1d.coloseek.v1.Lesson.Posterior\x12&\n\x04zoom\x18\x05 \x01(\x0b\x32\x18.coloseek.v1.Lesson.Zoom\x12\x10\n\x08replaced\x18\x06 \x03(\r\x12\x10\n\x08\x61pproved\x18\x07 \x03(\t\x1ai\n\x05Views\x12\x0c\n\x04leaf\x18\x01 \x01(\r\x12)\n\tconfirmed\x18\x02 \x03(\x0b\x32\x16.coloseek.v1.Judgement\x12\'\n\x0blook_alikes\x18\x03 \x01(\x0b\x32\x12.coloseek.v1.Query\x1a~\n\x08\x45stimate\x12#\n\x07\x63\x65nters\x18\x01 \x01(\x0b\x32\x12.coloseek.v1.Array\x12(\n\x0c\x63oefficients\x18\x02 \x01(\x0b\x32\x12.coloseek.v1.Array\x12#\n\x07weights\x18\x03 \x01(\x0b\x32\x12.coloseek.v1.Array\x1aY\n\x04Sway\x12+\n\x05pulls\x18\x01 \x01(\x0b\x32\x1c.coloseek.v1.Lesson.Estimate\x12\r\n\x05\x66loor\x18\x02 \x01(\x01\x12\x15\n\rhas_approvals\x18\x03 \x01(\x08\x1a\xc5\x01\n\tPosterior\x12!\n\x05shown\x18\x01 \x01(\x0b\x32\x12.coloseek.v1.Array\x12!\n\x05sizes\x18\x02 \x01(\x0b\x32\x12.coloseek.v1.Array\x12#\n\x07\x63\x65nters\x18\x03 \x01(\x0b\x32\x12.coloseek.v1.Array\x12(\n\x0c\x63oefficients\x18\x04 \x01(\x0b\x32\x12.coloseek.v1.Array\x12#\n\x07weights\x18\x05 \x01(\x0b\x32\x12.coloseek.v1.Array\x1ao\n\x04Zoom\x12!\n\x05shown\x18\x01 \x01(\x0b\x32\x12.coloseek.v1.Array\x12!\n\x05sizes\x18\x02 \x01(\x0b\x32\x12.coloseek.v1.Array\x12!\n\x05picks\x18\x03 \x01(\x0b\x32\x12.coloseek.v1.Array\"\xca\x02\n\x06\x41nswer\x12\x1e\n\x04hits\x18\x01 \x03(\x0b\x32\x10.coloseek.v1.Hit\x12\x10\n\x08\x63omplete\x18\x02 \x01(\x08\x12\x0c\n\x04more\x18\x03 \x01(\x08\x12\x12\n\ngeneration\x18\x04 \x01(\x03\x12*\n\nrejections\x18\x05 \x03(\x0b\x32\x16.coloseek.v1.Rejection\x12\r\n\x05notes\x18\x06 \x03(\t\x12(\n\x05stock\x18\x07 \x01(\x0b\x32\x19.coloseek.v1.Answer.Stock\x12\x16\n\x0emissing_shards\x18\x08 \x03(\r\x1a\'\n\nStoredType\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0c\n\x04type\x18\x02 \x01(\t\x1a\x46\n\x05Stock\x12-\n\x05types\x18\x01 \x03(\x0b\x32\x1e.coloseek.v1.Answer.StoredType\x12\x0e\n\x06labels\x18\x02 \x03(\t\"m\n\x10IdentifyQuestion\x12\x34\n\x07request\x18\x01 \x01(\x0b\x32#.coloseek.v1.SearchQuestion.Request\x12#\n\x05photo\x18\x02 \x01(\x0b\x32\x14.coloseek.v1.Example\"T\n\rScoreQuestion\x12!\n\x05query\x18\x01 \x01(\x0b\x32\x12.coloseek.v1.Query\x12\x0b\n\x03ids\x18\x02 \x03(\t\x12\x13\n\x0boccurrences\x18\x03 \x01(\x08\"N\n\x06Scores\x12\x1e\n\x04hits\x18\x01 \x03(\x0b\x32\x10.coloseek.v1.Hit\x12\x10\n\x08late_ids\x18\x02 \x03(\t\x12\x12\n\ngeneration\x18\x03 \x01(\x03\"+\n\x0b\x46\x65\x61tureRows\x12\x0b\n\x03ids\x18\x01 \x03(\t\x12\x0f\n\x07\x63olumns\x18\x02 \x01(\x0c\"5\n\x10LabelledQuestion\x12\x11\n\tper_label\x18\x01 \x01(\r\x12\x0e\n\x06spread\x18\x02 \x01(\x08\"4\n\x0eLabelledImages\x12\"\n\x06images\x18\x01 \x03(\x0b\x32\x12.coloseek.v1.Image\"\x10\n\x0e\x43ountsQuestion\"6\n\x0bLabelCounts\x12\'\n\x06labels\x18\x01 \x03(\x0b\x32\x17.coloseek.v1.LabelCount\"\x1a\n\x0c\x43opyQuestion\x12\n\n\x02id\x18\x01 \x01(\t\":\n\x0bWorkingCopy\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\r\n\x05width\x18\x02 \x01(\x05\x12\x0e\n\x06height\x18\x03 \x01(\x05\x32\x94\x01\n\x0cShardService\x12J\n\tIntroduce\x12\x1d.coloseek.v1.IntroduceRequest\x1a\x1e.coloseek.v1.IntroduceResponse\x12\x38\n\x03\x41sk\x12\x17.coloseek.v1.AskRequest\x1a\x18.coloseek.v1.AskResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x63oloseek/v1/shard_service.proto\x12\x0b\x63oloseek.v1\x1a\x17\x63oloseek/v1/array.proto\x1a\x17\x63oloseek/v1/facet.proto\x1a\x1a\x63oloseek/v1/feedback.proto\x1a\x17\x63oloseek/v1/image.proto\x1a\x17\x63oloseek/v1/query.proto\"\x12\n\x10IntroduceRequest\"d\n\x11IntroduceResponse\x12\x10\n\x08instance\x18\x01 \x01(\t\x12\r\n\x05group\x18\x02 \x01(\r\x12\x0e\n\x06groups\x18\x03 \x01(\r\x12\r\n\x05ready\x18\x04 \x01(\x08\x12\x0f\n\x07\x63ut_off\x18\x05 \x01(\x08\"\xe9\x04\n\nAskRequest\x12\x15\n\rcollection_id\x18\x01 \x01(\x03\x12\x0e\n\x06shards\x18\x02 \x03(\r\x12\x12\n\ngeneration\x18\x03 \x01(\x03\x12\r\n\x05model\x18\x04 \x01(\x03\x12\x13\n\x0b\x61llow_stale\x18\x05 \x01(\x08\x12\x16\n\x0emin_generation\x18\x06 \x01(\x03\x12-\n\x06search\x18\x14 \x01(\x0b\x32\x1b.coloseek.v1.SearchQuestionH\x00\x12+\n\x05score\x18\x15 \x01(\x0b\x32\x1a.coloseek.v1.ScoreQuestionH\x00\x12$\n\x08\x66\x65\x61tures\x18\x16 \x01(\x0b\x32\x10.coloseek.v1.IdsH\x00\x12\"\n\x06labels\x18\x17 \x01(\x0b\x32\x10.coloseek.v1.IdsH\x00\x12\x31\n\x08labelled\x18\x18 \x01(\x0b\x32\x1d.coloseek.v1.LabelledQuestionH\x00\x12\x33\n\x0clabel_counts\x18\x19 \x01(\x0b\x32\x1b.coloseek.v1.CountsQuestionH\x00\x12\x31\n\x0cworking_copy\x18\x1a \x01(\x0b\x32\x19.coloseek.v1.CopyQuestionH\x00\x12\x31\n\x08identify\x18\x1e \x01(\x0b\x32\x1d.coloseek.v1.IdentifyQuestionH\x00\x12-\n\x06\x66\x61\x63\x65ts\x18( \x01(\x0b\x32\x1b.coloseek.v1.FacetsQuestionH\x00\x12/\n\x07passing\x18) \x01(\x0b\x32\x1c.coloseek.v1.PassingQuestionH\x00\x42\n\n\x08questionJ\x04\x08\n\x10\x11\"\xeb\x03\n\x0b\x41skResponse\x12\r\n\x05model\x18\x01 \x01(\x03\x12%\n\x06search\x18\x14 \x01(\x0b\x32\x13.coloseek.v1.AnswerH\x00\x12$\n\x05score\x18\x15 \x01(\x0b\x32\x13.coloseek.v1.ScoresH\x00\x12,\n\x08\x66\x65\x61tures\x18\x16 \x01(\x0b\x32\x18.coloseek.v1.FeatureRowsH\x00\x12-\n\x06labels\x18\x17 \x01(\x0b\x32\x1b.coloseek.v1.LabelledImagesH\x00\x12/\n\x08labelled\x18\x18 \x01(\x0b\x32\x1b.coloseek.v1.LabelledImagesH\x00\x12\x30\n\x0clabel_counts\x18\x19 \x01(\x0b\x32\x18.coloseek.v1.LabelCountsH\x00\x12\x30\n\x0cworking_copy\x18\x1a \x01(\x0b\x32\x18.coloseek.v1.WorkingCopyH\x00\x12\'\n\x08identify\x18\x1e \x01(\x0b\x32\x13.coloseek.v1.AnswerH\x00\x12\x30\n\x06\x66\x61\x63\x65ts\x18( \x01(\x0b\x32\x1e.coloseek.v1.GetFacetsResponseH\x00\x12#\n\x07passing\x18) \x01(\x0b\x32\x10.coloseek.v1.IdsH\x00\x42\x08\n\x06\x61nswerJ\x04\x08\n\x10\x0f\"\xd3\x02\n\x0eSearchQuestion\x12\x34\n\x07request\x18\x01 \x01(\x0b\x32#.coloseek.v1.SearchQuestion.Request\x12#\n\x06lesson\x18\x02 \x01(\x0b\x32\x13.coloseek.v1.Lesson\x1a\xe5\x01\n\x07Request\x12!\n\x05query\x18\x01 \x01(\x0b\x32\x12.coloseek.v1.Query\x12\x0b\n\x03top\x18\x02 \x01(\r\x12%\n\x05where\x18\x03 \x03(\x0b\x32\x16.coloseek.v1.Condition\x12\x1e\n\x04only\x18\x04 \x01(\x0b\x32\x10.coloseek.v1.Ids\x12\x13\n\x0b\x65xclude_ids\x18\x05 \x03(\t\x12\x11\n\tmin_score\x18\x06 \x01(\x01\x12\x13\n\x0boccurrences\x18\x07 \x01(\x08\x12\x15\n\rallow_partial\x18\x08 \x01(\x08\x12\x0f\n\x07\x65\x61rlier\x18\t \x01(\x0c\"\x87\x07\n\x06Lesson\x12(\n\x05views\x18\x01 \x03(\x0b\x32\x19.coloseek.v1.Lesson.Views\x12.\n\x08\x65stimate\x18\x02 \x01(\x0b\x32\x1c.coloseek.v1.Lesson.Estimate\x12&\n\x04sway\x18\x03 \x01(\x0b\x32\x18.coloseek.v1.Lesson.Sway\x12\x30\n\tposterior\x18\x04 \x01(\x0b\x32\x1d.coloseek.v1.Lesson.Posterior\x12&\n\x04zoom\x18\x05 \x01(\x0b\x32\x18.coloseek.v1.Lesson.Zoom\x12\x10\n\x08replaced\x18\x06 \x03(\r\x12\x10\n\x08\x61pproved\x18\x07 \x03(\t\x1ai\n\x05Views\x12\x0c\n\x04leaf\x18\x01 \x01(\r\x12)\n\tconfirmed\x18\x02 \x03(\x0b\x32\x16.coloseek.v1.Judgement\x12\'\n\x0blook_alikes\x18\x03 \x01(\x0b\x32\x12.coloseek.v1.Query\x1a~\n\x08\x45stimate\x12#\n\x07\x63\x65nters\x18\x01 \x01(\x0b\x32\x12.coloseek.v1.Array\x12(\n\x0c\x63oefficients\x18\x02 \x01(\x0b\x32\x12.coloseek.v1.Array\x12#\n\x07weights\x18\x03 \x01(\x0b\x32\x12.coloseek.v1.Array\x1aY\n\x04Sway\x12+\n\x05pulls\x18\x01 \x01(\x0b\x32\x1c.coloseek.v1.Lesson.Estimate\x12\r\n\x05\x66loor\x18\x02 \x01(\x01\x12\x15\n\rhas_approvals\x18\x03 \x01(\x08\x1a\xc5\x01\n\tPosterior\x12!\n\x05shown\x18\x01 \x01(\x0b\x32\x12.coloseek.v1.Array\x12!\n\x05sizes\x18\x02 \x01(\x0b\x32\x12.coloseek.v1.Array\x12#\n\x07\x63\x65nters\x18\x03 \x01(\x0b\x32\x12.coloseek.v1.Array\x12(\n\x0c\x63oefficients\x18\x04 \x01(\x0b\x32\x12.coloseek.v1.Array\x12#\n\x07weights\x18\x05 \x01(\x0b\x32\x12.coloseek.v1.Array\x1ao\n\x04Zoom\x12!\n\x05shown\x18\x01 \x01(\x0b\x32\x12.coloseek.v1.Array\x12!\n\x05sizes\x18\x02 \x01(\x0b\x32\x12.coloseek.v1.Array\x12!\n\x05picks\x18\x03 \x01(\x0b\x32\x12.coloseek.v1.Array\"\xca\x02\n\x06\x41nswer\x12\x1e\n\x04hits\x18\x01 \x03(\x0b\x32\x10.coloseek.v1.Hit\x12\x10\n\x08\x63omplete\x18\x02 \x01(\x08\x12\x0c\n\x04more\x18\x03 \x01(\x08\x12\x12\n\ngeneration\x18\x04 \x01(\x03\x12*\n\nrejections\x18\x05 \x03(\x0b\x32\x16.coloseek.v1.Rejection\x12\r\n\x05notes\x18\x06 \x03(\t\x12(\n\x05stock\x18\x07 \x01(\x0b\x32\x19.coloseek.v1.Answer.Stock\x12\x16\n\x0emissing_shards\x18\x08 \x03(\r\x1a\'\n\nStoredType\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0c\n\x04type\x18\x02 \x01(\t\x1a\x46\n\x05Stock\x12-\n\x05types\x18\x01 \x03(\x0b\x32\x1e.coloseek.v1.Answer.StoredType\x12\x0e\n\x06labels\x18\x02 \x03(\t\"m\n\x10IdentifyQuestion\x12\x34\n\x07request\x18\x01 \x01(\x0b\x32#.coloseek.v1.SearchQuestion.Request\x12#\n\x05photo\x18\x02 \x01(\x0b\x32\x14.coloseek.v1.Example\"T\n\rScoreQuestion\x12!\n\x05query\x18\x01 \x01(\x0b\x32\x12.coloseek.v1.Query\x12\x0b\n\x03ids\x18\x02 \x03(\t\x12\x13\n\x0boccurrences\x18\x03 \x01(\x08\"N\n\x06Scores\x12\x1e\n\x04hits\x18\x01 \x03(\x0b\x32\x10.coloseek.v1.Hit\x12\x10\n\x08late_ids\x18\x02 \x03(\t\x12\x12\n\ngeneration\x18\x03 \x01(\x03\"+\n\x0b\x46\x65\x61tureRows\x12\x0b\n\x03ids\x18\x01 \x03(\t\x12\x0f\n\x07\x63olumns\x18\x02 \x01(\x0c\"5\n\x10LabelledQuestion\x12\x11\n\tper_label\x18\x01 \x01(\r\x12\x0e\n\x06spread\x18\x02 \x01(\x08\"4\n\x0eLabelledImages\x12\"\n\x06images\x18\x01 \x03(\x0b\x32\x12.coloseek.v1.Image\"\x9d\x01\n\x0e\x46\x61\x63\x65tsQuestion\x12\x36\n\x08\x63ounting\x18\x01 \x01(\x0b\x32$.coloseek.v1.FacetsQuestion.Counting\x1aS\n\x08\x43ounting\x12%\n\x05where\x18\x01 \x03(\x0b\x32\x16.coloseek.v1.Condition\x12\x0c\n\x04keys\x18\x02 \x03(\t\x12\x12\n\ncontaining\x18\x03 \x01(\t\"T\n\x0fPassingQuestion\x12%\n\x05where\x18\x01 \x03(\x0b\x32\x16.coloseek.v1.Condition\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\t\x12\x0b\n\x03top\x18\x03 \x01(\r\"\x10\n\x0e\x43ountsQuestion\"6\n\x0bLabelCounts\x12\'\n\x06labels\x18\x01 \x03(\x0b\x32\x17.coloseek.v1.LabelCount\"\x1a\n\x0c\x43opyQuestion\x12\n\n\x02id\x18\x01 \x01(\t\":\n\x0bWorkingCopy\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\r\n\x05width\x18\x02 \x01(\x05\x12\x0e\n\x06height\x18\x03 \x01(\x05\x32\x94\x01\n\x0cShardService\x12J\n\tIntroduce\x12\x1d.coloseek.v1.IntroduceRequest\x1a\x1e.coloseek.v1.IntroduceResponse\x12\x38\n\x03\x41sk\x12\x17.coloseek.v1.AskRequest\x1a\x18.coloseek.v1.AskResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'coloseek.v1.shard_service_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_INTRODUCEREQUEST']._serialized_start=151
-  _globals['_INTRODUCEREQUEST']._serialized_end=169
-  _globals['_INTRODUCERESPONSE']._serialized_start=171
-  _globals['_INTRODUCERESPONSE']._serialized_end=271
-  _globals['_ASKREQUEST']._serialized_start=274
-  _globals['_ASKREQUEST']._serialized_end=795
-  _globals['_ASKRESPONSE']._serialized_start=798
-  _globals['_ASKRESPONSE']._serialized_end=1202
-  _globals['_SEARCHQUESTION']._serialized_start=1205
-  _globals['_SEARCHQUESTION']._serialized_end=1544
-  _globals['_SEARCHQUESTION_REQUEST']._serialized_start=1315
-  _globals['_SEARCHQUESTION_REQUEST']._serialized_end=1544
-  _globals['_LESSON']._serialized_start=1547
-  _globals['_LESSON']._serialized_end=2450
-  _globals['_LESSON_VIEWS']._serialized_start=1813
-  _globals['_LESSON_VIEWS']._serialized_end=1918
-  _globals['_LESSON_ESTIMATE']._serialized_start=1920
-  _globals['_LESSON_ESTIMATE']._serialized_end=2046
-  _globals['_LESSON_SWAY']._serialized_start=2048
-  _globals['_LESSON_SWAY']._serialized_end=2137
-  _globals['_LESSON_POSTERIOR']._serialized_start=2140
-  _globals['_LESSON_POSTERIOR']._serialized_end=2337
-  _globals['_LESSON_ZOOM']._serialized_start=2339
-  _globals['_LESSON_ZOOM']._serialized_end=2450
-  _globals['_ANSWER']._serialized_start=2453
-  _globals['_ANSWER']._serialized_end=2783
-  _globals['_ANSWER_STOREDTYPE']._serialized_start=2672
-  _globals['_ANSWER_STOREDTYPE']._serialized_end=2711
-  _globals['_ANSWER_STOCK']._serialized_start=2713
-  _globals['_ANSWER_STOCK']._serialized_end=2783
-  _globals['_IDENTIFYQUESTION']._serialized_start=2785
-  _globals['_IDENTIFYQUESTION']._serialized_end=2894
-  _globals['_SCOREQUESTION']._serialized_start=2896
-  _globals['_SCOREQUESTION']._serialized_end=2980
-  _globals['_SCORES']._serialized_start=2982
-  _globals['_SCORES']._serialized_end=3060
-  _globals['_FEATUREROWS']._serialized_start=3062
-  _globals['_FEATUREROWS']._serialized_end=3105
-  _globals['_LABELLEDQUESTION']._serialized_start=3107
-  _globals['_LABELLEDQUESTION']._serialized_end=3160
-  _globals['_LABELLEDIMAGES']._serialized_start=3162
-  _globals['_LABELLEDIMAGES']._serialized_end=3214
-  _globals['_COUNTSQUESTION']._serialized_start=3216
-  _globals['_COUNTSQUESTION']._serialized_end=3232
-  _globals['_LABELCOUNTS']._serialized_start=3234
-  _globals['_LABELCOUNTS']._serialized_end=3288
-  _globals['_COPYQUESTION']._serialized_start=3290
-  _globals['_COPYQUESTION']._serialized_end=3316
-  _globals['_WORKINGCOPY']._serialized_start=3318
-  _globals['_WORKINGCOPY']._serialized_end=3376
-  _globals['_SHARDSERVICE']._serialized_start=3379
-  _globals['_SHARDSERVICE']._serialized_end=3527
+  _globals['_INTRODUCEREQUEST']._serialized_start=176
+  _globals['_INTRODUCEREQUEST']._serialized_end=194
+  _globals['_INTRODUCERESPONSE']._serialized_start=196
+  _globals['_INTRODUCERESPONSE']._serialized_end=296
+  _globals['_ASKREQUEST']._serialized_start=299
+  _globals['_ASKREQUEST']._serialized_end=916
+  _globals['_ASKRESPONSE']._serialized_start=919
+  _globals['_ASKRESPONSE']._serialized_end=1410
+  _globals['_SEARCHQUESTION']._serialized_start=1413
+  _globals['_SEARCHQUESTION']._serialized_end=1752
+  _globals['_SEARCHQUESTION_REQUEST']._serialized_start=1523
+  _globals['_SEARCHQUESTION_REQUEST']._serialized_end=1752
+  _globals['_LESSON']._serialized_start=1755
+  _globals['_LESSON']._serialized_end=2658
+  _globals['_LESSON_VIEWS']._serialized_start=2021
+  _globals['_LESSON_VIEWS']._serialized_end=2126
+  _globals['_LESSON_ESTIMATE']._serialized_start=2128
+  _globals['_LESSON_ESTIMATE']._serialized_end=2254
+  _globals['_LESSON_SWAY']._serialized_start=2256
+  _globals['_LESSON_SWAY']._serialized_end=2345
+  _globals['_LESSON_POSTERIOR']._serialized_start=2348
+  _globals['_LESSON_POSTERIOR']._serialized_end=2545
+  _globals['_LESSON_ZOOM']._serialized_start=2547
+  _globals['_LESSON_ZOOM']._serialized_end=2658
+  _globals['_ANSWER']._serialized_start=2661
+  _globals['_ANSWER']._serialized_end=2991
+  _globals['_ANSWER_STOREDTYPE']._serialized_start=2880
+  _globals['_ANSWER_STOREDTYPE']._serialized_end=2919
+  _globals['_ANSWER_STOCK']._serialized_start=2921
+  _globals['_ANSWER_STOCK']._serialized_end=2991
+  _globals['_IDENTIFYQUESTION']._serialized_start=2993
+  _globals['_IDENTIFYQUESTION']._serialized_end=3102
+  _globals['_SCOREQUESTION']._serialized_start=3104
+  _globals['_SCOREQUESTION']._serialized_end=3188
+  _globals['_SCORES']._serialized_start=3190
+  _globals['_SCORES']._serialized_end=3268
+  _globals['_FEATUREROWS']._serialized_start=3270
+  _globals['_FEATUREROWS']._serialized_end=3313
+  _globals['_LABELLEDQUESTION']._serialized_start=3315
+  _globals['_LABELLEDQUESTION']._serialized_end=3368
+  _globals['_LABELLEDIMAGES']._serialized_start=3370
+  _globals['_LABELLEDIMAGES']._serialized_end=3422
+  _globals['_FACETSQUESTION']._serialized_start=3425
+  _globals['_FACETSQUESTION']._serialized_end=3582
+  _globals['_FACETSQUESTION_COUNTING']._serialized_start=3499
+  _globals['_FACETSQUESTION_COUNTING']._serialized_end=3582
+  _globals['_PASSINGQUESTION']._serialized_start=3584
+  _globals['_PASSINGQUESTION']._serialized_end=3668
+  _globals['_COUNTSQUESTION']._serialized_start=3670
+  _globals['_COUNTSQUESTION']._serialized_end=3686
+  _globals['_LABELCOUNTS']._serialized_start=3688
+  _globals['_LABELCOUNTS']._serialized_end=3742
+  _globals['_COPYQUESTION']._serialized_start=3744
+  _globals['_COPYQUESTION']._serialized_end=3770
+  _globals['_WORKINGCOPY']._serialized_start=3772
+  _globals['_WORKINGCOPY']._serialized_end=3830
+  _globals['_SHARDSERVICE']._serialized_start=3833
+  _globals['_SHARDSERVICE']._serialized_end=3981
 # @@protoc_insertion_point(module_scope)

@@ -5,6 +5,7 @@ What the query replicas of a cluster ask each other. Hosts do not call it."""
 
 from collections import abc as _abc
 from coloseek.v1 import array_pb2 as _array_pb2
+from coloseek.v1 import facet_pb2 as _facet_pb2
 from coloseek.v1 import feedback_pb2 as _feedback_pb2
 from coloseek.v1 import image_pb2 as _image_pb2
 from coloseek.v1 import query_pb2 as _query_pb2
@@ -90,6 +91,8 @@ class AskRequest(_message.Message):
     LABEL_COUNTS_FIELD_NUMBER: _builtins.int
     WORKING_COPY_FIELD_NUMBER: _builtins.int
     IDENTIFY_FIELD_NUMBER: _builtins.int
+    FACETS_FIELD_NUMBER: _builtins.int
+    PASSING_FIELD_NUMBER: _builtins.int
     collection_id: _builtins.int
     """A name could move to another collection between two shards' answers."""
     generation: _builtins.int
@@ -118,6 +121,10 @@ class AskRequest(_message.Message):
     def working_copy(self) -> Global___CopyQuestion: ...
     @_builtins.property
     def identify(self) -> Global___IdentifyQuestion: ...
+    @_builtins.property
+    def facets(self) -> Global___FacetsQuestion: ...
+    @_builtins.property
+    def passing(self) -> Global___PassingQuestion: ...
     def __init__(
         self,
         *,
@@ -135,12 +142,14 @@ class AskRequest(_message.Message):
         label_counts: Global___CountsQuestion | None = ...,
         working_copy: Global___CopyQuestion | None = ...,
         identify: Global___IdentifyQuestion | None = ...,
+        facets: Global___FacetsQuestion | None = ...,
+        passing: Global___PassingQuestion | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "question", b"question", "score", b"score", "search", b"search", "working_copy", b"working_copy"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["facets", b"facets", "features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "passing", b"passing", "question", b"question", "score", b"score", "search", b"search", "working_copy", b"working_copy"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_stale", b"allow_stale", "collection_id", b"collection_id", "features", b"features", "generation", b"generation", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "min_generation", b"min_generation", "model", b"model", "question", b"question", "score", b"score", "search", b"search", "shards", b"shards", "working_copy", b"working_copy"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_stale", b"allow_stale", "collection_id", b"collection_id", "facets", b"facets", "features", b"features", "generation", b"generation", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "min_generation", b"min_generation", "model", b"model", "passing", b"passing", "question", b"question", "score", b"score", "search", b"search", "shards", b"shards", "working_copy", b"working_copy"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_question: _TypeAlias = _typing.Literal["search", "score", "features", "labels", "labelled", "label_counts", "working_copy", "identify"]  # noqa: Y015
+    _WhichOneofReturnType_question: _TypeAlias = _typing.Literal["search", "score", "features", "labels", "labelled", "label_counts", "working_copy", "identify", "facets", "passing"]  # noqa: Y015
     _WhichOneofArgType_question: _TypeAlias = _typing.Literal["question", b"question"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_question) -> _WhichOneofReturnType_question | None: ...
 
@@ -159,6 +168,8 @@ class AskResponse(_message.Message):
     LABEL_COUNTS_FIELD_NUMBER: _builtins.int
     WORKING_COPY_FIELD_NUMBER: _builtins.int
     IDENTIFY_FIELD_NUMBER: _builtins.int
+    FACETS_FIELD_NUMBER: _builtins.int
+    PASSING_FIELD_NUMBER: _builtins.int
     model: _builtins.int
     """If it is not the model that was asked for, a newer one has replaced that, and there is no answer."""
     @_builtins.property
@@ -177,6 +188,10 @@ class AskResponse(_message.Message):
     def working_copy(self) -> Global___WorkingCopy: ...
     @_builtins.property
     def identify(self) -> Global___Answer: ...
+    @_builtins.property
+    def facets(self) -> _facet_pb2.GetFacetsResponse: ...
+    @_builtins.property
+    def passing(self) -> _query_pb2.Ids: ...
     def __init__(
         self,
         *,
@@ -189,12 +204,14 @@ class AskResponse(_message.Message):
         label_counts: Global___LabelCounts | None = ...,
         working_copy: Global___WorkingCopy | None = ...,
         identify: Global___Answer | None = ...,
+        facets: _facet_pb2.GetFacetsResponse | None = ...,
+        passing: _query_pb2.Ids | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "score", b"score", "search", b"search", "working_copy", b"working_copy"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "facets", b"facets", "features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "passing", b"passing", "score", b"score", "search", b"search", "working_copy", b"working_copy"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "model", b"model", "score", b"score", "search", b"search", "working_copy", b"working_copy"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "facets", b"facets", "features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "model", b"model", "passing", b"passing", "score", b"score", "search", b"search", "working_copy", b"working_copy"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_answer: _TypeAlias = _typing.Literal["search", "score", "features", "labels", "labelled", "label_counts", "working_copy", "identify"]  # noqa: Y015
+    _WhichOneofReturnType_answer: _TypeAlias = _typing.Literal["search", "score", "features", "labels", "labelled", "label_counts", "working_copy", "identify", "facets", "passing"]  # noqa: Y015
     _WhichOneofArgType_answer: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_answer) -> _WhichOneofReturnType_answer | None: ...
 
@@ -700,6 +717,81 @@ class LabelledImages(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___LabelledImages: _TypeAlias = LabelledImages  # noqa: Y015
+
+@_typing.final
+class FacetsQuestion(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Counting(_message.Message):
+        """As in GetFacetsRequest."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        WHERE_FIELD_NUMBER: _builtins.int
+        KEYS_FIELD_NUMBER: _builtins.int
+        CONTAINING_FIELD_NUMBER: _builtins.int
+        containing: _builtins.str
+        @_builtins.property
+        def where(self) -> _containers.RepeatedCompositeFieldContainer[_query_pb2.Condition]: ...
+        @_builtins.property
+        def keys(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+        def __init__(
+            self,
+            *,
+            where: _abc.Iterable[_query_pb2.Condition] | None = ...,
+            keys: _abc.Iterable[_builtins.str] | None = ...,
+            containing: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["containing", b"containing", "keys", b"keys", "where", b"where"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    COUNTING_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def counting(self) -> Global___FacetsQuestion.Counting: ...
+    def __init__(
+        self,
+        *,
+        counting: Global___FacetsQuestion.Counting | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["counting", b"counting"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["counting", b"counting"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FacetsQuestion: _TypeAlias = FacetsQuestion  # noqa: Y015
+
+@_typing.final
+class PassingQuestion(_message.Message):
+    """The first `top` ids after `after` of the images that pass."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WHERE_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
+    TOP_FIELD_NUMBER: _builtins.int
+    after: _builtins.str
+    top: _builtins.int
+    @_builtins.property
+    def where(self) -> _containers.RepeatedCompositeFieldContainer[_query_pb2.Condition]: ...
+    def __init__(
+        self,
+        *,
+        where: _abc.Iterable[_query_pb2.Condition] | None = ...,
+        after: _builtins.str = ...,
+        top: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "top", b"top", "where", b"where"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PassingQuestion: _TypeAlias = PassingQuestion  # noqa: Y015
 
 @_typing.final
 class CountsQuestion(_message.Message):

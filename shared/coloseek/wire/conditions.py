@@ -26,6 +26,8 @@ def condition_to_wire(condition: Condition) -> query_pb2.Condition:
     others = [value_to_wire(key, it) for it in condition.values if not isinstance(it, date) or isinstance(it, datetime)]
     if test == "one_of" or (test == "equals" and days):
         message.one_of.CopyFrom(query_pb2.Values(values=others, days=map(date.isoformat, days)))
+    elif test == "under":
+        message.under.CopyFrom(query_pb2.Values(values=others))
     elif test != "prefix":
         # As a bound, a day is whichever of its ends keeps all of it on one side.
         end = time.max if test in ("at_most", "above") else time.min
@@ -43,7 +45,7 @@ def condition_from_wire(message: query_pb2.Condition) -> Condition:
         raise InvalidInputError("a condition needs a key and a test")
     if test == "prefix":
         return Condition(key, test, (message.prefix,))
-    values = message.one_of.values if test == "one_of" else [getattr(message, test)]
+    values = getattr(message, test).values if test in ("one_of", "under") else [getattr(message, test)]
     try:
         days = tuple(map(date.fromisoformat, message.one_of.days))
     except ValueError:

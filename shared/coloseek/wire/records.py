@@ -18,7 +18,7 @@ from coloseek.query.tree import OPERATORS, Not, Query
 from coloseek.v1 import query_pb2
 from coloseek.wire.conditions import condition_from_wire, condition_to_wire
 from coloseek.wire.hits import hit_from_wire, hit_to_wire
-from coloseek.wire.values import label_from_wire, text_to_wire
+from coloseek.wire.values import label_from_wire, text_to_wire, value_from_wire, value_to_wire
 
 _Record = TypeVar("_Record")
 _Message = TypeVar("_Message", bound=Message)
@@ -31,12 +31,14 @@ _READERS: dict[str, Callable[[Any], object]] = {
     "Hit": hit_from_wire,
     "Ids": lambda message: tuple(message.ids),
     "Label": label_from_wire,
+    "Value": value_from_wire,
 }
 _WRITERS: dict[str, Callable[[Any, Any], None]] = {
     "Array": lambda it, message: message.CopyFrom(import_module("coloseek.wire.arrays").array_to_wire(it)),
     "Condition": lambda it, message: message.CopyFrom(condition_to_wire(it)),
     "Hit": hit_to_wire,
     "Ids": lambda it, message: message.CopyFrom(query_pb2.Ids(ids=it)),
+    "Value": lambda it, message: message.CopyFrom(value_to_wire("a facet", it)),
 }
 
 

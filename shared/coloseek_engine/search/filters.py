@@ -3,7 +3,10 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
+from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -34,8 +37,28 @@ def type_of(value: Scalar) -> str:
     return _TYPES[type(value)]
 
 
+@dataclass(frozen=True)
+class Column:
+    """The values of one key and type in order, and the row of each. Times have a zone."""
+
+    values: list[Any]
+    owners: Array
+
+    @cached_property
+    def starts(self) -> Array:
+        """Where each different value begins."""
+        return np.flatnonzero([True, *(one != following for one, following in pairwise(self.values))])
+
+    def owners_passing(self, test: str, operand: Any) -> Array:
+        if test == "under":
+            top = operand.rstrip("/")
+            below = self.owners_passing("prefix", top and f"{top}/")
+            return np.concatenate([self.owners_passing("equals", top), below])
+        return self.owners[_SPANS[test](self.values, *_ends(operand))]
+
+
 class MetadataIndex:
-    """One segment's metadata: for each key and type, the values in order and the row of each. Times have a zone."""
+    """One segment's metadata, with a column for each key and type."""
 
     def __init__(self, rows: int, stored: Iterable[tuple[int, Metadata]]) -> None:
         entries = defaultdict(list)
@@ -44,14 +67,14 @@ class MetadataIndex:
                 for one in [value] if isinstance(value, Scalar) else value:
                     entries[key, type_of(one)].append((one, row))
         self._rows = rows
-        self._columns: dict[tuple[str, str], tuple[list[Any], Array]] = {}
+        self.columns: dict[tuple[str, str], Column] = {}
         for name, pairs in entries.items():
-            values, owners = zip(*sorted(pairs), strict=True)
-            self._columns[name] = list(values), np.array(owners, np.int32)
+            values, owners = zip(*sorted(set(pairs)), strict=True)
+            self.columns[name] = Column(list(values), np.array(owners, np.int32))
 
     def types(self, key: str, live: RowMask) -> set[str]:
         """The types that the live rows hold under a key."""
-        return {it for it in _TYPES.values() if (key, it) in self._columns and live[self._columns[key, it][1]].any()}
+        return {it for it in _TYPES.values() if (key, it) in self.columns and live[self.columns[key, it].owners].any()}
 
     def passing(self, conditions: Sequence[Condition]) -> RowMask:
         """(rows,): those in which, for each condition, a value passes the test against one of the operands."""
@@ -59,9 +82,8 @@ class MetadataIndex:
         for condition in conditions:
             passed = np.zeros(self._rows, bool)
             for operand in condition.values:
-                if column := self._columns.get((condition.key, type_of(operand))):
-                    values, owners = column
-                    passed[owners[_SPANS[condition.test](values, *_ends(operand))]] = True
+                if column := self.columns.get((condition.key, type_of(operand))):
+                    passed[column.owners_passing(condition.test, operand)] = True
             result &= passed
         return result
 

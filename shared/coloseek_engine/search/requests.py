@@ -79,7 +79,7 @@ def checked_request(request: Request) -> Request:
     check_limit(len(request.exclude_ids), limits.MAX_LISTED_IDS, "excluded ids")
     check_limit(len(request.only or ()), limits.MAX_LISTED_IDS, "allowed ids")
     check_limit(len(request.where), limits.MAX_CONDITIONS, "conditions in one filter")
-    listed = sum(len(it.values) for it in request.where if it.test == "one_of")
+    listed = sum(len(it.values) for it in request.where if it.test in ("one_of", "under"))
     check_limit(listed, limits.MAX_CONDITION_VALUES, "values in one filter")
     if not 0 <= request.min_score <= 1:
         raise InvalidInputError(f"min_score is from 0 to 1, not {request.min_score:g}")

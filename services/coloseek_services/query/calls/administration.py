@@ -39,7 +39,8 @@ def update(storage: Storage, request: calls.UpdateCollectionRequest) -> calls.Up
 def list_visible(storage: Storage) -> calls.ListCollectionsResponse:
     with storage.catalog.read() as db:
         visible = [it for it in collections.list_all(db) if current_grant.get().covers(it.name) and not it.is_copy]
-        return calls.ListCollectionsResponse(collections=[progress.describe(db, it.id) for it in visible])
+        described = [progress.describe(db, it.id) for it in visible]
+    return calls.ListCollectionsResponse(collections=described, role=current_grant.get().role.name.lower())
 
 
 def drop(storage: Storage, request: calls.DropCollectionRequest) -> calls.DropCollectionResponse:

@@ -49,6 +49,8 @@ def updated(write: Write, change: calls.ImageUpdate) -> bytes:
     metadata = {key: value for key, value in known.items() if key not in change.remove_metadata}
     removed = set(map(label_name, change.remove_labels))
     kept = [label_from_wire(label) for label in old.labels if removed.isdisjoint(lineage(label.name))]
+    dropped = {(it.name, it.box, it.spread) for it in map(label_from_wire, change.drop_labels)}
+    kept = [it for it in kept if (it.name, it.box, it.spread) not in dropped]
     new = [label_from_wire(label) for label in change.set_labels]
     for label in new:
         if label.box and write.width:

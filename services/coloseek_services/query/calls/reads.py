@@ -67,7 +67,7 @@ def list_images(storage: Storage, request: calls.ListImagesRequest) -> calls.Lis
         newest = [history[-1].version for history in histories.values()] if request.check_files else []
         stored = blobs.find(db, newest, Content.UPLOAD) | blobs.find(db, newest, Content.WORKING_COPY)
     lost = missing(storage, stored)
-    page = _fitting(_to_wire(histories[image_id], collection.detail, lost) for image_id in ids[:size])
+    page = fitting(_to_wire(histories[image_id], collection.detail, lost) for image_id in ids[:size])
     return calls.ListImagesResponse(images=page, next_page_token=page[-1].id if len(page) < len(ids) else "")
 
 
@@ -93,7 +93,7 @@ def _list_removed(
         found = removals.page(
             db, collections.find(db, request.collection).id, int(request.page_token or 0), size + 1, source
         )
-    page = _fitting(
+    page = fitting(
         _annotated(it, it.metadata, version=number, state=image_pb2.IMAGE_STATE_REMOVED)
         for number, it in list(found.items())[:size]
     )
@@ -102,7 +102,7 @@ def _list_removed(
     )
 
 
-def _fitting(images: Iterable[image_pb2.Image]) -> list[image_pb2.Image]:
+def fitting(images: Iterable[image_pb2.Image]) -> list[image_pb2.Image]:
     page, page_bytes = [], 0
     for image in images:
         page.append(image)

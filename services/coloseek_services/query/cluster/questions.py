@@ -6,13 +6,16 @@ A question and its reply have the fields of their messages in shard_service.prot
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
+from heapq import nsmallest
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
 
 from coloseek.errors import DataLossError, NotFoundError, PreconditionError, UnavailableError
 from coloseek.query.examples import Example
+from coloseek.query.searches import Condition
 from coloseek.query.tree import Query
+from coloseek.types.facets import Facets
 from coloseek.types.hits import Hit
 from coloseek.types.labels import Label, LabelCount
 from coloseek_engine.arrays import pack
@@ -20,6 +23,7 @@ from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.deadline import Deadline
 from coloseek_engine.feedback.lessons import Lesson
 from coloseek_engine.imaging.decode import Photo
+from coloseek_engine.search.facets import MAX_VALUES, Counting, added_up
 from coloseek_engine.search.identify.sighting import sight
 from coloseek_engine.search.leaves import Sources
 from coloseek_engine.search.ranking import Ranking
@@ -190,6 +194,37 @@ class CountsQuestion(Question[LabelCounts]):
     def answer(self, held: Held) -> LabelCounts:
         indexes = zip(held.asked.parts, held.asked.label_indexes(), strict=True)
         return LabelCounts([count for part, index in indexes for count in index.counts(part.live)])
+
+
+@dataclass(frozen=True)
+class FacetsQuestion(Question[Facets]):
+    field, reply = "facets", Facets
+    counting: Counting
+
+    def answer(self, held: Held) -> Facets:
+        indexes = zip(held.asked.parts, held.asked.metadata_indexes(), strict=True)
+        return added_up([self.counting.of_segment(index, part.live) for part, index in indexes], MAX_VALUES)
+
+
+@dataclass(frozen=True)
+class PassingIds:
+    ids: list[str]
+
+
+@dataclass(frozen=True)
+class PassingQuestion(Question[PassingIds]):
+    field, reply = "passing", PassingIds
+    where: tuple[Condition, ...]
+    after: str
+    top: int
+
+    def answer(self, held: Held) -> PassingIds:
+        ids = (
+            part.images.ids[row]
+            for part, index in zip(held.asked.parts, held.asked.metadata_indexes(), strict=True)
+            for row in np.flatnonzero(part.live & index.passing(self.where)).tolist()
+        )
+        return PassingIds(nsmallest(self.top, (it for it in ids if it > self.after)))
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The Client's calls that show a collection as a whole: overview, map, label spreading and the visual dictionary."""
+"""The Client's calls that show a collection as a whole: facets, overview, map, spreading and the dictionary."""
 
 from collections.abc import Iterable, Sequence
 from numbers import Integral
@@ -9,6 +9,7 @@ from coloseek.limits import MAX_TOP, check_limit
 from coloseek.query.searches import Where
 from coloseek.query.tree import Query
 from coloseek.types.checks import check_number
+from coloseek.types.facets import Facets
 from coloseek.types.feedback import (
     Choice,
     DictionaryEntry,
@@ -22,6 +23,7 @@ from coloseek.types.feedback import (
     Suggestion,
 )
 from coloseek.v1 import feedback_pb2 as messages
+from coloseek.v1.facet_pb2 import GetFacetsRequest
 from coloseek.v1.query_pb2 import Ids
 from coloseek.wire.conditions import where_to_wire
 from coloseek.wire.feedback import choice_to_wire, feedback_to_wire, listed
@@ -32,6 +34,20 @@ from coloseek.wire.values import ids_to_wire, text_to_wire
 
 class ExploringCalls(Calls):
     """`query`, `where`, `only`, `exclude` and `zoom` narrow the active set; see docs/feedback.md."""
+
+    def facets(self, *keys: str, where: Where | None = None, top: int = 100, containing: str = "") -> Facets:
+        """These keys of the metadata, or all, each with its `top` most frequent values among the images that pass.
+
+        A key's counts leave out the conditions on that key. `containing` lists only the texts that contain it.
+        """
+        request = GetFacetsRequest(
+            collection=self.collection,
+            where=where_to_wire(where or {}),
+            keys=[text_to_wire(key, "a metadata key") for key in keys],
+            top=_count(top, "top"),
+            containing=text_to_wire(containing, "containing"),
+        )
+        return from_wire(self._call(self._stub.GetFacets, request, self._timeout), Facets)
 
     def overview(
         self,

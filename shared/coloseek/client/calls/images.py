@@ -12,6 +12,7 @@ from coloseek.client.calls.collections import CollectionCalls
 from coloseek.client.connection import PathLike
 from coloseek.errors import InvalidInputError
 from coloseek.limits import MAX_BATCH_ITEMS, MAX_SIDE, MIB
+from coloseek.query.searches import Where
 from coloseek.types.checks import check_whole
 from coloseek.types.files import ImageFile, is_image, read_image
 from coloseek.types.images import (
@@ -26,6 +27,7 @@ from coloseek.types.images import (
 )
 from coloseek.types.labels import LabelCount
 from coloseek.v1 import query_service_pb2 as calls
+from coloseek.wire.conditions import where_to_wire
 from coloseek.wire.images import IMAGE_STATES, image_from_wire, item_from_wire, new_image_to_wire, update_to_wire
 from coloseek.wire.values import ids_to_wire
 
@@ -128,12 +130,16 @@ class ImageCalls(CollectionCalls):
                 found[it.id] = Thumbnail(it.jpeg, it.width, it.height, it.version)
         return found
 
-    def list_images(self, state: ImageState | None = None, *, check_files: bool = False) -> Iterator[StoredImage]:
+    def list_images(
+        self, state: ImageState | None = None, *, check_files: bool = False, where: Where | None = None
+    ) -> Iterator[StoredImage]:
         """All images, or those in one state, in the order of their ids. Removed ones come only on request.
 
-        With `check_files`, those whose stored file is missing are reported as `damaged`.
+        With `check_files`, those whose stored file is missing are reported as `damaged`. With `where` in place of
+        both, the searchable images that pass it.
         """
         request = calls.ListImagesRequest(collection=self.collection, check_files=check_files)
+        request.where.extend(where_to_wire(where or {}))
         if state:
             request.state = IMAGE_STATES[state]
         while True:
