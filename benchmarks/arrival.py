@@ -9,13 +9,13 @@ from statistics import fmean
 from tempfile import TemporaryDirectory
 
 import typer
-from coloseek.types.values import SURE_SCORE
 
 from benchmarks.floor import quick_subset
 from benchmarks.scoring import DEPTH, score_run
 from benchmarks.stamps import text_page
 from benchmarks.suite import Suite, read_suite
 from coloseek import Client, NewImage, example, like, similar, stored
+from coloseek.types.hits import SURE_SCORE
 
 _TOLERANCE = 0.02  # of mean mAP
 _PAGES, _FEW, _SIMILAR_STEP = 220, 12, 10

@@ -11,12 +11,14 @@ from threadpoolctl import threadpool_limits
 from benchmarks.costs import Costs
 from benchmarks.scoring import DEPTH, RunHit, run_line
 from benchmarks.suite import Query, Suite
+from coloseek.query import examples
 from coloseek.types.hits import Hit
 from coloseek_engine.arrays import Pixels, pack
-from coloseek_engine.imaging.decode import decode_example, make_working_copy
+from coloseek_engine.imaging.decode import make_working_copy, read_example
 from coloseek_engine.model import FULL_SAMPLE, train_model
 from coloseek_engine.recipe import describe
 from coloseek_engine.search.like import Example, LikeMatcher
+from coloseek_engine.search.like.verdict import Verdict
 from coloseek_engine.search.ranking import search
 from coloseek_engine.segment import RowMask, Segment, build_segment, encode_image
 from coloseek_engine.snapshot import Snapshot
@@ -61,13 +63,21 @@ def run_library(_name: str, suite: Suite, run_file: Path) -> Costs:
     )
 
 
-def examples_of(query: Query) -> list[Pixels]:
-    return [decode_example(example.file.read_bytes(), example.box) for example in query.examples]
+def examples_of(query: Query) -> list[Example]:
+    pictures = (read_example(examples.Example(it.file.read_bytes(), it.box)) for it in query.examples)
+    return [Example(picture.pixels, mask=picture.mask) for picture in pictures]
 
 
 def allowed_for(snapshot: Snapshot, query: Query) -> RowMask:
     return np.array([image_id not in query.exclude for image_id in snapshot.ids])
 
 
-def find(snapshot: Snapshot, examples: Sequence[Pixels], top: int, allowed: RowMask | None = None) -> list[Hit]:
-    return search(snapshot, LikeMatcher(snapshot.model, [Example(pixels) for pixels in examples]), top, allowed).hits
+def find(
+    snapshot: Snapshot,
+    views: Sequence[Example | Pixels],
+    top: int,
+    allowed: RowMask | None = None,
+    verdict: Verdict | None = None,
+) -> list[Hit]:
+    views = [view if isinstance(view, Example) else Example(view) for view in views]
+    return search(snapshot, LikeMatcher(snapshot.model, views, "both", verdict), top, allowed).hits

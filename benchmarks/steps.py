@@ -10,7 +10,7 @@ from benchmarks.in_process import allowed_for, examples_of, index_suite
 from benchmarks.scoring import DEPTH, RunHit, score_run
 from benchmarks.suite import read_suite
 from coloseek_engine.matcher import best_rows
-from coloseek_engine.search.like import Aspect, Example, LikeMatcher
+from coloseek_engine.search.like import Aspect, LikeMatcher
 from coloseek_engine.search.like.example import prepare
 from coloseek_engine.search.like.proposal import promise
 from coloseek_engine.search.ranking import search
@@ -24,16 +24,16 @@ def main(folder: Path) -> None:
     snapshot = index_suite(suite)
     runs: dict[str, dict[str, list[RunHit]]] = defaultdict(dict)
     for query in suite.queries:
-        pixels, allowed = examples_of(query)[0], allowed_for(snapshot, query)
-        votes = promise(prepare(snapshot.model, pixels), snapshot, allowed, 2 * DEPTH)
-        windows = LikeMatcher(snapshot.model, [Example(pixels)]).propose(snapshot, allowed, DEPTH)
+        example, allowed = examples_of(query)[0], allowed_for(snapshot, query)
+        votes = promise(prepare(snapshot.model, example), snapshot, allowed, 2 * DEPTH)
+        windows = LikeMatcher(snapshot.model, [example]).propose(snapshot, allowed, DEPTH)
         for step, rows in (
             ("votes in the index", best_rows(votes, allowed, DEPTH)),
             ("+ each image's windows", windows),
         ):
             runs[step][query.id] = [RunHit(snapshot.ids[row], 0) for row in np.asarray(rows)]
         for step, by in _ASPECTS.items():
-            hits = search(snapshot, LikeMatcher(snapshot.model, [Example(pixels)], by), DEPTH, allowed).hits
+            hits = search(snapshot, LikeMatcher(snapshot.model, [example], by), DEPTH, allowed).hits
             runs[step][query.id] = [RunHit(hit.image_id, hit.score) for hit in hits]
     table = {step: score_run(suite.queries, run) for step, run in runs.items()}
     header = ["mAP", *next(iter(table.values()))]

@@ -1,70 +1,62 @@
-"""python -m benchmarks.fitting SUITE FOLDER...: refit the verdict on scenes made from photos that no query seeks."""
+"""python -m benchmarks.fitting SUITE... --photos FOLDER...: refit the verdict, and cross-validate it."""
 
 import json
-from importlib.resources import files
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Annotated, Any, get_args
 
 import numpy as np
 import typer
 
-from benchmarks.fitting.network import Labelled, fit_network
-from benchmarks.fitting.scenes import make_suite
-from benchmarks.in_process import allowed_for, examples_of, index_suite
-from benchmarks.scoring import MIN_OVERLAP
+from benchmarks.fitting.labelling import FOLDS, Labelled, folds_of, label, together
+from benchmarks.fitting.network import fit_network
+from benchmarks.fitting.scenes import unsought_photos
+from benchmarks.fitting.synthetic import BY_COLOR, make_suite
+from benchmarks.in_process import allowed_for, examples_of, find, index_suite
+from benchmarks.scoring import DEPTH, figures_of
 from benchmarks.suite import Suite, read_suite
-from coloseek.types.boxes import Box
-from coloseek_engine.matcher import best_rows
-from coloseek_engine.search.like.examination import examine_pixels, examine_windows
-from coloseek_engine.search.like.example import prepare
-from coloseek_engine.search.like.poses import boxes_of
-from coloseek_engine.search.like.proposal import promise
-from coloseek_engine.search.like.verdict import POSES_BY, STAGES
+from benchmarks.tables import show
+from coloseek_engine.search.like import Aspect
+from coloseek_engine.search.like.verdict import STAGES, WEIGHTS, Verdict
+from coloseek_engine.snapshot import Snapshot
 
-_CANDIDATES = 80
-_ALARM_COSTS = {"piece": 4.5}  # a piece of a photo is found as it is, so one that only looks alike must stay under 0.5
-_UNBOXED = ("solid", "print", "swatch")  # their examples hold more than the thing, so its box is no target
+_SYNTHETIC_WEIGHT = 0.4  # of one of its tasks, where a real one has 1
+_COLOR_EMPHASIS = 6
 
 
-def label(suite: Suite) -> Labelled:
-    """The evidence of both poses in each query's candidates, with the truth."""
-    snapshot, columns = index_suite(suite), []
-    for query in suite.queries:
-        example = prepare(snapshot.model, examples_of(query)[0])
-        allowed = allowed_for(snapshot, query)
-        rows = best_rows(promise(example, snapshot, allowed, _CANDIDATES), allowed, _CANDIDATES)
-        first = examine_windows(example, snapshot, rows)
-        final = examine_pixels(example, snapshot, rows, first, np.ones(first.poses.shape[:2], bool))
-        truths = [query.relevant.get(snapshot.ids[row], ()) for row in rows]
-        boxed = np.zeros(first.poses.shape[:2], bool)
-        for at, (row, truth) in enumerate(zip(rows, truths, strict=True)):
-            if truth and query.task not in _UNBOXED:
-                corners = boxes_of(final.poses[at], example.outline, snapshot.working_sizes[[row]]) * np.tile(
-                    snapshot.sizes[row], 2
-                )
-                boxed[at] = [
-                    Box(x, y, right - x, bottom - y).overlap(truth[0]) >= MIN_OVERLAP for x, y, right, bottom in corners
-                ]
-        relevant = np.array([bool(truth) for truth in truths])
-        weight, cost = np.float32(relevant.sum() / len(query.relevant)), np.float32(_ALARM_COSTS.get(query.task, 0.45))
-        columns.append((final.evidence, relevant, boxed, weight, cost))
-    return Labelled(*map(np.array, zip(*columns, strict=True)))
+def fit(data: Labelled, by: Aspect) -> dict[str, Any]:
+    emphasis = np.where(data.tasks == BY_COLOR, _COLOR_EMPHASIS * (by == "color"), 1)
+    data = replace(data, weights=emphasis * data.weights)
+    return {stage: fit_network(data, by, stage) for stage in STAGES}
 
 
-def main(suite: Path, folders: list[str], families: int = 110, seed: int = 0) -> None:
-    """FOLDERS are the folders of unrelated photos below SUITE/images. Their labels are not read."""
-    source = read_suite(suite)
-    sought = {image_id for query in source.queries for image_id in query.relevant}
-    photos = [
-        path for image_id, path in source.images.items() if image_id not in sought and image_id.split("/")[0] in folders
-    ]
+def cross_validate(data: Labelled, indexed: Sequence[tuple[Suite, Snapshot]]) -> None:
+    """Search for each query with a verdict that was fitted without its brand, video, place or photo."""
+    verdicts = [Verdict.from_json(fit(data.take(data.folds != fold), "both"), "both") for fold in range(FOLDS)]
+    for suite, snapshot in indexed:
+        run = {
+            query.id: find(snapshot, examples_of(query), DEPTH, allowed_for(snapshot, query), verdicts[fold])
+            for query, fold in zip(suite.queries, folds_of(suite.queries), strict=True)
+        }
+        show(suite.folder.name, figures_of(suite.queries, run), ".3f")
+
+
+def main(
+    suites: list[Path],
+    photos: Annotated[list[str], typer.Option(help="Folders below the first suite's images/, for synthetic scenes.")],
+    families: int = 60,
+) -> None:
+    indexed = [(suite, index_suite(suite)) for suite in map(read_suite, suites)]
+    parts = [label(suite, snapshot, 1, 2 * DEPTH) for suite, snapshot in indexed]
     with TemporaryDirectory() as folder:
-        make_suite(photos, Path(folder), families, seed)
-        data = label(read_suite(Path(folder)))
-    weights = {by: {stage: fit_network(data, by, stage, seed) for stage in STAGES} for by in POSES_BY}
-    target = Path(str(files("coloseek_engine.search.like") / "weights.json"))
-    target.write_text(json.dumps(weights).replace('], "', '],\n"') + "\n")
-    typer.echo(f"Fitted on {len(data.weights)} queries made from {len(photos)} photos; wrote {target}")
+        make_suite(unsought_photos(suites[0], photos), Path(folder), families, seed=0)
+        synthetic = read_suite(Path(folder))
+        data = together([*parts, label(synthetic, index_suite(synthetic), _SYNTHETIC_WEIGHT, DEPTH)])
+    WEIGHTS.write_text(json.dumps({by: fit(data, by) for by in get_args(Aspect)}).replace('], "', '],\n"') + "\n")
+    typer.echo(f"Fitted on {len(data.weights):,} queries; wrote {WEIGHTS}")
+    cross_validate(data, indexed)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,8 @@
-"""A made-up suite: pieces of photos, prints, emblems, small moving things and solid things, each in several views."""
+"""Synthetic families: pieces of photos, prints, emblems, moving things and solid things, each in several views."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
@@ -12,8 +10,8 @@ from numpy.random import Generator
 
 from benchmarks.fitting import things
 from benchmarks.fitting.things import bend, between, light_unevenly, opaque, piece, place, resized
+from benchmarks.suite import read_suite
 from coloseek_engine.arrays import Pixels
-from coloseek_engine.imaging.decode import make_working_copy
 from coloseek_engine.imaging.synthetic import relight
 
 
@@ -32,6 +30,14 @@ class Family:
 
 
 Draw = Callable[[], Pixels]  # the next photo
+
+
+def unsought_photos(suite: Path, folders: Sequence[str]) -> list[Pixels]:
+    """The photos in some folders of a suite that none of its queries looks for."""
+    source = read_suite(suite)
+    sought = {image_id for query in source.queries for image_id in query.relevant}
+    paths = [path for name, path in source.images.items() if name not in sought and name.split("/")[0] in folders]
+    return [np.asarray(cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)) for path in paths]
 
 
 def backdrop(draw: Draw, rng: Generator, plain: float = 0.0) -> Pixels:
@@ -153,13 +159,17 @@ def solids(draw: Draw, rng: Generator) -> Family:
     studio = rng.random() < 0.3
     for _ in range(5):
         scene = np.full((200, 200, 3), 25, np.uint8) if studio else backdrop(draw, rng, 0.6)
-        thing = things.solid(surface, girth, rng.normal(0, 0.9), rng)
+        empty, thing = scene.copy(), things.solid(surface, girth, rng.normal(0, 0.9), rng)
         thing = resized(
             light_unevenly(bend(thing, rng, rng.uniform(0.01, 0.08)), rng, 0.05 if studio else 0.15), 256 * aspect, 256
         )
         side = min(scene.shape[:2]) * (0.8 if studio else rng.uniform(0.35, 0.75))
         box = place(scene, thing, rng, side, rng.normal(0, 0.2), 0.3, 0.5)
         family.views.append((photograph(scene, rng, 0.02 if studio else 0.13), box))
+        if not studio and not family.lookalikes:  # another thing in the same place
+            other = resized(things.solid(things.skin(draw(), rng), _girth(rng), 0, rng), 256 * aspect, 256)
+            place(empty, other, rng, side, rng.normal(0, 0.2), 0.3, 0.5)
+            family.lookalikes.append(photograph(empty, rng, 0.05))
     family.examples += [(family.views[view][0], view) for view in (0, 1)]
     return family
 
@@ -179,6 +189,20 @@ def swatches(draw: Draw, rng: Generator) -> Family:
     return family
 
 
+def medleys(draw: Draw, rng: Generator) -> Family:
+    """The colors of a thing in another arrangement, which only a match by color should find."""
+    count, family = int(rng.integers(3, 9)), Family()
+    thing = resized(piece(draw(), rng, between(rng, 0.3, 1)), 24 * count, 24 * count)
+    tiles = thing.reshape(count, 24, count, 24, 3).swapaxes(1, 2).reshape(-1, 24, 24, 3)
+    for _ in range(2):
+        medley = rng.permutation(tiles).reshape(count, count, 24, 24, 3).swapaxes(1, 2).reshape(thing.shape)
+        scene = medley if rng.random() < 0.4 else backdrop(draw, rng)
+        side = min(scene.shape[:2]) * rng.uniform(0.3, 0.7)
+        family.views.append((scene, [] if scene is medley else place(scene, opaque(medley), rng, side, 0, 0)))
+    family.examples.append((thing, None))
+    return family
+
+
 def papers(draw: Draw, rng: Generator) -> Family:
     """A line drawing or a stamp on white paper, often over text: the colors tell next to nothing."""
     drawing, family = things.line_drawing(rng), Family()
@@ -191,51 +215,3 @@ def papers(draw: Draw, rng: Generator) -> Family:
     family.cut_example(0, 0.05)
     family.examples.append(((255 - drawing[..., None] / 255 * (255 - ink)).astype(np.uint8), None))
     return family
-
-
-TASKS = {
-    "swatch": (swatches, 0.25),
-    "paper": (papers, 0.6),
-    "piece": (pieces, 3),
-    "print": (prints, 1.5),
-    "emblem": (emblems, 1),
-    "mover": (movers, 1.3),
-    "solid": (solids, 1),
-}
-
-
-def make_suite(photos: Sequence[Path], folder: Path, families: int, seed: int) -> None:
-    """Write a suite. A query excludes the images of other families that were made from one of its own photos."""
-    rng, used = np.random.default_rng(seed), set[int]()
-    sources: dict[str, set[int]] = {}
-    queries: list[tuple[dict[str, Any], list[str], int | None, set[int]]] = []
-
-    def draw() -> Pixels:
-        used.add(number := int(rng.integers(len(photos))))
-        return make_working_copy(photos[number].read_bytes()).pixels
-
-    def save(name: str, pixels: Pixels) -> str:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(55, 92))]
-        cv2.imwrite(str(folder / name), cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), quality)
-        return name.removeprefix("images/")
-
-    for task, (make, share) in TASKS.items():
-        for number in range(round(share * families)):
-            used = set()
-            family, name = make(draw, rng), f"{task}-{number}"
-            pictures = [pixels for pixels, _ in family.views] + family.lookalikes
-            ids = [save(f"images/{name}-{at}.jpg", pixels) for at, pixels in enumerate(pictures)]
-            sources |= dict.fromkeys(ids, used)
-            for at, (pixels, origin) in enumerate(family.examples):
-                relevant = {ids[view]: [box] for view, (_, box) in enumerate(family.views) if view != origin}
-                query: dict[str, Any] = {
-                    "id": f"{name}-{at}",
-                    "task": task,
-                    "examples": [{"file": save(f"queries/{name}-{at}.jpg", pixels)}],
-                }
-                queries.append((query | {"relevant": relevant}, ids, origin, used))
-    with (folder / "queries.jsonl").open("w") as lines:
-        for query, ids, origin, own in queries:
-            shared = [image_id for image_id, theirs in sources.items() if theirs & own and image_id not in ids]
-            print(json.dumps(query | {"exclude": shared + ([] if origin is None else [ids[origin]])}), file=lines)

@@ -61,7 +61,7 @@ def test_a_reduced_copy_has_no_metadata_either():
     assert b"secret" not in make_working_copy(file, detail=1).data
 
 
-@pytest.mark.parametrize(("size", "working"), [((1, 1), (1, 1)), ((500, 1), (500, 1)), ((1, 5000), (1, 640))])
+@pytest.mark.parametrize(("size", "working"), [((1, 1), (1, 1)), ((500, 1), (500, 1)), ((1, 5000), (1, 5000))])
 @pytest.mark.parametrize("file_format", ["PNG", "JPEG"])
 def test_extreme_proportions_keep_at_least_one_pixel(size, working, file_format):
     copy = make_working_copy(save(Image.new("RGB", size, "red"), file_format))

@@ -4,31 +4,35 @@ import pytest
 from coloseek_engine.arrays import group, pack
 from coloseek_engine.channels.shape.channel import SHAPE
 from coloseek_engine.channels.windows.neighbors import find_neighbors, image_neighbors
-from coloseek_engine.channels.windows.table import pack_places, unpack_place, windows_of
+from coloseek_engine.channels.windows.table import grid_of, pack_places, unpack_place, windows_of
 from coloseek_engine.kernels.nibbles import widen
-from coloseek_engine.search.like.example import prepare
+from coloseek_engine.search.like.example import Example, prepare
 from coloseek_engine.segment import build_segment, merge_segments
 from tests.numeric.snapshots import segment_of
 
 
-def test_places_survive_packing():
+@pytest.mark.parametrize(
+    ("size", "error"), [((1, 1), 0.01), ((640, 480), 0.35), ((2560, 2560), 1.5), ((480, 41000), 3.3), ((65000, 1), 1.7)]
+)
+def test_places_survive_packing(size, error):
     rng = np.random.default_rng(0)
-    sides = 16 * 2 ** (rng.integers(0, 16, 200) / 2)
-    places = np.column_stack([rng.uniform(0, 640, (200, 2)), sides, rng.uniform(-1, 7, 200)]).astype(np.float32)
-    for (x, y, side, angle), packed in zip(places, pack_places(places, 640), strict=True):
-        center, frame = unpack_place(packed, 640)
-        assert abs(center - complex(x, y)) < 0.25
+    sides, centers = 16 * 2 ** (rng.integers(-6, 20, 200) / 2), np.vstack([size, rng.uniform(0, size, (199, 2))])
+    places = np.column_stack([centers, sides, rng.uniform(-1, 7, 200)]).astype(np.float32)
+    for (x, y, side, angle), packed in zip(places, pack_places(places, np.array(size, np.uint16)), strict=True):
+        center, frame = unpack_place(packed, grid_of(complex(*size)))
+        assert abs(center - complex(x, y)) < error
         assert abs(frame / (side * np.exp(1j * angle)) - 1) < 0.05
 
 
 def test_an_image_gets_its_own_windows_back(model, rows):
     table = segment_of(model, rows)[SHAPE]
     for number in (0, 57, 119):
-        (cells, codes, slots), row = windows_of(table, number), group("shape", rows[number])
+        (cells, codes, places), row = windows_of(table, number), group("shape", rows[number])
         np.testing.assert_equal(table.row(number), row)
         np.testing.assert_array_equal(cells, model[SHAPE].lists.cells[row["lists"]])
         np.testing.assert_array_equal(codes, widen(row["codes"]))
-        assert (table.rows[slots] == number).all()
+        np.testing.assert_array_equal(places, row["places"])
+        assert (table.rows[table.slots[table.starts[number] : table.starts[number + 1]]] == number).all()
 
 
 def test_a_merge_equals_building_the_kept_rows(model, rows):
@@ -44,7 +48,7 @@ def neighbors_of(model, probes, segments, allowed):
 
 
 def test_neighbors_do_not_depend_on_how_rows_are_split_into_segments(model, rows, scenes):
-    probes, everything = prepare(model, scenes[40]).probes["shape"], np.ones(len(rows), bool)
+    probes, everything = prepare(model, Example(scenes[40])).probes[0], np.ones(len(rows), bool)
     whole, split = (
         neighbors_of(model, probes, [segment_of(model, part) for part in parts], everything)
         for parts in ([rows], [rows[:1], rows[1:50], rows[50:]])
@@ -54,8 +58,9 @@ def test_neighbors_do_not_depend_on_how_rows_are_split_into_segments(model, rows
 
 
 def test_routing_finds_most_close_neighbors(model, rows, scenes):
-    segment, probes = segment_of(model, rows), prepare(model, scenes[40]).probes["shape"]
-    close = np.flatnonzero(image_neighbors(segment[SHAPE], 40, probes.blocks, probes.floors)[1] > 0.85)
+    segment, probes = segment_of(model, rows), prepare(model, Example(scenes[40])).probes[0]
+    own = image_neighbors(windows_of(segment[SHAPE], 40), 40, probes.blocks, probes.floors)[0]
+    close = np.unique(own["probe"][own["cosine"] > 0.85])
     found = neighbors_of(model, probes, [segment], np.ones(segment.rows, bool))
     assert len(close) > 50
     assert np.isin(close, found["probe"][found["row"] == 40]).mean() > 0.85
@@ -63,7 +68,7 @@ def test_routing_finds_most_close_neighbors(model, rows, scenes):
 
 @pytest.mark.parametrize("count", [1, 250], ids=["row by row", "through lists"])
 def test_only_allowed_rows_are_neighbors(model, rows, scenes, count):
-    segment, probes = segment_of(model, rows * 3), prepare(model, scenes[40]).probes["shape"]
+    segment, probes = segment_of(model, rows * 3), prepare(model, Example(scenes[40])).probes[0]
     allowed = np.random.default_rng(1).permutation(segment.rows) < count
     found = neighbors_of(model, probes, [segment], allowed)
     assert len(found) > 20 and allowed[found["row"]].all()

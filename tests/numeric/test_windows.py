@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from coloseek_engine.channels.shape import descriptor as shape
-from coloseek_engine.channels.shape.channel import SHAPE
+from coloseek_engine.channels.shape.channel import SHAPE, stored_measures
 from coloseek_engine.color.histograms import BINS, add_color
 from coloseek_engine.imaging.peaks import find_peaks, spread
 from coloseek_engine.imaging.picture import Picture
@@ -82,30 +82,29 @@ def test_every_color_adds_its_whole_weight():
         assert guarded[:BINS].sum() == pytest.approx(2) and guarded.min() >= 0
 
 
-def median_difference(first, second):
+def median_difference(first, second, compared):
     """Between the descriptors of windows that lie in the same place."""
     (places, descriptors), (other_places, others) = first, second
     gaps = abs(places[:, None, :3] - other_places[:, :3]).sum(axis=2)
     same = gaps.min(axis=1) < 0.1
     assert same.sum() > 150
-    kept = np.r_[: shape.TONE.start]
-    return np.median(abs(descriptors[same].astype(int) - others[gaps.argmin(axis=1)[same]])[:, kept].mean(axis=1))
+    return np.median(abs(descriptors[same].astype(int) - others[gaps.argmin(axis=1)[same]])[:, :compared].mean(axis=1))
 
 
 def test_shape_windows_turn_with_the_picture(scenes):
     picture = scenes[0][:192, :256]
-    upright, turned = (SHAPE.stored_windows(Picture(np.ascontiguousarray(p))) for p in (picture, np.rot90(picture)))
+    upright, turned = (stored_measures(Picture(np.ascontiguousarray(p))) for p in (picture, np.rot90(picture)))
     back = np.column_stack([256 - turned.places[:, 1], turned.places[:, 0], turned.places[:, 2]])
-    assert median_difference((upright.places, upright.descriptors), (back, turned.descriptors)) < 1
+    assert median_difference((upright.places, upright.descriptors), (back, turned.descriptors), shape.TONE.start) < 1
 
 
 def test_negatives_equal_the_windows_of_the_negative(scenes):
-    positive, negative = (SHAPE.stored_windows(Picture(pixels)) for pixels in (scenes[0], 255 - scenes[0]))
+    positive, negative = (stored_measures(Picture(pixels)) for pixels in (scenes[0], 255 - scenes[0]))
     derived = shape.negatives(positive.places, positive.descriptors)
-    assert median_difference(derived, (negative.places, negative.descriptors)) < 1.5
+    assert median_difference(derived, negative, shape.CHROMA.start) < 1.5
 
 
 def test_a_larger_working_copy_has_more_windows(scenes):
     picture = np.vstack([np.hstack(scenes[:4]), np.hstack(scenes[4:8]), np.hstack(scenes[8:12])])
     large, usual = (SHAPE.stored_windows(Picture(pixels)) for pixels in (picture, cv2.pyrDown(picture)))
-    assert len(large.places) == 4 * len(usual.places)
+    assert (len(large.places), len(usual.places)) == (500 * 1280 * 720 // 640**2, 500)

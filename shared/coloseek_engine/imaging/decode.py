@@ -1,6 +1,7 @@
 """Users' files to upright sRGB pixels: the working copy of a stored image, and the cut-out of an example."""
 
 import io
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,8 +17,9 @@ from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.imaging.transparency import Outline, lay_on_ground
 
 LONG_SIDE = 640
+_AREA, _STRIP_SIDE, _MOST_AREA, _JPEG_SIDE = 3_100_000, 480, 20_000_000, 65_000
 _DRAWING_SIDE = 256
-_QUALITY = 92
+_SMALL_FORM, _LARGE_FORM, _LARGE_AREA = (92, "4:4:4"), (85, "4:2:0"), 1_000_000  # a large copy takes half the bytes
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,8 +43,17 @@ class WorkingCopy:
 
 
 def working_size(width: int, height: int, detail: int | None = None) -> Size:
-    """The width and height of the working copy of an original of this size. A `detail` of None is automatic."""
-    return _fitted(width, height, LONG_SIDE * (detail or 1))
+    """The width and height of the working copy of an original of this size.
+
+    With a `detail`, its long side is at most 640 times that. Without, it keeps up to 3.1 megapixels, and a long strip
+    keeps 480 pixels across.
+    """
+    if detail:
+        return _fitted(width, height, LONG_SIDE * detail)
+    strip = _STRIP_SIDE**2 * max(width, height) / min(width, height)
+    scale = math.sqrt(min(max(_AREA, strip), _MOST_AREA) / (width * height))
+    halved = 2.0 ** math.floor(math.log2(scale))  # a JPEG decodes straight to such a size
+    return _fitted(width, height, min(_JPEG_SIDE, (halved if halved > 0.85 * scale else scale) * max(width, height)))
 
 
 def make_working_copy(data: bytes, detail: int | None = None, page: int = 0) -> WorkingCopy:
@@ -65,7 +76,8 @@ def read_working_copy(data: bytes) -> Picture:
 def read_example(example: Example, original: Size | None = None, long_side: int = LONG_SIDE) -> Picture:
     """The part that an example points at, cut from the full-size image and only then reduced to `long_side`.
 
-    For a stored image, its `data` is the working copy, and `original` the size that its box and outline refer to.
+    A strip keeps the area of a picture of 2:1. For a stored image, its `data` is the working copy, and `original` the
+    size that its box and outline refer to.
     """
     with open_image(example.data, example.page) as opened:
         width, height = original or opened.size
@@ -75,7 +87,8 @@ def read_example(example: Example, original: Size | None = None, long_side: int 
         box = (example.box or outline.bounds).clipped(width, height)
         zoom = opened.size[0] / width, opened.size[1] / height
         region = _whole_pixels(box.scaled(*zoom), *opened.size)
-        image = opened.render(region, _fitted(region.width, region.height, long_side))
+        stretch = math.sqrt(max(region.width / region.height, region.height / region.width) / 2)
+        image = opened.render(region, _fitted(region.width, region.height, long_side * max(1, stretch)))
     return lay_on_ground(outline.applied(image, region.scaled(1 / zoom[0], 1 / zoom[1])))
 
 
@@ -101,11 +114,12 @@ def decode_drawing(data: bytes) -> Pixels:
 def _jpeg(picture: Picture) -> bytes:
     extra = b"" if picture.mask is None else mask_segments(Image.fromarray(picture.mask), picture.ground)
     buffer = io.BytesIO()
-    Image.fromarray(picture.pixels).save(buffer, "JPEG", quality=_QUALITY, subsampling="4:4:4", extra=extra)
+    quality, subsampling = _LARGE_FORM if math.prod(picture.size) > _LARGE_AREA else _SMALL_FORM
+    Image.fromarray(picture.pixels).save(buffer, "JPEG", quality=quality, subsampling=subsampling, extra=extra)
     return buffer.getvalue()
 
 
-def _fitted(width: float, height: float, long_side: int) -> Size:
+def _fitted(width: float, height: float, long_side: float) -> Size:
     scale = min(1.0, long_side / max(width, height))
     return max(1, round(width * scale)), max(1, round(height * scale))
 

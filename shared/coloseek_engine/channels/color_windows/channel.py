@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from coloseek_engine.arrays import Arrays, Floats
+from coloseek_engine.arrays import Arrays
 from coloseek_engine.channels.color_windows.descriptor import COLORS, GRAIN, LAYOUT, color_windows
 from coloseek_engine.channels.windows.channel import WindowChannel
 from coloseek_engine.channels.windows.codebook import Codebook
-from coloseek_engine.channels.windows.pyramids import Pyramid, Windows, fineness, joined, stored_pyramid
+from coloseek_engine.channels.windows.pyramids import Pyramid, Windows, joined, room_of, stored_pyramid
 from coloseek_engine.channels.windows.training import Design
 from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.imaging.pyramid import SIDE
@@ -19,7 +19,7 @@ _EXAMPLE_LEVELS, _EXAMPLE_PER_LEVEL = 6, 12
 
 class ColorWindowChannel(WindowChannel):
     name = "color"
-    version = 1
+    version = 2
     design = Design(
         weights=((COLORS, 1), (GRAIN, 0.7), (LAYOUT, 0.08)),
         trust=1,
@@ -31,19 +31,21 @@ class ColorWindowChannel(WindowChannel):
 
     def stored_windows(self, picture: Picture) -> Windows:
         """The grid starts on the finest level that it can cover with overlapping windows."""
-        levels, count = picture.once(stored_pyramid).levels[:-2], _STORED_FINEST * fineness(picture) ** 2
+        levels, count = picture.once(stored_pyramid).levels[:-2], _STORED_FINEST * room_of(picture)
         strides = [math.sqrt(level.width * level.height / count) for level in levels]
         finest = next((number for number, stride in enumerate(strides) if stride < 0.9 * SIDE), len(levels) - 1)
         return joined(color_windows(level, max(10.0, strides[finest])) for level in levels[finest::2])
 
-    def example_windows(self, pyramid: Pyramid, weights: Floats) -> Windows:
-        return joined(
-            color_windows(level, max(6.0, math.sqrt(level.width * level.height / _EXAMPLE_PER_LEVEL)))
-            for level in pyramid.levels[-6::-2][:_EXAMPLE_LEVELS]
-        )
-
 
 COLOR_WINDOWS = ColorWindowChannel()
+
+
+def example_colors(pyramid: Pyramid) -> Windows:
+    """From an `example_pyramid`."""
+    return joined(
+        color_windows(level, max(6.0, math.sqrt(level.width * level.height / _EXAMPLE_PER_LEVEL)))
+        for level in pyramid.levels[-6::-2][:_EXAMPLE_LEVELS]
+    )
 
 
 def familiarity(codebook: Codebook, described: Arrays) -> float:

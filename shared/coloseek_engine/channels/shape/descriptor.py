@@ -1,4 +1,4 @@
-"""Shape windows: squares on salient points, turned to their main gradient and described by what they show."""
+"""Shape windows: squares on salient points, turned to their main gradient, and the measures taken of each."""
 
 import numpy as np
 
@@ -23,43 +23,49 @@ _POOLS = np.maximum(0, 1 - abs(_OFFSETS - np.array([[-5.7], [-1.9], [1.9], [5.7]
 _DIRECTIONS = np.array([(np.cos(a), np.sin(a)) for a in np.arange(16) * np.pi / 8], np.float32)
 
 
-def shape_windows(level: Level, half: Level, count: int, weights: Floats) -> tuple[Floats, Pixels]:
-    """At most `count` windows of a level, and their descriptors. `weights` is a map of where they are wanted.
+def salient_points(half: Level, count: int, weights: Floats) -> Floats:
+    """At most `count` (column, row, saliency) in the arrays of the level that has twice the size of `half`.
 
-    The points come from `half`, the same level at half the size: both corner-like and symmetric, and coarse enough
-    to stay in place when the view changes.
+    They are both corner-like and symmetric, and coarse enough to stay in place when the view changes. `weights` is a
+    map of where they are wanted.
     """
-    maps = harris(half.luma), symmetry(half.luma, _SYMMETRY_RADIUS)
-    points = _choose_points(level.luma, *maps, count, weights)
-    return windows_at(points, level.scale), describe_shapes(level.luma, level.pixels, points)
+    return _choose_points(harris(half.luma), symmetry(half.luma, _SYMMETRY_RADIUS), count, weights)
+
+
+def shape_windows(level: Level, points: Floats, rivalry: float) -> tuple[Floats, Pixels]:
+    """The windows on some points of a level, and their measures.
+
+    A point gets a further window for each direction that has more than `rivalry` times the main one's strength.
+    """
+    points = _orient(level.luma, points, rivalry)
+    return windows_at(points, level.scale), _measure(level.luma, level.pixels, points)
 
 
 @kernel
-def _choose_points(luma: Floats, corners: Floats, symmetries: Floats, count: int, weights: Floats) -> Floats:
+def _choose_points(corners: Floats, symmetries: Floats, count: int, weights: Floats) -> Floats:
     saliency, other = corners.reshape(-1), symmetries.reshape(-1)
     for at in range(len(saliency)):
         saliency[at] *= np.sqrt(other[at])
     peaks = find_peaks(corners, _LEAST_SALIENCY, 2)
     favor(peaks, weights, corners.shape[1] - 2 * MARGIN, corners.shape[0] - 2 * MARGIN)
-    return _orient(luma, f32(2) * spread(peaks, count, _TILE, _CROWDING) + f32(MARGIN - 0.5))
+    return f32(2) * spread(peaks, count, _TILE, _CROWDING) + f32(MARGIN - 0.5)
 
 
-def negatives(windows: Floats, descriptors: Pixels) -> tuple[Floats, Pixels]:
-    """The same windows in the picture's negative, where each main gradient points the other way."""
-    result = descriptors.copy()
-    result[:, GRADIENTS] = descriptors[:, GRADIENTS].reshape(-1, 8, 16)[:, :, ::-1].reshape(-1, 128)
-    result[:, LUMA] = 255 - descriptors[:, LUMA][:, ::-1]
-    result[:, CHROMA] = 255 - descriptors[:, CHROMA].reshape(-1, 2, 16)[:, :, ::-1].reshape(-1, 32)
-    result[:, TONE.start] = 128
+def negatives(windows: Floats, measures: Pixels) -> tuple[Floats, Pixels]:
+    """The same windows in the picture's gray negative, where each main gradient points the other way."""
+    result = measures.copy()
+    result[:, GRADIENTS] = measures[:, GRADIENTS].reshape(-1, 8, 16)[:, :, ::-1].reshape(-1, 128)
+    result[:, LUMA] = 255 - measures[:, LUMA][:, ::-1]
+    result[:, CHROMA.start : TONE.stop - 1] = 128
     return windows + np.array([0, 0, 0, np.pi], np.float32), result
 
 
 @kernel
-def _orient(luma: Floats, peaks: Floats) -> Floats:
-    """(column, row, angle) of each peak, with the angle of the strongest gradient direction around it."""
-    width, points = luma.shape[1], peaks.copy()
+def _orient(luma: Floats, peaks: Floats, rivalry: float) -> Floats:
+    """(column, row, angle) for the strongest gradient directions around each peak."""
+    width, points, count = luma.shape[1], np.empty((8 * len(peaks), 3), np.float32), 0
     gradients, strength = np.empty((3, SIDE, SIDE), np.float32), np.empty(16, np.float32)
-    for point in points:
+    for point in peaks:
         corner = (int(point[1]) - SIDE // 2 + 1) * width + int(point[0]) - SIDE // 2 + 1
         _weighted_gradients(luma, corner, width, _NARROW_FOCUS, gradients)
         for direction in range(16):
@@ -68,8 +74,13 @@ def _orient(luma: Floats, peaks: Floats) -> Floats:
                 sums += _lobe(gradients, row, direction, 0.7)
             strength[direction] = total(sums)
         main = np.argmax(strength)
-        point[2] = (main + vertex(strength[main - 1], strength[main], strength[(main + 1) % 16])) * np.pi / 8
-    return points
+        for at in range(16):
+            before, own, after = strength[at - 1], strength[at], strength[(at + 1) % 16]
+            if at == main or (own > before and own > after and own > rivalry * strength[main]):
+                points[count, 0], points[count, 1] = point[0], point[1]
+                points[count, 2] = (at + vertex(before, own, after)) * np.pi / 8
+                count += 1
+    return points[:count]
 
 
 @kernel
@@ -93,9 +104,9 @@ def _lobe(gradients: Floats, row: int, direction: int, least_cosine: float) -> F
 
 
 @kernel
-def describe_shapes(luma: Floats, pixels: Pixels, points: Floats) -> Pixels:
+def _measure(luma: Floats, pixels: Pixels, points: Floats) -> Pixels:
     """For each (column, row, angle): a 4×4×8 gradient histogram, 8×8 luma, 4×4 chroma, mean color and contrast."""
-    descriptors = np.empty((len(points), DIMENSIONS), np.uint8)
+    measures = np.empty((len(points), DIMENSIONS), np.uint8)
     patch, gradients = np.empty((SIDE + 2, SIDE + 2), np.float32), np.empty((3, SIDE, SIDE), np.float32)
     values = np.empty(DIMENSIONS, np.float32)
     for number, (x, y, angle) in enumerate(points):
@@ -105,8 +116,8 @@ def describe_shapes(luma: Floats, pixels: Pixels, points: Floats) -> Pixels:
         _pool_gradients(gradients, values)
         _pool_pixels(patch, pixels, x, y, cos, sin, values)
         for at in range(DIMENSIONS):
-            descriptors[number, at] = min(max(values[at] + f32(0.5), f32(0)), f32(255))
-    return descriptors
+            measures[number, at] = min(max(values[at] + f32(0.5), f32(0)), f32(255))
+    return measures
 
 
 @kernel
@@ -174,7 +185,7 @@ def _pool_pixels(patch: Floats, pixels: Pixels, x: float, y: float, cos: float, 
 
 
 def draw_shapes(changes: Floats) -> Pixels:
-    """Differences between descriptors as 8×8 sRGB pictures around gray, at full contrast."""
+    """Differences between measures as 8×8 sRGB pictures around gray, at full contrast."""
     luma = changes[:, LUMA].reshape(-1, 1, 8, 8)
     chroma = changes[:, CHROMA].reshape(-1, 2, 4, 4).repeat(2, axis=2).repeat(2, axis=3)
     planes = np.concatenate([luma, chroma], axis=1).transpose(0, 2, 3, 1)

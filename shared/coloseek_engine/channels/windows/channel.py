@@ -6,10 +6,10 @@ from dataclasses import fields
 
 import numpy as np
 
-from coloseek_engine.arrays import Arrays, Floats
+from coloseek_engine.arrays import Arrays
 from coloseek_engine.channel import Channel, Sample, SecondView
 from coloseek_engine.channels.windows.codebook import Codebook
-from coloseek_engine.channels.windows.pyramids import Pyramid, Windows
+from coloseek_engine.channels.windows.pyramids import Windows
 from coloseek_engine.channels.windows.table import WindowTable, build_window_table, encode_windows
 from coloseek_engine.channels.windows.training import Design, changes_between, fit_codebook
 from coloseek_engine.imaging.picture import Picture
@@ -23,12 +23,8 @@ class WindowChannel(Channel[Codebook, WindowTable]):
     @abstractmethod
     def stored_windows(self, picture: Picture) -> Windows: ...
 
-    @abstractmethod
-    def example_windows(self, pyramid: Pyramid, weights: Floats) -> Windows:
-        """From an `example_pyramid`. `weights` is a map, of any size, of where windows are wanted."""
-
     def describe(self, picture: Picture, settings: str) -> Arrays:
-        return self.stored_windows(picture)._asdict() | {"long_side": np.array([max(picture.size)], np.uint16)}
+        return self.stored_windows(picture)._asdict() | {"size": np.array(picture.size, np.uint16)}
 
     def study(self, described: Arrays, picture: Picture, view: SecondView | None) -> Arrays:
         every = 1 + len(described["places"]) // _MOST_STUDIED
@@ -49,7 +45,7 @@ class WindowChannel(Channel[Codebook, WindowTable]):
         return Codebook(**arrays)
 
     def encode(self, fitted: Codebook, described: Arrays) -> Arrays:
-        return encode_windows(fitted, Windows(described["places"], described["descriptors"]), described["long_side"][0])
+        return encode_windows(fitted, Windows(described["places"], described["descriptors"]), described["size"])
 
     def build(self, fitted: Codebook, rows: Sequence[Arrays]) -> Arrays:
         return build_window_table(fitted.lists, rows)

@@ -6,7 +6,7 @@ import numpy as np
 
 from coloseek_engine.arrays import Array, Floats, Pixels, frozen
 from coloseek_engine.channels.windows.lists import Lists
-from coloseek_engine.channels.windows.table import WindowTable, windows_of
+from coloseek_engine.channels.windows.table import ImageWindows, WindowTable, windows_of
 from coloseek_engine.kernels.codes import UNIT, best_matches, cosine_of, number_of
 from coloseek_engine.kernels.nibbles import PACKED_WORDS, aim_probe, products
 from coloseek_engine.kernels.simd import LANES, above, f32, i64, inlined, kernel, lowest_bit, prefetch, splat_int, store
@@ -42,25 +42,22 @@ def _by_list(routes: Array) -> Array:
 
 
 @kernel
-def image_neighbors(table: WindowTable, row: int, blocks: Array, floors: Floats) -> tuple[Array, Floats]:
-    """Up to three neighbors above the floor for each probe in one image, in their order; and each one's best cosine."""
-    cells, codes, slots = windows_of(table, row)
-    matches = best_matches(cells, codes, blocks)
-    neighbors, best, count = np.empty(3 * len(floors), NEIGHBOR), np.empty(len(floors), np.float32), 0
+def image_neighbors(windows: ImageWindows, row: int, blocks: Array, floors: Floats) -> tuple[Array, Array]:
+    """Up to three neighbors above the floor for each probe in one image, in their order; then `best_matches`."""
+    matches, neighbors, count = (
+        best_matches(windows.cells, windows.codes, blocks),
+        np.empty(3 * len(floors), NEIGHBOR),
+        0,
+    )
     for probe in range(len(floors)):
-        best[probe] = cosine_of(matches[0, probe])
         for rank in range(3):
             # Written before the test and kept after it, since a branch here cannot be predicted.
-            entry = neighbors[count]
-            entry.probe, entry.place, entry.cosine = (
-                probe,
-                number_of(matches[rank, probe]),
-                cosine_of(matches[rank, probe]),
-            )
+            entry, match = neighbors[count], matches[rank, probe]
+            entry.probe, entry.place, entry.cosine = probe, number_of(match), cosine_of(match)
             count += entry.cosine > floors[probe]
     for entry in neighbors[:count]:
-        entry.row, entry.place = row, table.places[slots[entry.place]]
-    return neighbors[:count], best
+        entry.row, entry.place = row, windows.places[entry.place]
+    return neighbors[:count], matches
 
 
 @inlined
@@ -90,7 +87,7 @@ def _scan_rows(
     table: WindowTable, rows: Array, first_row: int, blocks: Array, kept: Array, counts: Array, floors: Floats
 ) -> None:
     for row in rows:
-        for found in image_neighbors(table, row, blocks, floors)[0]:
+        for found in image_neighbors(windows_of(table, row), row, blocks, floors)[0]:
             if found.cosine > floors[found.probe]:
                 _offer(kept, counts, floors, found.probe, first_row + row, found.place, found.cosine)
 

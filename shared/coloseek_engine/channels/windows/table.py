@@ -8,14 +8,14 @@ import numpy as np
 from coloseek_engine.arrays import Array, Arrays, Floats, Pixels, frozen
 from coloseek_engine.channels.windows.codebook import Codebook
 from coloseek_engine.channels.windows.lists import Lists
-from coloseek_engine.channels.windows.pyramids import MAX_LEVELS, Windows
+from coloseek_engine.channels.windows.pyramids import FINEST_LEVEL, Windows
 from coloseek_engine.imaging.pyramid import SIDE
 from coloseek_engine.kernels.nibbles import PACKED_WORDS, padded, widen
 from coloseek_engine.kernels.simd import f32, kernel, prefetch
 
 ROW = np.uint16
 
-_SIDES = (SIDE * 2 ** (np.arange(MAX_LEVELS) / 2)).astype(np.float32)
+_SIDES = (SIDE * 2 ** ((FINEST_LEVEL + np.arange(32)) / 2)).astype(np.float32)
 _TURNS = np.exp(2j * np.pi * np.arange(64) / 64).astype(np.complex64)
 
 
@@ -35,11 +35,17 @@ class WindowTable(NamedTuple):
         return {"lists": lists, "codes": self.codes.take(slots, axis=0), "places": self.places.take(slots)}
 
 
-def encode_windows(codebook: Codebook, windows: Windows, long_side: int) -> Arrays:
-    """One image's row."""
+class ImageWindows(NamedTuple):
+    cells: Pixels
+    codes: Array  # int8
+    places: Array
+
+
+def encode_windows(codebook: Codebook, windows: Windows, size: Array) -> Arrays:
+    """One image's row. `size` is its width and height."""
     lists, codes = codebook.stored_codes(windows.descriptors)
     order = np.argsort(lists, kind="stable")
-    return {"lists": lists[order], "codes": codes[order], "places": pack_places(windows.places, long_side)[order]}
+    return {"lists": lists[order], "codes": codes[order], "places": pack_places(windows.places, size)[order]}
 
 
 def build_window_table(lists: Lists, rows: Sequence[Arrays]) -> Arrays:
@@ -67,8 +73,7 @@ def _file(table: WindowTable, free: Array, row: int, lists: Array, codes: Array,
 
 
 @kernel
-def windows_of(table: WindowTable, row: int) -> tuple[Pixels, Array, Array]:
-    """The cells, int8 codes and slots of one image's windows."""
+def windows_of(table: WindowTable, row: int) -> ImageWindows:
     slots, stored, ends = table.slots[table.starts[row] : table.starts[row + 1]], table.codes, table.cell_starts[1:]
     for slot in slots:
         prefetch(stored, slot * PACKED_WORDS)
@@ -80,25 +85,28 @@ def windows_of(table: WindowTable, row: int) -> tuple[Pixels, Array, Array]:
         cells[number] = cell
         for word in range(PACKED_WORDS):
             packed[number, word] = stored[slot, word]
-    return cells, widen(packed), slots
+    return ImageWindows(cells, widen(packed), table.places[slots])
 
 
-def pack_places(places: Floats, long_side: int) -> Array:
-    """Each place in 32 bits: x and y in 2047ths of the image's long side, its pyramid level, and 64ths of a turn."""
-    x, y = np.clip(np.rint(places[:, :2].T * (2047 / long_side)), 0, 2047).astype(np.uint32)
-    level = np.rint(2 * np.log2(places[:, 2] / SIDE)).astype(np.uint32)
+def pack_places(places: Floats, size: Array) -> Array:
+    """Windows' places in 32 bits each: the number of a point on the picture's `grid_of`, the level, and the turn."""
+    pitch, columns = grid_of(complex(*size))
+    x, y = np.rint(np.clip(places[:, :2], 0, size).T / pitch).astype(np.uint32)
+    level = np.rint(2 * np.log2(places[:, 2] / SIDE) - FINEST_LEVEL).astype(np.uint32)
     angle = (np.rint(places[:, 3] * (32 / np.pi)) % 64).astype(np.uint32)
-    return np.asarray(x | y << 11 | level << 22 | angle << 26)
-
-
-def centers_of(places: Array, long_side: int) -> Floats:
-    """(n, 2): x and y of packed places, in pixels of the working copy."""
-    return np.column_stack([places & 2047, places >> 11 & 2047]) * (long_side / 2047)
+    return np.asarray(y * np.uint32(columns) + x | level << 21 | angle << 26)
 
 
 @kernel
-def unpack_place(place: int, long_side: int) -> tuple[complex, complex]:
+def grid_of(size: complex) -> tuple[float, int]:
+    """The pitch in pixels and the columns of a grid of under 2²¹ points over a picture of any shape."""
+    pitch = f32(np.sqrt(size.real * size.imag) / 1400 + (size.real + size.imag) / 30000)
+    return pitch, int(size.real / pitch) + 2
+
+
+@kernel
+def unpack_place(place: int, grid: tuple[float, int]) -> tuple[complex, complex]:
     """The center as x + iy, and the side and angle as one complex number."""
-    unit = f32(long_side) * f32(1 / 2047)
-    center = complex(f32(place & 2047) * unit, f32(place >> 11 & 2047) * unit)
-    return center, _TURNS[place >> 26] * _SIDES[place >> 22 & 15]
+    point, pitch, columns = np.uint32(place & (1 << 21) - 1), grid[0], np.uint32(grid[1])
+    center = complex(f32(point % columns) * pitch, f32(point // columns) * pitch)
+    return center, _TURNS[place >> 26] * _SIDES[place >> 21 & 31]

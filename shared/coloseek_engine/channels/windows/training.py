@@ -27,7 +27,7 @@ _CHANCE_WINDOWS, _COPY = CHANCE_GROUPS * CHANCE_GROUP_SIZE, 0.95
 class Design:
     """How one kind of window is learned."""
 
-    weights: tuple[tuple[slice, float], ...]  # of the descriptor's parts
+    weights: tuple[tuple[slice, float], ...]  # of the descriptor's parts, where they are not 1
     trust: float  # 0 trusts the second views fully; a large value keeps the weights as they are
     flatten: float  # axes are divided by this power of their variance
     dimensions: int
@@ -41,13 +41,14 @@ def changes_between(first: Windows, second: Windows, view: SecondView, design: D
     moved[:, :2] = first.places[:, :2] @ matrix[:, :2].T + matrix[:, 2]
     moved[:, 2] *= np.sqrt(np.linalg.det(matrix[:, :2]))
     moved[:, 3] += view.turn
-    partners = _partners(moved, second.places, *design.slack)
+    partners = partners_of(moved, second.places, *design.slack)
     found = partners >= 0
     return first.descriptors[found].astype(np.float32) - second.descriptors[partners[found]]
 
 
 @kernel
-def _partners(places: Floats, others: Floats, shift: float, zoom: float) -> Array:
+def partners_of(places: Floats, others: Floats, shift: float, zoom: float) -> Array:
+    """For each place, the nearest of the others that is within the slack and turned alike, or -1."""
     partners = np.full(len(places), -1)
     for number, (x, y, side, angle) in enumerate(places):
         least = (shift * side) ** 2

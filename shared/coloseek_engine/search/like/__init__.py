@@ -2,10 +2,11 @@
 
 The example is cut into windows, the probes (`example`, `foreground`), and the index names images (`proposal`). In each
 one, similar windows vote for poses (`votes`, `window_evidence`). The best are refined and compared on its thumbnail
-(`alignment`, `comparison`, `pixel_evidence`), and fitted weights turn the evidence into a score (`verdict`).
+(`alignment`, `comparison`, `blocks`, `pixel_evidence`), and fitted weights turn the evidence into a score (`verdict`).
 """
 
-from coloseek_engine.search.like.example import Aspect, Example
+from coloseek_engine.search.like.evidence import Aspect
+from coloseek_engine.search.like.example import Example
 from coloseek_engine.search.like.matcher import LikeMatcher
 
 __all__ = ["Aspect", "Example", "LikeMatcher"]

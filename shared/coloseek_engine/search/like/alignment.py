@@ -13,7 +13,8 @@ from coloseek_engine.search.like.poses import compose, square
 from coloseek_engine.search.like.sampling import Mipmap, pitch_of, resolution, sample, sample_like
 
 Templates = tuple[Floats, ...]
-_TEMPLATE_SIDES = (6, 8.5, 12, 16, 22, 30)
+_TEMPLATE_SIDES = (6, 8.5, 12, 16, 22, 30, 42, 60)
+REFINED = 5  # the largest template that poses are refined on
 _SLIDE_ZOOMS = (1.0, 0.8, 1.25, 0.64)
 _SLIDE_ROWS = 11
 _PATTERN_WEIGHTS, _MEAN_WEIGHTS = (1.0, 4.0, 4.0), (0.2, 3.0, 3.0)  # of luma and chroma
@@ -23,9 +24,9 @@ def make_templates(pixels: Pixels, weights: Floats) -> Templates:
     """The example at each size, with how much each pixel counts as a fourth plane."""
     height, width = pixels.shape[:2]
     aspect = min(max((width / height) ** 0.5, 1 / 4), 4)
-    halvings = max(0, int(np.log2(min(width / aspect, height * aspect) / (2 * _TEMPLATE_SIDES[-1]))))
+    halvings = max(0, int(np.log2(min(width / aspect, height * aspect) / (1.5 * _TEMPLATE_SIDES[-1]))))
     source = shrink(pixels, 2**halvings).astype(np.float32)
-    source = np.dstack([source, cv2.resize(weights, source.shape[1::-1])])
+    source = np.dstack([source, cv2.resize(weights, source.shape[1::-1], interpolation=cv2.INTER_AREA)])
     templates: list[Array] = []
     for side in _TEMPLATE_SIDES:
         size = max(3, round(side * aspect)), max(3, round(side / aspect))
@@ -126,25 +127,29 @@ def descents(template: Floats, size: complex) -> tuple[Floats, Floats]:
 
 
 def make_solvers(templates: Templates, size: complex) -> Templates:
-    """For each template, the matrix that turns a difference in luma into a change of pose."""
-    changes, normals = zip(*(descents(template, size) for template in templates), strict=True)
+    """For each template up to `REFINED`, the matrix that turns a difference in luma into a change of pose."""
+    changes, normals = zip(*(descents(template, size) for template in templates[: REFINED + 1]), strict=True)
     return tuple(
         inverse @ change for inverse, change in zip(np.linalg.inv(normals).astype(np.float32), changes, strict=True)
     )
 
 
 @kernel
-def refine(mipmap: Mipmap, template: Floats, solver: Floats, size: complex, pose: Array, steps: int) -> Array:
-    """Inverse compositional alignment, blind to brightness and contrast. Returns the pose that correlated best."""
+def refine(
+    mipmap: Mipmap, template: Floats, solver: Floats, size: complex, pose: Array, steps: int, sign: float
+) -> Array:
+    """Inverse compositional alignment, blind to brightness and contrast. Returns the pose that correlated best.
+
+    A `sign` of -1 aligns the template's negative.
+    """
     luma, weights, change = template[0].reshape(-1), template[3].reshape(-1), np.empty(6, np.float32)
-    best, highest, sign = pose, -1.0, 0.0
+    best, highest = pose, -1.0
     for step in range(steps + 1):
         patch = sample_like(mipmap, pose, template, size, 1)
         values, seen = patch[0].reshape(-1), patch[1].reshape(-1)
         for at in range(len(seen)):
             seen[at] *= weights[at]
         correlation, own_mean, mean, own_spread, spread = correlate(luma, values, seen)
-        sign = sign or (1.0 if correlation > -0.2 else -1.0)  # a negative is aligned as one
         if sign * correlation < highest + 0.004 or step == steps:
             return pose if sign * correlation > highest else best
         best, highest = pose, sign * correlation

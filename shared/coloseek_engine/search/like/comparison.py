@@ -1,53 +1,57 @@
 """How alike the example and a thumbnail are under a pose, pixel by pixel and by their colors."""
 
+from typing import Any
+
 import numpy as np
 
 from coloseek_engine.arrays import Floats
 from coloseek_engine.color.histograms import BINS, add_color
 from coloseek_engine.kernels.simd import f32, kernel
 from coloseek_engine.search.like.alignment import correlate
+from coloseek_engine.search.like.evidence import EITHER, LOWERS, RAISES, Evidence
 
-DETAIL_COMPARISONS = (
-    "visible",
-    "samples",
-    "luma correlation",
-    "luma mismatch",
-    "edge correlation",
-    "edge mismatch",
-    "edge direction",
-    "chroma correlation",
-    "contrast",
-    "contrast change",
-    "chroma contrast",
-    "chroma contrast change",
-    "roughness",
-    "roughness change",
-    "brightness change",
-    "tint change",
-    "chroma error",
-    "luma error",
-    "whole mismatch",
+DETAIL = (
+    Evidence("visible", "both", RAISES),  # the share of the example that lies inside the image
+    Evidence("samples", "both", EITHER),
+    Evidence("luma_correlation", "shape", EITHER),
+    Evidence("luma_mismatch", "shape", LOWERS),
+    Evidence("whole_mismatch", "shape", LOWERS),  # with the background
+    Evidence("luma_error", "shape", LOWERS),
+    Evidence("edge_correlation", "shape", EITHER),
+    Evidence("edge_mismatch", "shape", LOWERS),
+    Evidence("edge_direction", "shape", RAISES),
+    Evidence("contrast", "shape", EITHER),
+    Evidence("contrast_change", "shape", LOWERS),
+    Evidence("roughness", "shape", EITHER),
+    Evidence("roughness_change", "shape", LOWERS),
+    Evidence("chroma_correlation", "mixed", RAISES),
+    Evidence("chroma_contrast", "color", EITHER),
+    Evidence("chroma_contrast_change", "color", LOWERS),
+    Evidence("chroma_error", "mixed", LOWERS),
+    Evidence("brightness_change", "color", LOWERS),
+    Evidence("tint_change", "color", LOWERS),
+    Evidence("figure", "mixed", RAISES),  # whether the foreground's color lies in the same places
 )
-COLOR_COMPARISONS = (
-    "colors",
-    "foreground colors",
-    "rare colors",
-    "flexible error",
-    "flexible error back",
-    "coarse correlation",
+COLORS = (
+    Evidence("other_colors", "color", LOWERS),
+    Evidence("other_foreground_colors", "color", LOWERS),
+    Evidence("other_rare_colors", "color", LOWERS),
+    Evidence("flexible_error", "mixed", LOWERS),
+    Evidence("flexible_error_back", "mixed", LOWERS),
+    Evidence("worst_tint", "mixed", LOWERS),  # in the part that differs most, once the light is allowed for
+    Evidence("worst_luma", "shape", LOWERS),
+    Evidence("coarse_correlation", "shape", EITHER),
 )
 
 
 @kernel
-def compare_detail(template: Floats, patch: Floats, evidence: Floats) -> None:
-    """Fill in `DETAIL_COMPARISONS`, for a template and the thumbnail's patch under it."""
+def compare_detail(template: Floats, patch: Floats, evidence: Any) -> None:
+    """Fill in a record of `DETAIL`, for a template and the thumbnail's patch under it."""
     own, found = template.reshape(4, -1), patch.reshape(4, -1)
-    seen = found[3]
-    visible = f32(0)
-    for at in range(len(seen)):
-        visible += seen[at]
-    evidence[0], evidence[1] = visible / len(seen), np.log(visible + 1)
-    evidence[18] = np.log(1.01 - abs(correlate(own[0], found[0], seen)[0]))
+    seen, visible = found[3], found[3].sum()
+    evidence.visible, evidence.samples = visible / len(seen), np.log(visible + 1)
+    evidence.whole_mismatch = np.log(1.01 - abs(correlate(own[0], found[0], seen)[0]))
+    evidence.figure = _compare_figures(own, found)
     for at in range(len(seen)):
         seen[at] *= own[3, at] * own[3, at]
     luma, own_mean, mean, own_spread, spread = correlate(own[0], found[0], seen)
@@ -57,16 +61,31 @@ def compare_detail(template: Floats, patch: Floats, evidence: Floats) -> None:
         tint, chroma = tint + (own_tint - found_tint) ** 2, chroma + correlation * own_range * found_range
         own_chroma, found_chroma = own_chroma + own_range**2, found_chroma + found_range**2
     edges, direction, own_edges, found_edges = _compare_edges(own[0], found[0], seen, template.shape[2])
-    evidence[2], evidence[3] = luma, np.log(1.01 - abs(luma))
-    evidence[4], evidence[5], evidence[6] = edges, np.log(1.02 - abs(edges)), direction
-    evidence[7] = chroma / np.sqrt(own_chroma * found_chroma + 1)
-    evidence[8], evidence[9] = np.log(own_spread + 1), abs(np.log((spread + 1) / (own_spread + 1)))
-    evidence[10], evidence[11] = 0.5 * np.log(own_chroma + 1), 0.5 * abs(np.log((found_chroma + 2) / (own_chroma + 2)))
-    evidence[12] = np.log((own_edges + 0.5) / (own_spread + 1))
-    evidence[13] = abs(np.log((found_edges + 0.5) / (spread + 1)) - evidence[12])
-    evidence[14], evidence[15] = np.log(abs(mean - own_mean) + 2), 0.5 * np.log(tint + 1)
-    evidence[16] = 0.5 * np.log(max(own_chroma + found_chroma - 2 * chroma, 0) + 2)
-    evidence[17] = 0.5 * np.log(max(own_spread**2 + spread**2 - 2 * luma * own_spread * spread, 0) + 4)
+    evidence.luma_correlation, evidence.luma_mismatch = luma, np.log(1.01 - abs(luma))
+    evidence.luma_error = 0.5 * np.log(max(own_spread**2 + spread**2 - 2 * luma * own_spread * spread, 0) + 4)
+    evidence.edge_correlation, evidence.edge_mismatch = edges, np.log(1.02 - abs(edges))
+    evidence.edge_direction = direction
+    evidence.contrast, evidence.contrast_change = np.log(own_spread + 1), abs(np.log((spread + 1) / (own_spread + 1)))
+    evidence.roughness = np.log((own_edges + 0.5) / (own_spread + 1))
+    evidence.roughness_change = abs(np.log((found_edges + 0.5) / (spread + 1)) - evidence.roughness)
+    evidence.chroma_correlation = chroma / np.sqrt(own_chroma * found_chroma + 1)
+    evidence.chroma_contrast = 0.5 * np.log(own_chroma + 1)
+    evidence.chroma_contrast_change = 0.5 * abs(np.log((found_chroma + 2) / (own_chroma + 2)))
+    evidence.chroma_error = 0.5 * np.log(max(own_chroma + found_chroma - 2 * chroma, 0) + 2)
+    evidence.brightness_change, evidence.tint_change = np.log(abs(mean - own_mean) + 2), 0.5 * np.log(tint + 1)
+
+
+@kernel
+def _compare_figures(own: Floats, found: Floats) -> float:
+    """The correlation of how near each pixel is to the foreground's mean color, whatever lies around that."""
+    front, gaps = own[3] ** 4, np.zeros((2, own.shape[1]), np.float32)
+    for plane in range(3):
+        color, weight = (own[plane] * front).sum() / front.sum(), f32(8 if plane else 1)
+        for at in range(len(front)):
+            gaps[0, at] += weight * (own[plane, at] - color) ** 2
+            gaps[1, at] += weight * (found[plane, at] - color) ** 2
+    near = f32(1e6) / (f32(1e4) + gaps)
+    return correlate(near[0], near[1], found[3])[0]
 
 
 @kernel
@@ -99,20 +118,47 @@ def weighted_histogram(patch: Floats, weights: Floats) -> Floats:
 
 
 @kernel
-def compare_colors(template: Floats, patch: Floats, palettes: Floats, evidence: Floats) -> None:
-    """Fill in `COLOR_COMPARISONS`. Each row of `palettes` is a weighting of the example's square-rooted histogram."""
+def compare_colors(template: Floats, patch: Floats, palettes: Floats, evidence: Any) -> None:
+    """Fill in a record of `COLORS`. Each row of `palettes` is a weighting of the example's square-rooted histogram."""
     weights = patch[3] * template[3] * template[3]
     whole, front = weighted_histogram(patch, patch[3]), weighted_histogram(patch, weights)
-    for number, histogram in enumerate((whole, front, front)):
-        shared = f32(0)
-        for at in range(BINS):
-            shared += palettes[number, at] * np.sqrt(histogram[at])
-        evidence[number] = np.log(max(1.02 - shared, 0.02))
-    evidence[3], evidence[4] = (
-        _flexible_error(template, patch, template[3]),
-        _flexible_error(patch, template, template[3]),
-    )
-    evidence[5] = correlate(template[0].reshape(-1), patch[0].reshape(-1), weights.reshape(-1))[0]
+    evidence.other_colors = _unshared(palettes[0], whole)
+    evidence.other_foreground_colors = _unshared(palettes[1], front)
+    evidence.other_rare_colors = _unshared(palettes[2], front)
+    evidence.flexible_error = _flexible_error(template, patch, template[3])
+    evidence.flexible_error_back = _flexible_error(patch, template, template[3])
+    evidence.worst_luma, evidence.worst_tint = _worst_parts(template, patch)
+    evidence.coarse_correlation = correlate(template[0].reshape(-1), patch[0].reshape(-1), weights.reshape(-1))[0]
+
+
+@kernel
+def _worst_parts(template: Floats, patch: Floats) -> tuple[float, float]:
+    """In luma and in chroma, the log of the greatest error over 3×3 pixels, once offset and gain are fitted."""
+    _, height, width = template.shape
+    weights, errors = patch[3] * template[3], np.empty((3, height, width), np.float32)
+    for plane in range(3):
+        correlation, own_mean, mean, own_spread, spread = correlate(
+            template[plane].reshape(-1), patch[plane].reshape(-1), weights.reshape(-1)
+        )
+        gain = min(max((own_spread + 2) / (spread + 2), 0.6), 1.7) * (-1 if correlation < -0.3 and not plane else 1)
+        errors[plane] = (template[plane] - own_mean - gain * (patch[plane] - mean)) * weights
+    luma = tint = f32(0)
+    for row in range(height - 2):
+        for column in range(width - 2):
+            gray = red = blue = f32(0)
+            for y in range(row, row + 3):
+                for x in range(column, column + 3):
+                    gray, red, blue = gray + abs(errors[0, y, x]), red + errors[1, y, x], blue + errors[2, y, x]
+            luma, tint = max(luma, gray), max(tint, red * red + blue * blue)
+    return np.log(luma / 9 + 2), np.log(np.sqrt(tint) / 9 + 2)
+
+
+@kernel
+def _unshared(palette: Floats, histogram: Floats) -> float:
+    shared = f32(0)
+    for at in range(BINS):
+        shared += palette[at] * np.sqrt(histogram[at])
+    return np.log(max(1.02 - shared, 0.02))
 
 
 @kernel

@@ -4,18 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coloseek_engine.arrays import Array, Floats, frozen
+from coloseek_engine.arrays import Array, Floats
+from coloseek_engine.channels.color_windows.channel import COLOR_WINDOWS
+from coloseek_engine.channels.shape.channel import SHAPE
 from coloseek_engine.channels.thumbnail.channel import THUMBNAIL, read_thumbnail
-from coloseek_engine.channels.windows.table import WindowTable, centers_of
-from coloseek_engine.search.like.example import KINDS, TRAITS, PreparedExample
-from coloseek_engine.search.like.pixel_evidence import PIXEL_EVIDENCE, weigh_pixels
-from coloseek_engine.search.like.window_evidence import POSES, WINDOW_EVIDENCE, weigh_windows
+from coloseek_engine.search.like.evidence import side_by_side
+from coloseek_engine.search.like.example import TRAITS, PreparedExample
+from coloseek_engine.search.like.pixel_evidence import BLOCKS_RECORD, PIXEL_EVIDENCE, WHOLE_RECORD, weigh_pixels
+from coloseek_engine.search.like.window_evidence import COLOR_POSE, POSES, WINDOW_EVIDENCE, weigh_windows
 from coloseek_engine.snapshot import Snapshot
 
 FIRST_EVIDENCE = TRAITS + WINDOW_EVIDENCE
 ALL_EVIDENCE = FIRST_EVIDENCE + PIXEL_EVIDENCE
-_AGREEING = FIRST_EVIDENCE.index("tight count")
-_FIRM = np.log1p(6)
+_AGREEING = [kind.name for kind in FIRST_EVIDENCE].index("tight_count")
+_FIRM = np.log1p(8)
 
 
 @dataclass(frozen=True)
@@ -30,19 +32,15 @@ class Findings:
 def examine_windows(
     example: PreparedExample, snapshot: Snapshot, rows: Array, hidden: Floats | None = None
 ) -> Findings:
-    """The quick step: `FIRST_EVIDENCE`. With a single row, the windows in some boxes can be `hidden`."""
-    poses, evidence = (
-        np.empty((len(rows), POSES, 3), complex),
-        np.empty((len(rows), POSES, len(FIRST_EVIDENCE)), np.float32),
-    )
+    """The quick step: `FIRST_EVIDENCE`. Windows in some boxes, (rows, boxes, 4) as in `Matches`, can be `hidden`."""
+    hidden = np.empty((len(rows), 0, 4)) if hidden is None else hidden
+    poses = np.empty((len(rows), POSES, 3), complex)
+    evidence = np.empty((len(rows), POSES, len(FIRST_EVIDENCE)), np.float32)
     evidence[..., : len(TRAITS)] = example.traits
     for segment, positions, numbers in snapshot.split(rows):
-        tables = [segment[KINDS[kind]] for kind in example.probes]
-        if hidden is not None:
-            tables = [_without(table, numbers[0], segment.sizes[numbers[0]], hidden) for table in tables]
-        shape, color = example.probes.values()
-        found = weigh_windows(tables[0], tables[1], segment.sizes, numbers, shape, color, example.appearance.size)
-        poses[positions], evidence[positions, :, len(TRAITS) :] = found
+        stored = segment[SHAPE], segment[COLOR_WINDOWS], segment.sizes, numbers
+        poses[positions], *records = weigh_windows(*stored, hidden[positions], example.probes, example.appearance.size)
+        evidence[positions, :, len(TRAITS) :] = side_by_side(*records)
     return Findings(poses, evidence)
 
 
@@ -50,22 +48,12 @@ def examine_pixels(
     example: PreparedExample, snapshot: Snapshot, rows: Array, first: Findings, wanted: Array
 ) -> Findings:
     """The slow step, for the poses that are `wanted`: `ALL_EVIDENCE`."""
-    poses, evidence = first.poses.copy(), np.zeros((len(rows), POSES, len(PIXEL_EVIDENCE)), np.float32)
-    firm = (first.evidence[:, 0, _AGREEING] > _FIRM).tolist()
+    poses, firm = first.poses.copy(), first.evidence[..., _AGREEING] > _FIRM
+    firm[:, COLOR_POSE] = False
+    whole, blocks = np.zeros((len(rows), POSES, 1), WHOLE_RECORD), np.zeros((len(rows), POSES, 2), BLOCKS_RECORD)
     for segment, positions, numbers in snapshot.split(rows):
         for at, number, size in zip(positions.tolist(), numbers.tolist(), segment.sizes[numbers].tolist(), strict=True):
-            if not wanted[at].any():
-                continue
-            mosaic = read_thumbnail(segment[THUMBNAIL], number)
-            weigh_pixels(mosaic, complex(*size), example.appearance, poses[at], wanted[at], firm[at], evidence[at])
-    return Findings(poses, np.concatenate([first.evidence, evidence], axis=2))
-
-
-def _without(table: WindowTable, row: int, size: Array, boxes: Floats) -> WindowTable:
-    """A table in which `row` lacks the windows whose centers lie in the boxes. Other rows must not be read from it."""
-    slots = table.slots[table.starts[row] : table.starts[row + 1]]
-    points = (centers_of(table.places[slots], int(size.max())) / size)[:, None]
-    inside: Array = (points >= boxes[:, :2]) & (points <= boxes[:, 2:])
-    kept = ~np.any(np.all(inside, axis=2), axis=1)
-    starts = np.append(np.zeros(row + 1, np.int64), kept.sum())
-    return table._replace(starts=frozen(starts), slots=frozen(slots[kept]))
+            if wanted[at].any():
+                stored = read_thumbnail(segment[THUMBNAIL], number), complex(*size)
+                weigh_pixels(*stored, example.appearance, poses[at], wanted[at], firm[at], whole[at], blocks[at])
+    return Findings(poses, np.concatenate([first.evidence, side_by_side(whole, blocks)], axis=2))

@@ -1,108 +1,130 @@
 """An example, and all that is worked out about it once for a whole search."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from coloseek_engine.arrays import Array, Floats, Pixels
-from coloseek_engine.channels.color_windows.channel import COLOR_WINDOWS
+from coloseek_engine.channels.color_windows.channel import COLOR_WINDOWS, example_colors
 from coloseek_engine.channels.color_windows.descriptor import COLORS
-from coloseek_engine.channels.shape.channel import SHAPE
+from coloseek_engine.channels.shape.channel import SHAPE, described, example_measures
+from coloseek_engine.channels.shape.descriptor import negatives
+from coloseek_engine.channels.windows.channel import WindowChannel
 from coloseek_engine.channels.windows.codebook import Codebook
-from coloseek_engine.channels.windows.pyramids import Windows, example_pyramid
+from coloseek_engine.channels.windows.pyramids import Pyramid, Windows, example_pyramid
 from coloseek_engine.color.spaces import luma_chroma
+from coloseek_engine.imaging.pyramid import MARGIN
 from coloseek_engine.model import Model
-from coloseek_engine.search.like.alignment import Templates, make_solvers, make_templates
+from coloseek_engine.search.like.alignment import REFINED, make_solvers, make_templates
+from coloseek_engine.search.like.blocks import rate_blocks
 from coloseek_engine.search.like.comparison import weighted_histogram
-from coloseek_engine.search.like.foreground import content, foreground
+from coloseek_engine.search.like.evidence import EITHER, Aspect, Evidence
+from coloseek_engine.search.like.foreground import find_thing
+from coloseek_engine.search.like.pixel_evidence import Appearance
+from coloseek_engine.search.like.votes import Probes
 
-Aspect = Literal["both", "shape", "color"]  # what a match goes by
-KINDS = {channel.name: channel for channel in (SHAPE, COLOR_WINDOWS)}
-_BACKGROUND = 0.15  # the weight of the background, where the foreground has 1
-# For each kind: how many times farther than chance a pair may be, and the powers of foreground and size in its gain.
-_PROBING = {"shape": (1.03, 0.3, 0.15), "color": (1.5, 0.7, 0.3)}
-TRAITS = ("example size", "example aspect", "shape probes", "color chance", "foreground share", "background contrast")
+# Of an opaque example's shape probes, the largest are cut from its negative too.
+_NEGATIVES, _MOST_NEGATIVES = 0.45, 448
+TRAITS = (
+    Evidence("example_size", "both", EITHER),
+    Evidence("example_aspect", "both", EITHER),
+    Evidence("foreground_share", "both", EITHER),
+    Evidence("masked", "both", EITHER),
+    Evidence("shape_probes", "shape", EITHER),
+    Evidence("shape_chance", "shape", EITHER),  # how near its probes come to the windows of any image
+    Evidence("flatness", "shape", EITHER),  # high for graphics, and low for photos
+    Evidence("color_chance", "color", EITHER),
+    Evidence("usual_colors", "color", EITHER),
+    Evidence("background_contrast", "color", EITHER),
+)
 
 
 @dataclass(frozen=True)
 class Example:
-    pixels: Pixels  # sRGB, already cut to the box
+    pixels: Pixels  # (height, width, 3) sRGB, already cut to the box
     weight: float = 1.0
-    mask: Pixels | None = None  # (height, width) from 0, absent, to 255; None if all is opaque
+    mask: Pixels | None = None  # (height, width): 0 where the example is absent, and `pixels` show a plain ground
 
 
-class Probes(NamedTuple):
-    """An example's windows of one kind."""
+class Probing(NamedTuple):
+    """How one kind of probe is matched."""
 
-    vectors: Floats
-    blocks: Array  # see `model.codes`
-    floors: Floats  # the cosine from which a pair counts
-    centers: Array
-    inverse_frames: Array
-    gains: Floats  # scale their votes
-    salience: Floats  # their shares of the example's foreground
+    channel: WindowChannel
+    aspect: Aspect
+    lenience: float  # how many times farther than chance a pair may be
+    by_foreground: float  # the powers of foreground and of size in a probe's gain
+    by_size: float
 
 
-class Appearance(NamedTuple):
-    """An example's pixels, ready for verification."""
-
-    size: complex
-    templates: Templates
-    solvers: Templates
-    palettes: Floats
+# Each kind of probe finds a pose. The second is the example's negative: a mark may be light on dark or dark on light.
+PROBING = (
+    Probing(SHAPE, "shape", 1.25, 0.3, 0.08),
+    Probing(SHAPE, "shape", 1.25, 0.3, 0.08),
+    Probing(COLOR_WINDOWS, "color", 1.6, 0.4, 0.3),
+)
 
 
 @dataclass(frozen=True)
 class PreparedExample:
-    probes: dict[str, Probes]
+    probes: tuple[Probes, ...]  # as in `PROBING`
     appearance: Appearance
     traits: Floats
     outline: Array  # points around the whole example, from the center of its content
 
 
-def prepare(model: Model, pixels: Pixels, by: Aspect = "both") -> PreparedExample:
-    whole = luma_chroma(pixels)
+def prepare(model: Model, example: Example, by: Aspect = "both") -> PreparedExample:
+    whole = luma_chroma(example.pixels)
     if by == "shape":
         whole[..., 1:] = 128
-    rows, columns, outline = content(whole)
-    colors = np.ascontiguousarray(whole[rows, columns])
-    height, width = colors.shape[:2]
-    size, mask = complex(width, height), foreground(colors)
-    weights = _BACKGROUND + (1 - _BACKGROUND) * mask
-    templates = make_templates(colors, weights)
-    palettes, chance, contrast = _palettes(templates[-1], model[COLOR_WINDOWS].mean[COLORS] / 254)
+    colors, weights, outline = find_thing(whole, example.mask)
+    size, templates = complex(*colors.shape[1::-1]), make_templates(colors, weights)
     pyramid = example_pyramid(colors)
-    windows = {kind: channel.example_windows(pyramid, weights**1.5) for kind, channel in KINDS.items()}
-    for kind in windows.keys() - {by} if by != "both" else ():
-        windows[kind] = Windows(windows[kind].places[:0], windows[kind].descriptors[:0])
-    probes = {kind: _probes(model[KINDS[kind]], kind, windows[kind], size, weights) for kind in windows}
-    traits = [np.log(width * height) / 2, abs(np.log(width / height)), np.log1p(len(probes["shape"].vectors))]
-    traits += [chance, mask.mean(), contrast]
-    appearance = Appearance(size, templates, make_solvers(templates, size), palettes)
-    return PreparedExample(
-        probes, appearance, np.array(traits, np.float32), outline - complex(columns.start, rows.start) - size / 2
+    shapes = example_measures(pyramid, weights**1.5)
+    count = len(shapes.places)
+    largest = shapes.first(min(int(_NEGATIVES * count), _MOST_NEGATIVES) if example.mask is None else count)
+    windows = described(shapes), described(Windows(*negatives(*largest))), example_colors(pyramid)
+    probes = tuple(
+        _probes(model[kind.channel], kind, cut if by in ("both", kind.aspect) else cut.first(0), size, weights)
+        for kind, cut in zip(PROBING, windows, strict=True)
     )
+    palettes, usual, contrast = _palettes(templates[REFINED], model[COLOR_WINDOWS].mean[COLORS] / 254)
+    traits = {
+        "example_size": np.log(size.real * size.imag) / 2,
+        "example_aspect": abs(np.log(size.real / size.imag)),
+        "foreground_share": weights.mean(),
+        "masked": example.mask is not None,
+        "shape_probes": np.log1p(len(probes[0].floors)),
+        "shape_chance": probes[0].floors @ probes[0].salience,
+        "flatness": _flatness(pyramid),
+        "color_chance": probes[2].floors @ probes[2].salience,
+        "usual_colors": usual,
+        "background_contrast": contrast,
+    }
+    ratings = tuple(map(rate_blocks, templates))
+    appearance = Appearance(size, templates, make_solvers(templates, size), ratings, palettes)
+    return PreparedExample(probes, appearance, np.array([traits[kind.name] for kind in TRAITS], np.float32), outline)
 
 
-def _probes(codebook: Codebook, kind: str, windows: Windows, size: complex, weights: Floats) -> Probes:
-    lenience, by_foreground, by_size = _PROBING[kind]
-    vectors = codebook.embed(windows.descriptors)
-    blocks = codebook.probes(vectors)
-    floors = 1 - np.float32(lenience) * (1 - codebook.chance(blocks)[: len(vectors)])
+def _flatness(pyramid: Pyramid) -> float:
+    """The share of the finest level's pixels that equal the next one."""
+    luma = pyramid.levels[0].pixels[MARGIN:-MARGIN:2, MARGIN : -MARGIN + 1, 0]
+    return float(np.mean(luma[:, 1:] == luma[:, :-1]))
+
+
+def _probes(codebook: Codebook, kind: Probing, windows: Windows, size: complex, weights: Floats) -> Probes:
+    blocks = codebook.probes(codebook.embed(windows.descriptors))
+    floors = 1 - np.float32(kind.lenience) * (1 - codebook.chance(blocks)[: len(windows.places)])
     x, y, side, angle = windows.places.T
-    centers, inverse_frames = (
-        (x + 1j * y - size / 2).astype(np.complex64),
-        (np.exp(-1j * angle) / side).astype(np.complex64),
-    )
+    centers, inverse_frames = np.array([x + 1j * y - size / 2, np.exp(-1j * angle) / side], np.complex64)
     inside = _mean_under(weights, x / size.real, y / size.imag, side / 3 / size.real, side / 3 / size.imag)
-    gains = inside**by_foreground * side**by_size
+    gains = inside**kind.by_foreground * side**kind.by_size
     salience = inside**3 * np.exp(-4 * ((x / size.real - 0.5) ** 2 + (y / size.imag - 0.5) ** 2))
     gains, salience = gains * len(gains) / (gains.sum() + 1e-9), salience / (salience.sum() + 1e-9)
-    return Probes(
-        vectors, blocks, floors, centers, inverse_frames, gains.astype(np.float32), salience.astype(np.float32)
-    )
+    reach = np.maximum((abs(centers.real) + side / 2) / size.real, (abs(centers.imag) + side / 2) / size.imag)
+    innerness = np.clip((0.42 - reach) / 0.12, 0, 1)
+    return Probes(blocks, floors, centers, inverse_frames, *np.array([gains, salience, innerness], np.float32))
 
 
 def _mean_under(weights: Floats, x: Floats, y: Floats, half_width: Floats, half_height: Floats) -> Floats:

@@ -5,16 +5,25 @@ import numpy as np
 from coloseek_engine.arrays import Array, Floats
 from coloseek_engine.channels.windows.neighbors import find_neighbors
 from coloseek_engine.kernels.simd import kernel
-from coloseek_engine.search.like.example import KINDS, PreparedExample, Probes
-from coloseek_engine.search.like.votes import COLOR_SLACK, SHAPE_SLACK, best_seed, cast_votes, new_scratch, support
+from coloseek_engine.search.like.example import PROBING, PreparedExample
+from coloseek_engine.search.like.votes import (
+    COLOR_SLACK,
+    SHAPE_SLACK,
+    Probes,
+    best_seed,
+    cast_votes,
+    new_scratch,
+    support,
+)
 from coloseek_engine.segment import RowMask
 from coloseek_engine.snapshot import Snapshot
 
-_LOOSE_WEIGHT = 0.4  # of votes that do not agree on a pose
+_LOOSE_WEIGHT = 0.1  # of votes that do not agree on a pose
 _READS, _PER_READ = 2, 40
 _FEW_ROWS, _CROWDING = 2000, 0.3  # among more images, true neighbors rank lower, so more are kept
-_STRICTER = {"shape": 0.25, "color": 0.35}  # weak pairs add little among many images, and cost the most
-_SLACK = {"shape": SHAPE_SLACK, "color": COLOR_SLACK}
+# For each kind of probe: how much stricter its floors are, since weak pairs add little among many images and cost the
+# most; its slack; and the weight of its ranking.
+_ASKING = ((0.47, SHAPE_SLACK, 1.0), (0.47, SHAPE_SLACK, 0.4), (0.45, COLOR_SLACK, 0.8))
 
 
 def promise(example: PreparedExample, snapshot: Snapshot, allowed: RowMask, limit: int) -> Floats:
@@ -22,14 +31,14 @@ def promise(example: PreparedExample, snapshot: Snapshot, allowed: RowMask, limi
     result = np.zeros(len(allowed), np.float32)
     crowding = max(1, np.count_nonzero(allowed) / _FEW_ROWS) ** _CROWDING
     reads, most = _READS + limit // _PER_READ, int((4 + limit // 4) * crowding)
-    for kind, probes in example.probes.items():
-        parts = [(segment[KINDS[kind]], allowed[span]) for segment, span in snapshot.spans()]
-        floors = probes.floors + _STRICTER[kind] * (1 - probes.floors)
-        found, starts = find_neighbors(snapshot.model[KINDS[kind]].lists, parts, probes.blocks, floors, reads, most)
-        rows, sums, supports = _tally(found, starts, probes, snapshot.working_sizes, _SLACK[kind], 3 * limit)
+    for kind, probes, (stricter, slack, weight) in zip(PROBING, example.probes, _ASKING, strict=True):
+        parts = [(segment[kind.channel], allowed[span]) for segment, span in snapshot.spans()]
+        floors = probes.floors + stricter * (1 - probes.floors)
+        found, starts = find_neighbors(snapshot.model[kind.channel].lists, parts, probes.blocks, floors, reads, most)
+        rows, sums, supports = _tally(found, starts, probes, snapshot.working_sizes, slack, 3 * limit)
         # The kinds' votes are not on one scale, so their ranks are added up.
         order = np.argsort(-supports - _LOOSE_WEIGHT * sums, kind="stable")
-        result[rows[order]] += 1 / (5 + np.arange(len(order)))
+        result[rows[order]] += weight / (5 + np.arange(len(order)))
     return result
 
 
@@ -49,7 +58,9 @@ def _tally(
     sums, supports, scratch = np.empty(len(rows), np.float32), np.empty(len(rows), np.float32), new_scratch()
     everyone = np.ones(len(neighbors), np.float32)
     for number, row in enumerate(rows):
-        votes = cast_votes(neighbors[starts[row] : starts[row + 1]], probes, sizes)
+        votes = cast_votes(
+            neighbors[starts[row] : starts[row + 1]], probes, floors, complex(sizes[row, 0], sizes[row, 1])
+        )
         sums[number] = support(votes, everyone[: len(votes.side)], scratch)[0]
         supports[number] = best_seed(votes, slack, 3, scratch)[1]
     return rows, sums, supports

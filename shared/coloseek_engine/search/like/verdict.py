@@ -1,35 +1,34 @@
 """From evidence to the log-odds that the example is there.
 
 For each aspect, two small networks weigh the evidence before and after the thumbnail is read. `benchmarks.fitting`
-fits them on a made-up suite and writes `weights.json`.
+fits them on labelled pairs and writes `weights.json`.
 """
 
 import json
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 
 from coloseek_engine.arrays import Array, Floats
 from coloseek_engine.kernels.simd import f32, kernel
-from coloseek_engine.search.like.examination import ALL_EVIDENCE, FIRST_EVIDENCE
-from coloseek_engine.search.like.example import Aspect
+from coloseek_engine.search.like.evidence import Aspect, Kinds
+from coloseek_engine.search.like.examination import ALL_EVIDENCE, FIRST_EVIDENCE, Findings, examine_pixels
+from coloseek_engine.search.like.example import PROBING, PreparedExample
+from coloseek_engine.search.like.poses import boxes_of
+from coloseek_engine.snapshot import Snapshot
 
+WEIGHTS = Path(__file__).with_name("weights.json")
 STAGES = {"windows": FIRST_EVIDENCE, "pixels": ALL_EVIDENCE}
-POSES_BY: dict[Aspect, list[int]] = {"both": [0, 1], "shape": [0], "color": [1]}
-_OF_COLOR = ("color", "chroma", "tint", "flexible", "brightness", "background contrast")
-_OF_NEITHER = ("example", "foreground share", "zoom", "size in image", "visible", "samples")
-_MARGIN = 1.5
-# Under these odds by its windows, an image's pixels almost never make it a match; on average they lower it by one.
-_HOPELESS, _UNVERIFIED = -10.5, -1.0
+_MARGIN = 2.0  # a pose that is further behind its image's best is not verified
+# Under these odds by its windows, an image's pixels almost never make it a match; on average they lower it a little.
+_HOPELESS, _UNVERIFIED = -8.5, -1.4
 
 
-def counts(name: str, by: Aspect) -> bool:
-    """Whether a kind of evidence is heard in a match that goes by this aspect."""
-    if by == "both" or any(word in name for word in _OF_NEITHER):
-        return True
-    return any(word in name for word in _OF_COLOR) == (by == "color")
+def poses_by(by: Aspect) -> list[int]:
+    return [pose for pose, kind in enumerate(PROBING) if by in ("both", kind.aspect)]
 
 
 @dataclass(frozen=True)
@@ -41,40 +40,51 @@ class Network:
     outputs: Floats
     offset: float
 
+    @classmethod
+    def from_json(cls, fitted: dict[str, Any], kinds: Kinds, by: Aspect) -> Self:
+        biases, outputs = np.array([fitted["biases"], fitted["outputs"]], np.float32)
+        inputs = [fitted["inputs"][kind.name] if kind.counts(by) else 0 * biases for kind in kinds]
+        return cls(np.array(inputs, np.float32), biases, outputs, fitted["offset"])
+
     def log_odds(self, evidence: Floats) -> Floats:
-        flat = _forward(evidence.reshape(-1, len(self.inputs)), self.inputs, self.biases, self.outputs)
-        return flat.reshape(evidence.shape[:-1]) + f32(self.offset)
+        """(n, kinds of evidence) to (n,)."""
+        return _forward(evidence, self.inputs, self.biases, self.outputs) + f32(self.offset)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    by: Aspect
+    windows: Network
+    pixels: Network
+
+    @classmethod
+    def from_json(cls, fitted: dict[str, Any], by: Aspect) -> Self:
+        return cls(by, **{stage: Network.from_json(fitted[stage], kinds, by) for stage, kinds in STAGES.items()})
+
+    def first_odds(self, first: Findings) -> Floats:
+        """(images, poses) log-odds by windows alone; minus infinity for a pose of the other aspect."""
+        odds, heard = np.full(first.poses.shape[:2], -np.inf, np.float32), np.zeros(first.poses.shape[:2], bool)
+        heard[:, poses_by(self.by)] = True
+        odds[heard] = self.windows.log_odds(first.evidence[heard])
+        return odds
+
+    def judge(
+        self, example: PreparedExample, snapshot: Snapshot, rows: Array, first: Findings
+    ) -> tuple[Floats, Floats]:
+        """Verify the promising poses on thumbnails. Returns each row's log-odds, and its box as in `Matches`."""
+        odds = self.first_odds(first)
+        highest = odds.max(axis=1, keepdims=True)
+        wanted = (odds >= highest - _MARGIN) & (highest >= _HOPELESS)
+        final = examine_pixels(example, snapshot, rows, first, wanted)
+        odds = np.where(highest >= _HOPELESS, -np.inf, odds + f32(_UNVERIFIED))
+        odds[wanted] = self.pixels.log_odds(final.evidence[wanted])
+        best = np.arange(len(rows)), odds.argmax(axis=1)
+        return odds[best], boxes_of(final.poses[best], example.outline, snapshot.working_sizes[rows])
 
 
 @cache
-def network(by: Aspect, stage: str) -> Network:
-    fitted = json.loads(files(__package__).joinpath("weights.json").read_bytes())[by][stage]
-    biases, outputs = np.array([fitted["biases"], fitted["outputs"]], np.float32)
-    inputs = [fitted["inputs"][name] if counts(name, by) else 0 * biases for name in STAGES[stage]]
-    return Network(np.array(inputs, np.float32), biases, outputs, fitted["offset"])
-
-
-def pose_odds(evidence: Floats, by: Aspect, stage: str) -> Floats:
-    """(images, poses) log-odds; minus infinity for a pose of the other aspect."""
-    odds = np.full(evidence.shape[:2], -np.inf, np.float32)
-    odds[:, POSES_BY[by]] = network(by, stage).log_odds(evidence[:, POSES_BY[by]])
-    return odds
-
-
-def worth_verifying(odds: Floats) -> Array:
-    """Which poses, by their odds from windows alone, are not far behind the image's best."""
-    return np.asarray(odds >= odds.max(axis=1, keepdims=True) - _MARGIN)
-
-
-def is_hopeless(odds: Floats) -> Array:
-    """Which images, by their poses' odds from windows alone, need not be verified."""
-    return np.asarray(odds.max(axis=1) < _HOPELESS)
-
-
-def final_odds(first: Floats, evidence: Floats, verified: Array, by: Aspect) -> Floats:
-    """(images, poses) log-odds: by all the evidence for `verified` poses, and by `first` for a hopeless image."""
-    others = np.where(verified.any(axis=1, keepdims=True), -np.inf, first + f32(_UNVERIFIED))
-    return np.where(verified, pose_odds(evidence, by, "pixels"), others)
+def fitted_verdict(by: Aspect) -> Verdict:
+    return Verdict.from_json(json.loads(WEIGHTS.read_bytes())[by], by)
 
 
 def score_of(log_odds: Array) -> Array:

@@ -9,17 +9,28 @@ from typing import NamedTuple
 import numpy as np
 
 from coloseek_engine.arrays import Array, Floats
-from coloseek_engine.channels.windows.table import unpack_place
-from coloseek_engine.kernels.simd import c64, f32, inlined, kernel
-from coloseek_engine.search.like.example import Probes
+from coloseek_engine.channels.windows.table import grid_of, unpack_place
+from coloseek_engine.kernels.simd import c64, f32, i32, inlined, kernel
 from coloseek_engine.search.like.poses import square
 
 # The room that a vote is given: for position, in window sides and per distance from an anchor; and for zoom and turn.
 SHAPE_SLACK = np.array([0.45, 0.35, 0.6], np.float32)
 COLOR_SLACK = np.array([0.7, 0.4, 0.7], np.float32)
 _TURNED = 0.6  # most things are upright in most pictures, while chance pairs are turned any way
-_HASHES = 1024
+_HASHES, _MOST_VOTES = 1024, 2**14
 _NOISE = f32(0.04)  # keeps the weight of a perfect pair finite
+
+
+class Probes(NamedTuple):
+    """An example's windows of one kind."""
+
+    blocks: Array  # see `kernels.codes`
+    floors: Floats  # the cosine from which a pair counts
+    centers: Array
+    inverse_frames: Array
+    gains: Floats  # scale their votes
+    salience: Floats  # their shares of the example's foreground
+    innerness: Floats  # 1 for those that lie well inside it, and 0 for those that reach its edge
 
 
 class Votes(NamedTuple):
@@ -43,30 +54,20 @@ def closeness(cosine: float, floor: float) -> float:
 
 
 @kernel
-def cast_votes(neighbors: Array, probes: Probes, sizes: Array) -> Votes:
-    """A vote for each neighbor in one image. `sizes` holds the size of each row's image."""
-    count = len(neighbors)
+def cast_votes(neighbors: Array, probes: Probes, floors: Floats, image: complex) -> Votes:
+    """A vote for each neighbor in one image, whose working copy has the size `image`."""
+    count, grid = len(neighbors), grid_of(image)
     floats, ints = np.empty((8, count), np.float32), np.empty((2, count), np.int32)
-    for number in range(count):
-        neighbor = neighbors[number]
+    for at in range(count):
+        neighbor = neighbors[at]
         probe = neighbor.probe
-        target, frame = unpack_place(neighbor.place, max(sizes[neighbor.row, 0], sizes[neighbor.row, 1]))
+        target, frame = unpack_place(neighbor.place, grid)
         source, zoom = probes.centers[probe], frame * probes.inverse_frames[probe]
         upright = (zoom.real > 0) & (zoom.real * zoom.real > 0.8 * square(zoom))
-        weight = closeness(neighbor.cosine, probes.floors[probe]) * probes.gains[probe] * (1 if upright else _TURNED)
-        floats[0, number], floats[1, number], floats[2, number], floats[3, number] = (
-            source.real,
-            source.imag,
-            target.real,
-            target.imag,
-        )
-        floats[4, number], floats[5, number], floats[6, number], floats[7, number] = (
-            zoom.real,
-            zoom.imag,
-            np.sqrt(square(frame)),
-            weight,
-        )
-        ints[0, number], ints[1, number] = probe, neighbor.place * 2654435761 >> 22 & _HASHES - 1
+        floats[0, at], floats[1, at], floats[2, at], floats[3, at] = source.real, source.imag, target.real, target.imag
+        floats[4, at], floats[5, at], floats[6, at] = zoom.real, zoom.imag, np.sqrt(square(frame))
+        floats[7, at] = closeness(neighbor.cosine, floors[probe]) * probes.gains[probe] * (1 if upright else _TURNED)
+        ints[0, at], ints[1, at] = probe, neighbor.place * 2654435761 >> 22 & _HASHES - 1
     return Votes(floats[0:2], floats[2:4], floats[4:6], floats[6], floats[7], ints[0], ints[1])
 
 
@@ -102,6 +103,23 @@ def agreement(votes: Votes, pose: Array, anchor: complex, slack: Floats) -> Floa
 
 
 @kernel
+def agreeing(votes: Votes, agreed: Floats) -> tuple[Votes, Array]:
+    """The few votes that agree at all, and their numbers."""
+    numbers, count = np.empty(len(agreed) + 1, np.int64), 0
+    for at in range(len(agreed)):
+        numbers[count], count = at, count + (agreed[at] > 0)
+    floats, ints = np.empty((8, count), np.float32), np.empty((2, count), np.int32)
+    for at in range(count):
+        number = np.uint64(numbers[at])
+        for part in range(2):
+            floats[part, at], floats[2 + part, at] = votes.source[part, number], votes.target[part, number]
+            floats[4 + part, at] = votes.zoom[part, number]
+        floats[6, at], floats[7, at] = votes.side[number], votes.weight[number]
+        ints[0, at], ints[1, at] = votes.probe[number], votes.stored[number]
+    return Votes(floats[0:2], floats[2:4], floats[4:6], floats[6], floats[7], ints[0], ints[1]), numbers[:count]
+
+
+@kernel
 def support(votes: Votes, agreed: Floats, scratch: Floats) -> tuple[float, float]:
     """The weight and the number of agreeing votes, where no window on either side counts twice.
 
@@ -117,8 +135,7 @@ def support(votes: Votes, agreed: Floats, scratch: Floats) -> tuple[float, float
             count += agreed[number] if scratch[stored] == 0 else zero
             by_stored += max(weight - scratch[stored], zero)
             scratch[stored] = max(weight, scratch[stored])
-    for stored in hashes:
-        scratch[np.uint32(stored)] = 0
+    scratch[:] = 0
     return np.sqrt(by_probe * by_stored), count
 
 
@@ -137,14 +154,17 @@ def _pose_of(votes: Votes, seed: int) -> Array:
 @kernel
 def best_seed(votes: Votes, slack: Floats, tries: int, scratch: Floats) -> tuple[int, float]:
     """The vote, among `tries` heavy and distinct ones, that most others agree with (or -1), and its support."""
-    untried, weights, best, most = votes.weight.copy(), votes.weight, -1, 0.0
+    untried, weights, best, most = votes.weight[:_MOST_VOTES].copy(), votes.weight, -1, 0.0
+    bits = untried.view(np.int32)
     for _ in range(min(tries, len(untried))):
-        seed, heaviest = 0, untried[0]
-        for number in range(len(untried)):
-            if untried[number] > heaviest:
-                seed, heaviest = number, untried[number]
-        if heaviest <= 0:
+        heaviest = i32(0)
+        for number in range(
+            len(untried)
+        ):  # positive floats sort as their bits do, whose last ones give way to a number
+            heaviest = max(heaviest, i32(bits[number] & i32(-_MOST_VOTES) | i32(number)))
+        if heaviest < _MOST_VOTES:
             break
+        seed = heaviest & _MOST_VOTES - 1
         agreed, bound = agreement(votes, _pose_of(votes, seed), _at(votes.source, seed), slack), f32(0)
         for number in range(len(untried)):
             bound += agreed[number] * weights[number]

@@ -1,17 +1,22 @@
-"""What one image's windows say about an example: a pose for each kind of window, and numbers that back it."""
+"""What one image's windows say about an example: a pose for each kind of probe, and numbers that back it."""
+
+from typing import Any
 
 import numpy as np
 
 from coloseek_engine.arrays import Array, Floats
 from coloseek_engine.channels.windows.neighbors import image_neighbors
-from coloseek_engine.channels.windows.table import WindowTable
+from coloseek_engine.channels.windows.table import ImageWindows, WindowTable, grid_of, unpack_place, windows_of
+from coloseek_engine.kernels.codes import cosine_of
 from coloseek_engine.kernels.simd import f32, kernel
-from coloseek_engine.search.like.example import Probes
+from coloseek_engine.search.like.evidence import EITHER, LOWERS, RAISES, Evidence, qualified, record_of
 from coloseek_engine.search.like.poses import square
 from coloseek_engine.search.like.votes import (
     COLOR_SLACK,
     SHAPE_SLACK,
+    Probes,
     Votes,
+    agreeing,
     agreement,
     best_seed,
     cast_votes,
@@ -21,31 +26,44 @@ from coloseek_engine.search.like.votes import (
     support,
 )
 
-POSES = 2  # from shape windows, and from color windows
+SHAPE_POSE, NEGATIVE_POSE, COLOR_POSE = range(POSES := 3)
 _TIGHT_SLACK = np.array([0.25, 0.08, 0.45], np.float32)
-_BY_KIND = ("all votes", "salient votes", "all likeness", "salient likeness", "best likeness", "windows")
+_USUAL_WINDOWS, _CROWDING = 500, 0.13  # chance comes nearer with this power of an image's number of windows
+# Likeness all over an image speaks for the example, but less than a pose does that stands out from it.
+_ANYWHERE = (
+    Evidence("all_votes", "both", EITHER),
+    Evidence("salient_votes", "both", EITHER),
+    Evidence("all_likeness", "both", EITHER),  # of each probe's nearest window
+    Evidence("salient_likeness", "both", EITHER),
+    Evidence("best_likeness", "both", EITHER),
+    Evidence("seed_support", "both", EITHER),
+)
 _BY_POSE = (
-    "from color",
-    "tight support",
-    "tight count",
-    "loose support",
-    "loose count",
-    "coverage",
-    "salient support",
-    "strongest support",
-    "color support",
-    "turn",
-    "upright",
-    "skew",
-    "zoom",
-    "size in image",
+    Evidence("from_color", "both", EITHER),
+    Evidence("from_negative", "shape", EITHER),
+    Evidence("windows", "both", EITHER),
+    Evidence("tight_support", "shape", RAISES),
+    Evidence("tight_count", "shape", RAISES),
+    Evidence("loose_support", "shape", EITHER),
+    Evidence("loose_count", "shape", EITHER),
+    Evidence("distinct_support", "shape", RAISES),  # from probes that have no other place to go
+    Evidence("coverage", "shape", RAISES),
+    Evidence("salient_support", "shape", RAISES),
+    Evidence("inner_support", "shape", RAISES),  # from the probes that lie wholly in the example's middle
+    Evidence("outer_support", "shape", EITHER),  # from the rest, which a shared frame has too
+    Evidence("strongest_support", "shape", RAISES),
+    Evidence("covered_windows", "shape", EITHER),  # those under the pose that a probe could have matched
+    Evidence("explained", "shape", RAISES),  # the share of them that one did
+    Evidence("color_support", "color", RAISES),
+    Evidence("turn", "both", RAISES),
+    Evidence("upright", "both", RAISES),
+    Evidence("skew", "shape", LOWERS),
+    Evidence("zoom", "both", LOWERS),
+    Evidence("size_in_image", "both", EITHER),
+    Evidence("size_in_pixels", "both", EITHER),
 )
-WINDOW_EVIDENCE = (
-    *(f"{name} by {kind}" for kind in ("shape", "color") for name in _BY_KIND),
-    "best support",
-    *_BY_POSE,
-)
-_KIND, _COUNT = len(_BY_KIND), len(WINDOW_EVIDENCE)
+WINDOW_EVIDENCE = (*qualified("shape", _ANYWHERE, "shape"), *qualified("color", _ANYWHERE, "color"), *_BY_POSE)
+_ANYWHERE_RECORD, _POSE_RECORD = record_of(_ANYWHERE), record_of(_BY_POSE)
 
 
 @kernel
@@ -54,74 +72,117 @@ def weigh_windows(
     color_table: WindowTable,
     sizes: Array,
     rows: Array,
-    shape: Probes,
-    color: Probes,
+    hidden: Floats,
+    probes: tuple[Probes, ...],
     size: complex,
-) -> tuple[Array, Floats]:
-    """For some rows of a segment, poses (rows, `POSES`, 3) and their `WINDOW_EVIDENCE`."""
-    poses, evidence = np.zeros((len(rows), POSES, 3), np.complex128), np.zeros((len(rows), POSES, _COUNT), np.float32)
-    scratch = new_scratch()
-    for number, row in enumerate(rows):
-        image, found = complex(sizes[row, 0], sizes[row, 1]), evidence[number]
-        shapes = _votes(shape_table, row, sizes, shape, scratch, found[0])
-        colors = _votes(color_table, row, sizes, color, scratch, found[0, _KIND:])
-        poses[number, :, 0], poses[number, :, 1] = image / 2, min(image.real / size.real, image.imag / size.imag)
-        seed, weight = best_seed(shapes, SHAPE_SLACK, 9, scratch)
+) -> tuple[Array, Array, Array]:
+    """For some rows of a segment: poses (rows, `POSES`, 3), and the two parts of their `WINDOW_EVIDENCE` as records.
+
+    Windows in a row's `hidden` boxes, (rows, boxes, 4) as in `Matches`, are left out.
+    """
+    poses, scratch = np.zeros((len(rows), POSES, 3), np.complex128), new_scratch()
+    anywhere, by_pose = np.zeros((len(rows), POSES, 2), _ANYWHERE_RECORD), np.zeros((len(rows), POSES, 1), _POSE_RECORD)
+    for at, row in enumerate(rows):
+        image, found = complex(sizes[row, 0], sizes[row, 1]), anywhere[at]
+        shapes, colors = _shown(shape_table, row, image, hidden[at]), _shown(color_table, row, image, hidden[at])
+        crowding = f32(max(len(shapes.places) / _USUAL_WINDOWS, 1) ** -_CROWDING)
+        poses[at, :, 0], poses[at, :, 1] = image / 2, min(image.real / size.real, image.imag / size.imag)
+        color_votes, _ = _vote(colors, probes[COLOR_POSE], crowding, image, scratch, found[0, 1])
+        seed, weight = best_seed(color_votes, COLOR_SLACK, 4, scratch)
         if seed >= 0:
-            poses[number, 0] = grow_pose(shapes, seed, SHAPE_SLACK, 2.0, 3)
-        found[0, 2 * _KIND] = np.log1p(weight)
-        found[1] = found[0]
-        seed, _ = best_seed(colors, COLOR_SLACK, 4, scratch)
-        if seed >= 0:
-            rough = grow_pose(colors, seed, COLOR_SLACK, 1e6, 1)
-            poses[number, 1, 0], poses[number, 1, 1] = rough[0], abs(rough[1])
-        for kind in range(POSES):
-            part = found[kind, 2 * _KIND + 1 :]
-            part[0] = kind
-            _describe_pose(poses[number, kind], shapes, colors, shape, color, size, image, scratch, part)
-    return poses, evidence
+            rough = grow_pose(color_votes, seed, COLOR_SLACK, 1e6, 1)
+            poses[at, COLOR_POSE, 0], poses[at, COLOR_POSE, 1] = rough[0], abs(rough[1])
+        found[0, 1].seed_support = np.log1p(weight)
+        for kind in (SHAPE_POSE, NEGATIVE_POSE):
+            votes, distinct = _vote(shapes, probes[kind], crowding, image, scratch, found[kind, 0])
+            seed, weight = best_seed(votes, SHAPE_SLACK, 5 if kind == NEGATIVE_POSE else 10, scratch)
+            if seed >= 0:
+                poses[at, kind] = grow_pose(votes, seed, SHAPE_SLACK, 2.0, 3)
+            found[kind, 0].seed_support = np.log1p(weight)
+            for backed in range(kind, POSES, 2):  # the color pose is held against the plain shape probes
+                pose, evidence = poses[at, backed], by_pose[at, backed, 0]
+                _back_pose(pose, votes, distinct, probes[kind], size, scratch, evidence)
+                _place_pose(pose, shapes, size, image, evidence)
+                agreed = agreement(color_votes, pose, 0j, COLOR_SLACK)
+                evidence.color_support = _salient_vote(color_votes, agreed, probes[COLOR_POSE])[0]
+                evidence.from_color, evidence.from_negative = backed == COLOR_POSE, backed == NEGATIVE_POSE
+                found[backed, 0], found[backed, 1] = found[kind, 0], found[0, 1]
+    return poses, anywhere, by_pose
 
 
 @kernel
-def _votes(table: WindowTable, row: int, sizes: Array, probes: Probes, scratch: Floats, evidence: Floats) -> Votes:
-    """The votes of one kind of window. Fills in `_BY_KIND`."""
-    neighbors, best = image_neighbors(table, row, probes.blocks, probes.floors)
-    votes = cast_votes(neighbors, probes, sizes)
-    everyone = np.ones(len(neighbors), np.float32)
-    evidence[0], evidence[1] = np.log1p(support(votes, everyone, scratch)[0]), _salient_vote(votes, everyone, probes)[0]
+def _shown(table: WindowTable, row: int, image: complex, hidden: Floats) -> ImageWindows:
+    windows = windows_of(table, row)
+    if not len(hidden):
+        return windows
+    kept, grid = 0, grid_of(image)
+    for at, place in enumerate(windows.places):
+        center, is_shown = unpack_place(place, grid)[0], True
+        for left, top, right, bottom in hidden:
+            is_shown &= not (left <= center.real / image.real <= right and top <= center.imag / image.imag <= bottom)
+        windows.cells[kept], windows.places[kept] = windows.cells[at], place
+        for axis in range(windows.codes.shape[1]):
+            windows.codes[kept, axis] = windows.codes[at, axis]
+        kept += is_shown
+    return ImageWindows(windows.cells[:kept], windows.codes[:kept], windows.places[:kept])
+
+
+@kernel
+def _vote(
+    windows: ImageWindows, probes: Probes, crowding: float, image: complex, scratch: Floats, evidence: Any
+) -> tuple[Votes, Floats]:
+    """The votes of one kind of probe, and how far each one's pair is ahead of its probe's third. Fills `_ANYWHERE`."""
+    floors = f32(1) - (f32(1) - probes.floors) * crowding
+    neighbors, matches = image_neighbors(windows, 0, probes.blocks, floors)
+    votes, everyone = cast_votes(neighbors, probes, floors, image), np.ones(len(neighbors), np.float32)
+    evidence.all_votes = np.log1p(support(votes, everyone, scratch)[0])
+    evidence.salient_votes = _salient_vote(votes, everyone, probes)[0]
     mean = salient = most = f32(0)
-    for probe in range(len(best)):
-        likeness = max(closeness(best[probe], probes.floors[probe]), f32(-1))
+    for probe in range(len(floors)):
+        likeness = max(closeness(cosine_of(matches[0, probe]), floors[probe]), f32(-1))
         mean, salient, most = mean + likeness, salient + likeness * probes.salience[probe], max(most, likeness)
-    evidence[2], evidence[3], evidence[4] = mean / max(len(best), 1), salient, most
-    evidence[5] = np.log(min(table.starts[row + 1] - table.starts[row], 450) + 20)
-    return votes
+    evidence.all_likeness, evidence.salient_likeness, evidence.best_likeness = mean / max(len(floors), 1), salient, most
+    ahead = everyone
+    for at in range(len(neighbors)):
+        probe = neighbors[at].probe
+        ahead[at] = closeness(neighbors[at].cosine, max(cosine_of(matches[2, probe]), floors[probe]))
+    return votes, ahead
 
 
 @kernel
-def _describe_pose(
-    pose: Array,
-    shapes: Votes,
-    colors: Votes,
-    shape: Probes,
-    color: Probes,
-    size: complex,
-    image: complex,
-    scratch: Floats,
-    evidence: Floats,
+def _back_pose(
+    pose: Array, votes: Votes, ahead: Floats, probes: Probes, size: complex, scratch: Floats, evidence: Any
 ) -> None:
-    """Fill in the rest of `_BY_POSE`."""
-    for at, slack in ((1, _TIGHT_SLACK), (3, SHAPE_SLACK)):
-        agreed = agreement(shapes, pose, 0j, slack)
-        weight, windows = support(shapes, agreed, scratch)
-        evidence[at], evidence[at + 1] = np.log1p(weight), np.log1p(windows)
-    evidence[5] = _coverage(shapes, agreed, size)
-    evidence[6], evidence[7] = _salient_vote(shapes, agreed, shape)
-    evidence[8] = _salient_vote(colors, agreement(colors, pose, 0j, COLOR_SLACK), color)[0]
-    zoom = np.sqrt(square(pose[1]))
-    evidence[9], evidence[10] = pose[1].real / zoom, np.exp(-20 * (1 - pose[1].real / zoom))
-    evidence[11], evidence[12] = np.sqrt(square(pose[2])) / zoom, abs(np.log(zoom))
-    evidence[13] = np.log(zoom * np.sqrt(size.real * size.imag / (image.real * image.imag)))
+    loose = agreement(votes, pose, 0j, SHAPE_SLACK)
+    votes, numbers = agreeing(votes, loose)
+    tight, loose, ahead = agreement(votes, pose, 0j, _TIGHT_SLACK), loose[numbers], ahead[numbers]
+    weight, count = support(votes, tight, scratch)
+    evidence.tight_support, evidence.tight_count = np.log1p(weight), np.log1p(count)
+    weight, count = support(votes, loose, scratch)
+    evidence.loose_support, evidence.loose_count = np.log1p(weight), np.log1p(count)
+    evidence.coverage = _coverage(votes, loose, size)
+    evidence.salient_support, evidence.strongest_support = _salient_vote(votes, loose, probes)
+    evidence.inner_support, evidence.outer_support = _inner_and_outer(votes, loose, probes)
+    evidence.distinct_support = np.log1p(support(votes, loose * np.maximum(ahead, f32(0)), scratch)[0])
+
+
+@kernel
+def _place_pose(pose: Array, windows: ImageWindows, size: complex, image: complex, evidence: Any) -> None:
+    """How a pose lies in its image. Comes after `_back_pose`."""
+    zoom, grid = np.sqrt(square(pose[1])), grid_of(image)
+    side, back, covered = zoom * np.sqrt(size.real * size.imag), 1 / pose[1], 0
+    least, most = (side * side / 28**2, side * side)
+    for place in windows.places:
+        center, frame = unpack_place(place, grid)
+        point = (center - pose[0]) * back
+        covered += (
+            (2 * abs(point.real) < size.real) & (2 * abs(point.imag) < size.imag) & (least < square(frame) < most)
+        )
+    evidence.windows, evidence.covered_windows = np.log(len(windows.places) + 20), np.log1p(covered)
+    evidence.explained = np.sqrt(np.expm1(evidence.tight_count) / (covered + 4))
+    evidence.turn, evidence.upright = pose[1].real / zoom, np.exp(-20 * (1 - pose[1].real / zoom))
+    evidence.skew, evidence.zoom = np.sqrt(square(pose[2])) / zoom, abs(np.log(zoom))
+    evidence.size_in_image, evidence.size_in_pixels = np.log(side / np.sqrt(image.real * image.imag)), np.log(side)
 
 
 @kernel
@@ -135,6 +196,18 @@ def _salient_vote(votes: Votes, agreed: Floats, probes: Probes) -> tuple[float, 
             salient += max(weight - best, 0) * probes.salience[probe]
             best, most = max(best, weight), max(most, weight)
     return np.sqrt(salient), most
+
+
+@kernel
+def _inner_and_outer(votes: Votes, agreed: Floats, probes: Probes) -> tuple[float, float]:
+    """Of each probe's heaviest agreeing vote, the root of the mean over the inner probes, and over the others."""
+    best = np.zeros(len(probes.floors), np.float32)
+    for number in range(len(agreed)):
+        best[votes.probe[number]] = max(best[votes.probe[number]], votes.weight[number] * agreed[number])
+    inner = outer = inside = f32(0)
+    for probe, share in enumerate(probes.innerness):
+        inner, outer, inside = inner + share * best[probe], outer + (f32(1) - share) * best[probe], inside + share
+    return np.sqrt(inner / (inside + 2)), np.sqrt(outer / (len(best) - inside + 2))
 
 
 @kernel
