@@ -1,21 +1,25 @@
-"""python -m benchmarks.floor SUITE: fail if quality on a fixed part of the `regions` suite has dropped."""
+"""python -m benchmarks.floor [SUITE]: fail if quality has dropped, on synthetic scenes or on a part of `regions`."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Annotated
 
+import numpy as np
 import typer
+from skimage import data
 
 from benchmarks.command_line import find_hits
-from benchmarks.scoring import Quality, read_run, score_run
+from benchmarks.fitting.synthetic import BY_COLOR, make_suite
+from benchmarks.fitting.things import resized
+from benchmarks.scoring import figures_of, read_run
 from benchmarks.suite import Query, Suite, read_suite
+from benchmarks.tables import show
+from coloseek_engine.imaging.synthetic import dead_leaves
 
-# (task, figure) -> the least that is accepted: a little under what was last measured.
-FLOORS = {
-    ("mean", "map"): 0.83,
-    ("mean", "boxed_map"): 0.69,
-}
+# The least that is accepted of each mean over the tasks: a little under what was last measured.
+_SYNTHETIC_FLOORS = {"mAP": 0.87, "boxed": 0.8, "recall": 0.76, "precision": 0.88}
+_REGIONS_FLOORS = {"mAP": 0.85, "boxed": 0.71, "recall": 0.70, "precision": 0.88}
 _QUERIES_PER_TASK = 30
 _DISTRACTOR_STEP = 4
 
@@ -30,24 +34,24 @@ def quick_subset(suite: Suite) -> Suite:
     return replace(suite, queries=queries, images={key: path for key, path in suite.images.items() if key in kept})
 
 
-def reaches_floors(quality: Mapping[str, Quality]) -> bool:
-    """Print each figure beside its floor."""
-    reached = []
-    for (task, figure), floor in FLOORS.items():
-        value = getattr(quality[task], figure)
-        reached.append(value >= floor)
-        print(f"{task:8} {figure:10} {value:.3f}  floor {floor:.2f}  {'ok' if reached[-1] else 'TOO LOW'}")
-    return all(reached)
+def synthetic_suite(folder: Path) -> Suite:
+    """Made from other pictures, and with another seed, than the scenes that the verdict is fitted on."""
+    rng = np.random.default_rng(1)
+    photos = [resized(getattr(data, name)(), 420, 300) for name in ("astronaut", "chelsea", "coffee", "rocket")]
+    make_suite(photos + [dead_leaves(rng, 400, 300) for _ in range(150)], folder, families=4, seed=1)
+    suite = read_suite(folder)
+    return replace(suite, queries=tuple(query for query in suite.queries if query.task != BY_COLOR))
 
 
-def check(folder: Path) -> None:
-    suite = quick_subset(read_suite(folder))
-    print(f"{len(suite.images)} images, {len(suite.queries)} queries")
+def check(folder: Annotated[Path | None, typer.Argument()] = None) -> None:
     with TemporaryDirectory() as scratch:
-        run_file = Path(scratch, "run.jsonl")
-        find_hits(suite, run_file)
-        if not reaches_floors(score_run(suite.queries, read_run(run_file))):
-            raise typer.Exit(1)
+        suite = quick_subset(read_suite(folder)) if folder else synthetic_suite(Path(scratch))
+        find_hits(suite, run_file := Path(scratch, "run.jsonl"))
+        figures = figures_of(suite.queries, read_run(run_file))
+    floors = _REGIONS_FLOORS if folder else _SYNTHETIC_FLOORS
+    show(f"{len(suite.images)} images, {len(suite.queries)} queries", figures | {"floor": floors}, ".3f")
+    if low := [name for name, floor in floors.items() if figures["mean"][name] < floor]:
+        raise SystemExit(f"Too low: {', '.join(low)}")
 
 
 if __name__ == "__main__":

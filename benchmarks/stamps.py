@@ -106,13 +106,13 @@ def main(pages: int = 40) -> None:
     print(f"{pages} pages, {len(examples)} searches")
     print("detail    mAP  boxed  found at 0.5  false alarms  index kB/page")
     with TemporaryDirectory() as data, Client.local(data) as server:
-        for detail in range(1, 5):
+        for detail in (None, 1, 2, 3, 4):
             client = server.using(server.create_collection(f"detail-{detail}", detail=detail).name)
             client.add({scan.id: scan.data for scan in scans})
             kilobytes = client.wait(settled=True).index_bytes / pages / 1000
             got = measure(client, scans, examples)
             figures = f"{got.map:6.2f} {got.boxed_map:6.2f} {got.sure_recall:13.2f} {got.false_alarms:13}"
-            print(f"{detail:6} {figures} {kilobytes:14.0f}")
+            print(f"{detail or 'auto':>6} {figures} {kilobytes:14.0f}")
 
 
 if __name__ == "__main__":

@@ -30,13 +30,13 @@ class _Fit:
     box: Box
 
 
-def create() -> Peer:
-    return _Sift()
+def create(keypoints: int = _KEYPOINTS) -> Peer:
+    return _Sift(keypoints)
 
 
 class _Sift:
-    def __init__(self) -> None:
-        self._detector = cv2.SIFT.create(nfeatures=_KEYPOINTS)
+    def __init__(self, keypoints: int) -> None:
+        self._detector = cv2.SIFT.create(nfeatures=keypoints)
 
     def index(self, pictures: Iterable[Picture]) -> int:
         described = [self._keypoints(picture) for picture in pictures]

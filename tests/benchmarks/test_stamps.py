@@ -4,10 +4,9 @@ from benchmarks.stamps import make_scans, measure
 from coloseek import Client
 
 
-def test_detail_finds_a_25_mm_stamp_on_a4_scans(server):
+def test_a_25_mm_stamp_is_found_on_a4_scans(server):
     scans = make_scans(12)
     with Client(server, f"scans-{uuid.uuid4().hex}") as client:
-        client.create_collection(client.collection, detail=3)
         assert not client.add({scan.id: scan.data for scan in scans}).failures
         client.wait(settled=True)
         outcome = measure(client, scans, scans[:3])
