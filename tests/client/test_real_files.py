@@ -47,6 +47,18 @@ def test_each_page_becomes_an_image(client, file_format):
     assert best.image_id == "scan#2" and best.box.overlap(PART) > 0.9
 
 
+def test_a_shorter_file_takes_its_old_pages_along_but_no_other_image(client):
+    def ids_after(file):
+        client.add({"scan": file}, wait=True)
+        return [image.id for image in client.list_images()]
+
+    client.add({"scan": formats.multi_page(*map(photo, range(4))), "scan#9": jpeg(0)})
+    client.delete(["scan#3"])
+    assert ids_after(b"no image") == ["scan", "scan#2", "scan#4", "scan#9"]
+    assert ids_after(formats.multi_page(photo(1), photo(0))) == ["scan", "scan#2", "scan#9"]
+    assert ids_after(jpeg(0)) == ["scan", "scan#9"]
+
+
 def test_over_grpc_an_id_is_one_page_unless_all_are_asked_for(server, client):
     file = formats.multi_page(photo(0), photo(1))
     images = [calls.NewImage(id="one", data=file), calls.NewImage(id="all", data=file, all_pages=True)]

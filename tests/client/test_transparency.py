@@ -129,3 +129,8 @@ def test_a_plain_color_that_was_asked_for_is_found(shelf):
     for query, found in (like(stored("teal")), "teal"), (like(stored("blank"), by="color"), "blank"):
         result = shelf.search(query)
         assert found in [hit.image_id for hit in result[:3]] and not result.notes
+
+
+def test_a_stored_image_that_is_all_transparent_is_similar_to_nothing(shelf):
+    result = shelf.search(similar(stored("clear")), min_score=0.01)
+    assert not result.hits and "transparent" in result.notes[0]

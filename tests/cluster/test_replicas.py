@@ -81,7 +81,7 @@ def test_facets_and_filtered_pages_are_those_of_one_replica(sharded, replicas):
 def test_searches_batches_and_scores_are_those_of_one_replica(sharded, replicas):
     searches = [
         request(1),
-        request(2, 4, occurrences=True),
+        request(2, 4, occurrences=True, with_metadata=True, expand=True),
         request(3, where=where("half", 2), exclude_ids=["9"]),
         request(3, where=[*where("late", False), *where("misspelt", 1)]),
         request(4, only=Ids(ids=["4", "5", "6"]), min_score=0.5),
@@ -94,6 +94,11 @@ def test_searches_batches_and_scores_are_those_of_one_replica(sharded, replicas)
     expected = sharded.searcher.batch_search(batch, NEVER)
     assert [len(it.response.hits) for it in expected.results] == [15, 4, 6, 0, 1, 10, 0, 0]
     assert expected.results[3].response.unknown_keys == ["misspelt"]
+    expanded = expected.results[1].response
+    assert [hit.metadata["half"].integer for hit in expanded.hits] == [
+        1 + (int(it.image_id) > 7) for it in expanded.hits
+    ]
+    assert {"2", "14"} <= {it.image_id for it in expanded.expanded_query.like.examples}
     for replica in replicas.two_groups(2):
         assert replica.searcher.batch_search(batch, NEVER) == expected
         assert replica.searcher.score(scores, NEVER) == sharded.searcher.score(scores, NEVER)

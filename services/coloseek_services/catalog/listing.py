@@ -7,6 +7,7 @@ from itertools import accumulate
 
 from sqlalchemy import Connection, bindparam, exists, func, select
 
+from coloseek.types.files import page_id
 from coloseek_services.catalog.dialects import among
 from coloseek_services.catalog.tables import PENDING, Content, State, blobs, images
 
@@ -53,6 +54,13 @@ def histories(db: Connection, collection_id: int, image_ids: Collection[str]) ->
     for row in db.execute(_BY_IDS, {"collection_id": collection_id, "ids": image_ids}):
         found[row.image_id].append(Write(*row))
     return dict(found)
+
+
+def further_pages(db: Connection, collection_id: int, image_id: str) -> set[str]:
+    """The ids under which the pages of this file are stored, from the second on."""
+    named = images.c.image_id > f"{image_id}#", images.c.image_id < f"{image_id}$"
+    query = select(images.c.image_id, images.c.page).where(images.c.collection_id == collection_id, *named)
+    return {key for key, page in db.execute(query) if page and key == page_id(image_id, page + 1)}
 
 
 def kept(history: Sequence[Write]) -> Write:

@@ -31,8 +31,11 @@ class Example:
     image_id: str = ""  # of a stored image
     mask: bytes = field(default=b"", repr=False)  # an image file
     polygon: tuple[Point, ...] = ()
+    max_score: float | None = None  # in `like`: the most that an image scores by this example
 
     def __post_init__(self) -> None:
+        if self.max_score is not None and not (isinstance(self.max_score, Real) and 0 < self.max_score <= 1):
+            raise InvalidInputError(f"max_score is above 0 and at most 1, not {self.max_score!r:.60}")
         check_limit(len(self.polygon), MAX_CORNERS, "corners of one polygon")
         if 0 < len(self.polygon) < 3 or not all(math.isfinite(it.x + it.y) for it in self.polygon):
             raise InvalidInputError("a polygon needs three corners or more, each at a finite x and y")
@@ -51,6 +54,7 @@ def example(
     polygon: Polygon | None = None,
     weight: float = 1.0,
     page: int = 1,
+    max_score: float | None = None,
 ) -> Example:
     """An image and the part of it to look for: (x, y, width, height), in pixels of the image as displayed.
 
@@ -60,7 +64,9 @@ def example(
     if not isinstance(page, Integral) or page < 1:
         raise InvalidInputError(f"pages count from 1, so there is no page {page!r}")
     check_limit(page, MAX_PAGES, "pages in one file")
-    return Example(read_image(file), _box(box), _weight(weight), page - 1, "", _mask(mask), _corners(polygon))
+    return Example(
+        read_image(file), _box(box), _weight(weight), page - 1, "", _mask(mask), _corners(polygon), max_score
+    )
 
 
 def stored(
@@ -71,11 +77,12 @@ def stored(
     mask: ImageFile | None = None,
     polygon: Polygon | None = None,
     weight: float = 1.0,
+    max_score: float | None = None,
 ) -> Example:
     """An image of the collection as an example. The box is in pixels of the original, as a hit's is."""
     if not (isinstance(image_id, str) and image_id):
         raise InvalidInputError(f"an id is text that is not empty, not {image_id!r}")
-    return Example(b"", _box(box), _weight(weight), 0, image_id, _mask(mask), _corners(polygon))
+    return Example(b"", _box(box), _weight(weight), 0, image_id, _mask(mask), _corners(polygon), max_score)
 
 
 def gather_examples(given: Sequence[ImageFile | Example], **part: Any) -> tuple[Example, ...]:

@@ -64,6 +64,8 @@ class Search:
     min_score: float = 0.0
     page_token: str = ""
     occurrences: bool = False
+    with_metadata: bool = False
+    expand: bool = False
     min_generation: int = 0
     allow_partial: bool = False
     allow_stale: bool = False

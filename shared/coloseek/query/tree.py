@@ -88,6 +88,8 @@ class ExampleLeaf(Leaf):
     def __post_init__(self) -> None:
         if not self.examples:
             raise InvalidInputError("the query needs at least one example")
+        if self.kind != "like" and any(it.max_score for _, it in self.pictures):
+            raise InvalidInputError("only the examples of `like` take a max_score")
 
     @property
     def counterexamples(self) -> tuple[Example, ...]:

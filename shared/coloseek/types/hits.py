@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from coloseek.errors import ColoSeekError
 from coloseek.types.boxes import Box
 from coloseek.types.feedback import Learned
-from coloseek.types.images import Thumbnail
+from coloseek.types.images import Metadata, Thumbnail
+
+if TYPE_CHECKING:
+    from coloseek.query.tree import Query
 
 SURE_SCORE = 0.5  # from here on, a hit means "it is there"
 
@@ -35,6 +38,23 @@ class Hit:
     box: Box  # this and `mirrored`: of the best `like` or `pattern` that is found, or else the best leaf not negated
     mirrored: bool = False
     leaves: Sequence[LeafMatch] = ()  # in the order in which the query names them
+    metadata: Metadata = field(default_factory=dict, hash=False)  # this and `location`: after `with_metadata`
+    location: str = ""  # the path or URL of the original, if an import recorded it
+
+    def to_records(self, occurrences: bool = False) -> list[dict[str, object]]:
+        """One flat dictionary, or one for each occurrence, which also has its `leaf` and its `occurrence` from 1."""
+        places: list[tuple[Hit | Occurrence, dict[str, int]]] = [
+            (place, {"leaf": leaf, "occurrence": number})
+            for leaf, match in enumerate(self.leaves if occurrences else (), 1)
+            for number, place in enumerate(match.occurrences, 1)
+        ]
+        facts = {"location": self.location} if self.location else {}
+        metadata = {f"metadata.{key}": value for key, value in self.metadata.items()}
+        return [
+            {"image_id": self.image_id, "score": it.score, **asdict(it.box), "mirrored": it.mirrored}
+            | {**numbers, **facts, **metadata}
+            for it, numbers in places or [(self, {})]
+        ]
 
 
 @dataclass(frozen=True)
@@ -52,6 +72,7 @@ class SearchResult:
     notes: list[str] = field(default_factory=list)  # sentences for the user
     learned: Learned | None = None  # after feedback
     unknown_labels: dict[str, str] = field(default_factory=dict)  # those that no image has, each with the nearest
+    expanded_query: "Query | None" = field(default=None, repr=False)  # after `expand`: for later pages and `score`
 
     def __iter__(self) -> Iterator[Hit]:
         return iter(self.hits)
@@ -62,11 +83,9 @@ class SearchResult:
     def __getitem__(self, number: int) -> Hit:
         return self.hits[number]
 
-    def to_records(self) -> list[dict[str, object]]:
-        """A flat dictionary for each hit, as `pandas.DataFrame` takes them."""
-        return [
-            {"image_id": it.image_id, "score": it.score, **asdict(it.box), "mirrored": it.mirrored} for it in self.hits
-        ]
+    def to_records(self, occurrences: bool = False) -> list[dict[str, object]]:
+        """A flat dictionary for each hit, or for each occurrence, as `pandas.DataFrame` takes them."""
+        return [record for hit in self.hits for record in hit.to_records(occurrences)]
 
     def pictured_by(self, thumbnails: Callable[[list[str]], Mapping[str, Thumbnail]]) -> Self:
         """Says where a notebook gets the pictures. That is no part of the value, and is not copied or pickled."""

@@ -21,6 +21,7 @@ class Origin:
 
     source: str = ""
     fingerprint: str = ""
+    location: str = ""  # the file's path or URL, which hits can carry
 
 
 @dataclass(frozen=True, slots=True)

@@ -214,19 +214,23 @@ class Origin(_message.Message):
 
     SOURCE_FIELD_NUMBER: _builtins.int
     FINGERPRINT_FIELD_NUMBER: _builtins.int
+    LOCATION_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     """The folder, bucket prefix or list that supplied the image. Empty for images added directly."""
     fingerprint: _builtins.str
     """Anything that changes when the file does, such as its size and time, or a hash."""
+    location: _builtins.str
+    """The path or URL of the original, for whoever reads a hit. A server never opens it."""
     def __init__(
         self,
         *,
         source: _builtins.str = ...,
         fingerprint: _builtins.str = ...,
+        location: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fingerprint", b"fingerprint", "source", b"source"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fingerprint", b"fingerprint", "location", b"location", "source", b"source"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -134,6 +134,7 @@ class Example(_message.Message):
     PAGE_FIELD_NUMBER: _builtins.int
     MASK_FIELD_NUMBER: _builtins.int
     POLYGON_FIELD_NUMBER: _builtins.int
+    MAX_SCORE_FIELD_NUMBER: _builtins.int
     data: _builtins.bytes
     """The bytes of an image file. A server opens no path or URL."""
     image_id: _builtins.str
@@ -144,6 +145,8 @@ class Example(_message.Message):
     """The page of a TIFF or PDF, from 0."""
     mask: _builtins.bytes
     """An image file that is white, or opaque, where the thing is. It has the image's proportions, or the box's size."""
+    max_score: _builtins.float
+    """Only in `Like`: the most that an image scores by this example, above 0 and up to 1."""
     @_builtins.property
     def box(self) -> _image_pb2.Box:
         """The part to look for; the whole image if absent."""
@@ -162,15 +165,20 @@ class Example(_message.Message):
         page: _builtins.int = ...,
         mask: _builtins.bytes = ...,
         polygon: _abc.Iterable[Global___Point] | None = ...,
+        max_score: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_weight", b"_weight", "box", b"box", "data", b"data", "image_id", b"image_id", "source", b"source", "weight", b"weight"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_score", b"_max_score", "_weight", b"_weight", "box", b"box", "data", b"data", "image_id", b"image_id", "max_score", b"max_score", "source", b"source", "weight", b"weight"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_weight", b"_weight", "box", b"box", "data", b"data", "image_id", b"image_id", "mask", b"mask", "page", b"page", "polygon", b"polygon", "source", b"source", "weight", b"weight"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_score", b"_max_score", "_weight", b"_weight", "box", b"box", "data", b"data", "image_id", b"image_id", "mask", b"mask", "max_score", b"max_score", "page", b"page", "polygon", b"polygon", "source", b"source", "weight", b"weight"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__max_score: _TypeAlias = _typing.Literal["max_score"]  # noqa: Y015
+    _WhichOneofArgType__max_score: _TypeAlias = _typing.Literal["_max_score", b"_max_score"]  # noqa: Y015
     _WhichOneofReturnType__weight: _TypeAlias = _typing.Literal["weight"]  # noqa: Y015
     _WhichOneofArgType__weight: _TypeAlias = _typing.Literal["_weight", b"_weight"]  # noqa: Y015
     _WhichOneofReturnType_source: _TypeAlias = _typing.Literal["data", "image_id"]  # noqa: Y015
     _WhichOneofArgType_source: _TypeAlias = _typing.Literal["source", b"source"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_score) -> _WhichOneofReturnType__max_score | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__weight) -> _WhichOneofReturnType__weight | None: ...
     @_typing.overload
@@ -760,15 +768,39 @@ class Hit(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class MetadataEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _image_pb2.Value: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _image_pb2.Value | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     IMAGE_ID_FIELD_NUMBER: _builtins.int
     SCORE_FIELD_NUMBER: _builtins.int
     BOX_FIELD_NUMBER: _builtins.int
     MIRRORED_FIELD_NUMBER: _builtins.int
     LEAVES_FIELD_NUMBER: _builtins.int
+    METADATA_FIELD_NUMBER: _builtins.int
+    LOCATION_FIELD_NUMBER: _builtins.int
     image_id: _builtins.str
     score: _builtins.float
     """From 0 to 1; 0.5 or more means "it is there"."""
     mirrored: _builtins.bool
+    location: _builtins.str
     @_builtins.property
     def box(self) -> _image_pb2.Box:
         """Where in the image. This and `mirrored` are those of the best leaf that is not negated; a `like` or `pattern`
@@ -779,6 +811,10 @@ class Hit(_message.Message):
     def leaves(self) -> _containers.RepeatedCompositeFieldContainer[Global___LeafMatch]:
         """One for each leaf, in the order in which the query names them."""
 
+    @_builtins.property
+    def metadata(self) -> _containers.MessageMap[_builtins.str, _image_pb2.Value]:
+        """After `with_metadata`: the image's, and the `location` of its Origin."""
+
     def __init__(
         self,
         *,
@@ -787,10 +823,12 @@ class Hit(_message.Message):
         box: _image_pb2.Box | None = ...,
         mirrored: _builtins.bool = ...,
         leaves: _abc.Iterable[Global___LeafMatch] | None = ...,
+        metadata: _abc.Mapping[_builtins.str, _image_pb2.Value] | None = ...,
+        location: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "image_id", b"image_id", "leaves", b"leaves", "mirrored", b"mirrored", "score", b"score"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "image_id", b"image_id", "leaves", b"leaves", "location", b"location", "metadata", b"metadata", "mirrored", b"mirrored", "score", b"score"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1078,6 +1078,8 @@ class SearchRequest(_message.Message):
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     OCCURRENCES_FIELD_NUMBER: _builtins.int
     ALLOW_PARTIAL_FIELD_NUMBER: _builtins.int
+    WITH_METADATA_FIELD_NUMBER: _builtins.int
+    EXPAND_FIELD_NUMBER: _builtins.int
     ALLOW_STALE_FIELD_NUMBER: _builtins.int
     FEEDBACK_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
@@ -1093,6 +1095,10 @@ class SearchRequest(_message.Message):
     """Lists every place where each leaf is found in each hit."""
     allow_partial: _builtins.bool
     """Answers from the shards that can be reached, instead of failing with UNAVAILABLE when one cannot."""
+    with_metadata: _builtins.bool
+    """Gives each hit its image's metadata, and the path or URL of the original."""
+    expand: _builtins.bool
+    """Searches again from up to three good hits of each `Like`. What one finds scores no more than it did itself."""
     allow_stale: _builtins.bool
     """Answers even from a replica that has lost the catalog and may have missed a delete, instead of failing with
     UNAVAILABLE. In a batch, all searches must allow it.
@@ -1129,12 +1135,14 @@ class SearchRequest(_message.Message):
         page_token: _builtins.str = ...,
         occurrences: _builtins.bool = ...,
         allow_partial: _builtins.bool = ...,
+        with_metadata: _builtins.bool = ...,
+        expand: _builtins.bool = ...,
         allow_stale: _builtins.bool = ...,
         feedback: _feedback_pb2.Feedback | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["feedback", b"feedback", "only", b"only", "query", b"query"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_partial", b"allow_partial", "allow_stale", b"allow_stale", "collection", b"collection", "exclude_ids", b"exclude_ids", "feedback", b"feedback", "min_generation", b"min_generation", "min_score", b"min_score", "occurrences", b"occurrences", "only", b"only", "page_token", b"page_token", "query", b"query", "top", b"top", "where", b"where"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_partial", b"allow_partial", "allow_stale", b"allow_stale", "collection", b"collection", "exclude_ids", b"exclude_ids", "expand", b"expand", "feedback", b"feedback", "min_generation", b"min_generation", "min_score", b"min_score", "occurrences", b"occurrences", "only", b"only", "page_token", b"page_token", "query", b"query", "top", b"top", "where", b"where", "with_metadata", b"with_metadata"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1174,6 +1182,7 @@ class SearchResponse(_message.Message):
     UNKNOWN_KEYS_FIELD_NUMBER: _builtins.int
     NOTES_FIELD_NUMBER: _builtins.int
     UNKNOWN_LABELS_FIELD_NUMBER: _builtins.int
+    EXPANDED_QUERY_FIELD_NUMBER: _builtins.int
     LEARNED_FIELD_NUMBER: _builtins.int
     complete: _builtins.bool
     """False if the search stopped early because the call's deadline was near."""
@@ -1207,6 +1216,10 @@ class SearchResponse(_message.Message):
         """The labels in the query that no image has, each with the nearest that one has, or with empty text."""
 
     @_builtins.property
+    def expanded_query(self) -> _query_pb2.Query:
+        """After `expand`: the query with those hits as further examples. Use it, without `expand`, for later pages and Score."""
+
+    @_builtins.property
     def learned(self) -> _feedback_pb2.Learned:
         """Only after feedback."""
 
@@ -1223,11 +1236,12 @@ class SearchResponse(_message.Message):
         unknown_keys: _abc.Iterable[_builtins.str] | None = ...,
         notes: _abc.Iterable[_builtins.str] | None = ...,
         unknown_labels: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        expanded_query: _query_pb2.Query | None = ...,
         learned: _feedback_pb2.Learned | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["learned", b"learned"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["expanded_query", b"expanded_query", "learned", b"learned"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["complete", b"complete", "generation", b"generation", "hits", b"hits", "learned", b"learned", "missing_shards", b"missing_shards", "model", b"model", "next_page_token", b"next_page_token", "notes", b"notes", "rejections", b"rejections", "unknown_keys", b"unknown_keys", "unknown_labels", b"unknown_labels"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["complete", b"complete", "expanded_query", b"expanded_query", "generation", b"generation", "hits", b"hits", "learned", b"learned", "missing_shards", b"missing_shards", "model", b"model", "next_page_token", b"next_page_token", "notes", b"notes", "rejections", b"rejections", "unknown_keys", b"unknown_keys", "unknown_labels", b"unknown_labels"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1323,11 +1337,13 @@ class ScoreRequest(_message.Message):
     IDS_FIELD_NUMBER: _builtins.int
     MIN_GENERATION_FIELD_NUMBER: _builtins.int
     OCCURRENCES_FIELD_NUMBER: _builtins.int
+    WITH_METADATA_FIELD_NUMBER: _builtins.int
     ALLOW_STALE_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     min_generation: _builtins.int
     """As in SearchRequest."""
     occurrences: _builtins.bool
+    with_metadata: _builtins.bool
     allow_stale: _builtins.bool
     @_builtins.property
     def query(self) -> _query_pb2.Query: ...
@@ -1341,11 +1357,12 @@ class ScoreRequest(_message.Message):
         ids: _abc.Iterable[_builtins.str] | None = ...,
         min_generation: _builtins.int = ...,
         occurrences: _builtins.bool = ...,
+        with_metadata: _builtins.bool = ...,
         allow_stale: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["query", b"query"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_stale", b"allow_stale", "collection", b"collection", "ids", b"ids", "min_generation", b"min_generation", "occurrences", b"occurrences", "query", b"query"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_stale", b"allow_stale", "collection", b"collection", "ids", b"ids", "min_generation", b"min_generation", "occurrences", b"occurrences", "query", b"query", "with_metadata", b"with_metadata"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

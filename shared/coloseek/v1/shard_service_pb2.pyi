@@ -93,6 +93,7 @@ class AskRequest(_message.Message):
     IDENTIFY_FIELD_NUMBER: _builtins.int
     FACETS_FIELD_NUMBER: _builtins.int
     PASSING_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
     collection_id: _builtins.int
     """A name could move to another collection between two shards' answers."""
     generation: _builtins.int
@@ -125,6 +126,8 @@ class AskRequest(_message.Message):
     def facets(self) -> Global___FacetsQuestion: ...
     @_builtins.property
     def passing(self) -> Global___PassingQuestion: ...
+    @_builtins.property
+    def notes(self) -> _query_pb2.Ids: ...
     def __init__(
         self,
         *,
@@ -144,12 +147,13 @@ class AskRequest(_message.Message):
         identify: Global___IdentifyQuestion | None = ...,
         facets: Global___FacetsQuestion | None = ...,
         passing: Global___PassingQuestion | None = ...,
+        notes: _query_pb2.Ids | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["facets", b"facets", "features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "passing", b"passing", "question", b"question", "score", b"score", "search", b"search", "working_copy", b"working_copy"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["facets", b"facets", "features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "notes", b"notes", "passing", b"passing", "question", b"question", "score", b"score", "search", b"search", "working_copy", b"working_copy"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_stale", b"allow_stale", "collection_id", b"collection_id", "facets", b"facets", "features", b"features", "generation", b"generation", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "min_generation", b"min_generation", "model", b"model", "passing", b"passing", "question", b"question", "score", b"score", "search", b"search", "shards", b"shards", "working_copy", b"working_copy"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_stale", b"allow_stale", "collection_id", b"collection_id", "facets", b"facets", "features", b"features", "generation", b"generation", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "min_generation", b"min_generation", "model", b"model", "notes", b"notes", "passing", b"passing", "question", b"question", "score", b"score", "search", b"search", "shards", b"shards", "working_copy", b"working_copy"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_question: _TypeAlias = _typing.Literal["search", "score", "features", "labels", "labelled", "label_counts", "working_copy", "identify", "facets", "passing"]  # noqa: Y015
+    _WhichOneofReturnType_question: _TypeAlias = _typing.Literal["search", "score", "features", "labels", "labelled", "label_counts", "working_copy", "identify", "facets", "passing", "notes"]  # noqa: Y015
     _WhichOneofArgType_question: _TypeAlias = _typing.Literal["question", b"question"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_question) -> _WhichOneofReturnType_question | None: ...
 
@@ -170,6 +174,7 @@ class AskResponse(_message.Message):
     IDENTIFY_FIELD_NUMBER: _builtins.int
     FACETS_FIELD_NUMBER: _builtins.int
     PASSING_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
     model: _builtins.int
     """If it is not the model that was asked for, a newer one has replaced that, and there is no answer."""
     @_builtins.property
@@ -192,6 +197,8 @@ class AskResponse(_message.Message):
     def facets(self) -> _facet_pb2.GetFacetsResponse: ...
     @_builtins.property
     def passing(self) -> _query_pb2.Ids: ...
+    @_builtins.property
+    def notes(self) -> Global___ImageNotes: ...
     def __init__(
         self,
         *,
@@ -206,12 +213,13 @@ class AskResponse(_message.Message):
         identify: Global___Answer | None = ...,
         facets: _facet_pb2.GetFacetsResponse | None = ...,
         passing: _query_pb2.Ids | None = ...,
+        notes: Global___ImageNotes | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "facets", b"facets", "features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "passing", b"passing", "score", b"score", "search", b"search", "working_copy", b"working_copy"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "facets", b"facets", "features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "notes", b"notes", "passing", b"passing", "score", b"score", "search", b"search", "working_copy", b"working_copy"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "facets", b"facets", "features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "model", b"model", "passing", b"passing", "score", b"score", "search", b"search", "working_copy", b"working_copy"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "facets", b"facets", "features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "model", b"model", "notes", b"notes", "passing", b"passing", "score", b"score", "search", b"search", "working_copy", b"working_copy"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_answer: _TypeAlias = _typing.Literal["search", "score", "features", "labels", "labelled", "label_counts", "working_copy", "identify", "facets", "passing"]  # noqa: Y015
+    _WhichOneofReturnType_answer: _TypeAlias = _typing.Literal["search", "score", "features", "labels", "labelled", "label_counts", "working_copy", "identify", "facets", "passing", "notes"]  # noqa: Y015
     _WhichOneofArgType_answer: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_answer) -> _WhichOneofReturnType_answer | None: ...
 
@@ -874,3 +882,47 @@ class WorkingCopy(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___WorkingCopy: _TypeAlias = WorkingCopy  # noqa: Y015
+
+@_typing.final
+class ImageNotes(_message.Message):
+    """What the catalog stores with some images."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class StoredEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.bytes
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.bytes = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    STORED_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def stored(self) -> _containers.ScalarMap[_builtins.str, _builtins.bytes]:
+        """By id: the bytes of an Image with metadata, labels and the location."""
+
+    def __init__(
+        self,
+        *,
+        stored: _abc.Mapping[_builtins.str, _builtins.bytes] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["stored", b"stored"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ImageNotes: _TypeAlias = ImageNotes  # noqa: Y015

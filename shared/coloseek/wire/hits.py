@@ -2,7 +2,7 @@
 
 from coloseek.types.hits import Hit, LeafMatch, Occurrence
 from coloseek.v1 import query_pb2
-from coloseek.wire.values import box_from_wire, box_to_wire
+from coloseek.wire.values import box_from_wire, box_to_wire, metadata_from_wire
 
 
 def hit_to_wire(hit: Hit, message: query_pb2.Hit) -> None:
@@ -29,7 +29,8 @@ def hit_from_wire(hit: query_pb2.Hit) -> Hit:
         )
         for leaf in entries
     ]
-    return Hit(hit.image_id, hit.score, box, hit.mirrored, tuple(leaves))
+    metadata = metadata_from_wire(hit.metadata) if hit.metadata else {}
+    return Hit(hit.image_id, hit.score, box, hit.mirrored, tuple(leaves), metadata, hit.location)
 
 
 def _occurrence_from_wire(place: query_pb2.Occurrence) -> Occurrence:

@@ -37,7 +37,7 @@ def _labels_to_wire(labels: Labels) -> list[image_pb2.Label]:
 
 
 def _origin_to_wire(origin: Origin) -> image_pb2.Origin:
-    return image_pb2.Origin(source=origin.source, fingerprint=origin.fingerprint)
+    return image_pb2.Origin(source=origin.source, fingerprint=origin.fingerprint, location=origin.location)
 
 
 def _imported_to_wire(metadata: Metadata | None) -> image_pb2.Imported | None:
@@ -86,7 +86,7 @@ def image_from_wire(image: image_pb2.Image) -> StoredImage:
         width=image.width,
         height=image.height,
         metadata=metadata_from_wire(image.metadata),
-        origin=Origin(image.origin.source, image.origin.fingerprint),
+        origin=Origin(image.origin.source, image.origin.fingerprint, image.origin.location),
         added_at=image.added_at.ToDatetime(UTC),
         working_copy=image.working_copy,
         labels=tuple(map(label_from_wire, image.labels)),

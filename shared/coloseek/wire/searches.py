@@ -64,6 +64,8 @@ def search_to_wire(collection: str, search: Search) -> calls.SearchRequest:
         min_score=search.min_score,
         page_token=text_to_wire(search.page_token, "a page token"),
         occurrences=search.occurrences,
+        with_metadata=search.with_metadata,
+        expand=search.expand,
         min_generation=search.min_generation,
         allow_partial=search.allow_partial,
         allow_stale=search.allow_stale,
@@ -102,6 +104,7 @@ def search_result_from_wire(reply: calls.SearchResponse) -> SearchResult:
         unknown_labels=dict(sorted(reply.unknown_labels.items())),
         notes=reply.notes[:],
         learned=from_wire(reply.learned, Learned) if reply.HasField("learned") else None,
+        expanded_query=from_wire(reply.expanded_query, tree.Query) if reply.HasField("expanded_query") else None,
     )
 
 

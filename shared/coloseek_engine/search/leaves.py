@@ -31,6 +31,7 @@ from coloseek_engine.imaging.transparency import is_blank, is_swatch
 from coloseek_engine.matcher import Matcher, NothingMatcher
 from coloseek_engine.model import Model
 from coloseek_engine.search import like
+from coloseek_engine.search.capping import CappedMatcher
 from coloseek_engine.search.labels import LabelIndex, LabelMatcher
 from coloseek_engine.search.spatial.predicates import RelationMatcher, part_matcher
 
@@ -74,13 +75,13 @@ def read_features(examples: Sequence[Example], sources: Sources) -> list[Maker[A
 
 
 def _read_features(examples: Sequence[Example], sources: Sources) -> list[tuple[Picture | None, Maker[Arrays]]]:
-    """A whole stored image has its row already, so its picture is read only for MIRROR."""
+    """A whole stored image has its row already, so its picture is read only for MIRROR, or if it may be empty."""
     whole = {example.image_id for example in examples if example.image_id and example.is_whole}
     stored = sources.features(whole) if whole else {}
 
     def read(example: Example) -> tuple[Picture | None, Maker[Arrays]]:
         row = stored.get(example.image_id) if example.is_whole else None
-        picture = None if row else sources.picture(example)
+        picture = None if row and row["colorful"][0] else sources.picture(example)
 
         def make(model: Model, reflection: Reflection) -> Arrays:
             if row and reflection == Reflection():
@@ -119,8 +120,12 @@ def _like(leaf: Like, sources: Sources) -> Maker[Matcher]:
     weights, note = _weigh(leaf.examples, pictures, needs_shape=leaf.by != "color")
 
     def make(model: Model, reflection: Reflection) -> Matcher:
-        views = zip(map(reflection.squared().of, pictures), weights, strict=True)
-        return like.LikeMatcher(model, [like.Example(it.pixels, weight, it.mask) for it, weight in views], leaf.by)
+        by_cap: dict[float, list[like.Example]] = {}
+        for example, it, weight in zip(leaf.examples, map(reflection.squared().of, pictures), weights, strict=True):
+            if weight:
+                by_cap.setdefault(example.max_score or 1.0, []).append(like.Example(it.pixels, weight, it.mask))
+        matchers = {cap: like.LikeMatcher(model, views, leaf.by) for cap, views in by_cap.items()}
+        return matchers[1.0] if matchers.keys() == {1.0} else CappedMatcher(matchers)
 
     return _noted(make, weights, note)
 

@@ -11,6 +11,7 @@ from coloseek.limits import MAX_DETAIL
 from coloseek.types.collections import Collection
 from coloseek_services.cli.inputs.training_option import TrainingOption, read_training, training_text
 from coloseek_services.cli.render.output import plural, readable_bytes, say, say_columns, say_json
+from coloseek_services.cli.render.spreadsheet import CsvOption, say_csv
 from coloseek_services.cli.target import Target, with_target
 
 app = typer.Typer(help="Create, list, describe, change and drop collections, and give them aliases.")
@@ -69,10 +70,14 @@ def change(target: Target, name: Name, detail: DetailOption = None) -> None:
 
 @app.command("list")
 @with_target
-def list_collections(target: Target) -> None:
+def list_collections(target: Target, csv: CsvOption = False) -> None:
     """List the collections."""
     with target.connect() as client:
         collections = client.list_collections()
+    if csv:
+        columns = "name", "detail", "shards", "images", "pending", "failed", "index_bytes"
+        say_csv(columns, ({key: it[key] for key in columns} for it in map(_as_json, collections)))
+        return
     if target.json:
         for collection in collections:
             say_json(_as_json(collection))

@@ -8,6 +8,7 @@ import typer
 
 from coloseek_services.cli.inputs.arguments import IdOption, ImageArgument, read_example, read_query
 from coloseek_services.cli.render.output import note, say, say_columns, say_json
+from coloseek_services.cli.render.spreadsheet import CsvOption, say_csv
 from coloseek_services.cli.target import Target, with_target
 
 
@@ -19,12 +20,15 @@ def palette(
     box: Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="Only this part, in pixels.")] = None,
     colors: Annotated[int, typer.Option(metavar="N", help="Most colors.")] = 6,
     sheet: Annotated[Path | None, typer.Option(metavar="PNG", help="Draw them.")] = None,
+    csv: CsvOption = False,
 ) -> None:
     """List the main colors of an image."""
     example = read_example(image, image_id, box)
     with target.connect() as client:
         swatches = client.get_palette(example, colors)
-    if target.json:
+    if csv:
+        say_csv(("share", "color", "name"), map(asdict, swatches))
+    elif target.json:
         say_json({"colors": [asdict(swatch) for swatch in swatches]})
     else:
         say_columns(((f"{it.share:.1%}", it.color, it.name) for it in swatches), right=(0,))

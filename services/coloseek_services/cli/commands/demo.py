@@ -18,7 +18,7 @@ from coloseek.query.leaves.like import like
 from coloseek.query.searches import Search
 from coloseek.types.boxes import Box
 from coloseek_services.cli.commands.index import index_folder
-from coloseek_services.cli.commands.search import search_one
+from coloseek_services.cli.commands.search import Output, search_one
 from coloseek_services.cli.render.output import name_as_text, note, say
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def demo(
         name, box = _middle_of_a_photo(client, folder) if photos else _SAMPLE_EXAMPLE
         say()
         say(f"Searching for the box {box} in {name}")
-        search_one(client, name, Search(like(folder / name, box=box), _HITS), out / "hits.png", as_json=False)
+        search_one(client, name, Search(like(folder / name, box=box), _HITS), out / "hits.png", Output())
         if _someone_is_watching() if open_workbench is None else open_workbench:
             _show_until_interrupted(address, collection, even_without_browser=bool(open_workbench))
     options = f"--data {data}" + (f" --collection {collection}" if photos else "")

@@ -1,8 +1,8 @@
 """`coloseek get`, `list`, `metadata` and `delete`."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict
-from datetime import datetime
 from typing import Annotated
 
 import typer
@@ -11,17 +11,20 @@ from coloseek.errors import InvalidInputError, NotFoundError
 from coloseek.types.images import ImageState, ImageUpdate, MetadataValue, StoredImage
 from coloseek.types.labels import Label
 from coloseek_services.cli.inputs.arguments import Ids, read_ids
-from coloseek_services.cli.render.output import name_as_text, plural, say, say_columns, say_json, score_text
+from coloseek_services.cli.render.output import name_as_text, plural, say, say_columns, say_json, score_text, value_text
+from coloseek_services.cli.render.spreadsheet import CsvOption, say_csv
 from coloseek_services.cli.target import Target, with_target
 
 
 @with_target
-def get(target: Target, ids: Ids) -> None:
+def get(target: Target, ids: Ids, csv: CsvOption = False) -> None:
     """Show images' state, size, metadata and labels."""
     ids = read_ids(ids)
     with target.connect() as client:
         found = client.get(ids)
-    for number, image in enumerate(found.values()):
+    if csv:
+        say_images_csv(found.values())
+    for number, image in enumerate(() if csv else found.values()):
         if number and not target.json:
             say()
         _say_image(image, target.json)
@@ -30,10 +33,15 @@ def get(target: Target, ids: Ids) -> None:
 
 @with_target
 def list_images(
-    target: Target, state: Annotated[ImageState | None, typer.Option(help="Only images in this state.")] = None
+    target: Target,
+    state: Annotated[ImageState | None, typer.Option(help="Only images in this state.")] = None,
+    csv: CsvOption = False,
 ) -> None:
     """List a collection's images."""
     with target.connect() as client:
+        if csv:
+            say_images_csv(client.list_images(state))
+            return
         for image in client.list_images(state):
             if target.json:
                 say_json(image_json(image))
@@ -85,9 +93,16 @@ def image_json(image: StoredImage) -> dict[str, object]:
         "metadata": image.metadata,
         "labels": [asdict(label) for label in image.labels],
         "source": image.origin.source,
+        "location": image.origin.location,
         "added_at": image.added_at,
         "version": image.version,
     }
+
+
+def say_images_csv(images: Iterable[StoredImage]) -> None:
+    columns = "id", "state", "error", "searchable", "width", "height", "location", "source", "added_at", "version"
+    labelled = (image_json(it) | {"labels": "; ".join(map(_label_text, it.labels))} for it in images)
+    say_csv([*columns, "labels"], labelled)
 
 
 def _say_image(image: StoredImage, as_json: bool) -> None:
@@ -98,10 +113,8 @@ def _say_image(image: StoredImage, as_json: bool) -> None:
     if image.searchable and image.state != "searchable":
         state += " (the image it replaces is still found)"
     facts = [("id", image.id), ("state", state), ("size", _size(image)), ("source", image.origin.source or "-")]
-    typed = [
-        (f"metadata.{key}", value.isoformat() if isinstance(value, datetime) else json.dumps(value, ensure_ascii=False))
-        for key, value in image.metadata.items()
-    ]
+    facts += [("location", image.origin.location)] if image.origin.location else []
+    typed = [(f"metadata.{key}", value_text(value)) for key, value in image.metadata.items()]
     labels = [("label", _label_text(label)) for label in image.labels]
     say_columns([*facts, ("added", f"{image.added_at:%Y-%m-%d %H:%M:%S} UTC"), *typed, *labels])
 

@@ -10,6 +10,7 @@ from coloseek.types.images import ImageUpdate
 from coloseek.types.labels import Label, label_name
 from coloseek_services.cli.inputs.arguments import Ids, read_box, read_ids
 from coloseek_services.cli.render.output import note, plural, say, say_columns, say_json, score_text
+from coloseek_services.cli.render.spreadsheet import CsvOption, say_csv
 from coloseek_services.cli.target import Target, with_target
 
 app = typer.Typer(help="Label images, list the labels, and spread them to similar images.")
@@ -55,11 +56,13 @@ def import_labels(target: Target, file: Annotated[Path, typer.Argument(metavar="
 
 @app.command("list")
 @with_target
-def list_labels(target: Target) -> None:
+def list_labels(target: Target, csv: CsvOption = False) -> None:
     """Show the hierarchy of labels, and how many images have each."""
     with target.connect() as client:
         counts = client.list_labels()
-    if target.json:
+    if csv:
+        say_csv(("name", "images", "spread"), map(asdict, counts))
+    elif target.json:
         for count in counts:
             say_json(asdict(count))
     elif counts:
@@ -76,11 +79,14 @@ def spread(
     store: Annotated[bool, typer.Option("--store", help="Give the labels, and do not just list them.")] = False,
     min_probability: Annotated[float, typer.Option(metavar="P", help="Lowest probability.")] = 0.5,
     top: Annotated[int, typer.Option(metavar="N", help="Most images for each label.")] = 1000,
+    csv: CsvOption = False,
 ) -> None:
     """Find the images that probably deserve a label, from those that have it."""
     with target.connect() as client:
         found = client.spread_labels(*names or (), store=store, min_probability=min_probability, top=top)
-    if target.json:
+    if csv:
+        say_csv(("label", "probability", "image_id"), map(asdict, found))
+    elif target.json:
         for suggestion in found:
             say_json(asdict(suggestion))
     elif found:
@@ -94,12 +100,16 @@ def spread(
 @app.command()
 @with_target
 def dictionary(
-    target: Target, examples: Annotated[int, typer.Option(metavar="N", help="Images for each label.")] = 4
+    target: Target,
+    examples: Annotated[int, typer.Option(metavar="N", help="Images for each label.")] = 4,
+    csv: CsvOption = False,
 ) -> None:
     """List each label's typical images."""
     with target.connect() as client:
         entries = client.dictionary(examples)
-    if target.json:
+    if csv:
+        say_csv(("label", "images", "typical_ids"), map(asdict, entries))
+    elif target.json:
         for entry in entries:
             say_json(asdict(entry))
     elif entries:

@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 from coloseek.errors import DataLossError
-from coloseek_services.cli.commands.images import image_json
+from coloseek_services.cli.commands.images import image_json, say_images_csv
 from coloseek_services.cli.inputs.training_option import TrainingOption, read_training
 from coloseek_services.cli.render.output import name_as_text, note, plural, progress_bar, readable_bytes, say, say_json
+from coloseek_services.cli.render.spreadsheet import CsvOption
 from coloseek_services.cli.target import Target, with_target
 
 
@@ -17,6 +18,7 @@ def failed(
     target: Target,
     ids: Annotated[list[str] | None, typer.Argument(metavar="ID...", help="Only these images.")] = None,
     retry: Annotated[bool, typer.Option("--retry", help="Try them again first, and list what still fails.")] = False,
+    csv: CsvOption = False,
 ) -> None:
     """List the images that could not be indexed, with the cause."""
     chosen = set(map(name_as_text, ids)) if ids else None
@@ -26,6 +28,9 @@ def failed(
             client.wait()
             note(f"Retried {plural(retried, 'image')}.")
         images = [image for image in client.list_images("failed") if chosen is None or image.id in chosen]
+    if csv:
+        say_images_csv(images)
+        return
     for image in images:
         if target.json:
             say_json(image_json(image))

@@ -38,7 +38,7 @@ def list_bucket(listing: Listing) -> None:
         image_id, read = listing.prefix + key.removeprefix(prefix), partial(_read, client, bucket, key, size)
         stamp = found.get("ETag") or str(found["LastModified"].timestamp())
         try:
-            listing.offer(Entry(image_id, size, stamp, read, folder_metadata(image_id)), read)
+            listing.offer(Entry(image_id, size, stamp, read, folder_metadata(image_id), f"s3://{bucket}/{key}"), read)
         except UnreadableImageError as error:
             listing.unreadable[image_id] = str(error)
 

@@ -15,6 +15,7 @@ from coloseek.errors import InvalidInputError, UnreadableImageError
 from coloseek.types.files import read_image
 from coloseek.types.images import MetadataValue
 from coloseek_engine.imaging.files import SIGNATURE_BYTES, sniff_format
+from coloseek_services.cli.render.output import name_as_text
 from coloseek_services.runtime.budget import Budget
 from coloseek_services.runtime.sandbox import CrashError, Sandbox
 
@@ -40,6 +41,8 @@ class Entry:
     stamp: str  # cheap to get, and different whenever the content is
     read: Callable[[], bytes]
     metadata: Mapping[str, MetadataValue | None]  # None removes a key
+    location: str  # its path or URL
+    modified: float = 0.0  # of a local file, in seconds since 1970
     has_own_id: bool = False  # a list names it, so the id does not tell where the file lies
 
 
@@ -124,9 +127,9 @@ def local_entry(image_id: str, path: Path, metadata: Mapping[str, MetadataValue 
         raise InvalidInputError("not a regular file")
     status = path.stat()
     # Tools that edit a photo often put its modification time back; they cannot put back ctime.
-    return Entry(
-        image_id, status.st_size, f"{status.st_mtime_ns}.{status.st_ctime_ns}", lambda: read_image(path), metadata
-    )
+    stamp = f"{status.st_mtime_ns}.{status.st_ctime_ns}"
+    read, location = partial(read_image, path), name_as_text(str(path))
+    return Entry(image_id, status.st_size, stamp, read, metadata, location, status.st_mtime)
 
 
 def folder_metadata(image_id: str) -> dict[str, MetadataValue | None]:

@@ -17,6 +17,10 @@ _FEW = 10  # so many images may vanish without suspicion, as long as some remain
 _FROM_CONTENT = ("taken", "page")  # the other imported keys come from the file's place, or from its line in a list
 
 
+class NoImagesError(NotFoundError):
+    """The source is there, but empty."""
+
+
 @dataclass
 class Plan:
     """The steps name images, of which each page is one. The outcomes name files."""
@@ -46,7 +50,7 @@ def make_plan(
     plan = Plan(listing, takes_over=moved_from is not None, failed=dict(listing.unreadable))
     pages, removed = _own_pages(listing, images, (listing.source, moved_from))
     if not (listing.entries or listing.unreadable or pages):
-        raise NotFoundError(f"{listing.source} holds no images")
+        raise NoImagesError(f"{listing.source} holds no images")
     digests, pairs = _follow(plan, pages, removed, alike)
     by_page = {pair.page: pair for pair in pairs}
     taken, gone = {pair.id for pair in pairs}, set()
@@ -171,7 +175,7 @@ def _plan_file(
         image, is_moved = page.image, image_id != page.image.id
         changes = {key: value for key, value in entry.metadata.items() if not _same(image.metadata.get(key), value)}
         if page.record.digest == digest:
-            origin = Origin(plan.listing.source, str(page.record._replace(stamp=entry.stamp)))
+            origin = Origin(plan.listing.source, str(page.record._replace(stamp=entry.stamp)), entry.location)
             known = {"taken": taken, "page": image.metadata.get("page")} if image.imported is None else image.imported
             imported = imported_now(plan, entry, {key: known.get(key) for key in _FROM_CONTENT})
             update = ImageUpdate(image.id, changes, origin, imported=imported, version=image.version)
@@ -179,9 +183,8 @@ def _plan_file(
             is_edited |= bool(changes)
         else:  # the upload brings the rest
             number = pairs[page].number if is_moved else page.number
-            origin = Origin(
-                plan.listing.source, str(page.record._replace(pages=max(number, page.record.pages), stamp=""))
-            )
+            record = page.record._replace(pages=max(number, page.record.pages), stamp="")
+            origin = Origin(plan.listing.source, str(record), entry.location)
             removals = {key: value for key, value in changes.items() if value is None}
             update = ImageUpdate(image.id, removals, origin if is_moved else None, version=image.version)
             is_due = bool(removals)

@@ -118,7 +118,8 @@ def _read(plan: Plan, decode: Decoder, entry: Entry) -> tuple[NewImage, int] | s
     if any(image_id in plan.listing.entries for image_id in ids[1:]):
         return "another file's name is the id of one of its pages; rename one"
     metadata = {key: value for key, value in entry.metadata.items() if value is not None}
-    origin = Origin(plan.listing.source, str(Fingerprint(count, len(data), content_digest(data), entry.stamp)))
+    fingerprint = Fingerprint(count, len(data), content_digest(data), entry.stamp)
+    origin = Origin(plan.listing.source, str(fingerprint), entry.location)
     imported = imported_now(plan, entry, {"taken": taken_at(data)})
     restore = {image_id: plan.restore[image_id] for image_id in ids if image_id in plan.restore}
     return NewImage(entry.id, data, metadata, origin, imported=imported, restore=restore), count

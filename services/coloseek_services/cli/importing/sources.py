@@ -34,7 +34,7 @@ def list_source(source: str, prefix: str = "") -> Listing:
     elif not source or not path.exists():  # an unset shell variable must not mean the current folder
         raise NotFoundError(f"there is no folder or file {source!r}")
     elif path.is_dir():
-        _list_folder(listing, path)
+        _list_folder(listing, path.resolve())
     else:
         _refuse_image(path)
         _list_lines(listing, path)
@@ -111,7 +111,8 @@ def _list_lines(listing: Listing, path: Path) -> None:
         if first_lines.setdefault(image_id, number) != number:
             raise InvalidInputError(f"{path}, line {number}: the id {image_id} is also on line {first_lines[image_id]}")
         try:
-            entry = local_entry(image_id, file_beside(path, line.file), _as_stored(line))
+            file = file_beside(path, line.file)
+            entry = local_entry(image_id, file.parent.resolve() / file.name, _as_stored(line))
             listing.entries[image_id] = replace(entry, has_own_id=line.id not in (None, line.file))
         except OSError as error:
             listing.unreadable[image_id] = f"cannot read {line.file}: {error.strerror}"

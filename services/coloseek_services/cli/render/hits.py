@@ -1,18 +1,23 @@
-"""A search's result, as a table or as JSON."""
+"""A search's result, as a table, as JSON or as CSV."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 
+from coloseek.query.examples import Example
 from coloseek.query.searches import Search
 from coloseek.query.tree import Query, walk
 from coloseek.types.boxes import Box
 from coloseek.types.hits import SURE_SCORE, Hit, LeafMatch, Occurrence, SearchResult
 from coloseek.types.identification import Identification
-from coloseek_services.cli.render.output import note, plural, say, say_columns, score_text
+from coloseek_services.cli.render.output import note, plural, say, say_columns, score_text, value_text
 
 
-def result_json(result: SearchResult, occurrences: bool) -> dict[str, object]:
+def result_json(result: SearchResult, wanted: Search) -> dict[str, object]:
     rare = {
+        "expanded_from": [
+            {"image_id": it.image_id, "box": it.box and asdict(it.box), "max_score": it.max_score}
+            for it in _seeds(result, wanted)
+        ],
         "rejected": result.rejected,
         "missing_shards": result.missing_shards,
         "unknown_keys": result.unknown_keys,
@@ -21,7 +26,7 @@ def result_json(result: SearchResult, occurrences: bool) -> dict[str, object]:
         "learned": result.learned and asdict(result.learned),
     }
     return {
-        "hits": [_hit_json(hit, occurrences) for hit in result.hits],
+        "hits": [_hit_json(hit, wanted) for hit in result.hits],
         "complete": result.complete,
         "generation": result.generation,
         "model": result.model,
@@ -29,10 +34,12 @@ def result_json(result: SearchResult, occurrences: bool) -> dict[str, object]:
     } | {key: value for key, value in rare.items() if value}
 
 
-def _hit_json(hit: Hit, occurrences: bool) -> dict[str, object]:
+def _hit_json(hit: Hit, wanted: Search) -> dict[str, object]:
     """A lone leaf would only repeat its hit."""
     entry = {"image_id": hit.image_id, **_place_json(hit)}
-    if occurrences:
+    if wanted.with_metadata:
+        entry |= {"location": hit.location, "metadata": hit.metadata}
+    if wanted.occurrences:
         entry["leaves"] = [
             _place_json(leaf) | {"occurrences": list(map(_place_json, leaf.occurrences))} for leaf in hit.leaves
         ]
@@ -45,6 +52,49 @@ def _place_json(place: Hit | LeafMatch | Occurrence) -> dict[str, object]:
     box = place.box
     sides = {"x": box.x, "y": box.y, "width": box.width, "height": box.height}
     return {"score": place.score, "box": sides, "mirrored": place.mirrored}
+
+
+def csv_columns(wanted: Search) -> list[str]:
+    numbers = ["leaf", "occurrence"] if wanted.occurrences else []
+    return ["rank", "image_id", *numbers, "score", "x", "y", "width", "height", "mirrored", "location"]
+
+
+def csv_rows(result: SearchResult, wanted: Search) -> Iterator[dict[str, object]]:
+    for rank, hit in enumerate(result, 1):
+        yield from ({"rank": rank} | record for record in hit.to_records(wanted.occurrences))
+
+
+def totals_json(result: SearchResult, wanted: Search) -> dict[str, object]:
+    counts = _occurrence_counts(result)
+    places = {"occurrences": sum(counts)} | ({"occurrences_by_leaf": counts} if counts[1:] else {})
+    return {"images": len(result), **(places if wanted.occurrences else {})}
+
+
+def totals_text(result: SearchResult, wanted: Search) -> str:
+    counts = _occurrence_counts(result) if wanted.occurrences else []
+    places = (plural(it, "occurrence") + f" of leaf {leaf}" * (len(counts) > 1) for leaf, it in enumerate(counts, 1))
+    return f"Total: {', '.join([plural(len(result), 'image'), *places])}."
+
+
+def _occurrence_counts(result: SearchResult) -> list[int]:
+    """By leaf."""
+    return [sum(len(it.occurrences) for it in leaf) for leaf in zip(*(hit.leaves for hit in result), strict=True)]
+
+
+def _seeds(result: SearchResult, wanted: Search) -> list[Example]:
+    """The hits that an expansion searched again from."""
+
+    def examples(query: object) -> list[Example]:
+        visits = walk(query, nested=True) if isinstance(query, Query) else ()
+        return [example for visit in visits for _, example in visit.leaf.pictures]
+
+    given = examples(wanted.query)
+    return [example for example in examples(result.expanded_query) if example not in given]
+
+
+def note_expansion(result: SearchResult, wanted: Search) -> None:
+    if seeds := _seeds(result, wanted):
+        note(f"Searched again from {', '.join(dict.fromkeys(seed.image_id for seed in seeds))}.")
 
 
 def only_ranks(wanted: Search) -> bool:
@@ -99,6 +149,10 @@ def _say_table(hits: Sequence[Hit], first_rank: int) -> None:
 
 def _rows(rank: int, hit: Hit) -> Iterator[tuple[object, ...]]:
     yield _row(rank, hit, hit.image_id)
+    if hit.location:
+        yield "", "", "", f"  {hit.location}"
+    if hit.metadata:
+        yield "", "", "", "  " + "  ".join(f"{key}={value_text(value)}" for key, value in hit.metadata.items())
     for number, leaf in enumerate(hit.leaves, 1):
         if len(hit.leaves) > 1:
             yield _row("", leaf, f"  leaf {number}")

@@ -47,6 +47,11 @@ def say_columns(rows: Iterable[Sequence[object]], right: Sequence[int] = ()) -> 
         print("  ".join(padded).rstrip())
 
 
+def value_text(value: object) -> str:
+    """A metadata value, written so that its type shows."""
+    return value.isoformat() if isinstance(value, datetime) else json.dumps(value, ensure_ascii=False)
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from PIL import ExifTags, Image, ImageDraw, ImageFont
@@ -19,8 +19,8 @@ from coloseek_services.cli.render.output import printable, score_text
 
 _SIDE, _GAP, _CAPTION, _COLUMNS = 280, 16, 26, 4
 _MOST_HITS = 99
-_EXAMPLE, SURE, UNSURE = "#38bdf8", "#4ade80", "#a1a1aa"
 BACKGROUND = "#18181b"
+_EXAMPLE, SURE, UNSURE, _RANKED = "#38bdf8", "#4ade80", "#a1a1aa", "#e4e4e7"
 _MARK = "Made by coloseek"
 
 
@@ -31,12 +31,14 @@ class _Tile:
     label: str
     name: str
     color: str
+    polygon: Sequence[tuple[float, float]] = ()  # likewise
 
 
-def save_sheet(client: Client, query: Query | None, hits: Sequence[Hit], path: Path) -> None:
+def save_sheet(client: Client, query: Query | None, hits: Sequence[Hit], path: Path, ranks: bool = False) -> None:
+    """Hits of a search that only `ranks` are neither sure nor unsure."""
     check_destination(path)
     examples = [] if query is None else [it for visit in walk(query, nested=True) for it in visit.leaf.pictures]
-    tiles = [*_example_tiles(client, examples), *_hit_tiles(client, hits[:_MOST_HITS])]
+    tiles = [*_example_tiles(client, examples), *_hit_tiles(client, hits[:_MOST_HITS], ranks)]
     across, down = _SIDE + _GAP, _SIDE + _CAPTION + _GAP
     size = min(len(tiles) or 1, _COLUMNS) * across + _GAP, math.ceil(len(tiles) / _COLUMNS) * down + _GAP
     sheet = Image.new("RGB", size, BACKGROUND)
@@ -65,22 +67,24 @@ def _example_tiles(client: Client, examples: Sequence[tuple[str, Example]]) -> I
         boxes = [example.box] if example.box else []
         if not example.image_id:
             copy = make_working_copy(example.data, page=example.page)
-            shares = [box.scaled(1 / copy.original_width, 1 / copy.original_height) for box in boxes]
-            picture = Image.fromarray(copy.pixels)
+            width, height, picture = copy.original_width, copy.original_height, Image.fromarray(copy.pixels)
             picture.thumbnail((_SIDE, _SIDE))
-            yield _Tile(picture, shares, caption, "", _EXAMPLE)
+            tile = _Tile(picture, [box.scaled(1 / width, 1 / height) for box in boxes], caption, "", _EXAMPLE)
         elif image := stored.get(example.image_id):
-            yield _stored_tile(image, boxes, caption, _EXAMPLE)
+            width, height, tile = image.width, image.height, _stored_tile(image, boxes, caption, _EXAMPLE)
+        else:
+            continue
+        yield replace(tile, polygon=[(it.x / width, it.y / height) for it in example.polygon])
 
 
-def _hit_tiles(client: Client, hits: Sequence[Hit]) -> Iterator[_Tile]:
+def _hit_tiles(client: Client, hits: Sequence[Hit], ranks: bool) -> Iterator[_Tile]:
     stored = _stored(client, (hit.image_id for hit in hits))
     for hit in hits:
         if image := stored.get(hit.image_id):
             boxes = [place.box for leaf in hit.leaves for place in leaf.occurrences]
-            boxes = boxes or [leaf.box for leaf in hit.leaves if leaf.score >= SURE_SCORE] or [hit.box]
+            boxes = boxes or [leaf.box for leaf in hit.leaves if leaf.score >= SURE_SCORE and not ranks] or [hit.box]
             label = score_text(hit.score) + " mirrored" * hit.mirrored
-            yield _stored_tile(image, boxes, label, SURE if hit.score >= SURE_SCORE else UNSURE)
+            yield _stored_tile(image, boxes, label, _RANKED if ranks else SURE if hit.score >= SURE_SCORE else UNSURE)
 
 
 def _stored(client: Client, ids: Iterable[str]) -> dict[str, StoredImage]:
@@ -107,6 +111,9 @@ def _draw(tile: _Tile) -> Image.Image:
         corners = left + box.x, top + box.y, left + box.right, top + box.bottom
         pen.rectangle(corners, outline="black", width=4)
         pen.rectangle(corners, outline=tile.color, width=3)
+    if outline := [(left + x * width, top + y * height) for x, y in tile.polygon]:
+        pen.line([*outline, outline[0]], "black", 5, "curve")
+        pen.line([*outline, outline[0]], tile.color, 3, "curve")
     font, name = ImageFont.load_default(14), tile.name[-60:]
     while pen.textlength(f"{tile.label}  {name}", font) > _SIDE - 12:
         name = "…" + name[2:]

@@ -33,7 +33,7 @@ def write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Mapping[str, 
 
 
 def _flat(row: Mapping[str, object]) -> dict[str, object]:
-    flat = {}
+    flat: dict[str, object] = {}
     for key, value in row.items():
         flat |= {f"{key}.{inner}": it for inner, it in value.items()} if isinstance(value, Mapping) else {key: value}
     return flat

@@ -1,4 +1,4 @@
-"""An image's metadata and labels. The catalog stores them together, as the bytes of an Image message."""
+"""An image's metadata, labels and location. The catalog stores them together, as the bytes of an Image message."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -18,6 +18,7 @@ from coloseek_services.catalog.removals import Removal
 
 def of_new_image(image: calls.NewImage) -> bytes:
     notes = Image(imported=image.imported if image.HasField("imported") else None)
+    notes.origin.location = image.origin.location
     return _checked(notes, image.metadata, map(label_from_wire, image.labels))
 
 
@@ -31,6 +32,7 @@ def inherited(upload: Upload, earlier: Sequence[Write] | Removal | None) -> byte
         Image.FromString(last.metadata if last else b""),
         last and last.fingerprint == upload.fingerprint,
     )
+    old.origin.location = offer.origin.location
     labels = [label for label in old.labels if is_same_picture or not label.spread]
     metadata = _reimported(old, offer.imported) | dict(offer.metadata)
     return _checked(old, metadata, map(label_from_wire, [*labels, *offer.labels]))
@@ -45,6 +47,8 @@ def removal_of(history: Sequence[Write]) -> Removal | None:
 
 def updated(write: Write, change: calls.ImageUpdate) -> bytes:
     old = Image.FromString(write.metadata)
+    if change.HasField("origin"):
+        old.origin.location = change.origin.location
     known = _reimported(old, change.imported) if change.HasField("imported") else old.metadata
     metadata = {key: value for key, value in known.items() if key not in change.remove_metadata}
     removed = set(map(label_name, change.remove_labels))
@@ -94,6 +98,8 @@ def _checked(rest: Image, metadata: Mapping[str, Value], labels: Iterable[Label]
     image.MergeFrom(
         Image(width=rest.width, height=rest.height, imported=rest.imported if rest.HasField("imported") else None)
     )
+    if rest.origin.location:
+        image.origin.location = rest.origin.location
     for key, value in (*metadata.items(), *rest.imported.metadata.items()):
         if not key:
             raise InvalidInputError("a metadata key must not be empty")

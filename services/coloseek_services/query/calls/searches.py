@@ -26,10 +26,12 @@ from coloseek.wire.records import from_wire, to_wire
 from coloseek_engine.deadline import NEVER, Deadline
 from coloseek_engine.feedback.dialogue import Feedback
 from coloseek_engine.feedback.rounds import answer_round
+from coloseek_engine.search import expansion
 from coloseek_engine.search.mistakes import Mistakes, find_mistakes
 from coloseek_engine.search.requests import Answer, Request, checked_request, id_hashes
 from coloseek_services.catalog import listing
 from coloseek_services.query.calls import paging, validation
+from coloseek_services.query.calls.details import add_metadata
 from coloseek_services.query.cluster.admission import Admission
 from coloseek_services.query.cluster.corpus import Corpus, ModelReplacedError, Replica
 from coloseek_services.query.cluster.peers import Peers
@@ -45,6 +47,7 @@ _Request = calls.SearchRequest | calls.ScoreRequest | identify_pb2.IdentifyReque
 _Reply = TypeVar("_Reply")
 _DEADLINE_SHARE = 0.7  # the rest is left for the step that is under way, and for the reply
 _WAITING_SHARE = 0.9
+_SEEDING_SHARE = 0.4  # for the first search of an expansion
 _RUNNING_PER_WORKER = 2  # more would cost memory and gain nothing
 _ADMITTED_PER_WORKER = 16
 
@@ -125,18 +128,27 @@ class Searcher:
 
     def _search(self, corpus: Corpus, message: calls.SearchRequest, put_off: bool = False) -> calls.SearchResponse:
         """One that is put off gets no hits, and a token with which to go on."""
-        request, feedback = _decoded(corpus.name, message)
+        request, feedback = _decoded(message)
         corpus, learned = self._at_least(corpus, message.min_generation), None
+        request, first = _expanded(corpus, request) if message.expand and not put_off else (request, Answer())
+        is_expanded = message.expand and request.query is not None
+        query = to_wire(request.query, query_pb2.Query) if is_expanded else message.query
+        request = replace(request, earlier=paging.earlier_hits(corpus.name, query, message.page_token))
         if put_off:
             answer = Answer(complete=False, more=True)
         elif feedback:
             answer, learned = answer_round(corpus, request, feedback)
         else:
             answer = corpus.search(request)
+        answer = replace(answer, complete=answer.complete and first.complete, notes=answer.notes + first.notes)
         reply = _encoded(corpus.generation, request, answer, learned)
+        if is_expanded:
+            reply.expanded_query.CopyFrom(query)
+        if message.with_metadata:
+            add_metadata(corpus, reply.hits)
         if answer.more:
             hashes = request.earlier + id_hashes(answer.ids).tobytes()
-            reply.next_page_token = paging.next_token(corpus.name, message, hashes)
+            reply.next_page_token = paging.next_token(corpus.name, query, hashes)
         return reply
 
     def _batch(self, corpus: Corpus, request: calls.BatchSearchRequest) -> calls.BatchSearchResponse:
@@ -154,7 +166,8 @@ class Searcher:
 
     def _score(self, corpus: Corpus, request: calls.ScoreRequest) -> calls.ScoreResponse:
         question = from_wire(request, ScoreQuestion)
-        parts = self._at_least(corpus, request.min_generation).ask(question, question.ids)
+        corpus = self._at_least(corpus, request.min_generation)
+        parts = corpus.ask(question, question.ids)
         hits = {hit.image_id: hit for part in parts for hit in part.hits}
         late = {image_id: DeadlineExceededError("no time was left") for part in parts for image_id in part.late_ids}
         errors = self._why_absent(corpus.generation.collection.id, set(request.ids).difference(hits, late)) | late
@@ -166,6 +179,8 @@ class Searcher:
                 hit_to_wire(hits[image_id], reply.results.add(id=image_id).hit)
             else:
                 reply.results.add(id=image_id, failure=failure_to_wire(errors[image_id]))
+        if request.with_metadata:
+            add_metadata(corpus, [result.hit for result in reply.results if result.HasField("hit")])
         return reply
 
     def _why_absent(self, collection_id: int, ids: set[str]) -> dict[str, ColoSeekError]:
@@ -177,14 +192,24 @@ class Searcher:
         return {image_id: NotFoundError(f"no searchable image has the id {image_id!r}") for image_id in ids}
 
 
-def _decoded(collection: str, message: calls.SearchRequest) -> tuple[Request, Feedback | None]:
+def _decoded(message: calls.SearchRequest) -> tuple[Request, Feedback | None]:
     feedback = from_wire(message.feedback, Feedback) if message.HasField("feedback") else None
     for image_id in feedback.named if feedback else ():
         validation.check_id(image_id)
     query = None if feedback and not message.query.WhichOneof("kind") else from_wire(message.query, Query)
-    earlier = paging.earlier_hits(collection, message)
-    request = from_wire(message, Request, query=query, top=message.top or DEFAULT_TOP, earlier=earlier)
+    request = from_wire(message, Request, query=query, top=message.top or DEFAULT_TOP, earlier=b"")
     return checked_request(request), feedback
+
+
+def _expanded(corpus: Corpus, request: Request) -> tuple[Request, Answer]:
+    """The request with a larger query, and how the search for that went."""
+    if request.query is None or not expansion.can_expand(request.query):
+        return request, Answer(notes=("There is nothing to expand: that takes a like(...) that is not negated.",))
+    hurried = replace(corpus, deadline=corpus.deadline.share(_SEEDING_SHARE), ends=corpus.ends.share(_SEEDING_SHARE))
+    first = hurried.search(replace(request, top=expansion.FIRST_TOP, min_score=0.0, occurrences=False))
+    query = expansion.expanded(request.query, first.hits, corpus.picture)
+    notes = ("No hit was good enough to search again from.",) * (query == request.query)
+    return replace(request, query=query), Answer(complete=first.complete, notes=notes)
 
 
 def _encoded(generation: Generation, request: Request, answer: Answer, learned: Learned | None) -> calls.SearchResponse:

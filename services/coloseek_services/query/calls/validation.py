@@ -28,6 +28,7 @@ def check_id(image_id: str) -> None:
 def check_origin(origin: Origin) -> None:
     check_text(origin.source, "a source", limits.MAX_SOURCE_BYTES)
     check_text(origin.fingerprint, "a fingerprint")
+    check_text(origin.location, "a location", limits.MAX_SOURCE_BYTES)
 
 
 def check_new_image(image: NewImage, size: int) -> None:

@@ -22,7 +22,7 @@ from coloseek_services.catalog.state import read_backlogs
 from coloseek_services.catalog.tables import State
 from coloseek_services.query.calls import annotations as annotating
 from coloseek_services.query.calls import moves, validation
-from coloseek_services.query.calls.pages import pages_of
+from coloseek_services.query.calls.pages import lost_pages, pages_of
 from coloseek_services.runtime import metrics
 from coloseek_services.runtime.sandbox import Sandbox
 from coloseek_services.scheduler.context import Context
@@ -67,7 +67,11 @@ def _add(context: Context, request: calls.AddImagesRequest, sandbox: Sandbox) ->
 
     def record(db: Connection, collection: Collection) -> calls.AddImagesResponse:
         _record_uploads(db, collection.id, offers, request)
-        return calls.AddImagesResponse(results=results, generation=collection.generation)
+        generation = collection.generation
+        if lost := lost_pages(db, collection.id, request.images, results):
+            moves.remove_keeping(db, collection.id, lost)
+            generation = collections.advance(db, collection.id)
+        return calls.AddImagesResponse(results=results, generation=generation)
 
     reply = _once(context, collection.id, receipt, calls.AddImagesResponse, record)
     metrics.IMAGES.labels("accepted").inc(sum(result.version > 0 for _, result in offers))

@@ -165,6 +165,20 @@ class LabelsQuestion(Question[LabelledImages]):
 
 
 @dataclass(frozen=True)
+class ImageNotes:
+    stored: dict[str, bytes]
+
+
+@dataclass(frozen=True)
+class NotesQuestion(Question[ImageNotes]):
+    field, reply = "notes", ImageNotes
+    ids: tuple[str, ...]
+
+    def answer(self, held: Held) -> ImageNotes:
+        return ImageNotes(_notes(held.asked, self.ids))
+
+
+@dataclass(frozen=True)
 class LabelledQuestion(Question[LabelledImages]):
     field, reply = "labelled", LabelledImages
     per_label: int
@@ -251,8 +265,12 @@ QUESTIONS: dict[str, type[Question[Any]]] = {it.field: it for it in Question.__s
 def _labels(generation: Generation, ids: Iterable[str], spread: bool) -> LabelledImages:
     return LabelledImages(
         [
-            LabelledImage(key, [it for it in stored_labels(part.notes.stored.get(row, b"")) if spread or not it.spread])
-            for part, rows in zip(generation.parts, generation.locate(ids), strict=True)
-            for key, row in rows.items()
+            LabelledImage(key, [it for it in stored_labels(data) if spread or not it.spread])
+            for key, data in _notes(generation, ids).items()
         ]
     )
+
+
+def _notes(generation: Generation, ids: Iterable[str]) -> dict[str, bytes]:
+    parts = zip(generation.parts, generation.locate(ids), strict=True)
+    return {key: part.notes.stored.get(row, b"") for part, rows in parts for key, row in rows.items()}

@@ -31,6 +31,8 @@ class SearchCalls(Calls):
         min_score: float = 0.0,
         page_token: str = "",
         occurrences: bool = False,
+        with_metadata: bool = False,
+        expand: bool = False,
         min_generation: int = 0,
         allow_partial: bool = False,
         allow_stale: bool = False,
@@ -45,6 +47,7 @@ class SearchCalls(Calls):
 
         `where` filters by metadata, and `only` and `exclude` by id. Query text is read as `coloseek.parse` does,
         and an image stands for `like(image)`.
+        `with_metadata` gives each hit its `metadata` and `location`. `expand` searches again from the best hits.
         With `allow_partial`, a shard that cannot be reached is named in the result and is no error.
         With `allow_stale`, a replica that has lost its catalog answers, though it may have missed a delete.
 
@@ -60,6 +63,8 @@ class SearchCalls(Calls):
             min_score=min_score,
             page_token=page_token,
             occurrences=occurrences,
+            with_metadata=with_metadata,
+            expand=expand,
             min_generation=min_generation,
             allow_partial=allow_partial,
             allow_stale=allow_stale,
@@ -92,13 +97,14 @@ class SearchCalls(Calls):
         ids: Iterable[str],
         *,
         occurrences: bool = False,
+        with_metadata: bool = False,
         min_generation: int = 0,
         allow_stale: bool = False,
         timeout: float | None = None,
     ) -> ScoreResult:
         """Score your own candidates, as `search` would."""
         request = wire_queries.score_to_wire(self.collection, query, ids, occurrences, min_generation)
-        request.allow_stale = allow_stale
+        request.allow_stale, request.with_metadata = allow_stale, with_metadata
         return wire_queries.score_result_from_wire(self._call(self._stub.Score, request, self._limit(timeout)))
 
 

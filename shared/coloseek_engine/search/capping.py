@@ -1,0 +1,51 @@
+"""The matcher for a `like` whose examples have a `max_score`."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from coloseek.types.boxes import Box
+from coloseek.types.hits import SURE_SCORE
+from coloseek_engine.arrays import Array, Floats
+from coloseek_engine.matcher import Candidates, Matcher, Matches, in_turns
+from coloseek_engine.segment import RowMask
+from coloseek_engine.snapshot import Snapshot
+
+_SAME_PLACE = 0.3  # boxes that overlap more show the same occurrence
+
+
+class CappedMatcher(Matcher):
+    """The best of several matchers, each of which scores at most its cap. A tie goes to the higher cap."""
+
+    def __init__(self, by_cap: Mapping[float, Matcher]) -> None:
+        self._parts = sorted(by_cap.items(), key=lambda part: -part[0])
+
+    def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates:
+        """Each gets the whole limit, so that no hit of one is crowded out by the guesses of the others."""
+        return in_turns(matcher.propose(snapshot, allowed, limit) for _, matcher in self._parts)
+
+    def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:
+        scores, boxes = np.full(len(candidates), -1.0), np.zeros((len(candidates), 4))
+        for cap, matcher in self._parts:
+            if len(below := np.flatnonzero(scores < cap)):
+                found = matcher.score(snapshot, candidates[below])
+                capped = np.minimum(found.scores, cap, dtype=float)
+                better = capped > scores[below]
+                scores[below[better]], boxes[below[better]] = capped[better], found.boxes[better]
+        return Matches(scores, boxes)
+
+    def repeats(self, snapshot: Snapshot, rows: Array) -> RowMask:
+        return np.logical_or.reduce([matcher.repeats(snapshot, rows) for _, matcher in self._parts])
+
+    def occurrences(self, snapshot: Snapshot, row: int, cut: float = SURE_SCORE) -> Matches:
+        places: list[tuple[float, Floats]] = []
+        for cap, matcher in self._parts:
+            if cap >= cut:
+                found = matcher.occurrences(snapshot, row, cut)
+                places += zip(np.minimum(found.scores, cap, dtype=float).tolist(), found.boxes, strict=True)
+        kept: dict[Box, tuple[float, Floats]] = {}
+        for score, corners in sorted(places, key=lambda place: -place[0]):
+            box = Box(*corners[:2], *(corners[2:] - corners[:2]))
+            if all(box.overlap(other) < _SAME_PLACE for other in kept):
+                kept[box] = score, corners
+        return Matches(np.array([it for it, _ in kept.values()]), np.reshape([it for _, it in kept.values()], (-1, 4)))
