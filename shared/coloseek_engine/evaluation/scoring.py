@@ -36,6 +36,9 @@ class Located(Protocol):
     def image_id(self) -> str: ...
 
     @property
+    def score(self) -> float: ...
+
+    @property
     def box(self) -> Box | None: ...
 
 
@@ -50,16 +53,19 @@ class Quality:
 
 
 def score_run(queries: Iterable[Labelled], run: Run) -> dict[str, Quality]:
-    """Quality per task, and under MEAN over the tasks, each weighing the same. A missing answer scores 0."""
+    """Quality per task, and under MEAN over the tasks, each weighing the same. A missing answer scores 0.
+
+    Queries with nothing to find have no ranking to judge, and are left out.
+    """
     by_task: dict[str, list[Quality]] = {}
-    for query in queries:
+    for query in (it for it in queries if it.relevant):
         by_task.setdefault(query.task, []).append(score_query(query, run.get(query.id, ())))
     table = {task: _mean(qualities) for task, qualities in by_task.items()}
-    return {**table, MEAN: _mean(list(table.values()))}
+    return {**table, MEAN: _mean(list(table.values()))} if table else {}
 
 
 def score_query(query: Labelled, hits: Sequence[Located]) -> Quality:
-    ranked = [hit for hit in hits if hit.image_id not in query.exclude][:DEPTH]
+    ranked = counted_hits(query, hits)
     if len({hit.image_id for hit in ranked}) != len(ranked):
         raise ValueError(f"the answer to {query.id} repeats an image")
     wanted = len(query.relevant)
@@ -70,6 +76,10 @@ def score_query(query: Labelled, hits: Sequence[Located]) -> Quality:
         p_at_r=sum(found[:wanted]) / wanted,
         boxed_map=_average_precision(boxed, wanted) if any(query.relevant.values()) else None,
     )
+
+
+def counted_hits(query: Labelled, hits: Sequence[Located]) -> list[Located]:
+    return [hit for hit in hits if hit.image_id not in query.exclude][:DEPTH]
 
 
 def _is_boxed(hit: Located, query: Labelled) -> bool:

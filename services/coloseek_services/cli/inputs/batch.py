@@ -129,8 +129,6 @@ def _checked(line: LabelledLine, place: str) -> LabelledQuery:
     relevant = {
         image_id: [Box(*box) for box in boxes] for image_id, boxes in line.relevant.items() if image_id not in exclude
     }
-    if not relevant:
-        raise InvalidInputError("relevant: name at least one image that is not excluded")
     if not all(box.width > 0 and box.height > 0 for boxes in relevant.values() for box in boxes):
         raise InvalidInputError("relevant: a box is x, y, and a width and a height above 0")
     if line.id == "" or "" in relevant:
