@@ -1,6 +1,10 @@
 """`coloseek index`."""
 
+import signal
+import sys
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -14,6 +18,7 @@ if TYPE_CHECKING:
     from coloseek.client.blocking import Client
     from coloseek_services.cli.importing.run import Report
 
+WatchOption = Annotated[bool, typer.Option("--watch", help="Keep up with the folder until Ctrl-C.")]
 _RARE = ("moved", "repaired", "ignored")  # counts that are shown only if there are any
 _IGNORED_SHOWN = 20  # a folder may hold a sidecar file for every photo
 
@@ -29,12 +34,28 @@ def index(
     allow_removal: Annotated[bool, typer.Option("--allow-removal", help="Remove missing images, even many.")] = False,
     moved_from: Annotated[str | None, typer.Option(metavar="OLD", help="Where this source used to be.")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 if any file failed.")] = False,
+    watch: WatchOption = False,
 ) -> None:
     """Make a folder searchable. A later run does only the difference."""
     from coloseek_services.cli.importing import plan, run, sources
 
-    listing = sources.list_source(source, prefix)
     old_source = sources.source_name(moved_from) if moved_from else None
+    if watch:
+        from coloseek_services.cli.importing.watching import keep_up
+
+        check_watchable(source)
+        if dry_run or strict:
+            raise InvalidInputError("--dry-run and --strict go with one run, not with --watch")
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with target.connect(create=True) as client, suppress(KeyboardInterrupt):
+            _require_settings(client, detail, shards)
+            for number, report in enumerate(keep_up(client, source, prefix, old_source, allow_removal)):
+                _say_report(report, target.json, dry_run=False)
+                sys.stdout.flush()
+                if not number:
+                    note(f"Watching {source}; Ctrl-C stops.")
+        return
+    listing = sources.list_source(source, prefix)
     try:
         client = target.connect(create=not dry_run)
     except NotFoundError:  # a dry run before the first real one
@@ -63,9 +84,17 @@ def index_folder(client: "Client", folder: str) -> None:
     """Index with the default options, for commands that do so on the way, and report on standard error."""
     from coloseek_services.cli.importing import run, sources
 
-    report = run.apply(client, run.compare(client, sources.list_source(folder)))
+    note_report(run.apply(client, run.compare(client, sources.list_source(folder))))
+
+
+def note_report(report: "Report") -> None:
     _note_causes(report)
     note(_summary(report))
+
+
+def check_watchable(source: str | None) -> None:
+    if not (source and Path(source).is_dir()):
+        raise InvalidInputError("--watch needs a folder" + (f", and {source!r} is none" if source else ""))
 
 
 def _require_settings(client: "Client", detail: str | None, shards: int | None) -> None:

@@ -5,13 +5,17 @@ import threading
 from contextlib import ExitStack, suppress
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from coloseek.errors import InvalidInputError, PreconditionError
+from coloseek_services.cli.commands.index import WatchOption, check_watchable, index_folder, note_report
 from coloseek_services.cli.render.output import note, perhaps_compiling, say_json
 from coloseek_services.cli.target import DEFAULT_DATA, option
+
+if TYPE_CHECKING:
+    from coloseek.client.blocking import Client
 
 
 class ServiceName(StrEnum):
@@ -29,6 +33,7 @@ JsonOption = Annotated[bool, option("--json", None, "Print a JSON line.")]
 
 def serve(
     folder: Annotated[str | None, typer.Argument(metavar="[FOLDER]", help="Index this folder first.")] = None,
+    watch: WatchOption = False,
     data: DataOption = None,
     collection: Annotated[str, option("--collection", "NAME", "The collection for FOLDER.")] = "default",
     host: Annotated[str | None, option("--host", "ADDRESS", "127.0.0.1 by default; any other needs tokens.")] = None,
@@ -57,14 +62,24 @@ def serve(
         raise InvalidInputError("--only needs --redis, through which the services reach each other")
     if only and folder:
         raise InvalidInputError("with --only, index the folder by `coloseek index`")
+    if watch:
+        check_watchable(folder)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as stack, suppress(KeyboardInterrupt):  # in this order, so that the server stops as usual
         server = stack.enter_context(listening(settings, only and only.value, gateway))
         if only in (None, ServiceName.QUERY):
             _warm_up()
         server.node.start()
-        if folder:
-            _index(server.owner, folder, collection)
+        if folder and watch:
+            from coloseek_services.cli.importing.watching import keep_up
+
+            for number, report in enumerate(keep_up(stack.enter_context(_client(server.owner, collection)), folder)):
+                note_report(report)
+                if not number:
+                    _announce(only, server.places, json)
+        elif folder:
+            with _client(server.owner, collection) as client:
+                index_folder(client, folder)
         _announce(only, server.places, json)
         sleep_until(threading.Event())
 
@@ -76,14 +91,12 @@ def _warm_up() -> None:
         warm_up()
 
 
-def _index(owner: str | None, folder: str, collection: str) -> None:
+def _client(owner: str | None, collection: str) -> "Client":
     from coloseek.client.blocking import Client
-    from coloseek_services.cli.commands.index import index_folder
 
     if owner is None:
         raise PreconditionError("another server has this data folder: index the folder by `coloseek index`")
-    with Client(owner, collection, timeout=None) as client:
-        index_folder(client, folder)
+    return Client(owner, collection, timeout=None)
 
 
 def _announce(only: str | None, places: dict[str, str], as_json: bool) -> None:
