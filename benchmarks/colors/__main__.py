@@ -1,4 +1,4 @@
-"""python -m benchmarks.colors SUITE prints the tables of docs/colors.md."""
+"""python -m benchmarks.colors SUITE prints how well and how fast sketches and color shares are found."""
 
 import argparse
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""python -m benchmarks.paper PHOTOS COIL prints the tables of docs/papers.md. Both are suites."""
+"""python -m benchmarks.paper PHOTOS COIL repeats Heidemann's experiments. Both are suites."""
 
 import argparse
 import time

@@ -15,12 +15,13 @@ from tests.services.processes import serving
 # An example that finds nothing raises nothing, so these must be among what its page prints.
 PRINTS = {
     "README.md": [r"0\.\d\d +\S+ +kitchen/3\.jpg", r"(?m)^sku-17 0\.[5-9]"],
-    "docs/cli.md": [r"0\.\d\d +\S+ +kitchen/3\.jpg", r"logo/acme"],
     "docs/cluster.md": [r"(?m)^cup\.jpg \W*$"],
-    "docs/host.md": [r"(?m)^sku-17 sku-18$", r'"image_id": "sku-17"', r'"imageId": ?"cup\.jpg"', r"'map@100': \S*1\.0"],
+    "docs/feedback.md": [r"image_id='sku-17'", r"logo/acme"],
+    "docs/host.md": [r"(?m)^sku-17 sku-18$", r'"image_id": "sku-17"', r'"imageId": ?"cup\.jpg"'],
     "docs/http.md": [r'"imageId": "sku-17"', r'"allOf"'],
     "docs/python.md": [r"(?m)^sku-17 0\.[5-9]", r"\{'price': 3\.9\}"],
     "docs/queries.md": [r"image_id='sku-17'"],
+    "docs/searching.md": [r"0\.\d\d +\S+ +cup\.jpg", r"'map@100': \S*1\.0"],
 }
 HAS_TOOLS = shutil.which("grpcurl") and shutil.which("node") and (ROOT / "examples/node/node_modules").exists()
 

@@ -1,4 +1,4 @@
-// The workbench: puts the page together. docs/workbench.md says what lives where.
+// The workbench: puts the page together. CONTRIBUTING.md says what lives where.
 
 import { openAddress } from "./address.js";
 import { builderPanel } from "./builder/panel.js";

@@ -1,4 +1,4 @@
-// Calls to the HTTP face (docs/http.md).
+// Calls to the HTTP gateway (docs/http.md).
 
 import { signal } from "../lib/signal.js";
 
