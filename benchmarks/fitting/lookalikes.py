@@ -12,6 +12,7 @@ from benchmarks.fitting.scenes import Draw, Family, backdrop
 from benchmarks.fitting.things import between, opaque, piece, place, resized
 from coloseek_engine.arrays import Array, Pixels
 from coloseek_engine.imaging.synthetic import relight
+from coloseek_engine.imaging.transparency import lay_on_ground
 
 
 def rescaled(pixels: Pixels, zoom: float) -> Pixels:
@@ -165,6 +166,29 @@ def pages(draw: Draw, rng: Generator) -> Family:
         family.examples += [(rescaled(pixels, between(rng, 0.4, 1)), None)]
         part = piece(pixels[int(3 * pitch) : int(pitch * (lines + 3))], rng, rng.uniform(0.4, 1), 2)
         family.examples += [(part, None)] * (int(np.ptp(part)) > 100)
+    return family
+
+
+def wordmarks(draw: Draw, rng: Generator) -> Family:
+    """Short words in one typeface and color, which share some letters. They stand alone, or are printed over photos."""
+    font, weight, family = ImageFont.load_default(100), int(rng.integers(1, 7)), Family()
+    color, letters = _color(rng), rng.permutation(list(string.ascii_lowercase))[:9]
+    words = dict.fromkeys("".join(rng.choice(letters, rng.integers(4, 7))).capitalize() for _ in range(4))
+    for number, word in enumerate(words):
+        mark = Image.new("RGBA", (int(font.getlength(" ".join(word))), 150))
+        for at, letter in enumerate(word):
+            x = 15 + font.getlength(word[:at]) + 2 * weight * at
+            ImageDraw.Draw(mark).text((x, 15), letter, color, font, stroke_width=weight)
+        views = [lay_on_ground(mark).pixels]
+        for _ in range(1 if number else 3):
+            scene = relight(backdrop(draw, rng), rng, 0.3, 0.03, 0)
+            place(scene, np.array(mark), rng, min(scene.shape[:2]) * between(rng, 0.25, 0.55), rng.normal(0, 0.05), 0.1)
+            views.append(scene)
+        if number:
+            family.lookalikes += views
+        else:
+            family.views += [(view, _whole(view)) for view in views]
+            family.examples += [(np.array(mark), None)] + [(views[0], 0)] * (rng.random() < 0.4)
     return family
 
 

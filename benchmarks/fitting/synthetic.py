@@ -28,6 +28,7 @@ TASKS = {  # each with its share of the families
     "miniature": (sizes.miniatures, 0.6),
     "cutout": (sizes.cutouts, 1.2),
     BY_COLOR: (scenes.medleys, 1),
+    "wordmark": (lookalikes.wordmarks, 1.2),
 }
 _BOXED = ("paper", "piece", "emblem", "mover", "control", "cutout")  # the others' examples hold more than the thing
 
