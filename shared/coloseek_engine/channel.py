@@ -64,6 +64,10 @@ class Channel(ABC, Generic[Fitted, Table]):
         """What `fit` gave, ready for use."""
         return cast(Fitted, arrays)
 
+    def has_drifted(self, old: Fitted, new: Fitted) -> bool:
+        """Whether two fits differ by more than those of two samples of one collection do."""
+        return False
+
     def encode(self, fitted: Fitted, described: Arrays) -> Arrays:
         """One image's row. It must not be a view of `described`, which is much larger and would stay in memory."""
         return {name: array.copy() for name, array in described.items()}

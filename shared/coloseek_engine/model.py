@@ -27,6 +27,10 @@ class Model:
     def __getitem__(self, channel: Channel[Fitted, Any]) -> Fitted:
         return cast(Fitted, self._parts[channel.name])
 
+    def differs_from(self, other: "Model") -> bool:
+        """Whether the two were trained on different kinds of picture. They must have one recipe."""
+        return any(it.channel.has_drifted(other[it.channel], self[it.channel]) for it in self.recipe.ingredients)
+
 
 def train_model(
     sample: Iterable[Picture | tuple[Picture, Arrays]], recipe: Recipe | None = None, seed: int = 0

@@ -112,3 +112,9 @@ def test_codes_keep_most_of_an_unseen_window(model, scenes):
     cells, codes = codebook.encode(codebook.embed(descriptors))
     restored = np.einsum("wc,wcd->wd", codes * codebook.steps[cells], codebook.bases[cells])
     assert (restored * codebook.embed(descriptors)).sum(axis=1).mean() > 0.9
+
+
+def test_a_model_differs_only_from_one_of_other_kinds_of_picture(scenes):
+    model = train_model(map(Picture, scenes[:80]))
+    assert not train_model(map(Picture, scenes[20:100])).differs_from(model)
+    assert train_model(Picture(pixels // 4 + np.uint8(190)) for pixels in scenes[:30]).differs_from(model)

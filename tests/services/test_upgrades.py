@@ -7,6 +7,7 @@ import pytest
 from coloseek.errors import DataLossError, UnavailableError, UpgradingError
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek_engine.channels.thumbnail.channel import THUMBNAIL
+from coloseek_engine.model import Model
 from coloseek_engine.recipe import Ingredient, Recipe
 from coloseek_services.catalog import collections
 from coloseek_services.runtime.worker import kind_name
@@ -14,6 +15,7 @@ from coloseek_services.scheduler.dispatcher import QUEUE_NAMES
 from coloseek_services.store.backup import back_up
 from coloseek_services.store.loading import load_model
 from coloseek_services.store.transfer import move
+from coloseek_services.training import job as training
 
 THREE = {"a": 1, "b": 2, "c": 3}
 
@@ -157,3 +159,17 @@ def test_writes_to_one_collection_do_not_retrain_another(make_bench):
     bench.add({"d": 4})
     bench.settle()
     assert status(bench).model == first
+
+
+@pytest.mark.parametrize("drift", [0, 30])
+def test_a_full_model_is_replaced_only_if_a_later_sample_differs(make_bench, two_models, monkeypatch, drift):
+    bench, arrays = make_bench(), two_models[0].arrays
+    means = iter([arrays["color/mean"], arrays["color/mean"] + drift])
+    monkeypatch.setattr(training, "FULL_SAMPLE", 3)
+    monkeypatch.setattr(training, "train_model", lambda pictures, recipe: Model(arrays | {"color/mean": next(means)}))
+    bench.add(THREE)
+    bench.settle()
+    first = status(bench).model
+    bench.add({str(number): number for number in range(10, 44)})
+    bench.settle()
+    assert (status(bench).model != first, next(means, None), bench.search(12)[0]) == (bool(drift), None, "12")

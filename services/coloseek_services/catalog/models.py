@@ -109,6 +109,11 @@ def install(db: Connection, collection_id: int, file: str, recipe: Recipe, train
     return model_id
 
 
+def confirm(db: Connection, model_id: int, training: Training) -> None:
+    """Notes that a later sample gave much the same model."""
+    db.execute(update(models).where(models.c.id == model_id).values(asdict(training)))
+
+
 def parts_behind(db: Connection, collection: collections.Collection, model_id: int) -> list[int]:
     """The first few parts in which the model lacks live images. A part is one lane of one shard."""
     ahead = _lacking_ahead(collection.id, model_id).with_only_columns(_part(collection).label("part"))

@@ -18,7 +18,7 @@ QUIET_SECONDS = 3.0  # without a write, after which an import is taken to be ove
 GATHER_SECONDS = 0.25  # for which a trickle of writes is gathered into one segment
 PATIENCE_SECONDS = 15.0  # for which an extracted image waits for the rest of an import
 
-# A model is replaced once this share of the images is new to it: at rest, or else while writes go on. Each retraining
+# A model is checked once this share of the images is new to it: at rest, or else while writes go on. Each retraining
 # is thus paid for by the writes since the last, and all of them together index at most 8 images a write and 1 a delete.
 _NEW_AT_REST, _NEW_IN_FLUX = 1 / 8, 3 / 4
 _LEAST_NEW = 32  # fewer are not worth the training itself
@@ -58,8 +58,14 @@ def needs_model(state: CollectionState) -> bool:
     unseen = state.decoded_writes - training.seen_writes
     if not training.is_full and (unseen >= training.images or (unseen and state.available >= training.wanted_images)):
         return True
-    has_shrunk = training.population > training.wanted_images and state.available <= training.population / 2
-    return has_shrunk or _is_new_to_model(state, _NEW_AT_REST)
+    return _has_shrunk(state) or _is_new_to_model(state, _NEW_AT_REST)
+
+
+def may_keep_model(state: CollectionState) -> bool:
+    """Nothing but new images speaks against the serving model, so it can stay if they are like the old ones."""
+    if len(state.indexes) != 1 or not state.indexes[0].model.training.is_full:
+        return False
+    return not _is_other_model_wanted(state) and not _has_shrunk(state)
 
 
 def is_training_due(state: CollectionState) -> bool:
@@ -134,6 +140,11 @@ def _is_other_model_wanted(state: CollectionState) -> bool:
         or set(collection.recipe.ingredients) != set(newest.model.recipe.ingredients)
         for newest in state.indexes[-1:]
     )
+
+
+def _has_shrunk(state: CollectionState) -> bool:
+    training = state.indexes[-1].model.training
+    return training.population > training.wanted_images and state.available <= training.population / 2
 
 
 def _is_new_to_model(state: CollectionState, share: float) -> bool:

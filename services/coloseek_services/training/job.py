@@ -2,25 +2,27 @@
 
 from itertools import chain
 
+from coloseek.errors import DataLossError
 from coloseek_engine.arrays import pack
-from coloseek_engine.model import FULL_SAMPLE, train_model
+from coloseek_engine.model import FULL_SAMPLE, Model, train_model
 from coloseek_services.catalog import collections, models
 from coloseek_services.catalog.models import ModelEntry, Training
 from coloseek_services.catalog.state import read_state
 from coloseek_services.runtime import metrics
 from coloseek_services.scheduler.context import Context
-from coloseek_services.scheduler.plan import is_training_due
-from coloseek_services.store.loading import load_pictures, report_lost_copies
+from coloseek_services.scheduler.plan import is_training_due, may_keep_model
+from coloseek_services.store.loading import load_model, load_pictures, report_lost_copies
+from coloseek_services.store.storage import Storage
 
 
 def train_if_due(context: Context, collection_id: int) -> None:
     with context.storage.catalog.read() as db:
         is_due = is_training_due(read_state(db, collection_id))
     if is_due:
-        train(context, collection_id)
+        train(context, collection_id, if_drifted=True)
 
 
-def train(context: Context, collection_id: int) -> ModelEntry | None:
+def train(context: Context, collection_id: int, if_drifted: bool = False) -> ModelEntry | None:
     """Returns the newest model, which is another worker's if that one was quicker, or None without an image."""
     storage = context.storage
     with storage.catalog.read() as db:
@@ -35,10 +37,22 @@ def train(context: Context, collection_id: int) -> ModelEntry | None:
         return None
     with metrics.ingest_stage("train"):
         model = train_model(context.stopping.checked(chain([first], pictures)), collection.recipe)
+    training = Training(len(sample), FULL_SAMPLE, state.decoded_writes, collection.rebuilds, state.available)
+    if if_drifted and may_keep_model(state) and _is_like(model, storage, serving := state.indexes[0].model):
+        with storage.catalog.write() as db:
+            collections.lock(db, collection_id)
+            models.confirm(db, serving.id, training)
+        return serving
     file = storage.save_one(collection_id, "model", pack(model.arrays))
     with storage.catalog.write() as db:
         collections.lock(db, collection_id)
         if all(other.id <= newest_id for other in models.of(db, collection_id)):
-            training = Training(len(sample), FULL_SAMPLE, state.decoded_writes, collection.rebuilds, state.available)
             models.install(db, collection_id, file, collection.recipe, training)
         return models.of(db, collection_id)[-1]
+
+
+def _is_like(model: Model, storage: Storage, serving: ModelEntry) -> bool:
+    try:
+        return not model.differs_from(load_model(storage, serving.file))
+    except DataLossError:
+        return False

@@ -27,6 +27,7 @@ class ColorWindowChannel(WindowChannel):
         dimensions=96,
         cells=32,
         slack=(0.3, 0.4),
+        drift=24,
     )
 
     def stored_windows(self, picture: Picture) -> Windows:

@@ -28,7 +28,9 @@ _GRID_LEVELS = (100, 550), (9, 4)  # by the example's side; a large one is mostl
 class ShapeChannel(WindowChannel):
     name = "shape"
     version = 3
-    design = Design(weights=(), trust=3, flatten=0.0, dimensions=network.DIMENSIONS, cells=16, slack=(0.16, 0.2))
+    design = Design(
+        weights=(), trust=3, flatten=0.0, dimensions=network.DIMENSIONS, cells=16, slack=(0.16, 0.2), drift=11
+    )
 
     def stored_windows(self, picture: Picture) -> Windows:
         return described(stored_measures(picture))

@@ -44,6 +44,9 @@ class WindowChannel(Channel[Codebook, WindowTable]):
     def open_model(self, arrays: Arrays) -> Codebook:
         return Codebook(**arrays)
 
+    def has_drifted(self, old: Codebook, new: Codebook) -> bool:
+        return bool(np.linalg.norm(old.mean - new.mean) > self.design.drift)
+
     def encode(self, fitted: Codebook, described: Arrays) -> Arrays:
         return encode_windows(fitted, Windows(described["places"], described["descriptors"]), described["size"])
 

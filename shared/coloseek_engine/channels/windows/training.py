@@ -33,6 +33,7 @@ class Design:
     dimensions: int
     cells: int
     slack: tuple[float, float]  # the shift, in sides, and the log of the zoom within which two windows show one spot
+    drift: float  # the mean descriptors of two samples of one collection seldom lie further apart
 
 
 def changes_between(first: Windows, second: Windows, view: SecondView, design: Design) -> Floats:
