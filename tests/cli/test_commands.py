@@ -69,7 +69,7 @@ def test_the_demo_finds_the_tank_in_the_second_camera(plain_cli, tmp_path):
 
 
 def test_the_version_is_the_changelogs_newest(plain_cli):
-    newest = re.search(r"^## (\S+)", (Path(__file__).parents[2] / "CHANGELOG.md").read_text(), re.MULTILINE)
+    newest = re.search(r"^## (\d\S+)", (Path(__file__).parents[2] / "CHANGELOG.md").read_text(), re.MULTILINE)
     assert plain_cli("--version").out.strip() == newest[1]
 
 
