@@ -8,7 +8,8 @@ from statistics import fmean
 
 from benchmarks.suite import Query, read_lines
 from coloseek.types.boxes import Box
-from coloseek.types.hits import SURE_SCORE, Hit
+from coloseek.types.hits import Hit
+from coloseek_engine.evaluation.answers import score_answers
 from coloseek_engine.evaluation.scoring import DEPTH, MIN_OVERLAP, Quality, score_query, score_run
 
 __all__ = [
@@ -33,19 +34,13 @@ class RunHit:
 
 def figures_of(queries: Sequence[Query], run: Mapping[str, Sequence[RunHit | Hit]]) -> dict[str, dict[str, float]]:
     """By task and over the tasks: the mAPs, and the recall, precision and F1 of the hits that score 0.5 or more."""
-    table = {}
+    table, answers = {}, score_answers(queries, run)
     for task, quality in score_run(queries, run).items():
-        table[task] = {"mAP": quality.map} | ({} if quality.boxed_map is None else {"boxed": quality.boxed_map})
-        if own := [query for query in queries if query.task == task]:
-            sure = [hit.image_id in it.relevant for it in own for hit in run[it.id][:DEPTH] if hit.score >= SURE_SCORE]
-            right, wanted = sum(sure), sum(min(len(query.relevant), DEPTH) for query in own)
-            table[task] |= {
-                "recall": right / wanted,
-                "precision": right / max(len(sure), 1),
-                "F1": 2 * right / (len(sure) + wanted),
-            }
+        answer, boxed = answers[task], {} if quality.boxed_map is None else {"boxed": quality.boxed_map}
+        figures = {"recall": answer.recall, "precision": answer.precision, "F1": answer.f1}
+        table[task] = {"mAP": quality.map, **boxed} | {name: it or 0.0 for name, it in figures.items()}
     *tasks, mean = table.values()
-    mean |= {name: fmean(task[name] for task in tasks) for name in ("recall", "precision", "F1")}
+    mean["precision"] = fmean(task["precision"] for task in tasks)  # a task without a sure hit counts as 0
     return table
 
 
