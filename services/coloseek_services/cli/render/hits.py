@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
+from typing import cast
 
 from coloseek.query.examples import Example
 from coloseek.query.searches import Search
@@ -61,7 +62,9 @@ def csv_columns(wanted: Search) -> list[str]:
 
 def csv_rows(result: SearchResult, wanted: Search) -> Iterator[dict[str, object]]:
     for rank, hit in enumerate(result, 1):
-        yield from ({"rank": rank} | record for record in hit.to_records(wanted.occurrences))
+        for record in hit.to_records(wanted.occurrences):
+            sides = {side: round(cast(float, record[side]), 1) for side in ("x", "y", "width", "height")}
+            yield {"rank": rank} | record | sides
 
 
 def totals_json(result: SearchResult, wanted: Search) -> dict[str, object]:
