@@ -25,7 +25,7 @@ def main(folder: Path) -> None:
     runs: dict[str, dict[str, list[RunHit]]] = defaultdict(dict)
     for query in suite.queries:
         example, allowed = examples_of(query)[0], allowed_for(snapshot, query)
-        votes = promise(prepare(snapshot.model, example), snapshot, allowed, 2 * DEPTH)
+        votes = promise(prepare(snapshot.model, example).probes, snapshot, allowed, 2 * DEPTH)
         windows = LikeMatcher(snapshot.model, [example]).propose(snapshot, allowed, DEPTH)
         for step, rows in (
             ("votes in the index", best_rows(votes, allowed, DEPTH)),

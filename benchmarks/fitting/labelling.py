@@ -50,7 +50,7 @@ def label(suite: Suite, snapshot: Snapshot, task_weight: float, screened: int) -
     columns = []
     for query in suite.queries:
         example, allowed = prepare(snapshot.model, examples_of(query)[0]), allowed_for(snapshot, query)
-        rows = best_rows(promise(example, snapshot, allowed, screened), allowed, screened)
+        rows = best_rows(promise(example.probes, snapshot, allowed, screened), allowed, screened)
         first = examine_windows(example, snapshot, rows)
         ranks = (-first.evidence[..., _BACKING].max(axis=1)).argsort(axis=0).argsort(axis=0)
         kept = ranks.min(axis=1).argsort(kind="stable")[:_CANDIDATES]

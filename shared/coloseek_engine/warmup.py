@@ -31,7 +31,7 @@ def warm_up() -> None:
     segment = Segment(build_segment(model, [encode_image(model, unpack(pack(describe(Picture(picture)))))]))
     snapshot = Snapshot(model, [segment], [""], segment.sizes, np.ones(1, bool))
     for is_allowed in (True, False):  # through the lists, and row by row
-        promise(prepare(model, Example(picture)), snapshot, np.array([is_allowed]), 1)
+        promise(prepare(model, Example(picture)).probes, snapshot, np.array([is_allowed]), 1)
     matchers: list[Matcher] = [
         LikeMatcher(model, [Example(picture[:100, :100])]),
         PatternMatcher(model[PATTERN], prototypes(model[PATTERN], [query_window(picture, True)], [1])),

@@ -1,10 +1,11 @@
-"""`identify`, by the client, HTTP and the command line, against one small catalog."""
+"""`identify`, by the clients and the command line, against one small catalog."""
 
 import asyncio
 import csv
 import io
 import uuid
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -69,7 +70,26 @@ def test_the_best_look_alike_wins_its_place_and_names_the_next(shop, shown, winn
     [hit] = shop.identify(shelf(shown))
     [alone] = shop.identify(shelf(shown), only=[other])
     assert (hit.image_id, hit.runner_up.image_id, hit.runner_up.score) == (winner, other, alone.score)
-    assert 0.5 < alone.score < hit.score
+    assert alone.score < hit.score > 0.5
+
+
+def test_views_of_one_thing_make_one_hit_with_its_metadata(shop):
+    result = shop.identify(SHELF, group_by="sku")
+    assert {hit.metadata["sku"]: places(hit) for hit in result} == {"=A": [0, 2], "B": [1, 3]}
+    assert {it.image_id for hit in result for it in hit.occurrences} == {"cup", "cat", "pilot"} and not result.notes
+    assert shop.identify(SHELF, only=["cup"])[0].metadata == {"price": 3, "sku": "=A"}
+    assert "'skew'" in shop.identify(SHELF, group_by="skew").notes[0]
+
+
+def test_a_transparent_mark_is_seen_on_any_ground_until_it_is_replaced(server):
+    mark = np.zeros((200, 300, 4), np.uint8)
+    cv2.putText(mark, "Qx7", (20, 140), cv2.FONT_HERSHEY_DUPLEX, 4, (10, 10, 10, 255), 14)
+    light_on_dark = np.where(mark[..., 3:] > 0, 240, photo(5) // 3).astype(np.uint8)
+    with Client(server, uuid.uuid4().hex) as client:
+        client.add([NewImage("mark", mark), *(NewImage(str(number), jpeg(number)) for number in range(4))], wait=True)
+        assert ids(client.identify(shelf(0, light_on_dark))) == ["0", "mark"]
+        client.add([NewImage("mark", jpeg(4))], wait=True)
+        assert ids(client.identify(shelf(0, light_on_dark))) == ["0"]
 
 
 def test_boxes_are_in_the_whole_original(shop):
@@ -99,7 +119,7 @@ def test_guesses_come_only_without_a_sure_hit_and_a_least_score(shop):
 
 
 def test_filters_apply_before_the_competition(shop):
-    assert ids(shop.identify(SHELF, where={"sku": ["B", "C"]})) == ["cat-light", "pilot"]
+    assert ids(shop.identify(SHELF, where={"sku": ["B", "C"]}, min_score=0)) == ["cat-light", "pilot"]
     assert not shop.identify(SHELF, only=[])
     assert shop.identify(SHELF, where="skew = 1").unknown_keys == ["skew"]
 

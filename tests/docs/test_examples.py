@@ -18,6 +18,7 @@ PRINTS = {
     "docs/cluster.md": [r"(?m)^cup\.jpg \W*$"],
     "docs/feedback.md": [r"image_id='sku-17'", r"logo/acme"],
     "docs/host.md": [r"(?m)^sku-17 sku-18$", r'"image_id": "sku-17"', r'"imageId": ?"cup\.jpg"'],
+    "docs/identify.md": [r"0\.[5-9]\d +\S+ +cup\.jpg", r"(?m)^17 0\.[5-9]"],
     "docs/http.md": [r'"imageId": "sku-17"', r'"allOf"'],
     "docs/python.md": [r"(?m)^sku-17 0\.[5-9]", r"\{'price': 3\.9\}"],
     "docs/queries.md": [r"image_id='sku-17'"],

@@ -26,6 +26,12 @@ def test_a_search_gives_the_hits_of_grpc(face, shown):
     ]
 
 
+def test_identifying_gives_the_hits_of_grpc(face, shown):
+    hits = face.post("Identify", {"collection": "album", "photo": {"data": encoded(cut("cup", 0))}}).json["hits"]
+    expected = [(it.image_id, it.score) for it in shown.identify(cut("cup", 0))]
+    assert [(it["imageId"], it["score"]) for it in hits] == expected != []
+
+
 @pytest.mark.parametrize("method", list(METHODS), ids=lambda method: method.name)
 def test_every_method_is_reached_and_reads_its_own_message(face, method):
     reply = face.post(method.name, {"nonsense": 1})

@@ -32,7 +32,7 @@ class Identified:
     box: Box
     runner_up: RunnerUp | None = None
     occurrences: Sequence[Sighting] = ()
-    metadata: Metadata = field(default_factory=dict)
+    metadata: Metadata = field(default_factory=dict, hash=False)
     location: str = ""
 
 

@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -79,6 +80,19 @@ def read_example(example: Example, original: Size | None = None, long_side: int 
     A strip keeps the area of a picture of 2:1. For a stored image, its `data` is the working copy, and `original` the
     size that its box and outline refer to.
     """
+
+    def reduced(width: int, height: int) -> Size:
+        return _fitted(width, height, long_side * max(1, math.sqrt(max(width / height, height / width) / 2)))
+
+    return _read_part(example, original, reduced).picture
+
+
+def read_photo(example: Example, original: Size | None = None) -> Photo:
+    """As `read_example`, but as large as a working copy of that part would be."""
+    return _read_part(example, original, working_size)
+
+
+def _read_part(example: Example, original: Size | None, reduced: Callable[[int, int], Size]) -> Photo:
     with open_image(example.data, example.page) as opened:
         width, height = original or opened.size
         if example.box:
@@ -87,22 +101,14 @@ def read_example(example: Example, original: Size | None = None, long_side: int 
         box = (example.box or outline.bounds).clipped(width, height)
         zoom = opened.size[0] / width, opened.size[1] / height
         region = _whole_pixels(box.scaled(*zoom), *opened.size)
-        stretch = math.sqrt(max(region.width / region.height, region.height / region.width) / 2)
-        image = opened.render(region, _fitted(region.width, region.height, long_side * max(1, stretch)))
-    return lay_on_ground(outline.applied(image, region.scaled(1 / zoom[0], 1 / zoom[1])))
+        image = opened.render(region, reduced(int(region.width), int(region.height)))
+    shown = region.scaled(1 / zoom[0], 1 / zoom[1])
+    return Photo(lay_on_ground(outline.applied(image, shown)), shown)
 
 
 def decode_example(data: bytes, box: Box | None = None, long_side: int = LONG_SIDE, page: int = 0) -> Pixels:
     """The (height, width, 3) pixels of `read_example`."""
     return read_example(Example(data, box, page=page), None, long_side).pixels
-
-
-def read_photo(example: Example, original: Size | None = None) -> Photo:
-    """As `read_example`, with the place of that part."""
-    with open_image(example.data, example.page) as opened:
-        size = original or opened.size
-    picture = read_example(example, original)
-    return Photo(picture, (example.box or Outline.of(example, *size).bounds).clipped(*size))
 
 
 def decode_drawing(data: bytes) -> Pixels:

@@ -33,7 +33,7 @@ class ShapeChannel(WindowChannel):
     )
 
     def stored_windows(self, picture: Picture) -> Windows:
-        return described(stored_measures(picture))
+        return described(picture.once(stored_measures))
 
 
 SHAPE = ShapeChannel()

@@ -1,1 +1,5 @@
-"""Which stored images a photo shows: each shard seeks its own (`sighting`), and then they compete (`competition`)."""
+"""Which stored images a photo shows.
+
+The index names `leads`, each shard seeks its own in the photo (`sighting`), and the best in each place wins
+(`competition`).
+"""

@@ -1,10 +1,11 @@
 """Seeking stored images in a photo.
 
-The photo's windows ask the index which images to try. Each of those is then an example for `like`, and the photo the
-one image that it is scored on. So a score reads only the photo, the model and that stored image.
+Each lead is an example for `like`, and the photo the one image that it is scored on. So a score reads only the photo,
+the model and that stored image. Preparing an example is the dear step, so leads are followed only while they pay.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
@@ -12,17 +13,19 @@ import numpy as np
 from coloseek.query import examples
 from coloseek.types.boxes import Box
 from coloseek.types.hits import SURE_SCORE, Hit, LeafMatch, Occurrence
-from coloseek_engine.arrays import Floats
+from coloseek_engine.arrays import Floats, group
 from coloseek_engine.channels.color_windows.channel import COLOR_WINDOWS
 from coloseek_engine.channels.shape.channel import SHAPE
 from coloseek_engine.channels.thumbnail.channel import THUMBNAIL
+from coloseek_engine.channels.windows.pyramids import Windows
 from coloseek_engine.deadline import NEVER, Deadline
 from coloseek_engine.imaging.decode import Photo, read_example
 from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.imaging.transparency import is_blank
 from coloseek_engine.model import Model
 from coloseek_engine.recipe import Recipe, describe
-from coloseek_engine.search.identify.competition import is_same_place
+from coloseek_engine.search.identify.competition import GUESSES, is_same_place
+from coloseek_engine.search.identify.leads import find_leads
 from coloseek_engine.search.like import Example, LikeMatcher
 from coloseek_engine.search.ranking import Ranking
 from coloseek_engine.segment import RowMask, Segment, build_segment, encode_image
@@ -30,8 +33,49 @@ from coloseek_engine.snapshot import Snapshot
 
 _READ_BY_LIKE = SHAPE.name, COLOR_WINDOWS.name, THUMBNAIL.name
 _ONLY_ROW = np.zeros(1, np.intp)
-_PROPOSED, _PATIENCE = 64, 8
-_REMEMBERED = 64
+_FAIR_SUPPORT = 5.0  # nine in ten things that are there have it, and one in ten photos has a lead with it by chance
+_FAIR_MISSES, _WEAK_MISSES = 6, 2  # leads in a row that may come to nothing
+_CLOSE, _MOST_RIVALS = 0.4, 12  # a rival with this share of a place's support may win it
+_REMEMBERED = 32  # prepared examples, of about 1.5 MB each
+
+
+@dataclass
+class _Place:
+    box: Box
+    support: float
+    rivals: int = 0
+
+    def admits(self, support: float) -> bool:
+        """A first rival is tried even if it cannot win, to name a runner-up."""
+        is_close = support >= _CLOSE * self.support and self.rivals < _MOST_RIVALS
+        return is_close or (support >= _FAIR_SUPPORT and not self.rivals)
+
+
+@dataclass
+class _Progress:
+    hits: list[Hit] = field(default_factory=list)
+    places: list[_Place] = field(default_factory=list)  # where something is sure
+    misses: int = 0
+
+    def place_at(self, box: Box) -> _Place | None:
+        return next((place for place in self.places if is_same_place(place.box, box)), None)
+
+    def is_over(self, support: float) -> bool:
+        patience = _FAIR_MISSES if support >= _FAIR_SUPPORT else _WEAK_MISSES if self.places else GUESSES
+        return self.misses >= patience
+
+    def add(self, image_id: str, found: list[Occurrence], support: float) -> None:
+        best = found[0]
+        self.hits.append(Hit(image_id, best.score, best.box, leaves=[LeafMatch(best.score, best.box, False, found)]))
+        place = self.place_at(best.box)
+        new = [_Place(it.box, support) for it in found if it.score >= SURE_SCORE and not self.place_at(it.box)]
+        self.places += new
+        if place:
+            place.rivals += 1
+        if new:
+            self.misses = 0
+        elif not (place and support >= _CLOSE * place.support and place.rivals <= _MOST_RIVALS):
+            self.misses += 1
 
 
 def sight(
@@ -46,53 +90,49 @@ def sight(
 
     A `min_score` under 0.5 lists places down to that.
     """
-    allowed, hits, places, misses = allowed & snapshot.live, list[Hit](), list[Box](), 0
-    if deadline.has_passed():
-        return Ranking([], complete=False)
-    if not allowed.any() or is_blank(photo.picture):
+    allowed, progress, cut = allowed & snapshot.live, _Progress(), min(min_score or 1, SURE_SCORE)
+    if deadline.has_passed() or not allowed.any():
+        return Ranking([], complete=not allowed.any())
+    scene, shapes, colors = _indexed(snapshot.model, photo.picture)
+    if not len(shapes.places):
         return Ranking([], complete=True)
-    scene = _indexed(snapshot.model, photo.picture)
-    for row in LikeMatcher(snapshot.model, [Example(photo.picture.pixels)]).propose(snapshot, allowed, _PROPOSED):
-        if deadline.has_passed():
-            return Ranking(hits, complete=False)
-        if not ((data := working_copy(snapshot.ids[row])) and (matcher := _seeker(snapshot.model, data))):
-            continue
-        found = _occurrences(matcher, scene, photo.region, min(min_score or 1, SURE_SCORE))
-        best = found[0]
-        hits.append(
-            Hit(snapshot.ids[row], best.score, best.box, leaves=[LeafMatch(best.score, best.box, False, found)])
-        )
-        new = [it.box for it in found if it.score >= SURE_SCORE and not any(is_same_place(it.box, b) for b in places)]
-        places, misses = places + new, 0 if new else misses + 1
-        if misses == _PATIENCE:
+    for row, support, corners in find_leads(snapshot, photo.picture, shapes, colors, allowed):
+        if progress.is_over(support):
             break
-    return Ranking(hits, complete=True)
+        if deadline.has_passed():
+            return Ranking(progress.hits, complete=False)
+        if (place := progress.place_at(_placed(corners, photo.region))) and not place.admits(support):
+            continue
+        if (data := working_copy(snapshot.ids[row])) and (matcher := _seeker(snapshot.model, data)):
+            progress.add(snapshot.ids[row], _occurrences(matcher, scene, photo.region, cut), support)
+    return Ranking(progress.hits, complete=True)
 
 
 @lru_cache(_REMEMBERED)
 def _seeker(model: Model, working_copy: bytes) -> LikeMatcher | None:
     """None for a blank image, which would be seen on every wall."""
     stored = read_example(examples.Example(working_copy))
-    return (
-        None if stored.is_absent or is_blank(stored) else LikeMatcher(model, [Example(stored.pixels, 1, stored.mask)])
-    )
+    if stored.is_absent or is_blank(stored):
+        return None
+    return LikeMatcher(model, [Example(stored.pixels, mask=stored.mask)])
 
 
-def _indexed(model: Model, picture: Picture) -> Snapshot:
-    """The picture as the one image of a collection."""
+def _indexed(model: Model, picture: Picture) -> tuple[Snapshot, Windows, Windows]:
+    """The picture as the one image of a collection; and its windows of shape and of color."""
     recipe = Recipe(tuple(it for it in model.recipe.ingredients if it.name in _READ_BY_LIKE))
-    part = Model({**model.arrays, **recipe.to_arrays()})
-    segment = Segment(build_segment(part, [encode_image(part, describe(picture, recipe))]))
-    return Snapshot(model, [segment], [""], segment.sizes, np.ones(1, bool))
+    part, described = Model({**model.arrays, **recipe.to_arrays()}), describe(picture, recipe)
+    segment = Segment(build_segment(part, [encode_image(part, described)]))
+    shapes, colors = (
+        Windows(*map(group(channel.name, described).__getitem__, Windows._fields)) for channel in (SHAPE, COLOR_WINDOWS)
+    )
+    return Snapshot(model, [segment], [""], segment.sizes, np.ones(1, bool)), shapes, colors
 
 
 def _occurrences(matcher: LikeMatcher, scene: Snapshot, region: Box, cut: float) -> list[Occurrence]:
     found = matcher.score(scene, _ONLY_ROW)
     if found.scores[0] >= cut:
         found = matcher.occurrences(scene, 0, cut)
-    return [
-        Occurrence(float(score), _placed(box, region)) for score, box in zip(found.scores, found.boxes, strict=True)
-    ]
+    return [Occurrence(float(it), _placed(box, region)) for it, box in zip(found.scores, found.boxes, strict=True)]
 
 
 def _placed(corners: Floats, region: Box) -> Box:

@@ -86,7 +86,7 @@ def prepare(model: Model, example: Example, by: Aspect = "both") -> PreparedExam
     largest = shapes.first(min(int(_NEGATIVES * count), _MOST_NEGATIVES) if example.mask is None else count)
     windows = described(shapes), described(Windows(*negatives(*largest))), example_colors(pyramid)
     probes = tuple(
-        _probes(model[kind.channel], kind, cut if by in ("both", kind.aspect) else cut.first(0), size, weights)
+        make_probes(model[kind.channel], kind, cut if by in ("both", kind.aspect) else cut.first(0), size, weights)
         for kind, cut in zip(PROBING, windows, strict=True)
     )
     palettes, usual, contrast = _palettes(templates[REFINED], model[COLOR_WINDOWS].mean[COLORS] / 254)
@@ -113,7 +113,7 @@ def _flatness(pyramid: Pyramid) -> float:
     return float(np.mean(luma[:, 1:] == luma[:, :-1]))
 
 
-def _probes(codebook: Codebook, kind: Probing, windows: Windows, size: complex, weights: Floats) -> Probes:
+def make_probes(codebook: Codebook, kind: Probing, windows: Windows, size: complex, weights: Floats) -> Probes:
     blocks = codebook.probes(codebook.embed(windows.descriptors))
     floors = 1 - np.float32(kind.lenience) * (1 - codebook.chance(blocks)[: len(windows.places)])
     x, y, side, angle = windows.places.T

@@ -41,7 +41,7 @@ class LikeMatcher(Matcher):
         """The index names more rows than `limit`, and their own windows decide among them."""
         rows, screened = np.flatnonzero(allowed), _SCREENED_BASE + int(_SCREENED_EACH * limit)
         if len(rows) > screened:
-            promises = np.array([promise(example, snapshot, allowed, screened) for example in self._examples])
+            promises = np.array([promise(it.probes, snapshot, allowed, screened) for it in self._examples])
             rows = np.sort(best_rows(self._weights @ promises, allowed, screened))
         odds = np.array([self._verdict.first_odds(found).max(axis=1) for found in self._findings(snapshot, rows)])
         return rows[np.argsort(-(odds.T + np.log(self._weights)).max(axis=1), kind="stable")[:limit]]

@@ -5,7 +5,7 @@ import numpy as np
 from coloseek_engine.arrays import Array, Floats
 from coloseek_engine.channels.windows.neighbors import find_neighbors
 from coloseek_engine.kernels.simd import kernel
-from coloseek_engine.search.like.example import PROBING, PreparedExample
+from coloseek_engine.search.like.example import PROBING
 from coloseek_engine.search.like.votes import (
     COLOR_SLACK,
     SHAPE_SLACK,
@@ -26,12 +26,12 @@ _FEW_ROWS, _CROWDING = 2000, 0.3  # among more images, true neighbors rank lower
 _ASKING = ((0.47, SHAPE_SLACK, 1.0), (0.47, SHAPE_SLACK, 0.4), (0.45, COLOR_SLACK, 0.8))
 
 
-def promise(example: PreparedExample, snapshot: Snapshot, allowed: RowMask, limit: int) -> Floats:
+def promise(all_probes: tuple[Probes, ...], snapshot: Snapshot, allowed: RowMask, limit: int) -> Floats:
     """For each row, a number that is higher the sooner it should be examined. The effort grows with `limit`."""
     result = np.zeros(len(allowed), np.float32)
     crowding = max(1, np.count_nonzero(allowed) / _FEW_ROWS) ** _CROWDING
     reads, most = _READS + limit // _PER_READ, int((4 + limit // 4) * crowding)
-    for kind, probes, (stricter, slack, weight) in zip(PROBING, example.probes, _ASKING, strict=True):
+    for kind, probes, (stricter, slack, weight) in zip(PROBING, all_probes, _ASKING, strict=True):
         parts = [(segment[kind.channel], allowed[span]) for segment, span in snapshot.spans()]
         floors = probes.floors + stricter * (1 - probes.floors)
         found, starts = find_neighbors(snapshot.model[kind.channel].lists, parts, probes.blocks, floors, reads, most)
