@@ -67,7 +67,7 @@ class _Sift:
 
     def _keypoints(self, picture: Picture) -> tuple[Floats, Floats]:
         found, histograms = self._detector.detectAndCompute(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), None)
-        if histograms is None:
+        if not found:
             return np.empty((0, 2), np.float32), np.empty((0, _DIMENSIONS), np.float32)
         return np.asarray(cv2.KeyPoint.convert(found), np.float32), normalized(np.sqrt(histograms, dtype=np.float32))
 
