@@ -10,14 +10,27 @@ from benchmarks.fitting.labelling import Labelled
 from coloseek_engine.search.like import Aspect
 from coloseek_engine.search.like.verdict import STAGES, poses_by
 
-_UNITS, _STEPS, _BATCH = 48, 1500, 32
+_MEMBERS, _UNITS, _STEPS, _BATCH = 3, 48, 1500, 32
 _DECAY = 7e-4
-_ALARM_COST = 1.0  # of a false match at 0.5, where a miss costs 1
+_ALARM_COST = 0.9  # of a false match at 0.5, where a miss costs 1
 _RANKING, _PLACING = 1.5, 0.3
 
 
-def fit_network(data: Labelled, by: Aspect, stage: str, seed: int = 0) -> dict[str, Any]:
-    """Weights in the form of `weights.json`. They keep each kind of evidence to its sign."""
+def fit_network(data: Labelled, by: Aspect, stage: str) -> dict[str, Any]:
+    """Weights in the form of `weights.json`. The default verdict is the mean of several fits, laid side by side."""
+    fits = [_fit_once(data, by, stage, seed) for seed in range(_MEMBERS if (by, stage) == ("both", "pixels") else 1)]
+    inputs, biases, outputs, offsets = (torch.cat(parts, dim=-1) for parts in zip(*fits, strict=True))
+    names = (kind.name for kind in STAGES[stage] if kind.counts(by))
+    return {
+        "inputs": dict(zip(names, _rounded(inputs), strict=True)),
+        "biases": _rounded(biases),
+        "outputs": _rounded(outputs / len(fits)),
+        "offset": _rounded(offsets.mean()),
+    }
+
+
+def _fit_once(data: Labelled, by: Aspect, stage: str, seed: int) -> tuple[torch.Tensor, ...]:
+    """The weights keep each kind of evidence to its sign."""
     torch.manual_seed(seed)
     torch.set_num_threads(1)
     heard, poses = {at: kind for at, kind in enumerate(STAGES[stage]) if kind.counts(by)}, poses_by(by)
@@ -44,12 +57,7 @@ def fit_network(data: Labelled, by: Aspect, stage: str, seed: int = 0) -> dict[s
             inputs.masked_fill_(inputs * signs < 0, 0)
             outputs.clamp_(min=0)
     scaled = inputs / spread[:, None]
-    return {
-        "inputs": dict(zip((kind.name for kind in heard.values()), _rounded(scaled), strict=True)),
-        "biases": _rounded(biases - mean @ scaled),
-        "outputs": _rounded(outputs),
-        "offset": _rounded(offset),
-    }
+    return scaled, biases - mean @ scaled, outputs, offset[None]
 
 
 def _loss(
