@@ -12,7 +12,7 @@ from benchmarks.suite import Query, Suite
 from coloseek.types.boxes import Box
 from coloseek_engine.arrays import Array, Floats
 from coloseek_engine.matcher import best_rows
-from coloseek_engine.search.like.examination import FIRST_EVIDENCE, Findings, examine_pixels, examine_windows
+from coloseek_engine.search.like.examination import Findings, examine_pixels, examine_windows
 from coloseek_engine.search.like.example import PreparedExample, prepare
 from coloseek_engine.search.like.poses import boxes_of
 from coloseek_engine.search.like.proposal import promise
@@ -20,7 +20,7 @@ from coloseek_engine.snapshot import Snapshot
 
 FOLDS = 4
 _CANDIDATES = 100
-_BACKING = [[kind.name for kind in FIRST_EVIDENCE].index(name) for name in ("loose_support", "color_salient_votes")]
+_BACKING = "loose_support", "color_salient_votes"
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,8 @@ def label(suite: Suite, snapshot: Snapshot, task_weight: float, screened: int) -
         example, allowed = prepare(snapshot.model, examples_of(query)[0]), allowed_for(snapshot, query)
         rows = best_rows(promise(example.probes, snapshot, allowed, screened), allowed, screened)
         first = examine_windows(example, snapshot, rows)
-        ranks = (-first.evidence[..., _BACKING].max(axis=1)).argsort(axis=0).argsort(axis=0)
-        kept = ranks.min(axis=1).argsort(kind="stable")[:_CANDIDATES]
+        ranks = [(-first.of(name).max(axis=1)).argsort().argsort() for name in _BACKING]
+        kept = np.min(ranks, axis=0).argsort(kind="stable")[:_CANDIDATES]
         final = examine_pixels(
             example, snapshot, rows[kept], first.take(kept), np.ones(first.poses[kept].shape[:2], bool)
         )

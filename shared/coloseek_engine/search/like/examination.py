@@ -16,7 +16,7 @@ from coloseek_engine.snapshot import Snapshot
 
 FIRST_EVIDENCE = TRAITS + WINDOW_EVIDENCE
 ALL_EVIDENCE = FIRST_EVIDENCE + PIXEL_EVIDENCE
-_AGREEING = [kind.name for kind in FIRST_EVIDENCE].index("tight_count")
+_COLUMNS = {kind.name: column for column, kind in enumerate(ALL_EVIDENCE)}
 _FIRM = np.log1p(8)
 
 
@@ -27,6 +27,10 @@ class Findings:
 
     def take(self, images: Array) -> "Findings":
         return Findings(self.poses[images], self.evidence[images])
+
+    def of(self, name: str) -> Floats:
+        """(images, POSES): one kind of evidence."""
+        return self.evidence[..., _COLUMNS[name]]
 
 
 def examine_windows(
@@ -48,7 +52,7 @@ def examine_pixels(
     example: PreparedExample, snapshot: Snapshot, rows: Array, first: Findings, wanted: Array
 ) -> Findings:
     """The slow step, for the poses that are `wanted`: `ALL_EVIDENCE`."""
-    poses, firm = first.poses.copy(), first.evidence[..., _AGREEING] > _FIRM
+    poses, firm = first.poses.copy(), first.of("tight_count") > _FIRM
     firm[:, COLOR_POSE] = False
     whole, blocks = np.zeros((len(rows), POSES, 1), WHOLE_RECORD), np.zeros((len(rows), POSES, 2), BLOCKS_RECORD)
     for segment, positions, numbers in snapshot.split(rows):

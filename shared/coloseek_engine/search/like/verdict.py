@@ -25,6 +25,7 @@ STAGES = {"windows": FIRST_EVIDENCE, "pixels": ALL_EVIDENCE}
 _MARGIN = 2.0  # a pose that is further behind its image's best is not verified
 # Under these odds by its windows, an image's pixels almost never make it a match; on average they lower it a little.
 _HOPELESS, _UNVERIFIED = -8.5, -1.4
+_FEW_WINDOWS = np.log(40)  # a plain image has too few to be given up for them
 
 
 def poses_by(by: Aspect) -> list[int]:
@@ -74,9 +75,10 @@ class Verdict:
         """Verify the promising poses on thumbnails. Returns each row's log-odds, and its box as in `Matches`."""
         odds = self.first_odds(first)
         highest = odds.max(axis=1, keepdims=True)
-        wanted = (odds >= highest - _MARGIN) & (highest >= _HOPELESS)
+        has_hope = (highest >= _HOPELESS) | (first.of("windows") < _FEW_WINDOWS)
+        wanted = (odds >= highest - _MARGIN) & has_hope
         final = examine_pixels(example, snapshot, rows, first, wanted)
-        odds = np.where(highest >= _HOPELESS, -np.inf, odds + f32(_UNVERIFIED))
+        odds = np.where(has_hope, -np.inf, odds + f32(_UNVERIFIED))
         odds[wanted] = self.pixels.log_odds(final.evidence[wanted])
         best = np.arange(len(rows)), odds.argmax(axis=1)
         return odds[best], boxes_of(final.poses[best], example.outline, snapshot.working_sizes[rows])
