@@ -88,10 +88,12 @@ class Reader(contextlib.AbstractContextManager):
 
 def _sit_down(folder):
     os.chdir(folder)
-    os.environ.update(HOME=str(folder), NUMBA_DISABLE_JIT="1")  # ranx would compile for most of a minute
+    os.environ["HOME"] = str(folder)
 
 
 def _execute(code, where):
+    if "ranx" in code:  # it would compile for most of a minute; the engine's kernels need the compiler
+        os.environ["NUMBA_DISABLE_JIT"] = "1"
     with contextlib.redirect_stdout(io.StringIO()) as printed:
         exec(compile(code, where, "exec"), _names)
     return printed.getvalue()
