@@ -11,11 +11,14 @@ from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.channels.features.matcher import SimilarMatcher
 from coloseek_engine.channels.pattern.channel import PATTERN
 from coloseek_engine.channels.pattern.matcher import PatternMatcher, prototypes, query_window
+from coloseek_engine.channels.thumbnail.channel import THUMBNAIL
 from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.imaging.synthetic import dead_leaves
 from coloseek_engine.matcher import Matcher
 from coloseek_engine.model import train_model
 from coloseek_engine.recipe import describe
+from coloseek_engine.search.duplicates.prints import Print
+from coloseek_engine.search.duplicates.proposal import propose
 from coloseek_engine.search.like import Example, LikeMatcher
 from coloseek_engine.search.like.example import prepare
 from coloseek_engine.search.like.proposal import promise
@@ -32,6 +35,8 @@ def warm_up() -> None:
     snapshot = Snapshot(model, [segment], [""], segment.sizes, np.ones(1, bool))
     for is_allowed in (True, False):  # through the lists, and row by row
         promise(prepare(model, Example(picture)).probes, snapshot, np.array([is_allowed]), 1)
+    thumbnail = THUMBNAIL.row(segment[THUMBNAIL], 0)["bytes"].tobytes()
+    propose(snapshot, snapshot.live, Print("", picture.shape[1], picture.shape[0], 0, thumbnail))
     matchers: list[Matcher] = [
         LikeMatcher(model, [Example(picture[:100, :100])]),
         PatternMatcher(model[PATTERN], prototypes(model[PATTERN], [query_window(picture, True)], [1])),

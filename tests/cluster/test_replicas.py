@@ -4,6 +4,7 @@ import logging
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import grpc
 import numpy as np
@@ -13,6 +14,7 @@ from benchmarks.endurance.pictures import shapes
 from coloseek import has_color, has_label, like, palette, similar
 from coloseek.errors import InvalidInputError, UnavailableError
 from coloseek.v1 import query_service_pb2 as calls
+from coloseek.v1.duplicates_pb2 import FindDuplicatesRequest
 from coloseek.v1.facet_pb2 import GetFacetsRequest
 from coloseek.v1.feedback_pb2 import Choice, Feedback, Judgement, MapImagesRequest, OverviewRequest
 from coloseek.v1.image_pb2 import Label
@@ -20,10 +22,11 @@ from coloseek.v1.query_pb2 import Condition, Example, Ids, Like, Query, Similar
 from coloseek.v1.shard_service_pb2 import AskRequest
 from coloseek.v1.shard_service_pb2_grpc import ShardServiceStub
 from coloseek.wire.values import label_from_wire, value_to_wire
-from coloseek_engine.deadline import NEVER
+from coloseek_engine.deadline import NEVER, Deadline
 from coloseek_engine.search.requests import Request
 from coloseek_services.catalog.collections import shard_of
 from coloseek_services.query.calls.browsing import facets, list_passing
+from coloseek_services.query.calls.duplicates import find_duplicates
 from coloseek_services.query.calls.exploration import map_images, overview
 from coloseek_services.query.cluster.peers import Peers
 from coloseek_services.runtime import logs
@@ -265,3 +268,18 @@ def test_peers_use_their_token_mutual_tls_and_the_callers_request_id(replicas, t
 def test_groups_need_a_sound_list_of_peers(peers):
     with pytest.raises(InvalidInputError, match="COLOSEEK_PEERS"):
         Peers(Settings(groups=2, peers=peers))
+
+
+def test_copies_in_different_shards_are_grouped(sharded, replicas):
+    def ask(searcher, deadline=NEVER, **fields):
+        message = FindDuplicatesRequest(**fields)
+        return searcher.run(message, deadline, partial(find_duplicates, message))
+
+    expected, pairs = ask(sharded.searcher), [["0", "12"], ["1", "13"], ["2", "14"]]
+    assert sorted([it.image_id for it in group.copies] for group in expected.groups) == pairs
+    assert any(shard_of(first, 3) != shard_of(second, 3) for first, second in pairs)
+    for replica in replicas.two_groups(2):
+        assert ask(replica.searcher) == expected
+    late = ask(sharded.searcher, Deadline(is_wanted=lambda: False))
+    assert (late.complete, late.checked, late.total) == (False, 0, 15)
+    assert ask(sharded.searcher, page_token=late.next_page_token) == expected

@@ -27,7 +27,7 @@ METHODS = {
     for method in service.methods
 }
 READS = {name for name in METHODS if name.startswith(("Get", "List", "Search", "Extract", "Project"))}
-READS |= {"BatchSearch", "Score", "Identify", "BackProject", "InspectImage", "InspectModel"}
+READS |= {"BatchSearch", "Score", "Identify", "FindDuplicates", "BackProject", "InspectImage", "InspectModel"}
 READS |= {"Advise", "Explain", "Overview", "MapImages", "SuggestLabels"}
 WRITES = {"AddImages", "UpdateImages", "DeleteImages", "RetryImages", "SpreadLabels", "Wait"}
 

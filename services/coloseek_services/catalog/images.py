@@ -27,6 +27,7 @@ _UPDATE = update(images).where(images.c.version == bindparam("key"))
 class Upload:
     image_id: str
     blob: Blob
+    file_bytes: int
     page: int
     metadata: bytes
     source: str
@@ -39,7 +40,7 @@ def add(db: Connection, collection_id: int, uploads: Sequence[Upload]) -> list[i
     pages = Counter(upload.blob for upload in uploads)
     rows = [
         {name: getattr(upload, name) for name in ("image_id", "page", *_EDITABLE)}
-        | {"upload_bytes": upload.blob.length // pages[upload.blob], **common}
+        | {"upload_bytes": upload.file_bytes // pages[upload.blob], **common}
         for upload in uploads
     ]
     versions = _insert(db, collections.get(db, collection_id), rows)
@@ -47,15 +48,10 @@ def add(db: Connection, collection_id: int, uploads: Sequence[Upload]) -> list[i
     return versions
 
 
-def adopt(
-    db: Connection, collection: collections.Collection, writes: Sequence[Write], upload_bytes: Mapping[int, int]
-) -> dict[int, int]:
+def adopt(db: Connection, collection: collections.Collection, writes: Sequence[Write]) -> dict[int, int]:
     """Records another collection's writes as they stand. Returns the new version of each; its blobs are yet to come."""
     kept = [field.name for field in fields(Write) if field.name not in ("version", "attempts")]
-    rows = [
-        {name: getattr(write, name) for name in kept} | {"upload_bytes": upload_bytes.get(write.version, 0)}
-        for write in writes
-    ]
+    rows = [{name: getattr(write, name) for name in kept} for write in writes]
     return dict(zip((write.version for write in writes), _insert(db, collection, rows), strict=True))
 
 

@@ -98,9 +98,11 @@ def publish(db: Connection, collection_id: int, versions: Sequence[int], files_b
     histories = listing.histories(db, collection_id, newest).items()
     images.remove(db, [w.version for image_id, history in histories for w in history if w.version < newest[image_id]])
     live = set(newest.values())
-    db.execute(_UPDATE_MANY, {"versions": live, "state": State.LIVE})
+    generation = collections.advance(db, collection_id)
+    if collections.get(db, collection_id).is_copy:  # callers never see its generations
+        generation = -1
+    db.execute(_UPDATE_MANY, {"versions": live, "state": State.LIVE, "generation": generation})
     blobs.detach(db, live, Content.WINDOWS)
     for model in current:
         segments.add(db, model.id, files_by_model[model.id], versions, live)
-    collections.advance(db, collection_id)
     return len(live)

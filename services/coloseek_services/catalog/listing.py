@@ -32,6 +32,8 @@ class Write:
     copy_side: int
     decoder: int
     weight: int
+    upload_bytes: int
+    generation: int
 
 
 _WRITES = select(*(images.c[field.name] for field in fields(Write)))

@@ -27,6 +27,7 @@ _PLACED_METADATA = (
 )
 _PLACED_WRITES = (
     select(placements.c.row, placements.c.version, images.c.image_id, images.c.width, images.c.height)
+    .add_columns(images.c.upload_bytes, images.c.generation)
     .join_from(placements, images)
     .where(_IN_SEGMENT)
 )
@@ -101,8 +102,8 @@ def placed_metadata(db: Connection, segment_id: int) -> Sequence[tuple[int, byte
     return db.execute(_PLACED_METADATA, {"key": segment_id}).all()
 
 
-def placed_writes(db: Connection, segment_id: int) -> Sequence[tuple[int, int, str, int, int]]:
-    """Row, version, id, width and height for each row that counts."""
+def placed_writes(db: Connection, segment_id: int) -> Sequence[tuple[int, int, str, int, int, int, int]]:
+    """Row, version, id, width, height, uploaded bytes and generation for each row that counts."""
     return db.execute(_PLACED_WRITES, {"key": segment_id}).all()
 
 

@@ -49,6 +49,9 @@ def finish(db: Connection, copy_id: int, original: Collection, its_models: Seque
     collections.change(
         db, copy_id, name=name, sealed_until=0, generation=generation, rebuilds=original.rebuilds, **settings
     )
+    db.execute(
+        update(images).where(images.c.collection_id == copy_id, images.c.generation < 0).values(generation=generation)
+    )
     collections.set_detail(db, copy_id, original.detail)
     for serving in its_models[:1]:  # copying is no reason to train again
         seen = copy.writes - (original.writes - serving.training.seen_writes)

@@ -123,6 +123,7 @@ images = Table(
     _required("copy_side", Integer, server_default="640"),  # the working copy's long side, if the original's is longer
     _required("decoder", Integer, server_default="1"),  # the version that made the working copy
     _required("weight", Integer, server_default="1"),  # for how many ordinary photos the working copy's pixels count
+    _required("generation", BigInteger, server_default="0"),  # in which it became live; -1 until a copy is opened
     Index("ix_images_id", "collection_id", "image_id", "version"),
     Index("ix_images_state", "collection_id", "state", "version", "shard", "upload_bytes", "changed_at", "weight"),
     sqlite_autoincrement=True,

@@ -10,6 +10,7 @@ import typer
 from coloseek.errors import ColoSeekError
 from coloseek_services.cli.commands import collection, colors, features, images, labels, maintenance, storage
 from coloseek_services.cli.commands.demo import demo
+from coloseek_services.cli.commands.duplicates import duplicates
 from coloseek_services.cli.commands.evaluation import evaluate
 from coloseek_services.cli.commands.identify import identify
 from coloseek_services.cli.commands.index import index
@@ -26,7 +27,17 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (index, search, identify, overview, colors.palette, colors.explain, features.advise, inspect):
+for command in (
+    index,
+    search,
+    identify,
+    duplicates,
+    overview,
+    colors.palette,
+    colors.explain,
+    features.advise,
+    inspect,
+):
     app.command()(command)
 for command in (collection.status, images.get, images.metadata, images.delete):
     app.command()(command)

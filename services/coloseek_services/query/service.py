@@ -12,6 +12,7 @@ from coloseek.v1 import facet_pb2
 from coloseek.v1 import feedback_pb2 as talk
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1 import query_service_pb2_grpc as stubs
+from coloseek.v1.duplicates_pb2 import FindDuplicatesRequest, FindDuplicatesResponse
 from coloseek.v1.identify_pb2 import IdentifyRequest, IdentifyResponse
 from coloseek.v1.image_pb2 import LabelCount
 from coloseek.wire.records import to_wire
@@ -19,6 +20,7 @@ from coloseek_engine.imaging.page import set_memory_gate
 from coloseek_services.query.calls import (
     administration,
     browsing,
+    duplicates,
     exploration,
     features,
     identification,
@@ -40,8 +42,12 @@ from coloseek_services.scheduler.context import Context
 _Reply = TypeVar("_Reply")
 _ROLES = {
     **dict.fromkeys(["GetCollection", "ListCollections", "GetImages", "ListImages", "GetThumbnails"], Role.READ),
-    **dict.fromkeys(["Search", "BatchSearch", "Score", "ListLabels", "Advise", "ListFeatures"], Role.READ),
-    **dict.fromkeys(["Identify", "Overview", "MapImages", "SuggestLabels", "GetDictionary", "GetFacets"], Role.READ),
+    **dict.fromkeys(["Search", "BatchSearch", "Score", "FindDuplicates", "ListLabels"], Role.READ),
+    **dict.fromkeys(["Advise", "ListFeatures"], Role.READ),
+    **dict.fromkeys(
+        ["Identify", "Overview", "MapImages", "SuggestLabels", "GetDictionary", "GetFacets"],
+        Role.READ,
+    ),
     **dict.fromkeys(["GetPalette", "Explain", "BackProject", "InspectImage", "InspectModel"], Role.READ),
     **dict.fromkeys(["AddImages", "UpdateImages", "DeleteImages", "RetryImages", "SpreadLabels", "Wait"], Role.WRITE),
     **dict.fromkeys(["CreateCollection", "UpdateCollection", "DropCollection"], Role.ADMIN),
@@ -156,6 +162,9 @@ class Servicer(stubs.QueryServiceServicer):
 
     def Identify(self, request: IdentifyRequest, call: ServicerContext) -> IdentifyResponse:
         return self._searcher.run(request, deadline_of(call), partial(identification.identify, request))
+
+    def FindDuplicates(self, request: FindDuplicatesRequest, call: ServicerContext) -> FindDuplicatesResponse:
+        return self._searcher.run(request, deadline_of(call), partial(duplicates.find_duplicates, request))
 
     def Overview(self, request: talk.OverviewRequest, call: ServicerContext) -> talk.OverviewResponse:
         return self._in_turn(exploration.overview, request, call)

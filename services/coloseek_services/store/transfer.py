@@ -119,8 +119,7 @@ class Copier:
             images.remove(db, stale)
             images.rewrite(db, edited)
             fresh.sort(key=lambda write: write.version)
-            sizes = {version: blob.length for version, blob in saved[Content.UPLOAD].items()}
-            versions = images.adopt(db, copy, fresh, sizes)
+            versions = images.adopt(db, copy, fresh)
             for content, found in saved.items():
                 blobs.attach(db, content, {versions[old]: blob for old, blob in found.items() if old in versions})
             live = set(versions.values())

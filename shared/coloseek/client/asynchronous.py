@@ -117,6 +117,7 @@ class AsyncClient:
     batch_search = _awaitable(Client.batch_search)
     score = _awaitable(Client.score)
     identify = _awaitable(Client.identify)
+    duplicates = _awaitable(Client.duplicates)
     back_project = _awaitable(Client.back_project)
     inspect_image = _awaitable(Client.inspect_image)
     inspect_model = _awaitable(Client.inspect_model)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from coloseek.client.calls.base import collection_name
+from coloseek.client.calls.duplicates import DuplicateCalls
 from coloseek.client.calls.explaining import ExplainCalls
 from coloseek.client.calls.exploring import ExploringCalls
 from coloseek.client.calls.identifying import IdentifyCalls
@@ -15,7 +16,7 @@ from coloseek.client.connection import Connection, PathLike, Tls
 from coloseek.client.local import local_server
 
 
-class Client(SearchCalls, IdentifyCalls, ExplainCalls, ImageCalls, ExploringCalls):
+class Client(SearchCalls, IdentifyCalls, DuplicateCalls, ExplainCalls, ImageCalls, ExploringCalls):
     """Calls one collection of a server. It may be shared between threads; close it, or use it in a `with` block.
 
     A token is sent to another machine only over TLS, unless `tls` is False. A call may take `timeout` seconds.

@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from coloseek.v1 import duplicates_pb2 as coloseek_dot_v1_dot_duplicates__pb2
 from coloseek.v1 import facet_pb2 as coloseek_dot_v1_dot_facet__pb2
 from coloseek.v1 import feedback_pb2 as coloseek_dot_v1_dot_feedback__pb2
 from coloseek.v1 import identify_pb2 as coloseek_dot_v1_dot_identify__pb2
@@ -143,6 +144,11 @@ class QueryServiceStub:
                 '/coloseek.v1.QueryService/Identify',
                 request_serializer=coloseek_dot_v1_dot_identify__pb2.IdentifyRequest.SerializeToString,
                 response_deserializer=coloseek_dot_v1_dot_identify__pb2.IdentifyResponse.FromString,
+                _registered_method=True)
+        self.FindDuplicates = channel.unary_unary(
+                '/coloseek.v1.QueryService/FindDuplicates',
+                request_serializer=coloseek_dot_v1_dot_duplicates__pb2.FindDuplicatesRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_duplicates__pb2.FindDuplicatesResponse.FromString,
                 _registered_method=True)
         self.Overview = channel.unary_unary(
                 '/coloseek.v1.QueryService/Overview',
@@ -386,6 +392,13 @@ class QueryServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FindDuplicates(self, request, context):
+        """Read. Groups the copies of one picture, a page of images at a time.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Overview(self, request, context):
         """Read. Divides a set of images into groups of similar ones, each with an image that stands for it.
         """
@@ -613,6 +626,11 @@ def add_QueryServiceServicer_to_server(servicer, server):
                     servicer.Identify,
                     request_deserializer=coloseek_dot_v1_dot_identify__pb2.IdentifyRequest.FromString,
                     response_serializer=coloseek_dot_v1_dot_identify__pb2.IdentifyResponse.SerializeToString,
+            ),
+            'FindDuplicates': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindDuplicates,
+                    request_deserializer=coloseek_dot_v1_dot_duplicates__pb2.FindDuplicatesRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_duplicates__pb2.FindDuplicatesResponse.SerializeToString,
             ),
             'Overview': grpc.unary_unary_rpc_method_handler(
                     servicer.Overview,
@@ -1269,6 +1287,33 @@ class QueryService:
             '/coloseek.v1.QueryService/Identify',
             coloseek_dot_v1_dot_identify__pb2.IdentifyRequest.SerializeToString,
             coloseek_dot_v1_dot_identify__pb2.IdentifyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindDuplicates(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/FindDuplicates',
+            coloseek_dot_v1_dot_duplicates__pb2.FindDuplicatesRequest.SerializeToString,
+            coloseek_dot_v1_dot_duplicates__pb2.FindDuplicatesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -4,6 +4,7 @@ isort:skip_file
 The one address that a host calls."""
 
 from collections import abc as _abc
+from coloseek.v1 import duplicates_pb2 as _duplicates_pb2
 from coloseek.v1 import facet_pb2 as _facet_pb2
 from coloseek.v1 import feedback_pb2 as _feedback_pb2
 from coloseek.v1 import identify_pb2 as _identify_pb2
@@ -69,6 +70,8 @@ class QueryServiceStub:
     """Read. Scores the caller's own candidates, as Search would."""
     Identify: _grpc.UnaryUnaryMultiCallable[_identify_pb2.IdentifyRequest, _identify_pb2.IdentifyResponse]
     """Read. Finds the stored images that a photo shows, and where in it they are."""
+    FindDuplicates: _grpc.UnaryUnaryMultiCallable[_duplicates_pb2.FindDuplicatesRequest, _duplicates_pb2.FindDuplicatesResponse]
+    """Read. Groups the copies of one picture, a page of images at a time."""
     Overview: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.OverviewRequest, _feedback_pb2.OverviewResponse]
     """Read. Divides a set of images into groups of similar ones, each with an image that stands for it."""
     MapImages: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.MapImagesRequest, _feedback_pb2.MapImagesResponse]
@@ -284,6 +287,14 @@ class QueryServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _identify_pb2.IdentifyResponse:
         """Read. Finds the stored images that a photo shows, and where in it they are."""
+
+    @_abc_1.abstractmethod
+    def FindDuplicates(
+        self,
+        request: _duplicates_pb2.FindDuplicatesRequest,
+        context: _grpc.ServicerContext,
+    ) -> _duplicates_pb2.FindDuplicatesResponse:
+        """Read. Groups the copies of one picture, a page of images at a time."""
 
     @_abc_1.abstractmethod
     def Overview(

@@ -91,6 +91,8 @@ class AskRequest(_message.Message):
     LABEL_COUNTS_FIELD_NUMBER: _builtins.int
     WORKING_COPY_FIELD_NUMBER: _builtins.int
     IDENTIFY_FIELD_NUMBER: _builtins.int
+    SEEDS_FIELD_NUMBER: _builtins.int
+    CANDIDATES_FIELD_NUMBER: _builtins.int
     FACETS_FIELD_NUMBER: _builtins.int
     PASSING_FIELD_NUMBER: _builtins.int
     NOTES_FIELD_NUMBER: _builtins.int
@@ -123,6 +125,10 @@ class AskRequest(_message.Message):
     @_builtins.property
     def identify(self) -> Global___IdentifyQuestion: ...
     @_builtins.property
+    def seeds(self) -> Global___SeedsQuestion: ...
+    @_builtins.property
+    def candidates(self) -> Global___CandidatesQuestion: ...
+    @_builtins.property
     def facets(self) -> Global___FacetsQuestion: ...
     @_builtins.property
     def passing(self) -> Global___PassingQuestion: ...
@@ -145,15 +151,17 @@ class AskRequest(_message.Message):
         label_counts: Global___CountsQuestion | None = ...,
         working_copy: Global___CopyQuestion | None = ...,
         identify: Global___IdentifyQuestion | None = ...,
+        seeds: Global___SeedsQuestion | None = ...,
+        candidates: Global___CandidatesQuestion | None = ...,
         facets: Global___FacetsQuestion | None = ...,
         passing: Global___PassingQuestion | None = ...,
         notes: _query_pb2.Ids | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["facets", b"facets", "features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "notes", b"notes", "passing", b"passing", "question", b"question", "score", b"score", "search", b"search", "working_copy", b"working_copy"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "facets", b"facets", "features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "notes", b"notes", "passing", b"passing", "question", b"question", "score", b"score", "search", b"search", "seeds", b"seeds", "working_copy", b"working_copy"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_stale", b"allow_stale", "collection_id", b"collection_id", "facets", b"facets", "features", b"features", "generation", b"generation", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "min_generation", b"min_generation", "model", b"model", "notes", b"notes", "passing", b"passing", "question", b"question", "score", b"score", "search", b"search", "shards", b"shards", "working_copy", b"working_copy"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_stale", b"allow_stale", "candidates", b"candidates", "collection_id", b"collection_id", "facets", b"facets", "features", b"features", "generation", b"generation", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "min_generation", b"min_generation", "model", b"model", "notes", b"notes", "passing", b"passing", "question", b"question", "score", b"score", "search", b"search", "seeds", b"seeds", "shards", b"shards", "working_copy", b"working_copy"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_question: _TypeAlias = _typing.Literal["search", "score", "features", "labels", "labelled", "label_counts", "working_copy", "identify", "facets", "passing", "notes"]  # noqa: Y015
+    _WhichOneofReturnType_question: _TypeAlias = _typing.Literal["search", "score", "features", "labels", "labelled", "label_counts", "working_copy", "identify", "seeds", "candidates", "facets", "passing", "notes"]  # noqa: Y015
     _WhichOneofArgType_question: _TypeAlias = _typing.Literal["question", b"question"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_question) -> _WhichOneofReturnType_question | None: ...
 
@@ -172,6 +180,8 @@ class AskResponse(_message.Message):
     LABEL_COUNTS_FIELD_NUMBER: _builtins.int
     WORKING_COPY_FIELD_NUMBER: _builtins.int
     IDENTIFY_FIELD_NUMBER: _builtins.int
+    SEEDS_FIELD_NUMBER: _builtins.int
+    CANDIDATES_FIELD_NUMBER: _builtins.int
     FACETS_FIELD_NUMBER: _builtins.int
     PASSING_FIELD_NUMBER: _builtins.int
     NOTES_FIELD_NUMBER: _builtins.int
@@ -194,6 +204,10 @@ class AskResponse(_message.Message):
     @_builtins.property
     def identify(self) -> Global___Answer: ...
     @_builtins.property
+    def seeds(self) -> Global___SeedPrints: ...
+    @_builtins.property
+    def candidates(self) -> Global___Candidates: ...
+    @_builtins.property
     def facets(self) -> _facet_pb2.GetFacetsResponse: ...
     @_builtins.property
     def passing(self) -> _query_pb2.Ids: ...
@@ -211,15 +225,17 @@ class AskResponse(_message.Message):
         label_counts: Global___LabelCounts | None = ...,
         working_copy: Global___WorkingCopy | None = ...,
         identify: Global___Answer | None = ...,
+        seeds: Global___SeedPrints | None = ...,
+        candidates: Global___Candidates | None = ...,
         facets: _facet_pb2.GetFacetsResponse | None = ...,
         passing: _query_pb2.Ids | None = ...,
         notes: Global___ImageNotes | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "facets", b"facets", "features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "notes", b"notes", "passing", b"passing", "score", b"score", "search", b"search", "working_copy", b"working_copy"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "candidates", b"candidates", "facets", b"facets", "features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "notes", b"notes", "passing", b"passing", "score", b"score", "search", b"search", "seeds", b"seeds", "working_copy", b"working_copy"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "facets", b"facets", "features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "model", b"model", "notes", b"notes", "passing", b"passing", "score", b"score", "search", b"search", "working_copy", b"working_copy"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "candidates", b"candidates", "facets", b"facets", "features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "model", b"model", "notes", b"notes", "passing", b"passing", "score", b"score", "search", b"search", "seeds", b"seeds", "working_copy", b"working_copy"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_answer: _TypeAlias = _typing.Literal["search", "score", "features", "labels", "labelled", "label_counts", "working_copy", "identify", "facets", "passing", "notes"]  # noqa: Y015
+    _WhichOneofReturnType_answer: _TypeAlias = _typing.Literal["search", "score", "features", "labels", "labelled", "label_counts", "working_copy", "identify", "seeds", "candidates", "facets", "passing", "notes"]  # noqa: Y015
     _WhichOneofArgType_answer: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_answer) -> _WhichOneofReturnType_answer | None: ...
 
@@ -599,6 +615,194 @@ class IdentifyQuestion(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___IdentifyQuestion: _TypeAlias = IdentifyQuestion  # noqa: Y015
+
+@_typing.final
+class Print(_message.Message):
+    """What is known of an image outside its shard, when copies are looked for."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    IMAGE_ID_FIELD_NUMBER: _builtins.int
+    WIDTH_FIELD_NUMBER: _builtins.int
+    HEIGHT_FIELD_NUMBER: _builtins.int
+    FILE_BYTES_FIELD_NUMBER: _builtins.int
+    THUMBNAIL_FIELD_NUMBER: _builtins.int
+    GENERATION_FIELD_NUMBER: _builtins.int
+    image_id: _builtins.str
+    width: _builtins.int
+    height: _builtins.int
+    file_bytes: _builtins.int
+    thumbnail: _builtins.bytes
+    generation: _builtins.int
+    """In which it became searchable."""
+    def __init__(
+        self,
+        *,
+        image_id: _builtins.str = ...,
+        width: _builtins.int = ...,
+        height: _builtins.int = ...,
+        file_bytes: _builtins.int = ...,
+        thumbnail: _builtins.bytes = ...,
+        generation: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["file_bytes", b"file_bytes", "generation", b"generation", "height", b"height", "image_id", b"image_id", "thumbnail", b"thumbnail", "width", b"width"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Print: _TypeAlias = Print  # noqa: Y015
+
+@_typing.final
+class SeedsQuestion(_message.Message):
+    """The next images to check for copies, in the order of their hashes."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_FIELD_NUMBER: _builtins.int
+    CHECK_FIELD_NUMBER: _builtins.int
+    SINCE_FIELD_NUMBER: _builtins.int
+    PASSED_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    since: _builtins.int
+    passed: _builtins.int
+    """The hash of the last one."""
+    count: _builtins.int
+    @_builtins.property
+    def request(self) -> Global___SearchQuestion.Request: ...
+    @_builtins.property
+    def check(self) -> _query_pb2.Ids:
+        """As in FindDuplicatesRequest."""
+
+    def __init__(
+        self,
+        *,
+        request: Global___SearchQuestion.Request | None = ...,
+        check: _query_pb2.Ids | None = ...,
+        since: _builtins.int = ...,
+        passed: _builtins.int = ...,
+        count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["check", b"check", "request", b"request"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["check", b"check", "count", b"count", "passed", b"passed", "request", b"request", "since", b"since"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SeedsQuestion: _TypeAlias = SeedsQuestion  # noqa: Y015
+
+@_typing.final
+class SeedPrints(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PRINTS_FIELD_NUMBER: _builtins.int
+    WAITING_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
+    ANSWER_FIELD_NUMBER: _builtins.int
+    waiting: _builtins.int
+    """These and all that follow."""
+    total: _builtins.int
+    @_builtins.property
+    def prints(self) -> _containers.RepeatedCompositeFieldContainer[Global___Print]: ...
+    @_builtins.property
+    def answer(self) -> Global___Answer:
+        """Without hits."""
+
+    def __init__(
+        self,
+        *,
+        prints: _abc.Iterable[Global___Print] | None = ...,
+        waiting: _builtins.int = ...,
+        total: _builtins.int = ...,
+        answer: Global___Answer | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "prints", b"prints", "total", b"total", "waiting", b"waiting"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SeedPrints: _TypeAlias = SeedPrints  # noqa: Y015
+
+@_typing.final
+class CandidatesQuestion(_message.Message):
+    """The images that may be copies of these."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_FIELD_NUMBER: _builtins.int
+    IMAGES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def request(self) -> Global___SearchQuestion.Request: ...
+    @_builtins.property
+    def images(self) -> _containers.RepeatedCompositeFieldContainer[Global___Print]: ...
+    def __init__(
+        self,
+        *,
+        request: Global___SearchQuestion.Request | None = ...,
+        images: _abc.Iterable[Global___Print] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["request", b"request"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["images", b"images", "request", b"request"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CandidatesQuestion: _TypeAlias = CandidatesQuestion  # noqa: Y015
+
+@_typing.final
+class Candidates(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Candidate(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        OF_FIELD_NUMBER: _builtins.int
+        IMAGE_FIELD_NUMBER: _builtins.int
+        POSE_FIELD_NUMBER: _builtins.int
+        SUPPORT_FIELD_NUMBER: _builtins.int
+        of: _builtins.int
+        """A position in the question's `images`."""
+        support: _builtins.float
+        @_builtins.property
+        def image(self) -> Global___Print: ...
+        @_builtins.property
+        def pose(self) -> _array_pb2.Array:
+            """From that one's pixels to this one's."""
+
+        def __init__(
+            self,
+            *,
+            of: _builtins.int = ...,
+            image: Global___Print | None = ...,
+            pose: _array_pb2.Array | None = ...,
+            support: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["image", b"image", "pose", b"pose"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["image", b"image", "of", b"of", "pose", b"pose", "support", b"support"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    CANDIDATES_FIELD_NUMBER: _builtins.int
+    COMPLETE_FIELD_NUMBER: _builtins.int
+    complete: _builtins.bool
+    @_builtins.property
+    def candidates(self) -> _containers.RepeatedCompositeFieldContainer[Global___Candidates.Candidate]: ...
+    def __init__(
+        self,
+        *,
+        candidates: _abc.Iterable[Global___Candidates.Candidate] | None = ...,
+        complete: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "complete", b"complete"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Candidates: _TypeAlias = Candidates  # noqa: Y015
 
 @_typing.final
 class ScoreQuestion(_message.Message):

@@ -87,7 +87,7 @@ class Shard:
                     formula = compile_query(request.query, self.sources, self.holdings.model, self.deadline)
             if snapshot:
                 with self.stage("filter"):
-                    task = Task(request, formula, snapshot, self._allowed(request, snapshot))
+                    task = Task(request, formula, snapshot, self.allowed(request, snapshot))
                 with self.stage("rank"):
                     ranking = rank(self, task)
         except OutOfTimeError:
@@ -117,7 +117,7 @@ class Shard:
                 hits = {row: scoring.hits[row] for row in done}
         return {image_id: hits.get(row) for image_id, row in rows.items()}
 
-    def _allowed(self, request: Request, snapshot: Snapshot) -> RowMask:
+    def allowed(self, request: Request, snapshot: Snapshot) -> RowMask:
         allowed = np.full(len(snapshot.live), request.only is None)
         allowed[list(self.holdings.rows_of(request.only or ()).values())] = True
         allowed[list(self.holdings.rows_of(request.exclude_ids).values())] = False

@@ -8,6 +8,7 @@ from coloseek.query.examples import Example
 from coloseek.query.searches import Search
 from coloseek.query.tree import Query, walk
 from coloseek.types.boxes import Box
+from coloseek.types.duplicates import Duplicates
 from coloseek.types.hits import SURE_SCORE, Hit, LeafMatch, Occurrence, SearchResult
 from coloseek.types.identification import Identification
 from coloseek_services.cli.render.output import note, plural, say, say_columns, score_text, value_text
@@ -134,7 +135,7 @@ def note_rejected(rejected: Mapping[int, Sequence[int]]) -> None:
         note(f'Leaf {leaf + 1} left out example {numbers}, as too unlike the others; combine="all" takes them all.')
 
 
-def note_caveats(result: SearchResult | Identification) -> None:
+def note_caveats(result: SearchResult | Identification | Duplicates) -> None:
     if shards := result.missing_shards:
         note(f"Hits may be missing: no answer came from shard {', '.join(map(str, shards))}.")
     for key in result.unknown_keys:

@@ -1,6 +1,5 @@
 """A picture of a search: its examples, then the hits with their boxes."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,13 +11,14 @@ from coloseek.errors import InvalidInputError
 from coloseek.query.examples import Example
 from coloseek.query.tree import Query, walk
 from coloseek.types.boxes import Box
+from coloseek.types.duplicates import DuplicateGroup
 from coloseek.types.hits import SURE_SCORE, Hit
 from coloseek.types.images import StoredImage
 from coloseek_engine.imaging.decode import make_working_copy, read_working_copy
 from coloseek_services.cli.render.output import printable, score_text
 
 _SIDE, _GAP, _CAPTION, _COLUMNS = 280, 16, 26, 4
-_MOST_HITS = 99
+_MOST_HITS, _MOST_GROUPS, _MOST_COPIES = 99, 25, 6
 BACKGROUND = "#18181b"
 _EXAMPLE, SURE, UNSURE, _RANKED = "#38bdf8", "#4ade80", "#a1a1aa", "#e4e4e7"
 _MARK = "Made by coloseek"
@@ -39,11 +39,32 @@ def save_sheet(client: Client, query: Query | None, hits: Sequence[Hit], path: P
     check_destination(path)
     examples = [] if query is None else [it for visit in walk(query, nested=True) for it in visit.leaf.pictures]
     tiles = [*_example_tiles(client, examples), *_hit_tiles(client, hits[:_MOST_HITS], ranks)]
+    _save_rows([tiles[start : start + _COLUMNS] for start in range(0, len(tiles), _COLUMNS)], path)
+
+
+def save_groups(client: Client, groups: Sequence[DuplicateGroup], path: Path) -> int:
+    """A row for each of the first groups of copies. Returns how many."""
+    rows = []
+    for group in groups[:_MOST_GROUPS]:
+        shown, row = group.copies[:_MOST_COPIES], []
+        stored = _stored(client, (it.image_id for it in shown))
+        for rank, copy in enumerate(shown):
+            label = ", ".join(copy.differences[:2]) or ("identical" if rank else "best")
+            if rank == _MOST_COPIES - 1 and group.copies[_MOST_COPIES:]:
+                label = f"and {len(group.copies) - _MOST_COPIES:,} more"
+            if image := stored.get(copy.image_id):
+                row.append(_stored_tile(image, [], label, UNSURE if rank else SURE))
+        rows.append(row)
+    _save_rows(rows, path)
+    return len(rows)
+
+
+def _save_rows(rows: Sequence[Sequence[_Tile]], path: Path) -> None:
     across, down = _SIDE + _GAP, _SIDE + _CAPTION + _GAP
-    size = min(len(tiles) or 1, _COLUMNS) * across + _GAP, math.ceil(len(tiles) / _COLUMNS) * down + _GAP
-    sheet = Image.new("RGB", size, BACKGROUND)
-    for number, tile in enumerate(tiles):
-        sheet.paste(_draw(tile), (_GAP + number % _COLUMNS * across, _GAP + number // _COLUMNS * down))
+    sheet = Image.new("RGB", (max(map(len, rows), default=1) * across + _GAP, len(rows) * down + _GAP), BACKGROUND)
+    for top, row in enumerate(rows):
+        for left, tile in enumerate(row):
+            sheet.paste(_draw(tile), (_GAP + left * across, _GAP + top * down))
     save_picture(sheet, path)
 
 

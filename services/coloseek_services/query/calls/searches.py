@@ -17,7 +17,7 @@ from coloseek.errors import (
 from coloseek.limits import DEFAULT_TOP, MAX_BATCH_HITS, MAX_TOP, check_limit
 from coloseek.query.tree import Query
 from coloseek.types.feedback import Learned
-from coloseek.v1 import feedback_pb2, identify_pb2, query_pb2
+from coloseek.v1 import duplicates_pb2, feedback_pb2, identify_pb2, query_pb2
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire.collections import DEFAULT_COLLECTION
 from coloseek.wire.errors import failure_to_wire
@@ -43,7 +43,9 @@ from coloseek_services.runtime import metrics
 from coloseek_services.runtime.sandbox import Sandbox
 from coloseek_services.scheduler.context import Context
 
-_Request = calls.SearchRequest | calls.ScoreRequest | identify_pb2.IdentifyRequest
+_Request = (
+    calls.SearchRequest | calls.ScoreRequest | identify_pb2.IdentifyRequest | duplicates_pb2.FindDuplicatesRequest
+)
 _Reply = TypeVar("_Reply")
 _DEADLINE_SHARE = 0.7  # the rest is left for the step that is under way, and for the reply
 _WAITING_SHARE = 0.9

@@ -61,7 +61,18 @@ def _add(context: Context, request: calls.AddImagesRequest, sandbox: Sandbox) ->
         _admit(context, db, collection, payloads)
     saved = context.storage.save(collection.id, {"uploads": payloads})["uploads"]
     offers = [
-        (Upload(image.id, saved[at], image.page, metadata, image.origin.source, image.origin.fingerprint), result)
+        (
+            Upload(
+                image.id,
+                saved[at],
+                len(payloads[at]),
+                image.page,
+                metadata,
+                image.origin.source,
+                image.origin.fingerprint,
+            ),
+            result,
+        )
         for image, result, metadata, at in valid
     ]
 

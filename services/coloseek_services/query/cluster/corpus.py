@@ -73,13 +73,13 @@ class Corpus:
         return self.hits(questions.SearchQuestion(request, lesson), request.allow_partial, request.top)
 
     def hits(self, question: Question[Answer], allow_partial: bool, top: int = sys.maxsize) -> Answer:
-        answers, missing = self._gather(question, None, allow_partial)
+        answers, missing = self.gather(question, None, allow_partial)
         answer = merged(answers, top)
         return replace(answer, missing_shards=missing, stock=None) if missing else answer
 
     def ask(self, question: Question[Reply], ids: Iterable[str] | None = None) -> list[Reply]:
         """The replies of all shards, or of those that would hold these images."""
-        return self._gather(question, ids)[0]
+        return self.gather(question, ids)[0]
 
     def features(self, ids: Iterable[str]) -> dict[str, Arrays]:
         listed, found = tuple(ids), dict[str, Arrays]()
@@ -142,7 +142,7 @@ class Corpus:
         with self.replica.admission.working(self.ends) if question.takes_turn else nullcontext():
             return question.answer(Held(self.generation, shards, self, self.replica.copies, self.deadline))
 
-    def _gather(
+    def gather(
         self, question: Question[Reply], ids: Iterable[str] | None, allow_partial: bool = False
     ) -> tuple[list[Reply], tuple[int, ...]]:
         """The replies, and the shards that gave none."""

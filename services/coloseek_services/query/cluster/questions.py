@@ -23,6 +23,8 @@ from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.deadline import Deadline
 from coloseek_engine.feedback.lessons import Lesson
 from coloseek_engine.imaging.decode import Photo
+from coloseek_engine.search.duplicates.prints import Candidate, Print
+from coloseek_engine.search.duplicates.proposal import propose
 from coloseek_engine.search.facets import MAX_VALUES, Counting, added_up
 from coloseek_engine.search.identify.sighting import sight
 from coloseek_engine.search.leaves import Sources
@@ -100,6 +102,67 @@ class IdentifyQuestion(Question[Answer]):
         with metrics.search_stage("examples"):
             photo = held.sources.photo(self.photo)
         return held.engine.search(self.request, rank)
+
+
+@dataclass(frozen=True)
+class SeedPrints:
+    prints: list[Print]
+    waiting: int
+    total: int
+    answer: Answer  # without hits
+
+
+@dataclass(frozen=True)
+class SeedsQuestion(Question[SeedPrints]):
+    """The next images to check for copies."""
+
+    field, reply = "seeds", SeedPrints
+    request: Request
+    check: tuple[str, ...] | None = None
+    since: int = 0
+    passed: int = 0
+    count: int = 0
+
+    def answer(self, held: Held) -> SeedPrints:
+        generation, engine = held.generation, held.engine
+        answer = engine.search(self.request, lambda *_: Ranking([], complete=True))
+        if not (snapshot := generation.snapshot):
+            return SeedPrints([], 0, 0, answer)
+        wanted = replace(self.request, earlier=b"") if self.check is None else Request(only=self.check)
+        due = engine.allowed(wanted, snapshot) & snapshot.live & (generation.arrivals > (self.since or -1))
+        ahead = engine.allowed(Request(earlier=self.request.earlier), snapshot) & (generation.hashes > self.passed)
+        rows = np.flatnonzero(due & ahead)
+        first = rows[generation.hashes[rows].argpartition(self.count)[: self.count]] if self.count < len(rows) else rows
+        return SeedPrints([generation.print_of(row) for row in first], len(rows), int(due.sum()), answer)
+
+
+@dataclass(frozen=True)
+class Candidates:
+    candidates: list[Candidate]
+    complete: bool
+
+
+@dataclass(frozen=True)
+class CandidatesQuestion(Question[Candidates]):
+    """The images that may be copies of these."""
+
+    field, reply, takes_turn = "candidates", Candidates, True
+    request: Request
+    images: tuple[Print, ...]
+
+    def answer(self, held: Held) -> Candidates:
+        generation, found = held.generation, list[Candidate]()
+        if snapshot := generation.snapshot:
+            allowed = held.engine.allowed(self.request, snapshot) & snapshot.live
+            for position, image in enumerate(self.images):
+                if held.deadline.has_passed():
+                    return Candidates([], complete=False)
+                others = allowed.copy()
+                others[list(generation.rows_of([image.image_id]).values())] = False
+                with metrics.search_stage("rank"):
+                    proposed = propose(snapshot, others, image)
+                found += [Candidate(position, generation.print_of(it.row), it.pose, it.support) for it in proposed]
+        return Candidates(found, complete=True)
 
 
 @dataclass(frozen=True)

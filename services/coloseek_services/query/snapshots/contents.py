@@ -31,6 +31,8 @@ class Images:
     rows: dict[str, int]
     versions: NDArray[np.int64]
     sizes: NDArray[np.int32]
+    file_bytes: NDArray[np.int64]
+    generations: NDArray[np.int64]  # in which they became searchable
     copies: dict[int, Blob]  # by version: where the working copies lay, for when a remote catalog is away
 
     @cached_property
@@ -90,13 +92,17 @@ def _refusal(state: CollectionState) -> UnavailableError | None:
 
 
 def _read(db: Connection, entry: SegmentEntry, with_copies: bool) -> ListedSegment:
-    rows, written, image_ids, widths, heights = map(list, zip(*segments.placed_writes(db, entry.id), strict=True))
-    ids, versions = np.full(entry.rows, "", object), np.zeros(entry.rows, np.int64)
+    columns = zip(*segments.placed_writes(db, entry.id), strict=True)
+    rows, written, image_ids, widths, heights, uploaded, arrived = map(list, columns)
+    ids, (versions, file_bytes, generations) = np.full(entry.rows, "", object), np.zeros((3, entry.rows), np.int64)
+    file_bytes[rows], generations[rows] = uploaded, arrived
     sizes, live = np.ones((entry.rows, 2), np.int32), np.zeros(entry.rows, bool)
     ids[rows], versions[rows], sizes[rows], live[rows] = image_ids, written, np.column_stack([widths, heights]), True
     places = segments.placed_copies(db, entry.id) if with_copies else ()
     copies = {version: Blob(sys.intern(file), offset, length) for version, file, offset, length in places}
-    images = Images(ids.tolist(), dict(zip(image_ids, rows, strict=True)), versions, sizes, copies)
+    images = Images(
+        ids.tolist(), dict(zip(image_ids, rows, strict=True)), versions, sizes, file_bytes, generations, copies
+    )
     return ListedSegment(entry, images, _read_notes(db, entry), live)
 
 

@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 from coloseek.types.labels import Label
 from coloseek.v1.image_pb2 import Image
 from coloseek.wire.values import label_from_wire, metadata_from_wire
+from coloseek_engine.channels.thumbnail.channel import THUMBNAIL
 from coloseek_engine.model import Model
+from coloseek_engine.search.duplicates.prints import Print
 from coloseek_engine.search.filters import MetadataIndex
 from coloseek_engine.search.labels import LabelIndex
 from coloseek_engine.segment import RowMask, Segment
@@ -56,6 +58,21 @@ class Generation:
     @cached_property
     def hashes(self) -> NDArray[np.uint64]:
         return np.concatenate([np.empty(0, np.uint64), *(part.images.hashes for part in self.parts)])
+
+    @cached_property
+    def arrivals(self) -> NDArray[np.int64]:
+        """The generation in which each row's image became searchable."""
+        return np.concatenate([part.images.generations for part in self.parts])
+
+    def print_of(self, row: int) -> Print:
+        assert self.snapshot
+        at = int(self.snapshot.starts.searchsorted(row, side="right")) - 1
+        part, number = self.parts[at], row - self.snapshot.starts[at]
+        images, thumbnail = part.images, THUMBNAIL.row(part.segment[THUMBNAIL], number)["bytes"].tobytes()
+        width, height = images.sizes[number].tolist()
+        return Print(
+            images.ids[number], width, height, int(images.file_bytes[number]), thumbnail, int(self.arrivals[row])
+        )
 
     def metadata_indexes(self) -> list[MetadataIndex]:
         return self._columns(_metadata_index)

@@ -19,6 +19,7 @@ def upgrade() -> None:
         sa.Column("expires_at", sa.Double(), nullable=False),
     )
     op.add_column("images", sa.Column("damaged", sa.Boolean(), nullable=False, server_default=sa.false()))
+    op.add_column("images", sa.Column("generation", sa.BigInteger(), nullable=False, server_default="0"))
     op.create_table(
         "removals",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),

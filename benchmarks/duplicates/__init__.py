@@ -1,0 +1,1 @@
+"""Finding edited copies among other shots, memes, forms and collages."""
