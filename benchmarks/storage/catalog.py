@@ -34,7 +34,7 @@ def new_blobs(db: Connection, key: int, count: int) -> list[Blob]:
 
 def ingest_images(db: Connection, key: int, count: int) -> list[int]:
     """All that the catalog does for new images, from upload to searchable."""
-    uploads = [images.Upload(uuid.uuid4().hex, blob, 0, b"", "", "") for blob in new_blobs(db, key, count)]
+    uploads = [images.Upload(uuid.uuid4().hex, blob, blob.length, 0, b"", "", "") for blob in new_blobs(db, key, count)]
     versions = images.add(db, key, uploads)
     stored = zip(versions, new_blobs(db, key, count), new_blobs(db, key, count), strict=True)
     ingest.record_extracted(

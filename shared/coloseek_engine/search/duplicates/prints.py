@@ -3,7 +3,10 @@
 A pose is a 3 × 3 matrix from the pixels of one original to those of another, counted from their top left corners.
 """
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -57,5 +60,24 @@ def zoom_of(pose: Array) -> float:
 
 
 def shared_area(first: Array, second: Array) -> float:
-    """Of two convex polygons."""
-    return float(cv2.intersectConvexConvex(cv2.convexHull(first), cv2.convexHull(second))[0])
+    """Of two convex polygons. OpenCV's own intersection fails where sides nearly coincide, as those of copies do."""
+    kept, fence = [complex(x, y) for x, y in first], [complex(x, y) for x, y in second]
+    turn = math.copysign(1, _area(fence))
+    for start, end in _sides(fence):
+        clipped = []
+        for point, following in _sides(kept):
+            here, there = (turn * ((end - start).conjugate() * (it - start)).imag for it in (point, following))
+            if here >= 0:
+                clipped.append(point)
+            if here * there < 0:
+                clipped.append(point + (following - point) * here / (here - there))
+        kept = clipped
+    return abs(_area(kept))
+
+
+def _sides(polygon: list[complex]) -> Iterator[tuple[complex, complex]]:
+    return pairwise(polygon + polygon[:1])
+
+
+def _area(polygon: list[complex]) -> float:
+    return sum((start.conjugate() * end).imag for start, end in _sides(polygon)) / 2
