@@ -1,5 +1,7 @@
 """A small collection: four overlapping cuts of each of four photos, and two flags."""
 
+from datetime import datetime
+
 import numpy as np
 
 from coloseek import NewImage
@@ -7,6 +9,7 @@ from tests.imaging.formats import save
 from tests.imaging.gallery import photo
 
 SUBJECTS = {"cup": 0, "astronaut": 1, "cat": 2, "cells": 3}
+FOLDERS = {"cup": "home", "cat": "home/pets", "astronaut": "homework", "cells": "lab/2020/May"}
 CUTS = 4
 SIZE = len(SUBJECTS) * CUTS + 2
 BLUE, GREEN = (30, 80, 220), (40, 170, 60)
@@ -33,7 +36,8 @@ def album():
     for subject in SUBJECTS:
         for number in range(CUTS):
             labels = [labelled[subject]] if subject in labelled and number < 2 else []
-            metadata = {"subject": subject, "year": 2020 + number}
+            taken = datetime(2020 + number, 5, 1, 12)
+            metadata = {"subject": subject, "year": taken.year, "taken": taken, "folder": FOLDERS[subject]}
             yield NewImage(f"{subject}-{number}.jpg", cut(subject, number), metadata, labels=labels)
     yield NewImage("meadow.png", flag(BLUE, GREEN))
     yield NewImage("upside-down.png", flag(GREEN, BLUE))

@@ -9,7 +9,7 @@ from coloseek_services.runtime.access import Access
 from coloseek_services.web.server import serving_web
 from tests.client.test_access import ADMIN, READER, self_signed
 from tests.services.processes import serving
-from tests.web.album import album
+from tests.web.album import CUTS, SUBJECTS, album, cut
 from tests.web.face import Face
 from tests.web.page import PATIENCE, Workbench
 
@@ -35,6 +35,14 @@ def shown(server):
 def scratch(shown):
     """A client of a collection that does not exist yet."""
     return shown.using(f"scratch-{uuid.uuid4().hex}")
+
+
+@pytest.fixture(scope="package")
+def edited(shown):
+    """A client of a collection that tests change, each in pictures and labels of its own."""
+    client = shown.using("edited")
+    client.add({f"{it}-{n}.jpg": cut(it, n) for it in SUBJECTS for n in range(CUTS)}, wait=True)
+    return client
 
 
 @pytest.fixture(scope="package")

@@ -31,6 +31,7 @@ class Workbench:
         self.tiles = page.locator("main .tile")
         self.summary = page.locator(".summary strong")
         self.dialog = page.locator("dialog[open]").last
+        self.influences = page.get_by_role("group", name="What else shapes the results")
         self.panel = page.get_by_role("complementary")
         page.goto(f"{url}/?collection={collection}" + (f"#{urlencode({'query': query})}" if query else ""))
 
@@ -61,6 +62,14 @@ class Workbench:
     def expect_found(self, ids):
         self.expect_first(ids)
         expect(self.summary).to_have_text(f"Found in {len(ids)} picture{'s' * (len(ids) > 1)}")
+
+    def export(self, kind):
+        """The text of the exported file."""
+        self.press("Save, open or export")
+        with self.page.expect_download() as download:
+            self.press(f"Export {kind}")
+        self.page.keyboard.press("Escape")
+        return download.value.path().read_text("utf-8-sig")
 
     def drag(self, locator, start, end):
         """Between two points, in fractions of the element."""

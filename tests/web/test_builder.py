@@ -24,6 +24,7 @@ def test_operators_by_pointing(visit):
     expect(bench.summary).to_contain_text("No sure match")
     bench.page.get_by_label("How they combine").select_option("All of these")
     bench.page.get_by_label("Group these two").first.click()
+    bench.press("AND", bench.panel.locator(".nested"))
     bench.press("NOT", bench.card("Thing").last)
     bench.press("MIRROR", bench.card("Thing").first)
     bench.expect_text(f"(MIRROR(90, {CAT}) OR {CUP}) AND NOT {CELLS}")
@@ -66,6 +67,7 @@ def test_wrong_text_says_where_and_a_link_outlasts_a_reload(visit):
 def test_colors_with_shares_places_and_the_pixels_that_answer(visit):
     bench = visit()
     bench.press("Color")
+    expect(bench.card("Color")).to_be_focused()
     bench.press("blue")
     bench.page.get_by_label("At least").fill("0.4")
     bench.expect_text('has_color("blue", min_share=0.4)')
@@ -110,19 +112,47 @@ def test_a_palette_and_a_sketch(visit):
     bench.expect_text('sketch("sketch.png")')
 
 
-def test_metadata_filters(visit):
+def test_brackets_never_change_the_meaning(visit):
+    red, green, blue = (f'has_color("{it}")' for it in ("red", "green", "blue"))
+    bench = visit(f"{red} AND NOT ({green} OR {blue})")
+    bench.press("Ungroup")
+    bench.expect_text(f"{red} AND NOT {green} AND NOT {blue}")
+    bench.page.get_by_label("Group these two").first.click()
+    bench.expect_text(f"({red} AND NOT {green}) AND NOT {blue}")
+    for text in (
+        f"{red} AND ({green} OR {blue})",
+        f"{red} AND NOT ({green} AND {blue})",
+        f"ATLEAST(2, {red}, {green} AND {red}, {blue})",
+    ):
+        bench.type_query(text.replace(" ", "  "))
+        bench.expect_text(text)
+        expect(bench.page.get_by_label(re.compile("Ungroup|Group these two"))).to_have_count(0)
+
+
+def test_filters_are_ticked_as_in_a_photo_library(visit):
     bench = visit()
     expect(bench.tiles).to_have_count(SIZE)
     bench.press("Filter")
-    for key, test, value in ("subject", "is", "cup"), ("year", "≥", "2022"):
-        bench.page.get_by_label("Key", exact=True).fill(key)
-        bench.page.get_by_label("Test").select_option(test)
-        bench.page.get_by_label("Value").fill(value)
-        bench.press("Add")
-    text = bench.page.get_by_label("Filter as text")
-    expect(text).to_have_value('subject = "cup" AND year >= 2022')
-    bench.expect_first({"cup-2.jpg", "cup-3.jpg"})
-    expect(bench.tiles).to_have_count(2)
+    card, text = bench.card("Filter"), bench.page.get_by_label("Filter as text")
+    expect(card.get_by_role("group", name="folder").locator(".option")).to_have_text(["home8", "homework4", "lab4"])
+    card.get_by_label("home", exact=True).check()
+    expect(bench.summary).to_have_text("8 pictures")
+    expect(card.get_by_role("group", name="subject").locator(".option")).to_have_text(["cat4", "cup4"])
+    bench.press("Folders in lab")
+    card.get_by_label("2020", exact=True).check()
+    expect(bench.summary).to_have_text("12 pictures")
+    for subject in "cup", "cells":
+        card.get_by_label(subject).check()
+    expect(bench.summary).to_have_text("8 pictures")
+    card.get_by_label("taken to").fill("2022-05-01")
+    card.get_by_label("year from").fill("2021")
+    card.get_by_label("year from").press("Enter")
+    expect(text).to_have_value(
+        'folder UNDER ("home", "lab/2020") AND subject IN ("cup", "cells") AND taken <= 2022-05-01 AND year >= 2021'
+    )
+    expect(bench.page.locator(".tile-name")).to_have_text(["cells-1.jpg", "cells-2.jpg", "cup-1.jpg", "cup-2.jpg"])
+    bench.press("Any subject")
+    expect(bench.summary).to_have_text("6 pictures")
     text.fill("yaer = 2022")
     text.press("Enter")
     expect(bench.page.locator(".empty")).to_contain_text("No picture has the key “yaer”")
@@ -134,6 +164,8 @@ def test_the_advisor_asks_plain_questions(visit, shown):
     bench.dialog.get_by_label("Goal").select_option("One picture that I remember")
     bench.dialog.get_by_label("The color of the light").check()
     advice = shown.advise(goal="target", invariant_to="light_color")
+    expect(bench.dialog.get_by_role("status")).to_contain_text("Pictures will be compared by")
+    bench.dialog.get_by_text("For experts").click()
     expect(bench.dialog.get_by_role("listitem")).to_have_text(list(advice.reasons))
     bench.press("Search this way")
     bench.expect_text('similar(stored("cat-0.jpg"), goal="target", invariant_to=["light_color"])')

@@ -37,6 +37,20 @@ def test_the_theme_follows_the_system_until_it_is_switched(visit):
     assert brightness() > 200
 
 
+def test_on_a_phone_the_map_fits_and_a_swipe_is_no_pair(visit):
+    bench = visit(viewport={"width": 360, "height": 700}, has_touch=True)
+    bench.press("Map")
+    expect(bench.page.locator(".plane")).to_be_in_viewport(ratio=1)
+    place = max((it.bounding_box() for it in bench.page.locator(".marker").all()), key=lambda it: it["y"])
+    x, y = place["x"] + place["width"] / 2, place["y"] + place["height"] / 2
+    touches = bench.page.context.new_cdp_session(bench.page)
+    for step, rise in ("touchStart", 0), ("touchMove", 40), ("touchMove", 220), ("touchEnd", None):
+        points = [] if rise is None else [{"x": x, "y": y - rise}]
+        touches.send("Input.dispatchTouchEvent", {"type": step, "touchPoints": points})
+    bench.page.wait_for_function("() => scrollY > 0")
+    expect(bench.influences).to_be_hidden()
+
+
 def test_every_view_fits_a_phone(visit):
     query = 'like(stored("cat-0.jpg")) OR palette("red", "blue") OR has_color("green")'
     bench = visit(query, viewport={"width": 360, "height": 700}, has_touch=True)

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.web.album import SIZE, SUBJECTS, cut, ids
+from tests.web.album import SIZE, SUBJECTS, ids
 
 
 def learned(bench):
@@ -54,6 +54,29 @@ def test_a_remembered_picture_is_found_screen_by_screen(visit):
     bench.press("This is it", bench.tiles.filter(has=bench.page.get_by_title(wanted)))
     expect(learned(bench)).to_contain_text(f"You found it: {wanted}")
     bench.expect_first({wanted})
+    bench.press("Color")
+    expect(bench.influences).to_be_hidden()
+    expect(bench.tiles).not_to_have_count(1)
+
+
+def test_a_screen_with_nothing_close_counts_too(visit):
+    bench = visit()
+    bench.press("One that I remember")
+    bench.press("None is close")
+    expect(bench.page.locator(".target")).to_contain_text("Screen 2")
+    bench.press("Remove: The picture that you remember")
+    expect(bench.tiles).to_have_count(SIZE)
+
+
+def test_marks_go_with_the_sketch_that_is_wiped(visit):
+    bench = visit()
+    bench.press("Sketch")
+    bench.drag(bench.page.get_by_label("Sketch pad"), (0.05, 0.2), (0.95, 0.2))
+    bench.press("Quite wrong", bench.tile("meadow.png"))
+    bench.press("Refine")
+    expect(bench.influences).to_have_text("1 mark")
+    bench.press("Wipe")
+    expect(bench.influences).to_be_hidden()
 
 
 def test_the_overview_zooms_in_and_out(visit):
@@ -67,6 +90,10 @@ def test_the_overview_zooms_in_and_out(visit):
     bench.page.locator(".pile").first.click()
     expect(bench.dialog).to_contain_text("Drag a box")
     bench.page.keyboard.press("Escape")
+    bench.press("Show them as a grid")
+    expect(bench.tiles).to_have_count(int(size.split()[0]))
+    expect(bench.influences).to_have_text("One group of the overview")
+    bench.press("Overview")
     bench.press("All")
     expect(bench.summary).to_contain_text(f"{SIZE} pictures in")
 
@@ -91,33 +118,17 @@ def test_the_map_has_links_and_layers_and_learns_from_dragging(visit):
     expect(bench.page.locator(".toast")).to_contain_text("cat-2.jpg and cat-1.jpg do not belong together")
     expect(bench.page.locator(".learned")).to_contain_text("2 pairs")
 
-
-def test_labels_are_given_spread_and_searched(visit, scratch):
-    scratch.add(
-        {f"{subject}-{n}.jpg": cut(subject, n) for subject in ("cat", "cup", "cells") for n in range(4)}, wait=True
-    )
-    bench = visit(collection=scratch.collection)
-    bench.press("Labels")
-    bench.press("Go to the pictures")
-    for image_id, labels in ("cat-0.jpg", ["animal", "animal/cat"]), ("cup-0.jpg", ["drink"]):
-        bench.press(image_id)
-        for label in labels:
-            bench.dialog.get_by_label("Add a label").fill(label)
-            bench.press("Add")
-            expect(bench.dialog.get_by_role("button", name=label, exact=True)).to_be_visible()
-        if "animal" in labels:  # the label below it stays
-            bench.press("Remove the label animal")
-            expect(bench.dialog.locator(".label-chip")).to_have_text(["animal/cat"])
-        bench.page.keyboard.press("Escape")
-    bench.press("Labels")
-    entry = bench.page.get_by_role("region", name="animal/cat")
-    bench.press("Spread…", entry)
-    bench.press("Spread the label")
-    expect(bench.page.locator(".toast")).to_contain_text("has spread")
-    entry.locator(".pile").click()
-    cats = {it.id for it in scratch.list_images() if any(label.name == "animal/cat" for label in it.labels)}
-    assert {"cat-0.jpg"} < cats <= ids("cat")
-    bench.expect_found(cats)
+    bench.page.get_by_title("cells-0.jpg").hover(force=True)
+    bench.page.mouse.down()
+    bench.page.get_by_title("meadow.png").hover(force=True)
+    expect(bench.page.locator("[data-pair=together]")).to_have_count(1)
+    bench.page.keyboard.press("Escape")
+    bench.page.mouse.up()
+    bench.press("Pictures")
+    expect(bench.influences).to_have_text("2 pairs from the map")
+    with bench.page.expect_request("**/Search") as request:
+        bench.press("Color")
+    assert "feedback" not in request.value.post_data_json
 
 
 def test_an_unknown_label_is_noted(visit):

@@ -36,6 +36,75 @@ def test_a_box_finds_the_thing_and_a_hit_becomes_the_next_example(visit):
     bench.expect_text('like(stored("cat-2.jpg"))')
 
 
+def test_two_boxes_are_two_things_and_a_third_comes_from_the_collection(visit):
+    bench = visit()
+    bench.press("cat-0.jpg")
+    layer = bench.dialog.locator(".box-layer")
+    bench.drag(layer, (-0.02, -0.02), (0.75, 0.75))  # from outside the picture
+    bench.drag(layer, (0.25, 0.25), (0.9, 0.9))  # from inside the first box
+    bench.press("Find these things")
+    both = " AND ".join(f'like(stored("cat-0.jpg", box={box}))' for box in ((0, 0, 180, 120), (60, 40, 156, 104)))
+    bench.expect_text(both)
+    expect(bench.tile("cat-0.jpg")).to_contain_text("Your example")
+    bench.press("From the collection")
+    bench.expect_first(ids("astronaut"))
+    bench.press("meadow.png")
+    bench.press("AND NOT")
+    bench.expect_text(f'{both} AND NOT similar(stored("meadow.png"))')
+    bench.expect_first({"cat-0.jpg"})
+
+
+def test_a_box_is_drawn_on_a_zoomed_and_moved_picture(visit):
+    bench = visit()
+    bench.press("cat-0.jpg")
+    layer, canvas = bench.dialog.locator(".box-layer"), bench.dialog.locator(".canvas")
+    layer.hover()
+    fitted = layer.bounding_box()
+    bench.page.mouse.wheel(0, -400)
+    expect(bench.dialog.get_by_role("button", name="Fit")).to_be_enabled()
+    zoomed = layer.bounding_box()
+    assert zoomed["width"] == pytest.approx(2 * fitted["width"], rel=0.03)
+    assert zoomed["x"] + zoomed["width"] / 2 == pytest.approx(fitted["x"] + fitted["width"] / 2, abs=2)
+    bench.press("Move")
+    bench.drag(canvas, (0.4, 0.5), (0.5, 0.5))
+    assert layer.bounding_box()["x"] == pytest.approx(zoomed["x"] + canvas.bounding_box()["width"] / 10, abs=2)
+    bench.press("Move")
+    bench.drag(layer, (0.4, 0.4), (0.6, 0.6))
+    bench.press("Find this thing")
+    bench.expect_text('like(stored("cat-0.jpg", box=(96, 64, 48, 32)))')
+
+
+def test_an_outline_and_a_mask_outlast_editing_saving_and_a_reload(visit):
+    bench = visit()
+    expect(bench.tiles.first).to_be_visible()
+    bench.deliver("paste", {"mask.png": save(np.full((160, 240, 3), 255, np.uint8), "PNG")})
+    bench.press("Close", bench.dialog)
+    outline = 'mask="mask.png", polygon=[(10, 10), (200, 10), (100, 150)]'
+    bench.type_query(f'like(stored("cat-0.jpg", {outline}))')
+    bench.press("Edit example 1")
+    expect(bench.dialog.locator("polygon")).to_be_visible()
+    bench.drag(bench.dialog.locator(".box-layer"), *BOX)
+    bench.press("Update the example")
+    bench.page.reload()
+    bench.expect_text(f'like(stored("cat-0.jpg", box=(60, 40, 120, 80), {outline}))')
+    assert list(json.loads(bench.export("JSON"))["files"]) == ["mask.png"]
+    bench.press("Use all of it")
+    bench.expect_text('like(stored("cat-0.jpg", box=(60, 40, 120, 80)))')
+
+
+def test_what_is_in_a_photo_is_named_on_its_box(visit):
+    photo = Image.new("RGB", (600, 300), "gray")
+    photo.paste(Image.open(io.BytesIO(cut("astronaut", 0))), (300, 75))
+    bench = visit()
+    bench.choose_file("Your picture", "desk.png", save(np.array(photo), "PNG"))
+    bench.press("What is in this picture?")
+    box = bench.dialog.locator(".named-box").first
+    expect(box).to_have_text(re.compile("astronaut"))
+    assert box.evaluate("(it) => parseFloat(it.style.left)") == pytest.approx(53, abs=5)
+    bench.dialog.locator(".sighting").first.click()
+    expect(bench.dialog.get_by_role("heading", level=2)).to_have_text(re.compile("astronaut"))
+
+
 def test_a_picture_can_be_dropped_pasted_or_picked(visit):
     bench = visit()
     expect(bench.tiles.first).to_be_visible()
@@ -124,15 +193,33 @@ def test_a_search_is_saved_reopened_and_exported(visit):
     exported = download.value.path().read_bytes()
     assert {hit["imageId"] for hit in json.loads(exported)["hits"][:4]} == ids("cat")
 
+    bench.page.keyboard.press("Escape")
+    bench.press("Clear")
     bench.page.reload()
     bench.press("Save, open or export")
-    bench.dialog.get_by_text("Cats").click()
+    bench.press("Delete Cats")
+    bench.press("Undo", bench.dialog)
+    bench.dialog.get_by_text("Cats", exact=True).click()
     other = visit(collection="elsewhere")
     other.press("Save, open or export")
     other.choose_file("Open an exported search", "wrong.json", b"[1]")
     expect(other.page.locator(".toast")).to_contain_text("holds no search")
     other.choose_file("Open an exported search", "search.json", exported)
+    expect(other.page).to_have_url(re.compile("collection=album"))
     for reopened in bench, other:
         reopened.expect_text('similar("mine.jpg")')
         reopened.expect_first(ids("cat"))
         expect(reopened.page.get_by_role("region", name="What was learned")).to_contain_text("1 wrong")
+    other.deliver("drop", {"lost.json": exported.replace(b'"album"', b'"lost"')})
+    expect(other.dialog).to_contain_text(re.compile("made in “lost”.*Run it on “album”"))
+
+
+def test_an_export_has_the_sure_hits_of_its_own_query(visit):
+    bench = visit('has_color("blue", min_share=0.4)')
+    bench.expect_found({"meadow.png", "upside-down.png"})
+    bench.page.route("**/v1/Search", lambda _: None, times=1)  # the grid never gets its answer
+    bench.type_query('like(stored("cat-0.jpg"))')
+    expect(bench.card("Thing")).to_be_visible()
+    text = bench.export("JSON")
+    assert {hit["imageId"] for hit in json.loads(text)["hits"]} == ids("cat")
+    assert not re.search(r"\.\d{5}", text)

@@ -1,5 +1,7 @@
 """Other sites and strangers get nothing."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -112,6 +114,11 @@ def test_the_page_asks_for_a_token(visit, shop):
     expect(bench.summary).to_have_text("Closest first")
     expect(bench.tile("cup.jpg").locator("img")).to_have_js_property("naturalWidth", 240)
     bench.press("cup.jpg")
-    bench.press("Delete from the collection")
-    bench.press("Delete")
-    expect(bench.page.locator(".toast")).to_contain_text("write role")
+    expect(bench.dialog.get_by_role("heading", name="Details")).to_be_visible()
+    changing = bench.page.get_by_role("button", name=re.compile("^(Add|Delete|Settings)"))
+    expect(changing).to_have_count(0)
+    bench.page.keyboard.press("Escape")
+    bench.press("Change the token")
+    bench.dialog.get_by_label("Token", exact=True).fill(ADMIN)
+    bench.press("Continue")
+    expect(changing).to_have_count(2)

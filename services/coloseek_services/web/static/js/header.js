@@ -1,11 +1,15 @@
 import { queryText } from "./builder/text.js";
 import { chooseAndAdd } from "./collection/adding.js";
 import { collectionPicker } from "./collection/picker.js";
+import { showSettings } from "./collection/settings.js";
+import { status } from "./collection/status.js";
+import { changeToken } from "./collection/token.js";
 import { showKeys } from "./keys.js";
 import { button, iconButton } from "./lib/controls.js";
 import { h } from "./lib/dom.js";
 import { showSaved } from "./search/saving.js";
 import { clear, view } from "./search/state.js";
+import { token } from "./server/api.js";
 
 export function header() {
   document.documentElement.style.colorScheme = localStorage.getItem("theme") ?? "";
@@ -13,6 +17,10 @@ export function header() {
     clear();
     view.set("grid");
   };
+  const tokenButton = iconButton("token", "Change the token", changeToken);
+  token.follow((now) => (tokenButton.hidden = !now));
+  const settings = iconButton("settings", "Settings of the collection", showSettings, { class: "needs-admin" });
+  status.follow((now) => (settings.hidden = !now || now.isMissing));
   return h(
     "header.top",
     h(
@@ -25,8 +33,14 @@ export function header() {
     queryText(),
     h(
       "div.top-actions",
-      button("Add pictures", chooseAndAdd, { symbol: "add", look: "shrinks", "aria-label": "Add pictures" }),
+      button("Add pictures", chooseAndAdd, {
+        symbol: "add",
+        look: "shrinks needs-write",
+        "aria-label": "Add pictures",
+      }),
       iconButton("saved", "Save, open or export", showSaved),
+      settings,
+      tokenButton,
       iconButton("theme", "Light or dark", switchTheme),
       iconButton("keys", "Keys", showKeys, { class: "needs-keys" }),
     ),

@@ -14,9 +14,21 @@ const KEYS = [
     "In the grid",
     { "← ↑ ↓ →": "Move", Enter: "Open", S: "Search with this picture", "1 2 3 4 5": "Judge, from wrong to right" },
   ],
-  ["In a picture", { "← →": "Previous or next picture", B: "Add a box", Enter: "Search", Esc: "Close" }],
+  [
+    "In a picture",
+    {
+      "← →": "Previous or next picture",
+      B: "Add a box",
+      "+ − 0": "Zoom in, out, or to fit",
+      Enter: "Search",
+      Esc: "Close",
+    },
+  ],
   ["On a box", { "← ↑ ↓ →": "Move; with Shift, resize", Delete: "Remove" }],
-  ["On the map", { T: "On two pictures in turn: they belong together", A: "Likewise: they belong apart" }],
+  [
+    "On the map",
+    { T: "On two pictures in turn: they belong together", A: "Likewise: they belong apart", Esc: "Cancel a drag" },
+  ],
 ];
 
 export function showKeys() {

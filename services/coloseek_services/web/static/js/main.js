@@ -16,7 +16,7 @@ import { stage } from "./views/stage.js";
 // Whatever a press of a button runs into and does not handle is shown, and never lost.
 addEventListener("unhandledrejection", (event) => {
   const { name, message, reason } = event.reason;
-  if (name !== "AbortError" && reason !== "UNAUTHENTICATED") toast(message, "alert");
+  if (name !== "AbortError" && reason !== "UNAUTHENTICATED") toast(message, { role: "alert" });
   if (!(event.reason instanceof TypeError || event.reason instanceof ReferenceError)) event.preventDefault();
 });
 

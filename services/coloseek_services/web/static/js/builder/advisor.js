@@ -1,6 +1,6 @@
 // A few plain questions, from which the server chooses how pictures are compared.
 
-import { refreshStatus } from "../collection/status.js";
+import { write } from "../collection/status.js";
 import { button, checkbox, choice, problem, select } from "../lib/controls.js";
 import { openDialog, toast } from "../lib/dialogs.js";
 import { fill, h } from "../lib/dom.js";
@@ -16,6 +16,13 @@ const INVARIANCES = {
   highlights: "Highlights",
   brightness: "Brightness",
   light_color: "The color of the light",
+};
+const WAYS = {
+  appearance: "their colors and textures, and a little by where those lie",
+  composition: "where their colors and textures lie",
+  color: "their colors alone",
+  texture: "their textures, which light changes little",
+  layout: "their layout alone",
 };
 
 export function showAdvisor({ body }) {
@@ -71,17 +78,27 @@ export function showAdvisor({ body }) {
 
 function adviceView({ feature, reasons, missing }) {
   const add = async () => {
-    await call("AddFeature", { feature: missing });
-    toast("It is being computed in the background. Searches take it once it is ready.");
-    await refreshStatus();
+    await write("AddFeature", { feature: missing });
+    toast("It is being computed in the background. The results change once it is ready.");
   };
   return [
-    h("p", "Compare by ", h("code", feature)),
-    h(
-      "ul",
-      reasons.map((it) => h("li", it)),
-    ),
+    h("p", `Pictures will be compared by ${plainly(feature)}.`),
     missing &&
-      h("p", h("code", missing), " would do better. ", button("Add it to the collection", add, { look: "link" })),
+      h(
+        "p",
+        `Comparing them by ${plainly(missing)} would do better, but must be prepared first. `,
+        button("Prepare it", add, { look: "link needs-admin" }),
+      ),
+    h(
+      "details",
+      h("summary", "For experts: why ", h("code", feature)),
+      h(
+        "ul",
+        reasons.map((it) => h("li", it)),
+      ),
+    ),
   ];
 }
+
+const plainly = (feature) =>
+  Object.hasOwn(WAYS, feature) ? WAYS[feature] : "colors in a form that such changes disturb less";

@@ -3,7 +3,7 @@
 import { button, choice, iconButton, slider } from "../lib/controls.js";
 import { h, placed } from "../lib/dom.js";
 import { change } from "../search/state.js";
-import { uploads } from "../search/uploads.js";
+import { isOutlined, uploads } from "../search/uploads.js";
 import { collectionName } from "../server/api.js";
 import { THUMBNAIL, getImage, picture } from "../server/images.js";
 import { editExample } from "../viewer/viewer.js";
@@ -11,6 +11,7 @@ import { showAdvisor } from "./advisor.js";
 
 const LIKENESSES = { LIKENESS_UNSPECIFIED: "Both", LIKENESS_SHAPE: "Shape", LIKENESS_COLOR: "Color" };
 const MAX_WEIGHT = 2;
+const NO_OUTLINE = { mask: undefined, polygon: undefined };
 
 // The panel is drawn again at every change, and its pictures should not blink.
 let crops = new WeakMap();
@@ -61,6 +62,12 @@ export function exampleRows(examples, { least = 1, noun = "example" } = {}) {
       h(
         "div.grow",
         h("div.name", example.file ?? example.imageId),
+        isOutlined(example) &&
+          h(
+            "div.hint",
+            example.mask ? "Only what its mask leaves. " : "Only inside its outline. ",
+            button("Use all of it", () => change(() => Object.assign(example, NO_OUTLINE)), { look: "link" }),
+          ),
         !isAlone && slider(`Weight of ${name}`, weight, weigh, range),
       ),
       !isAlone && iconButton("close", `Remove ${name}`, () => change(() => examples.splice(at, 1))),

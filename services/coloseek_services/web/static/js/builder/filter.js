@@ -1,56 +1,71 @@
-// Conditions on metadata. They are kept as text, and a form writes that text for those who would rather point.
+// The filter's card: what the metadata hold, to be ticked, and the filter as text.
 
-import { field, form, iconButton, select, submit } from "../lib/controls.js";
-import { h } from "../lib/dom.js";
-import { quoted } from "../lib/words.js";
-import { results } from "../search/results.js";
+import { edition, status } from "../collection/status.js";
+import { field, form, iconButton, problem } from "../lib/controls.js";
+import { fill, h } from "../lib/dom.js";
+import { newest } from "../lib/tasks.js";
+import { FOLDER, conditionsOf } from "../search/conditions.js";
 import { change, search } from "../search/state.js";
-import { plainValues } from "../server/images.js";
+import { call } from "../server/api.js";
+import { facetSection } from "./facets.js";
 
-const TESTS = new Map([
-  ["=", "is"],
-  [">=", "≥"],
-  ["<=", "≤"],
-  ["STARTSWITH", "begins"],
-]);
-const LITERAL = /^([+-]?\d+(\.\d+)?|\d{4}-\d\d-\d\d(T\S+)?|true|false)$/;
-const PLAIN_KEY = /^(?!(and|or|not|in|startswith)$)[a-z_][\w.-]*$/i;
-const SAMPLED = 500;
+const MOST_FOLDERS = 10_000;
 
-// The type of each key that the grid has shown, so that "2020" is compared as the key's values are.
-const kinds = new Map();
-results.watch(({ items }) => {
-  for (const { image } of items.slice(0, SAMPLED)) {
-    for (const [key, value] of Object.entries(image.metadata)) kinds.set(key, plainValues(value)[0]?.kind);
-  }
-});
-
-export function addCondition(key, test, text, kind = kinds.get(key)) {
-  const isText = kind === "text" || test === "STARTSWITH" || !LITERAL.test(text);
-  const condition = `${PLAIN_KEY.test(key) ? key : quoted(key)} ${test} ${isText ? quoted(text) : text}`;
-  change((it) => (it.where = it.where ? `${it.where} AND ${condition}` : condition));
-}
-
+/** It is made once, and follows the filter by itself. */
 export function filterCard() {
-  const { where } = search.value;
-  const key = field("Key", { required: true, list: "metadata-keys" });
-  const test = select("Test", TESTS, "=");
-  const value = field("Value", { required: true });
-  const text = field("Filter as text", { value: where, class: "code grow", spellcheck: "false" });
+  const list = h("div.facets.dims");
+  const text = field("Filter as text", { class: "code grow", spellcheck: "false" });
+  const show = (...sections) => {
+    list.ariaBusy = false;
+    // A field that is being typed in stays as it is.
+    const kept = list.querySelector(":scope > :has(input:focus:not([type=checkbox]))");
+    const at = sections.findIndex((it) => it.dataset.key === kept?.dataset.key);
+    if (!kept || at < 0) return fill(list, sections);
+    for (const it of [...list.children]) if (it !== kept) it.remove();
+    kept.before(...sections.slice(0, at));
+    kept.after(...sections.slice(at + 1));
+  };
+  const draw = newest(
+    async (abort) => {
+      list.ariaBusy = true;
+      const where = await conditionsOf(search.value.where, abort);
+      const facets = await facetsUnder(where, abort);
+      abort.throwIfAborted();
+      const none = where.length
+        ? "No picture that passes has metadata."
+        : "These pictures have no metadata to filter by.";
+      show(...(facets.length ? facets.map((it, at) => facetSection(it, where, at)) : [h("p.hint", none)]));
+    },
+    (error) => {
+      drawn = error.reason === "UNAVAILABLE" ? null : drawn; // so that it is tried again
+      show(problem(error));
+    },
+  );
+  let [written, drawn] = [null, null];
+  const follow = () => {
+    const { where } = search.value;
+    if (where !== written) text.value = (written = where) ?? "";
+    const now = status.value && where !== null ? JSON.stringify([where, edition.value]) : null;
+    if (now && now !== drawn) draw();
+    drawn = now;
+  };
+  for (const source of [search, status]) source.watch(follow);
+  const remove = iconButton("close", "Remove the filter", () => change((it) => (it.where = null)));
   return h(
     "section.card.filter",
-    { "aria-label": "Filter" },
-    h(
-      "header",
-      h("h3.grow", "Filter by metadata"),
-      iconButton("close", "Remove the filter", () => change((it) => (it.where = null))),
-    ),
-    form(() => addCondition(key.value.trim(), test.value, value.value.trim()), key, test, value, submit("Add")),
-    h(
-      "datalist",
-      { id: "metadata-keys" },
-      [...kinds.keys()].map((it) => h("option", { value: it })),
-    ),
-    where && form(() => change((it) => (it.where = text.value.trim())), text),
+    { "aria-label": "Filter", tabindex: -1 },
+    h("header", h("h3.grow", "Filter"), remove),
+    list,
+    form(() => change((it) => (it.where = text.value.trim())), text),
   );
+}
+
+/** The folders come first, and all of them, since a tree adds up their counts. */
+async function facetsUnder(where, abort) {
+  const isFolders = (it) => it.key === FOLDER && it.type === "text";
+  const { facets } = await call("GetFacets", { where }, abort);
+  const all = { where, keys: [FOLDER], top: MOST_FOLDERS };
+  const folders = facets.find(isFolders)?.more ? (await call("GetFacets", all, abort)).facets : facets;
+  const hasFolders = (it) => isFolders(it) && it.values.some(({ value }) => value.text);
+  return [...folders.filter(hasFolders), ...facets.filter((it) => !isFolders(it))];
 }

@@ -1,5 +1,6 @@
 // The editor of `has_label`.
 
+import { edition } from "../collection/status.js";
 import { select, slider } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import { number, share } from "../lib/words.js";
@@ -8,7 +9,7 @@ import { call } from "../server/api.js";
 
 let known = [];
 
-export function labelEditor({ key, body }) {
+export function labelEditor({ key, body }, { lifetime }) {
   const holder = h("div");
   const draw = () => {
     const options = new Map([
@@ -20,10 +21,10 @@ export function labelEditor({ key, body }) {
     fill(holder, known.length || body.name ? select("Label", options, body.name, choose) : nothing);
   };
   draw();
-  call("ListLabels").then(({ labels }) => {
-    known = labels;
-    draw();
-  });
+  edition.follow(async () => {
+    const { labels } = await call("ListLabels", {}, lifetime);
+    if (JSON.stringify(labels) !== JSON.stringify(known)) draw((known = labels));
+  }, lifetime);
   const demand = (it) => change(() => (body.minProbability = it === 0.5 ? undefined : it), `probability ${key}`);
   return [
     holder,

@@ -4,7 +4,17 @@ import { button, field, iconButton, select } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import { sentence } from "../lib/words.js";
 import { change } from "../search/state.js";
-import { RELATIONS, canRelate, group, hasPlace, isRedundant, isRelation, isUnit, traitsOf } from "../search/tree.js";
+import {
+  RELATIONS,
+  canRelate,
+  group,
+  hasPlace,
+  isRedundant,
+  isRelation,
+  isUnit,
+  traitsOf,
+  ungrouped,
+} from "../search/tree.js";
 import { colorEditor } from "./color.js";
 import { likeEditor, similarEditor } from "./examples.js";
 import { labelEditor } from "./label.js";
@@ -35,7 +45,7 @@ export const nodeCard = (node, context) => (node.children ? groupCard : leafCard
 function leafCard(node, context) {
   const { title } = traitsOf(node);
   const heading = h("header", letter(node, context), h("h3.grow", title), operators(node, context));
-  const attributes = { "data-key": node.key, "aria-label": title, class: node.negated && "negated" };
+  const attributes = { "data-key": node.key, "aria-label": title, tabindex: -1, class: node.negated && "negated" };
   return h("section.card", attributes, heading, (EDITORS[node.kind] ?? plainEditor)(node, context), modifiers(node));
 }
 
@@ -92,14 +102,14 @@ function joint(node, at) {
   if (isRelation(node)) return h("div.joint", h("span", RELATIONS[node.mode]));
   const other = node.mode === "anyOf" ? "allOf" : "anyOf";
   const bracket = () =>
-    change(() => node.children.splice(at - 1, 2, group(other, node.children.slice(at - 1, at + 1))));
+    change(() => node.children.splice(at - 1, 2, group(node.mode, node.children.slice(at - 1, at + 1))));
   const word = { allOf: "AND", anyOf: "OR" }[node.mode];
   return h(
     "div.joint",
     { "data-key": `${node.key}.${at}` },
     word &&
       button(word, () => change(() => (node.mode = other)), { look: "operator", title: "Switch between AND and OR" }),
-    node.children.length > 2 && iconButton("bracket", "Group these two", bracket),
+    word && node.children.length > 2 && iconButton("bracket", "Group these two", bracket),
   );
 }
 
@@ -117,9 +127,8 @@ function operators(node, { parent, inUnit }) {
       toggle("MIRROR", "Its mirror image too", isMirrored, () => (node.mirror = isMirrored ? undefined : 90)),
     parent &&
       node.children &&
-      !inUnit &&
-      !isRelation(parent) &&
-      iconButton("bracket", "Ungroup", () => replaceBy(...node.children)),
+      ungrouped(node, parent) &&
+      iconButton("bracket", "Ungroup", () => replaceBy(...ungrouped(node, parent))),
     parent && iconButton("close", "Remove", () => replaceBy()),
   );
 }

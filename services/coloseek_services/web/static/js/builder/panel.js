@@ -17,7 +17,7 @@ export function builderPanel() {
   });
   const panel = h(
     "aside.panel",
-    { "aria-label": "Query builder", hidden: true },
+    { "aria-label": "Query builder", tabindex: -1, hidden: true },
     h("header", fold, h("h2.grow", "Your search"), history),
     body,
   );
@@ -26,6 +26,7 @@ export function builderPanel() {
     fold.ariaExpanded = !folded;
   };
 
+  const filter = filterCard();
   let drawing = new AbortController();
   search.follow(({ root, where }, { gesture }) => {
     // On a phone the panel lies above the results. It starts folded unless there is something to fill in.
@@ -38,16 +39,19 @@ export function builderPanel() {
       button("Clear", clear, { look: "quiet" }),
     );
     if (gesture) return;
+    const hadFocus = panel.contains(document.activeElement);
     drawing.abort();
     drawing = new AbortController();
     const letters = new Map(unitsOf(root).map((it) => [it.node, it]));
     fill(
       body,
       root.children.length > 0 && nodeCard(root, { letters, lifetime: drawing.signal }),
-      where !== null && filterCard(),
+      where !== null && filter,
       h("section", h("h3", "Add"), h("div.row.tight", starters())),
       goalPicker(),
     );
+    // The control that was pressed may be gone with its card.
+    if (hadFocus && !panel.contains(document.activeElement)) panel.focus({ preventScroll: true });
   });
   return panel;
 }

@@ -6,6 +6,7 @@ import { icon } from "../lib/icons.js";
 import { signal } from "../lib/signal.js";
 import { trailing } from "../lib/tasks.js";
 import { quoted, sentence } from "../lib/words.js";
+import { reload, results } from "../search/results.js";
 import { change, currentQuery, noFeedback, search, view } from "../search/state.js";
 import { fromText, toText } from "../search/text.js";
 import { asRoot, fromQuery, group } from "../search/tree.js";
@@ -14,6 +15,12 @@ import { call } from "../server/api.js";
 const BARE_WORDS = /^[\p{L}\p{N}#/ _-]+$/u;
 
 export const queryAsText = signal("");
+
+let written = "null"; // the query that the text is of
+
+const isCurrent = () => written === JSON.stringify(currentQuery());
+/** Empty while the server has not yet put the query into words. */
+export const currentText = () => (isCurrent() ? queryAsText.value : "");
 
 export function queryText() {
   const attributes = {
@@ -30,7 +37,6 @@ export function queryText() {
     input.ariaInvalid = Boolean(error);
   };
 
-  let written = "null";
   let isEdited = false; // since the search last changed, so that a late answer overwrites no typing
   const write = trailing(async () => {
     const query = JSON.stringify(currentQuery());
@@ -47,14 +53,18 @@ export function queryText() {
     isEdited = false;
     write();
   });
+  // The server may have been out of reach.
+  for (const source of [results, status]) source.watch(() => isCurrent() || write());
   input.addEventListener("input", () => (isEdited = true));
 
   const read = async () => {
     const text = input.value.trim();
     const root = text ? asRoot(fromQuery(await (BARE_WORDS.test(text) ? fromWords : fromText)(text))) : group();
+    const isRepeated = text === currentText();
     written = "";
-    change((it) => Object.assign(it, { root }, text === queryAsText.value ? {} : noFeedback()));
+    change((it) => Object.assign(it, { root }, isRepeated ? {} : noFeedback()));
     view.set("grid");
+    if (!results.value.loading) reload(); // the same search again
   };
   input.addEventListener("keydown", (event) => {
     if (event.key === "Escape") {

@@ -1,12 +1,13 @@
-// Sending the user's files to the collection. No picture that is there is ever replaced.
+// Sending the user's files to the collection. Where a name is taken, the user says what happens.
 
 import { toast } from "../lib/dialogs.js";
 import { PICTURE_TYPES, chooseFiles, toBase64 } from "../lib/files.js";
 import { signal } from "../lib/signal.js";
 import { pause } from "../lib/tasks.js";
-import { count, numbered } from "../lib/words.js";
+import { count } from "../lib/words.js";
 import { call, collectionName } from "../server/api.js";
-import { refreshStatus } from "./status.js";
+import { fingerprint, heldUnder, withIds } from "./naming.js";
+import { edition, refreshStatus } from "./status.js";
 
 const SOURCE = "workbench";
 const BATCH_FILES = 32;
@@ -15,8 +16,9 @@ const MAX_FILE_BYTES = 70 * 2 ** 20; // what fits into one request
 
 /** How many files are yet to be sent. */
 export const unsent = signal(0);
-/** {id, message} for each file that the collection did not take. */
+/** {collection, id, message} for each file that was not taken, with its `file` if another try may help. */
 export const refusals = signal([]);
+export const ownRefusals = () => refusals.value.filter((it) => it.collection === collectionName.value);
 
 let queue = Promise.resolve();
 
@@ -33,20 +35,37 @@ export function addFiles(entries) {
   return sending;
 }
 
+export function refuse(failures, collection = collectionName.value) {
+  forgetRefusals(failures, collection);
+  refusals.set([...refusals.value, ...failures.map((it) => ({ ...it, collection }))]);
+}
+
+export function forgetRefusals(entries, collection = collectionName.value) {
+  const ids = new Set(entries.map((it) => it.id));
+  refusals.set(refusals.value.filter((it) => it.collection !== collection || !ids.has(it.id)));
+}
+
 async function sendAll(collection, entries) {
-  let known = 0;
-  for (const batch of batches(entries)) {
-    try {
-      const fresh = await withFreeIds(collection, batch);
-      await send(collection, fresh);
-      known += batch.length - fresh.length;
-    } catch (error) {
-      refuse(batch.map(({ id }) => ({ id, message: error.message })));
-    }
+  const failing = (failed) => (error) =>
+    refuse(
+      failed.map((it) => ({ ...it, message: error.message })),
+      collection,
+    );
+  forgetRefusals(entries, collection);
+  const { named = [], known, skipped } = (await withIds(collection, entries).catch(failing(entries))) ?? {};
+  unsent.set(unsent.value - entries.length + named.length);
+  for (const batch of batches(named)) {
+    await send(collection, batch).catch(failing(batch));
     unsent.set(unsent.value - batch.length);
     await refreshStatus();
   }
-  if (known) toast(`${count(known, "picture")} had been added before.`);
+  const renamed = named.filter((it) => it.isRenamed);
+  const notes = [
+    known && `${count(known, "picture")} had been added before.`,
+    skipped && `Skipped ${count(skipped, "picture")}.`,
+    renamed.length && `Kept ${count(renamed.length, "picture")} under a new name, such as ${renamed[0].id}.`,
+  ].filter(Boolean);
+  if (notes.length) toast(notes.join(" "));
   // Tells the server that no more are coming, so that it trains now. Files that failed have been reported.
   await call("Wait", { collection, timeout: "1s" }).catch(() => {});
   await refreshStatus();
@@ -55,7 +74,8 @@ async function sendAll(collection, entries) {
 function* batches(entries) {
   let [batch, bytes] = [[], 0];
   for (const entry of entries) {
-    if (batch.length && (batch.length === BATCH_FILES || bytes + entry.file.size > BATCH_BYTES)) {
+    const isFull = batch.length === BATCH_FILES || bytes + entry.file.size > BATCH_BYTES;
+    if (batch.length && (isFull || entry.replaces !== batch[0].replaces)) {
       yield batch;
       [batch, bytes] = [[], 0];
     }
@@ -65,48 +85,25 @@ function* batches(entries) {
   if (batch.length) yield batch;
 }
 
-const fingerprint = (file) => `${file.size} ${file.lastModified}`;
-
-/** Leaves out the files that were added before, and numbers those whose name another picture has. */
-async function withFreeIds(collection, batch) {
-  const free = new Map();
-  for (let n = 1, waiting = batch; waiting.length; n++) {
-    const held = await heldUnder(
-      collection,
-      waiting.map(({ id }) => numbered(id, n)),
-    );
-    waiting = waiting.filter(({ file, id }) => {
-      const name = numbered(id, n);
-      if (held.has(name) || free.has(name)) return held.get(name)?.origin?.fingerprint !== fingerprint(file);
-      free.set(name, file);
-      return false;
-    });
-  }
-  return [...free].map(([id, file]) => ({ id, file }));
-}
-
-async function heldUnder(collection, ids) {
-  try {
-    return new Map((await call("GetImages", { collection, ids })).images.map((image) => [image.id, image]));
-  } catch (error) {
-    if (error.reason === "NOT_FOUND") return new Map();
-    throw error;
-  }
-}
-
 async function send(collection, entries) {
-  if (!entries.length) return;
   if (entries[0].file.size > MAX_FILE_BYTES) throw new Error("a file of over 70 MiB must be added by `coloseek index`");
   const images = [];
   for (const { id, file } of entries) {
     const origin = { source: SOURCE, fingerprint: fingerprint(file) };
-    images.push({ id, data: await toBase64(file), origin, allPages: true });
+    // As an import, a replacement keeps the labels and metadata that the picture was given.
+    const imported = { metadata: { folder: { text: id.split("/").slice(0, -1).join("/") } } };
+    images.push({ id, data: await toBase64(file), origin, imported, allPages: true });
   }
+  const request = { collection, images, createCollection: true, replaceOtherSources: entries[0].replaces };
   for (;;) {
     try {
-      const { results } = await call("AddImages", { collection, images, createCollection: true });
-      const pages = results.flatMap((it) => [it, ...(it.furtherPages ?? [])]);
-      return refuse(pages.filter((it) => it.failure).map(({ id, failure }) => ({ id, message: failure.message })));
+      const pages = (await call("AddImages", request)).results.flatMap((it) => [it, ...it.furtherPages]);
+      const failed = pages.filter((it) => it.failure).map(({ id, failure }) => ({ id, message: failure.message }));
+      const versions = new Map(entries.map((it) => [it.id, it.version]));
+      return refuse(
+        failed.map((it) => ({ ...it, version: versions.get(it.id) })),
+        collection,
+      );
     } catch (error) {
       if (error.reason !== "BACKLOG_FULL") throw error;
       await pause(1000);
@@ -114,6 +111,21 @@ async function send(collection, entries) {
   }
 }
 
-const refuse = (failures) => refusals.set([...refusals.value, ...failures]);
+// A file that was refused may have been added since, in any way. Its id then has another version than it had.
+edition.watch(async () => {
+  const [collection, listed] = [collectionName.value, ownRefusals()];
+  const held = await heldUnder(
+    collection,
+    listed.map((it) => it.id),
+  ).catch(() => new Map());
+  const added = listed.filter(({ id, version, file }) => {
+    const image = held.get(id);
+    // Before the names were looked up, no version is known.
+    return version === undefined && file
+      ? image?.origin.fingerprint === fingerprint(file)
+      : image && image.version !== version;
+  });
+  if (added.length) forgetRefusals(added, collection);
+});
 
 addEventListener("beforeunload", (event) => unsent.value && event.preventDefault());

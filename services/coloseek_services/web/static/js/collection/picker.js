@@ -9,7 +9,8 @@ const NEW = "+"; // no collection can be called so
 export function collectionPicker() {
   const holder = h("div.collection-picker");
   const draw = () => {
-    const options = new Map([...collections.value.map((name) => [name, name]), [NEW, "New collection…"]]);
+    const options = new Map(collections.value.map((name) => [name, name]));
+    if (document.documentElement.dataset.role === "admin") options.set(NEW, "New collection…");
     const choose = (name) => (name === NEW ? (draw(), askForName()) : openCollection(name));
     fill(holder, select("Collection", options, collectionName.value, choose));
   };

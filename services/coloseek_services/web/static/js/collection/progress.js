@@ -6,8 +6,8 @@ import { fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { count, number, sentence } from "../lib/words.js";
 import { call } from "../server/api.js";
-import { refusals, unsent } from "./adding.js";
-import { outage, refreshStatus, status } from "./status.js";
+import { addFiles, forgetRefusals, ownRefusals, refusals, unsent } from "./adding.js";
+import { outage, status, write } from "./status.js";
 
 const LISTED = 200;
 
@@ -20,7 +20,7 @@ export function progressStrip() {
     const upgrade = status.value?.upgrading && `${status.value.rebuilt} of ${status.value.images}`;
     const left = unsent.value + pending;
     most = left && Math.max(most, left);
-    const failures = failed + refusals.value.length;
+    const failures = failed + ownRefusals().length;
     const trouble = status.value && outage.value ? [`${sentence(outage.value.message)}. Trying again…`] : problems;
     const state = JSON.stringify([unsent.value, pending, extracted, failures, rebuilding, upgrade, trouble]);
     if (state === drawn) return;
@@ -38,7 +38,7 @@ export function progressStrip() {
         h(
           "p.notice.warning",
           icon("warning"),
-          `${count(failures, "picture")} could not be added.`,
+          `${count(failures, "file")} could not be added.`,
           button("See why", showFailures, { look: "link" }),
         ),
       trouble.map((line) => h("p.notice.warning", icon("warning"), line)),
@@ -51,22 +51,21 @@ export function progressStrip() {
 async function showFailures() {
   const { failed: total } = status.value;
   const failed = total ? (await call("ListImages", { state: "IMAGE_STATE_FAILED", pageSize: LISTED })).images : [];
-  const act = async (method, request) => {
-    if (failed.length) await call(method, request);
+  const refused = ownRefusals();
+  const unsendable = refused.filter((it) => it.file);
+  const retry = async () => {
     dialog.close();
-    await refreshStatus();
+    await Promise.all([total && write("RetryImages", {}), unsendable.length && addFiles(unsendable)]);
   };
   // Where a replacement failed, the older picture is still there, and deleting the id would take it too.
   const removable = failed.filter((image) => !image.searchable).map((image) => image.id);
   const dismiss = async () => {
-    refusals.set([]);
-    await (removable.length ? act("DeleteImages", { ids: removable }) : dialog.close());
+    dialog.close();
+    forgetRefusals(refused);
+    if (removable.length) await write("DeleteImages", { ids: removable });
   };
-  const lines = [
-    ...refusals.value.slice(0, LISTED),
-    ...failed.map(({ id, failure }) => ({ id, message: failure.message })),
-  ];
-  const unlisted = total + refusals.value.length - lines.length;
+  const lines = [...failed.map(({ id, failure }) => ({ id, message: failure.message })), ...refused.slice(0, LISTED)];
+  const unlisted = total + refused.length - lines.length;
   const dialog = openDialog(
     "What could not be added",
     h(
@@ -75,8 +74,8 @@ async function showFailures() {
     ),
     unlisted > 0 && h("p.hint", `And ${number(unlisted)} more.`),
     h(
-      "div.row.end",
-      failed.length > 0 && button("Try them again", () => act("RetryImages", {})),
+      "div.row.end.needs-write",
+      failed.length + unsendable.length > 0 && button("Try them again", retry),
       button("Remove them", dismiss),
     ),
   );

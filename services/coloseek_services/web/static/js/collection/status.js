@@ -12,18 +12,22 @@ const NOTHING = { images: 0, pending: 0, extracted: 0, failed: 0, generation: "0
 export const collections = signal([]);
 /** Null until it is known. A collection that does not exist yet counts as empty. */
 export const status = signal(null);
+/** Changes whenever the answer to anything that is asked of the open collection may have. */
+export const edition = signal(null);
 /** The error that keeps the status from being read, if any. */
 export const outage = signal(null);
 
 let timer;
 
 export const refreshStatus = newest(
-  async (abort) => {
+  async (abort, detail) => {
     clearTimeout(timer);
-    if (!status.value) await chooseCollection(abort);
+    if (!status.value || detail?.relists) await chooseCollection(abort);
     const now = await readStatus(abort);
     if (outage.value) outage.set(null);
-    status.set(now);
+    const stamp = JSON.stringify([collectionName.value, now.generation, now.model]);
+    if (stamp !== edition.value) edition.set(stamp);
+    status.set(now, detail);
     refreshIn(now.pending || now.rebuilding ? BUSY_MILLISECONDS : IDLE_MILLISECONDS);
   },
   (error) => {
@@ -39,12 +43,24 @@ export function openCollection(name) {
   return refreshStatus();
 }
 
+/** A call that changes the collection. Every view then follows at once. */
+export async function write(method, request) {
+  const reply = await call(method, request);
+  await refreshStatus({ isOwn: true });
+  return reply;
+}
+
+/** css/theme.css hides what a role may not do by the same attribute. */
+export const mayWrite = () => document.documentElement.dataset.role !== "read";
+
 function refreshIn(milliseconds) {
   timer = setTimeout(() => (document.hidden ? refreshIn(BUSY_MILLISECONDS) : refreshStatus()), milliseconds);
 }
 
 async function chooseCollection(abort) {
-  const names = (await post("ListCollections", {}, abort)).collections.map((it) => it.name);
+  const { collections: listed, role } = await post("ListCollections", {}, abort);
+  const names = listed.map((it) => it.name);
+  document.documentElement.dataset.role = role;
   if (!collectionName.value) collectionName.set(names.includes("default") ? "default" : (names[0] ?? "default"));
   collections.set([...new Set([...names, collectionName.value])]);
 }
@@ -55,7 +71,12 @@ async function readStatus(abort) {
     const counts = ["images", "pending", "extracted", "failed"].map((name) => [name, Number(read[name])]);
     return { ...read, ...Object.fromEntries(counts) };
   } catch (error) {
-    if (error.reason === "NOT_FOUND") return NOTHING;
+    if (error.reason === "NOT_FOUND") return { ...NOTHING, isMissing: true };
     throw error;
   }
 }
+
+document.addEventListener(
+  "visibilitychange",
+  () => document.hidden || !status.value || refreshStatus({ relists: true }),
+);

@@ -8,20 +8,22 @@ import { refreshStatus } from "./status.js";
 
 let dialog = null;
 
-export function askForToken() {
+export const askForToken = () =>
+  showDialog("This server needs a token", token.value && h("p.problem", "The server does not know that token."));
+export const changeToken = () => showDialog("Use another token");
+
+function showDialog(title, complaint) {
   if (dialog?.open) return;
   const attributes = { type: "password", required: true, autofocus: true, pattern: "\\s*[!-~]+\\s*", class: "grow" };
   const input = field("Token", attributes);
   const use = () => {
     token.set(input.value.trim());
     dialog.close();
-    refreshStatus();
+    refreshStatus({ relists: true });
   };
   dialog = openDialog(
-    "This server needs a token",
-    token.value
-      ? h("p.problem", "The server does not know that token.")
-      : h("p.hint", "It is kept until you close this tab."),
+    title,
+    complaint || h("p.hint", "It is kept until you close this tab."),
     form(use, input, submit("Continue", "primary")),
   );
 }

@@ -23,21 +23,30 @@ export function openDialog(title, ...content) {
   return showModal(dialog);
 }
 
-export function confirmed(question, explanation, verb) {
-  const actions = h(
-    "div.row.end",
-    button("Cancel", () => dialog.close()),
-    button(verb, () => dialog.close("yes"), { look: "danger" }),
-  );
-  const dialog = openDialog(question, h("p", explanation), actions);
-  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes")));
+/** `answers` maps each value to its [words, look]. Closing the dialog answers "". */
+export function decision(question, content, answers) {
+  const answer = ([value, [words, look]]) => button(words, () => dialog.close(value), { look });
+  const dialog = openDialog(question, content, h("div.row.end", Object.entries(answers).map(answer)));
+  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue)));
 }
 
+export const confirmed = async (question, explanation, verb, look = "primary") =>
+  (await decision(question, h("p", explanation), { no: ["Cancel"], yes: [verb, look] })) === "yes";
+
 /** A popover, so that it shows above an open dialog. */
-export function toast(text, role = "status") {
+export function toast(text, { role = "status", undo } = {}) {
   document.querySelector(".toast")?.remove();
-  const note = h("div.toast", { popover: "manual", role }, sentence(text));
+  const takeBack = () => {
+    note.remove();
+    return undo();
+  };
+  const note = h(
+    "div.toast",
+    { popover: "manual", role },
+    sentence(text),
+    undo && button("Undo", takeBack, { look: "link" }),
+  );
   document.body.append(note);
   note.showPopover();
-  setTimeout(() => note.remove(), TOAST_MILLISECONDS);
+  setTimeout(() => note.remove(), (undo ? 3 : 1) * TOAST_MILLISECONDS);
 }

@@ -1,7 +1,7 @@
 // Building elements. A string always becomes a text node, never markup.
 
 const PROPERTIES = new Set(["value", "checked", "selected"]);
-const FOCUSABLE = "button, input, select, textarea";
+const FOCUSABLE = "button, input, select, textarea, summary, [tabindex]";
 
 /** h("button.primary", {onclick}, "Search"). The attributes may be left out; false and null children are skipped. */
 export function h(selector, ...rest) {
@@ -18,7 +18,8 @@ export function svg(selector, ...rest) {
 export function fill(parent, ...children) {
   const focused = parent.contains(document.activeElement) && identity(document.activeElement);
   parent.replaceChildren(...shown(children));
-  if (focused) [...parent.querySelectorAll(FOCUSABLE)].find((it) => identity(it) === focused)?.focus();
+  if (focused)
+    [...parent.querySelectorAll(FOCUSABLE)].find((it) => identity(it) === focused)?.focus({ preventScroll: true });
 }
 
 const HUES = 6;

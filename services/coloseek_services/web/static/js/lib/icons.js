@@ -29,6 +29,8 @@ const PATHS = {
   heart: "M12 19.5C6 15.5 4 12.5 4 9.5a4 4 0 0 1 8-1a4 4 0 0 1 8 1c0 3-2 6-8 10",
   warning: "M12 4l9 16H3zM12 10v4M12 17h.01",
   download: "M12 4v11M7.5 11l4.5 4.5l4.5-4.5M5 20h14",
+  token: "M8 8a4 4 0 1 0 0 8a4 4 0 0 0 0-8M12 12h9M18 12v4",
+  settings: "M4 8h9M17 8h3M15 6a2 2 0 1 0 .01 0M4 16h3M11 16h9M9 14a2 2 0 1 0 .01 0",
   trash: "M5 7h14M9.5 7V4h5v3M7 7l1 13h8l1-13",
 };
 

@@ -5,7 +5,7 @@ export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resol
 /** Each call aborts the one before. The task gets an AbortSignal first; its failure counts only while it is the newest. */
 export function newest(task, onError) {
   let controller;
-  return async (...rest) => {
+  const run = async (...rest) => {
     controller?.abort();
     const { signal } = (controller = new AbortController());
     try {
@@ -14,6 +14,7 @@ export function newest(task, onError) {
       if (!signal.aborted) onError(error);
     }
   };
+  return Object.assign(run, { abort: () => controller?.abort() });
 }
 
 /** Runs one at a time, and once more if it was called meanwhile, so that it follows a slider without falling behind. */

@@ -1,130 +1,124 @@
-// What the grid shows: the hits of the current search or, without one, the whole collection. It follows the search.
+// What the grid shows: the hits of the current search or, without one, the pictures that pass the filter.
+// It follows the search and the collection.
 
-import { status } from "../collection/status.js";
+import { edition, status } from "../collection/status.js";
 import { signal } from "../lib/signal.js";
 import { newest, pause } from "../lib/tasks.js";
-import { call, collectionName } from "../server/api.js";
-import { getImages } from "../server/images.js";
 import { currentFeedback } from "./feedback.js";
-import { currentQuery, isTargetSearch, search } from "./state.js";
-import { conditionsOf } from "./text.js";
-import { leavesOf } from "./tree.js";
-import { withBytes } from "./uploads.js";
+import { pager } from "./pages.js";
+import { blank, currentQuery, isTargetSearch, search, view } from "./state.js";
+import { leavesOf, traitsOf } from "./tree.js";
 
 const HITS_PER_PAGE = 60;
 const IMAGES_PER_PAGE = 250;
 const TARGET_SCREEN = 9;
 const SLIDER_MILLISECONDS = 150;
-// Only a search takes a filter, and every image passes this one.
-const ANYTHING = { hasColor: { name: "black", maxShare: 1 } };
+const EXPORT_PAGE = 1000;
 
 /** `items` are {image, hit}; `reply` is the first page's; `more`, if there are more, fetches the next page. */
 export const results = signal({ loading: true, items: [] });
 
-let asked = null;
+export const showsResults = () => view.value === "grid" || view.value === "browse";
+export const hasVerdicts = ({ ranked, isTarget, leaves }) =>
+  ranked && !isTarget && leaves.some((it) => !it.negated && !traitsOf(it.node).ranks);
 
+/** A copy of all that decides the results. */
+export function currentQuestion() {
+  const { root, where, zoom } = search.value;
+  const [query, feedback, isTarget] = [currentQuery(), currentFeedback(), isTargetSearch()];
+  const target =
+    isTarget && feedback.finish ? feedback.judgements.findLast((it) => it.level === 2)?.imageId : undefined;
+  const ranked = Boolean(query) || isTarget;
+  return structuredClone({
+    query,
+    feedback,
+    where: where || "",
+    zoom,
+    ranked,
+    isTarget,
+    target,
+    leaves: leavesOf(root),
+  });
+}
+
+const gridQuestion = () => (view.value === "browse" ? { ...blank(), leaves: [] } : currentQuestion());
+const stampOf = ({ query, feedback, where, zoom, ranked }) => JSON.stringify([query, ranked && feedback, where, zoom]);
+
+let [asked, shown] = [null, null]; // the question and the edition that were last loaded
+
+/** With `inPlace`, as many items are fetched as there were, and those that have not changed keep their tiles. */
 const load = newest(
-  async (abort, { delay, inPlace }) => {
-    const [query, feedback] = structuredClone([currentQuery(), currentFeedback()]);
-    const { where, root } = search.value;
-    const isTarget = isTargetSearch();
-    const ranked = Boolean(query) || isTarget;
-    const target =
-      isTarget && feedback.finish ? feedback.judgements.findLast((it) => it.level === 2)?.imageId : undefined;
-    const about = {
-      ranked,
-      isTarget,
-      target,
-      isFinished: feedback?.finish,
-      leaves: leavesOf(structuredClone(root)),
-      inPlace,
-    };
+  async (abort, question, { delay, inPlace }) => {
+    const { ranked, isTarget, feedback } = question;
+    const before = inPlace ? results.value.items : [];
     if (!inPlace) results.set({ ...results.value, loading: true });
     if (delay) await pause(delay);
     const started = performance.now();
-    let pageOf = listPage;
-    if (ranked || where) {
-      const request = {
-        query: ranked ? await withBytes(query ?? undefined) : ANYTHING,
-        feedback: ranked ? feedback : undefined,
-        where: await conditionsOf(where, abort),
-        only: target && { ids: [target] },
-        top: isTarget ? TARGET_SCREEN : HITS_PER_PAGE,
-      };
-      pageOf = (pageToken) => hitPage({ ...request, pageToken }, ranked, abort);
-    }
-    const first = await pageOf("", abort);
+    const top = isTarget ? TARGET_SCREEN : ranked ? HITS_PER_PAGE : IMAGES_PER_PAGE;
+    const pageOf = await pager(question, { top }, abort);
+    const { reply, total, ...first } = await pageOf("");
+    const milliseconds = performance.now() - started;
+    const { items, next } = await extended(first, pageOf, before.length);
     abort.throwIfAborted();
-    publish(
-      { ...about, reply: first.reply, milliseconds: performance.now() - started, items: [] },
-      first,
-      pageOf,
-      abort,
-    );
+    const known = new Map(before.map((item) => [JSON.stringify(item), item]));
+    const kept = items.map((item) => known.get(JSON.stringify(item)) ?? item);
+    const about = { ...question, isFinished: feedback?.finish, inPlace, reply, total, milliseconds };
+    publish({ ...about, items: [] }, { items: kept, next }, pageOf, abort);
   },
   (error) => results.set({ error, items: [] }),
 );
 
-function publish(before, page, pageOf, abort) {
-  const state = { ...before, items: before.items.concat(page.items), more: null };
-  const next = page.reply.nextPageToken;
+async function extended({ items, next }, pageOf, least) {
+  while (next && items.length < least) {
+    const page = await pageOf(next);
+    [items, next] = [items.concat(page.items), page.next];
+  }
+  return { items, next };
+}
+
+function publish(before, { items, next }, pageOf, abort) {
   let fetching = null;
   const fetchMore = async () => {
     try {
-      const following = await pageOf(next, abort);
+      const following = await pageOf(next);
       if (!abort.aborted) publish({ ...results.value, inPlace: true }, following, pageOf, abort);
     } catch (error) {
       if (!abort.aborted) results.set({ ...results.value, inPlace: true, more: null, error });
     }
   };
-  if (next && !state.isTarget) state.more = () => (fetching ??= fetchMore());
-  results.set(state);
+  results.set({ ...before, items: before.items.concat(items), more: next ? () => (fetching ??= fetchMore()) : null });
 }
 
-async function listPage(pageToken, abort) {
-  const reply = await call("ListImages", { pageSize: IMAGES_PER_PAGE, pageToken }, abort);
-  // An item that has not changed keeps its tile.
-  const shown = new Map(results.value.items.slice(0, IMAGES_PER_PAGE).map((item) => [JSON.stringify(item), item]));
-  const items = reply.images.filter((image) => image.searchable).map((image) => ({ image }));
-  return { reply, items: pageToken ? items : items.map((item) => shown.get(JSON.stringify(item)) ?? item) };
-}
-
-async function hitPage(request, ranked, abort) {
-  const reply = await call("Search", request, abort);
-  const images = await getImages(
-    reply.hits.map((hit) => hit.imageId),
-    abort,
-  );
-  const items = reply.hits.map((hit) => ({ image: images.get(hit.imageId), hit: ranked ? hit : undefined }));
-  return { reply, items: items.filter((item) => item.image) };
-}
-
-export function withdraw(imageId) {
-  results.set({ ...results.value, inPlace: true, items: results.value.items.filter((it) => it.image.id !== imageId) });
+/** Up to `most` results of a question, whatever the grid has loaded. */
+export async function fetchAll(question, { most = Infinity, minScore }) {
+  const top = question.isTarget ? TARGET_SCREEN : Math.min(most, EXPORT_PAGE);
+  const pageOf = await pager(question, { top, minScore, mustBeComplete: true });
+  const first = await pageOf("");
+  return { items: (await extended(first, pageOf, most)).items.slice(0, most), reply: first.reply };
 }
 
 export function reload(options = {}) {
-  asked = question();
-  return load(options);
+  const question = gridQuestion();
+  [asked, shown] = [stampOf(question), edition.value];
+  return load(question, options);
 }
 
-const question = () =>
-  JSON.stringify([collectionName.value, currentQuery(), currentFeedback(), search.value.where || ""]);
-
 export function followSearch() {
-  search.watch((_, { gesture }) => {
-    if (status.value && question() !== asked) reload({ delay: gesture ? SLIDER_MILLISECONDS : 0 });
-  });
-  let shown = null;
+  const follow = (_, { gesture, isOwn }) => {
+    if (!status.value || !showsResults()) return;
+    const { ranked, items, loading, error } = results.value;
+    if (stampOf(gridQuestion()) !== asked) return reload({ delay: gesture ? SLIDER_MILLISECONDS : 0 });
+    // Until an import ends, its pictures do not move what the user is judging, or has scrolled far into.
+    const isBusy =
+      loading || (status.value.pending > 0 && items.length > 0 && (ranked || items.length > IMAGES_PER_PAGE));
+    if (shown !== edition.value && (isOwn || !isBusy)) return reload({ inPlace: !loading && items.length > 0 });
+    if (error?.reason === "UNAVAILABLE" && !items.length) reload({ inPlace: true });
+  };
+  for (const source of [search, view, status]) source.watch(follow);
   status.watch((now) => {
-    const stamp = now && JSON.stringify([collectionName.value, now.generation]);
-    const { ranked, items, error } = results.value;
-    // Pictures that arrive do not move what the user is judging, or has scrolled far into.
-    const isQuiet = items.length === 0 || (!ranked && (items.length <= IMAGES_PER_PAGE || scrollY === 0));
-    if (!now) results.set({ loading: true, items: [] });
-    else if (stamp !== shown && (isQuiet || error)) reload({ inPlace: items.length > 0 });
-    else if (error?.reason === "UNAVAILABLE" && !items.length) reload({ inPlace: true });
-    else return;
-    shown = stamp;
+    if (now) return;
+    asked = null;
+    load.abort();
+    results.set({ loading: true, items: [] });
   });
 }

@@ -1,21 +1,23 @@
 // The dialog that saves, reopens and exports searches.
 
-import { button, field, form, iconButton, submit } from "../lib/controls.js";
+import { button, field, form, iconButton, select, submit } from "../lib/controls.js";
 import { openDialog } from "../lib/dialogs.js";
 import { fill, h } from "../lib/dom.js";
 import { chooseFiles, download } from "../lib/files.js";
-import { count } from "../lib/words.js";
-import { openDocument, toCsv, toDocument } from "./document.js";
-import { results } from "./results.js";
-import { discard, listSaved, save } from "./shelf.js";
+import { shelf } from "../lib/shelves.js";
+import { openDocument, toCsv, toDocument, toHits } from "./document.js";
+import { currentQuestion, fetchAll, hasVerdicts } from "./results.js";
 import { isBlank } from "./state.js";
 
+const saved = shelf("coloseek", "searches");
+const BEST = { "The best 100": { most: 100 }, "The best 1,000": { most: 1000 } };
+
 export async function openSearchFile(file) {
-  const saved = await file
+  const document = await file
     .text()
     .then(JSON.parse)
     .catch(() => null);
-  await openDocument(saved);
+  await openDocument(document);
 }
 
 export function showSaved() {
@@ -25,8 +27,15 @@ export function showSaved() {
     await opening;
     dialog.close();
   };
-  const entry = ({ key, name, document, time }) =>
-    h(
+  const row = (entry) => {
+    const { key, name, document, time } = entry;
+    const discard = async () => {
+      await saved.remove(key);
+      const undo = button("Undo", () => saved.put(entry).then(refresh), { look: "link" });
+      fill(element, h("span.hint.grow", `“${name}” is deleted.`), undo);
+      undo.focus();
+    };
+    const element = h(
       "li",
       h(
         "button.entry",
@@ -35,37 +44,54 @@ export function showSaved() {
         h("code", document.query || document.where),
         h("small", `${document.collection} · ${new Date(time).toLocaleString()}`),
       ),
-      iconButton("trash", `Delete ${name}`, () => discard(key).then(refresh)),
+      iconButton("trash", `Delete ${name}`, discard),
     );
+    return element;
+  };
   const refresh = async () => {
-    const entries = (await listSaved()).map(entry);
-    fill(
-      list,
-      entries.length ? entries : h("li.hint", "Searches that you save are kept in this browser, and listed here."),
-    );
+    const rows = (await saved.all()).reverse().map(row);
+    fill(list, rows.length ? rows : h("li.hint", "Searches that you save are kept in this browser, and listed here."));
   };
   const saveCurrent = async () => {
-    await save(name.value, await toDocument());
+    await saved.put({ name: name.value, document: await toDocument(), time: Date.now() });
     name.value = "";
     await refresh();
   };
-  const exportJson = async () =>
-    download("search.json", JSON.stringify(await toDocument(), null, 2), "application/json");
-  const current = [
-    form(saveCurrent, name, submit("Save", "primary")),
-    h(
-      "div.row",
-      h("span.hint.grow", `With the ${count(results.value.items.length, "result")} loaded so far`),
-      button("Export JSON", exportJson, { symbol: "download" }),
-      button("Export CSV", () => download("hits.csv", toCsv(), "text/csv"), { symbol: "download" }),
-    ),
-  ];
   const openFile = async () => reopen(openSearchFile((await chooseFiles(".json"))[0]));
   const dialog = openDialog(
     "Saved searches",
-    !isBlank() && current,
+    !isBlank() && [form(saveCurrent, name, submit("Save", "primary")), exporting()],
     list,
     h("div.row", button("Open an exported search", openFile)),
   );
   refresh();
+}
+
+/** An export runs the search itself, so it depends neither on what has loaded nor on how far the user has scrolled. */
+function exporting() {
+  const question = currentQuestion();
+  let scopes = hasVerdicts(question) ? { "All sure hits": { minScore: 0.5 }, ...BEST } : BEST;
+  if (!question.ranked) scopes = { "All that pass": {} };
+  if (question.isTarget) scopes = { "What is shown": {} };
+  const names = Object.keys(scopes);
+  const scope = select("What to export", new Map(names.map((it) => [it, it])), names[0]);
+  const exporter = (words, write) => {
+    const run = async () => {
+      const [document, found] = [toDocument(), fetchAll(question, scopes[scope.value])];
+      row.inert = row.ariaBusy = true;
+      await Promise.all([document, found])
+        .then((both) => write(...both))
+        .finally(() => (row.inert = row.ariaBusy = false));
+    };
+    return button(words, run, { symbol: "download" });
+  };
+  const asJson = (document, { items, reply }) =>
+    download(
+      "search.json",
+      JSON.stringify({ ...document, learned: reply.learned, hits: toHits(items) }, null, 2),
+      "application/json",
+    );
+  const asCsv = (_, { items }) => download("hits.csv", toCsv(toHits(items)), "text/csv");
+  const row = h("div.row.dims", h("div.grow", scope), exporter("Export JSON", asJson), exporter("Export CSV", asCsv));
+  return row;
 }

@@ -12,6 +12,8 @@ export const blank = () => ({ root: group(), where: null, zoom: [], ...noFeedbac
 
 export const search = signal(blank());
 export const view = signal("grid");
+/** The picture in the viewer: {imageId}, {file} or null. */
+export const opened = signal(null);
 
 let past = [];
 let future = [];
@@ -23,19 +25,33 @@ let lastGesture = { name: null, at: 0 };
  */
 export function change(edit, gesture) {
   const before = JSON.stringify(search.value);
-  const hadQuery = search.value.root.children.length > 0;
   edit(search.value);
   tidy(search.value.root);
-  if (hadQuery && !search.value.root.children.length && !isTargetSearch()) Object.assign(search.value, noFeedback());
-  // The groups of an overview were those of the pictures that passed before.
-  if (subject(JSON.parse(before)) !== subject(search.value)) search.value.zoom = [];
-  const continues = gesture && gesture === lastGesture.name && Date.now() - lastGesture.at < GESTURE_MILLISECONDS;
-  if (!continues && before !== JSON.stringify(search.value)) [past, future] = [[...past.slice(-HISTORY), before], []];
-  lastGesture = { name: gesture, at: Date.now() };
-  search.set(search.value, { gesture });
+  dropOutdated(JSON.parse(before), search.value);
+  publish(search.value, before, gesture);
 }
 
-const subject = ({ root, where }) => JSON.stringify([toQuery(root), where || ""]);
+/** Puts a whole search in place of this one, just as it was. */
+export const reopen = (saved) => publish(saved, JSON.stringify(search.value));
+
+function publish(now, before, gesture) {
+  const continues = gesture && gesture === lastGesture.name && Date.now() - lastGesture.at < GESTURE_MILLISECONDS;
+  if (!continues && before !== JSON.stringify(now)) [past, future] = [[...past.slice(-HISTORY), before], []];
+  lastGesture = { name: gesture, at: Date.now() };
+  search.set(now, { gesture });
+}
+
+/** What was said about one search does not pass on to the next. */
+function dropOutdated(before, now) {
+  const [was, is] = [before, now].map((it) => JSON.stringify(toQuery(it.root)));
+  // The groups of an overview were those of the pictures that passed before.
+  if (was !== is || (before.where || "") !== (now.where || "")) now.zoom = [];
+  if (was === is) return;
+  const { goal, finish } = now.feedback;
+  const isTarget = goal === "GOAL_TARGET";
+  if (isTarget ? finish : was === "null" || is === "null") Object.assign(now, noFeedback());
+  if (!isTarget && now.root.children.length) Object.assign(now.feedback, { goal, finish: false });
+}
 
 export const canUndo = () => past.length > 0;
 export const canRedo = () => future.length > 0;
@@ -64,6 +80,7 @@ export function searchFor(node) {
 
 export function join(node, mode = "allOf") {
   change((it) => (it.root = joined(it.root, node, mode)));
+  if (!["overview", "map"].includes(view.value)) view.set("grid");
 }
 
 export const currentQuery = () => toQuery(search.value.root);

@@ -19,7 +19,3 @@ export async function fromText(text, names = ownNames()) {
   const { query } = await post("text/parse", { query: text, files: standIns(names) });
   return replaceAll(query, "data", ({ data, ...rest }) => ({ ...rest, file: nameOf(data) }));
 }
-
-export async function conditionsOf(where, abort) {
-  return where ? (await post("text/parse", { where }, abort)).where : [];
-}

@@ -19,7 +19,7 @@ export const RELATIONS = {
 /** What the server declares of a leaf's kind; `Traits` in coloseek/query/tree.py lists it. A group has none. */
 export const traitsOf = (node) => LEAVES[node.kind] ?? {};
 
-let lastKey = 0;
+let lastKey = Date.now(); // above those of a search from before a reload
 export const leaf = (kind, body) => ({ key: ++lastKey, kind, body });
 export const group = (mode = "allOf", children = []) => ({ key: ++lastKey, mode, count: 1, children });
 
@@ -103,6 +103,13 @@ export function joined(root, node, mode) {
   if (!root.children.length) return group("allOf", [node]);
   const isOpen = isRedundant(root) || (isBare(root) && root.mode === mode);
   return isOpen ? { ...root, mode, children: [...root.children, node] } : group(mode, [root, node]);
+}
+
+/** What can stand for a group in its parent without a change of meaning, or null. NOT (B OR C) is NOT B AND NOT C. */
+export function ungrouped({ mode, negated, mirror, part, children }, parent) {
+  const fitting = negated ? { allOf: "anyOf", anyOf: "allOf" }[mode] : mode;
+  if (!["allOf", "anyOf"].includes(fitting) || fitting !== parent.mode || mirror !== undefined || part) return null;
+  return negated ? children.map((it) => ({ ...it, negated: !it.negated })) : children;
 }
 
 /** Mends groups after children were removed. */

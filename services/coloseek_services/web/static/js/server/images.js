@@ -7,11 +7,11 @@ export const THUMBNAIL = 320;
 const BATCH = 1000;
 
 /** Image messages by id, without the ids that are gone. */
-export async function getImages(ids, abort) {
+export async function getImages(ids, abort, collection = collectionName.value) {
   const images = new Map();
   const wanted = [...new Set(ids)];
   for (let start = 0; start < wanted.length; start += BATCH) {
-    const reply = await call("GetImages", { ids: wanted.slice(start, start + BATCH) }, abort);
+    const reply = await call("GetImages", { collection, ids: wanted.slice(start, start + BATCH) }, abort);
     for (const image of reply.images) images.set(image.id, image);
   }
   return images;
@@ -24,7 +24,7 @@ export async function getImage(id) {
 }
 
 /** An <img> of a thumbnail or, without a size, of the working copy. */
-export function picture(image, size) {
+export function picture(image, size, loading) {
   // A version alone would not do: another data folder may later be served at the same address.
   const v = [image.version, image.state, image.addedAt].join();
   const url = `v1/picture?${new URLSearchParams({ collection: collectionName.value, id: image.id, v, ...(size && { size }) })}`;
@@ -32,6 +32,7 @@ export function picture(image, size) {
     alt: "",
     draggable: "false",
     decoding: "async",
+    loading,
     onload: () => element.classList.add("loaded"),
   });
   if (token.value)
@@ -44,10 +45,4 @@ export function picture(image, size) {
 async function loadWithToken(element, url) {
   element.src = URL.createObjectURL(await (await send(url)).blob());
   element.addEventListener("load", () => URL.revokeObjectURL(element.src));
-}
-
-/** A metadata Value as a list of {kind, text}. */
-export function plainValues(value) {
-  const [kind, held] = Object.entries(value)[0];
-  return kind === "texts" ? held.values.map((text) => ({ kind: "text", text })) : [{ kind, text: String(held) }];
 }

@@ -2,8 +2,8 @@
 
 import { button, choice } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
-import { change, currentQuery, join, search, searchFor } from "../search/state.js";
-import { leaf, leavesOf } from "../search/tree.js";
+import { change, currentQuery, join, search, searchFor, view } from "../search/state.js";
+import { group, leaf, leavesOf } from "../search/tree.js";
 
 const KINDS = { like: "Thing", pattern: "Pattern", similar: "Look" };
 const MEANINGS = {
@@ -11,6 +11,10 @@ const MEANINGS = {
   pattern: "Square windows with a similar layout of colors.",
   similar: "Pictures with similar colors and textures.",
 };
+const NEEDED = new Map([
+  [true, "All in one picture"],
+  [false, "Any of them"],
+]);
 
 /** `boxes` and `tool` are signals. With `editing`, the boxes replace an example of the query. */
 export function searchActions({ source, boxes, tool, editing, close }) {
@@ -18,20 +22,32 @@ export function searchActions({ source, boxes, tool, editing, close }) {
   let chosen = null;
   const kind = () => chosen ?? (boxes.value.length ? "like" : "similar");
   const examples = () => (boxes.value.length ? boxes.value.map((box) => ({ ...source, box })) : [{ ...source }]);
-  const node = () => leaf(kind(), { examples: examples() });
+  let isEach = true;
+  const canBeEach = () => kind() === "like" && boxes.value.length > 1;
+  const node = () =>
+    canBeEach() && isEach
+      ? group(
+          "allOf",
+          examples().map((it) => leaf("like", { examples: [it] })),
+        )
+      : leaf(kind(), { examples: examples() });
   const closing = (act) => () => {
     close();
     act();
   };
   const update = ({ examples: all, at }) =>
-    change(() => all.splice(at, 1, ...examples().map((it) => ({ ...it, weight: all[at].weight }))));
+    change(() => all.splice(at, 1, ...examples().map((it) => ({ ...all[at], box: undefined, ...it }))));
   const go = closing(() => (editing ? update(editing) : searchFor(node())));
 
   const joining = () => {
     const chip = (words, act) => button(words, closing(act), { look: "chip" });
+    const addTo = (list) => {
+      change(() => list().push(...examples()));
+      view.set("grid");
+    };
     const extend = ({ node: { kind, body }, letter }) => [
-      chip(`Example of ${letter}`, () => change(() => body.examples.push(...examples()))),
-      kind === "similar" && chip(`Unlike ${letter}`, () => change(() => (body.unlike ??= []).push(...examples()))),
+      chip(`Example of ${letter}`, () => addTo(() => body.examples)),
+      kind === "similar" && chip(`Unlike ${letter}`, () => addTo(() => (body.unlike ??= []))),
     ];
     return [
       h("h3", "Or add it to your search"),
@@ -53,7 +69,9 @@ export function searchActions({ source, boxes, tool, editing, close }) {
       ? "Update the example"
       : kind() === "similar"
         ? "Find similar pictures"
-        : `Find this ${KINDS[kind()].toLowerCase()}`;
+        : canBeEach()
+          ? "Find these things"
+          : `Find this ${KINDS[kind()].toLowerCase()}`;
     fill(
       element,
       h("p.lead", drawn ? "Search now, or draw more boxes." : first),
@@ -61,6 +79,7 @@ export function searchActions({ source, boxes, tool, editing, close }) {
       !editing && [
         choice("Match", KINDS, kind(), (it) => draw((chosen = it))),
         h("p.hint", MEANINGS[kind()]),
+        canBeEach() && choice("How many of them", NEEDED, isEach, (it) => draw((isEach = it))),
         currentQuery() && joining(),
       ],
     );

@@ -8,8 +8,8 @@ const SMALLEST_DRAG = 8; // on the screen; less is a click
 const KEY_STEP = 0.02;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
-/** `tool` is a signal: "free", or the kind of a paper's window. `onChange` is called when a gesture ends. */
-export function boxEditor(size, initial, tool, onChange) {
+/** `tool` is a signal: "free", or the kind of a paper's window. A drag may begin anywhere on the `surface`. */
+export function boxEditor(size, initial, tool, surface, onChange) {
   const layer = h("div.box-layer");
   const boxes = new Map(); // by element
   const scale = () => size.width / layer.clientWidth;
@@ -56,23 +56,27 @@ export function boxEditor(size, initial, tool, onChange) {
   };
 
   let gesture = null;
-  layer.addEventListener("pointerdown", (event) => {
-    if (event.button || event.target.closest("button")) return;
-    layer.setPointerCapture(event.pointerId);
+  surface.addEventListener("pointerdown", (event) => {
+    const isOnScrollbar =
+      event.target === surface && (event.offsetX >= surface.clientWidth || event.offsetY >= surface.clientHeight);
+    if (event.button || event.target.closest("button") || isOnScrollbar) return;
+    surface.setPointerCapture(event.pointerId);
     const start = pointOf(event);
-    const held = event.target.closest(".box") ?? (tool.value !== "free" && add(paperWindow(tool.value, start, size)));
+    const held =
+      event.target.closest(".box") ??
+      (tool.value !== "free" && event.target === layer && add(paperWindow(tool.value, start, size)));
     const box = boxes.get(held);
     if (!held) gesture = { start, follow: (to) => between(start, to, size) };
     else if (event.target.matches(".handle")) gesture = { element: held, follow: (to) => between(box, to, size) };
     else gesture = { element: held, follow: (to) => moved(box, to.x - start.x, to.y - start.y, size) };
   });
-  layer.addEventListener("pointermove", (event) => {
+  surface.addEventListener("pointermove", (event) => {
     if (!gesture) return;
     const box = gesture.follow(pointOf(event));
     if (gesture.element) place(gesture.element, box);
     else if (Math.min(box.width, box.height) > SMALLEST_DRAG * scale()) gesture.element = add(box);
   });
-  layer.addEventListener("lostpointercapture", () => {
+  surface.addEventListener("lostpointercapture", () => {
     gesture?.element?.focus();
     gesture = null;
     onChange();

@@ -1,26 +1,25 @@
 // What is known about a picture. Its colors, labels and metadata each start a search.
 
-import { addCondition } from "../builder/filter.js";
 import { swatch } from "../builder/swatches.js";
-import { refreshStatus } from "../collection/status.js";
-import { button, field, form, iconButton, submit } from "../lib/controls.js";
+import { write } from "../collection/status.js";
+import { button } from "../lib/controls.js";
 import { confirmed } from "../lib/dialogs.js";
 import { fill, h } from "../lib/dom.js";
 import { share } from "../lib/words.js";
-import { withdraw } from "../search/results.js";
-import { searchFor } from "../search/state.js";
+import { literal, setChosen } from "../search/conditions.js";
+import { change, search, searchFor } from "../search/state.js";
 import { leaf } from "../search/tree.js";
 import { withBytes } from "../search/uploads.js";
 import { call } from "../server/api.js";
-import { getImage, plainValues } from "../server/images.js";
+import { labelSection } from "./labels.js";
 
 /** `image` is absent for an upload. */
-export function facts(image, source, { boxes, close, lifetime }) {
+export function facts(image, source, { boxes, names, close, lifetime }) {
   const start = (kind, body) => {
     close();
     searchFor(leaf(kind, body));
   };
-  return [colors(source, start, lifetime), image && [labels(image, boxes, start), metadata(image, close)]];
+  return [colors(source, start, lifetime), image && [labelSection(image, boxes, names, start), metadata(image, close)]];
 }
 
 function colors(source, start, lifetime) {
@@ -44,73 +43,42 @@ function colors(source, start, lifetime) {
   return h("section", heading, bar);
 }
 
-function labels(image, boxes, start) {
-  const list = h("div.row.tight");
-  const name = field("Add a label, such as animal/cat", { required: true, class: "grow" });
-  const update = async (edit) => {
-    const [{ failure }] = (await call("UpdateImages", { updates: [{ id: image.id, ...edit }] })).results;
-    if (failure) throw new Error(failure.message);
-    image.labels = (await getImage(image.id)).labels;
-    draw();
-  };
-  // Removing a name takes it from every box, with all the labels below it. So the others are given again.
-  const remove = (label) =>
-    update({ removeLabels: [label.name], setLabels: image.labels.filter((it) => it !== label) });
-  const chip = (label) => {
-    const notes = [
-      label.box && "in a box",
-      label.spread && "spread",
-      label.probability < 1 && share(label.probability),
-    ];
-    return h(
-      "span.label-chip",
-      button(label.name, () => start("hasLabel", { name: label.name }), { look: "link" }),
-      h("span.hint", notes.filter(Boolean).join(", ")),
-      iconButton("close", `Remove the label ${label.name}`, () => remove(label)),
-    );
-  };
-  const draw = () => fill(list, image.labels.map(chip));
-  const add = async () => {
-    await update({
-      setLabels: (boxes.value.length ? boxes.value : [undefined]).map((box) => ({ name: name.value, box })),
-    });
-    name.value = "";
-  };
-  draw();
-  return h("section", h("h3", "Labels"), list, form(add, name, submit("Add")));
+/** Asks first, and returns whether the picture was deleted. */
+export async function deleted({ id }) {
+  const explanation = `${id} leaves the collection, with its labels and metadata.`;
+  if (!(await confirmed("Delete this picture?", explanation, "Delete", "danger"))) return false;
+  // A group of the overview is known by one of its pictures.
+  const lost = search.value.zoom.findIndex((it) => it.closest === id);
+  if (lost >= 0) change((it) => it.zoom.splice(lost));
+  await write("DeleteImages", { ids: [id] });
+  return true;
 }
 
 function metadata(image, close) {
-  const filtering =
-    (key) =>
-    ({ kind, text }) => {
-      const filter = () => {
-        close();
-        addCondition(key, "=", text, kind);
-      };
-      return button(text, filter, { look: "link", title: "Only pictures with this value" });
+  const filtering = (key) => (value) => {
+    const isTime = "time" in value;
+    const filter = async () => {
+      await setChosen(key, () => [isTime ? value.time.slice(0, 10) : literal(value)]);
+      close();
     };
-  const remove = async () => {
-    if (
-      !(await confirmed(
-        "Delete this picture?",
-        `${image.id} leaves the collection, with its labels and metadata.`,
-        "Delete",
-      ))
-    )
-      return;
-    await call("DeleteImages", { ids: [image.id] });
-    close();
-    withdraw(image.id);
-    await refreshStatus();
+    const words = isTime ? value.time.slice(0, 19).replace("T", " ") : (value.text ?? literal(value));
+    return button(words, filter, {
+      look: "link",
+      title: `Only pictures ${isTime ? "of this day" : "with this value"}`,
+    });
   };
-  const rows = Object.keys(image.metadata)
+  const remove = async () => (await deleted(image)) && close();
+  const rows = Object.entries(image.metadata)
+    .filter(([, value]) => value.text !== "")
     .sort()
-    .map((key) => [h("dt", key), h("dd", plainValues(image.metadata[key]).map(filtering(key)))]);
+    .map(([key, it]) => [
+      h("dt", key),
+      h("dd", (it.texts?.values.map((text) => ({ text })) ?? [it]).map(filtering(key))),
+    ]);
   return h(
     "section",
     h("h3", "Details"),
     h("dl.details", h("dt", "size"), h("dd", `${image.width} × ${image.height}`), rows),
-    h("div", button("Delete from the collection", remove, { symbol: "trash", look: "quiet" })),
+    h("div.needs-write", button("Delete from the collection", remove, { symbol: "trash", look: "quiet" })),
   );
 }

@@ -2,16 +2,19 @@
 
 import { choice, iconButton } from "../lib/controls.js";
 import { showModal } from "../lib/dialogs.js";
-import { fill, h, isTyping } from "../lib/dom.js";
+import { fill, h, isTyping, svg } from "../lib/dom.js";
 import { signal } from "../lib/signal.js";
-import { results } from "../search/results.js";
+import { results, showsResults } from "../search/results.js";
+import { opened } from "../search/state.js";
 import { keepUpload, uploads } from "../search/uploads.js";
 import { getImage, picture } from "../server/images.js";
 import { hitBoxes } from "../views/marks.js";
 import { searchActions } from "./actions.js";
 import { boxEditor } from "./boxes.js";
 import { facts } from "./facts.js";
+import { identifying } from "./identifying.js";
 import { whyFound } from "./why.js";
+import { zooming } from "./zoom.js";
 
 const TOOLS = new Map([
   ["free", "Free box"],
@@ -36,40 +39,95 @@ export async function editExample(examples, at) {
   });
 }
 
+/** For a step of the history: shows {imageId} or {file}, or nothing. */
+export async function showPicture(source) {
+  const before = current;
+  current = null;
+  before?.close();
+  opened.set(source);
+  if (!source) return;
+  if (source.file) return open({ upload: uploads.get(source.file) });
+  if (showsResults()) await new Promise((resolve) => results.follow((now) => now.loading || resolve()));
+  const listed = showsResults() && results.value.items.find((it) => it.image.id === source.imageId);
+  try {
+    const item = listed || { image: await getImage(source.imageId) };
+    if (opened.value === source) open({ item });
+  } finally {
+    if (opened.value === source) opened.set(null);
+  }
+}
+
+let current = null; // the dialog
+
 function open(subject) {
-  document.querySelector("dialog.viewer")?.close();
-  const dialog = showModal(h("dialog.viewer", { "aria-label": "Picture" }));
+  current?.close();
+  const dialog = (current = showModal(h("dialog.viewer", { "aria-label": "Picture" })));
   let lifetime = new AbortController();
-  dialog.addEventListener("close", () => lifetime.abort());
+  const close = () => {
+    lifetime.abort();
+    dialog.close();
+    if (current !== dialog) return;
+    current = null;
+    opened.set(null);
+  };
+  dialog.addEventListener("close", close);
   const show = (next) => {
+    if (!dialog.open) return;
     lifetime.abort();
     lifetime = new AbortController();
-    dialog.replaceChildren(page(next, { show, close: () => dialog.close(), lifetime: lifetime.signal }));
+    opened.set(sourceOf(next));
+    dialog.replaceChildren(page(next, { show, close, lifetime: lifetime.signal }));
     dialog.firstChild.focus();
   };
   show(subject);
 }
 
+const sourceOf = ({ item, upload }) => (upload ? { file: upload.name } : { imageId: item.image.id });
+
+/** What shows the picture before this one in the grid, and the one after, which may be on the next page. */
+function neighborsOf(item, show) {
+  const { items, more } = results.value;
+  const at = showsResults() ? items.findIndex((it) => it.image.id === item?.image.id) : -1;
+  const showing = (step) => items[at + step] && (() => show({ item: items[at + step] }));
+  const fetching = async () => {
+    await results.value.more?.();
+    if (results.value.items[at + 1]) show({ item: results.value.items[at + 1] });
+  };
+  return at < 0 ? [] : [showing(-1), showing(1) ?? (more && fetching)];
+}
+
+const outline = (corners, { width, height }) =>
+  svg(
+    "svg.boxes",
+    { viewBox: `0 0 ${width} ${height}`, "aria-hidden": true },
+    svg("polygon", { points: corners.map((it) => `${it.x},${it.y}`).join(" ") }),
+  );
+
 function page({ item, upload, editing }, { show, close, lifetime }) {
   const size = upload ?? item.image;
-  const source = upload ? { file: upload.name } : { imageId: item.image.id };
-  const { items, leaves } = results.value;
+  const source = sourceOf({ item, upload });
+  const { leaves } = results.value;
+  const example = editing?.examples[editing.at];
   const tool = signal("free");
-  const boxes = signal([editing?.examples[editing.at].box].filter(Boolean));
-  const editor = boxEditor(size, boxes.value, tool, () => boxes.set(editor.boxes()));
+  const boxes = signal([example?.box].filter(Boolean));
+  const canvas = h("div.canvas");
+  const editor = boxEditor(size, boxes.value, tool, canvas, () => boxes.set(editor.boxes()));
 
-  const veil = h("div.veil");
+  const [veil, names, sightings] = [h("div.veil"), h("div.names"), h("div.names.sightings")];
   const frame = h(
     "div.frame",
     { style: { "--aspect": size.width / size.height } },
     upload ? h("img", { src: upload.image.src, alt: "" }) : picture(item.image),
     veil,
+    names,
+    sightings,
     item?.hit && hitBoxes(item, leaves),
+    example?.polygon?.length > 0 && outline(example.polygon, size),
     editor.layer,
   );
-  const at = editing ? -1 : items.findIndex((it) => it.image.id === item?.image.id && it.hit === item.hit);
-  const neighbors = [-1, 1].map((step) => at >= 0 && items[at + step]);
-  const [previous, next] = neighbors.map((it) => it && (() => show({ item: it })));
+  canvas.append(frame);
+  const zoom = zooming(canvas, frame);
+  const [previous, next] = editing ? [] : neighborsOf(item, show);
   const actions = searchActions({ source, boxes, tool, editing, close });
 
   const onkeydown = (event) => {
@@ -77,6 +135,7 @@ function page({ item, upload, editing }, { show, close, lifetime }) {
     const keys = {
       ArrowLeft: previous,
       ArrowRight: next,
+      ...zoom.keys,
       b: editor.addInMiddle,
       Enter: !event.target.closest("button") && actions.search,
     };
@@ -90,16 +149,17 @@ function page({ item, upload, editing }, { show, close, lifetime }) {
     h("header", h("h2.name.grow", upload?.name ?? item.image.id), iconButton("close", "Close", close)),
     h(
       "div.easel",
-      h("div.canvas", frame),
+      canvas,
       previous && iconButton("previous", "Previous picture", previous, { class: "step previous" }),
       next && iconButton("next", "Next picture", next, { class: "step next" }),
-      toolPicker(tool, editor),
+      h("div.row.easel-tools", toolPicker(tool, editor), zoom.element),
     ),
     h(
       "div.viewer-side",
       actions.element,
       item?.hit && whyFound(item, leaves, { boxes, veil, lifetime }),
-      facts(item?.image, source, { boxes, close, lifetime }),
+      !editing && identifying(source, size, sightings, { show, lifetime }),
+      facts(item?.image, source, { boxes, names, close, lifetime }),
     ),
   );
 }

@@ -4,14 +4,18 @@ import { button, meter } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import { count, share } from "../lib/words.js";
 import { hasNewMarks, refine } from "../search/feedback.js";
-import { change, currentQuery, isTargetSearch, noFeedback, search, undo } from "../search/state.js";
+import { change, currentQuery, isTargetSearch, noFeedback, search, undo, view } from "../search/state.js";
 
 export function feedbackBar(lifetime) {
   const bar = h("div.feedback-bar", { role: "region", "aria-label": "Feedback" });
   search.follow(({ marks, feedback }) => {
     const good = marks.filter((it) => it.level > 0).length;
     const bad = marks.length - good;
-    bar.hidden = !(marks.length || hasNewMarks() || feedback.pairs.length) || !currentQuery() || isTargetSearch();
+    bar.hidden =
+      !(marks.length || hasNewMarks() || feedback.pairs.length) ||
+      !currentQuery() ||
+      isTargetSearch() ||
+      view.value !== "grid";
     const said = [
       good && `${good} right`,
       bad && `${bad} wrong`,
@@ -34,14 +38,14 @@ export function feedbackBar(lifetime) {
   return bar;
 }
 
-export function learnedNote({ reply: { learned }, isFinished, target }) {
+export function learnedNote({ reply: { learned }, feedback, isFinished, target }) {
   if (!learned) return null;
-  const { relevant, irrelevant, choices, pairs, seen } = learned.statistics;
+  const { relevant, irrelevant, pairs, seen } = learned.statistics;
   const course = [
     `${count(seen, "picture")} seen`,
     relevant && `${relevant} right`,
     irrelevant && `${irrelevant} wrong`,
-    choices && count(choices, "screen"),
+    feedback.choices.length && count(feedback.choices.length, "screen"),
     pairs && count(pairs, "pair"),
   ];
   return h(

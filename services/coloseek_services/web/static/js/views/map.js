@@ -3,12 +3,12 @@
 import { button, checkbox } from "../lib/controls.js";
 import { h, hueOf } from "../lib/dom.js";
 import { count } from "../lib/words.js";
-import { currentFeedback } from "../search/feedback.js";
-import { leavesOf, traitsOf } from "../search/tree.js";
-import { currentQuery, search, undo } from "../search/state.js";
+import { currentQuestion } from "../search/results.js";
+import { traitsOf } from "../search/tree.js";
+import { undo } from "../search/state.js";
 import { call } from "../server/api.js";
 import { getImages } from "../server/images.js";
-import { activeQuestion, activeSet } from "./active.js";
+import { activeSet } from "../search/active.js";
 import { weightMeters } from "./dialogue.js";
 import { mapPlane } from "./plane.js";
 import { emptyState, loadingView } from "./states.js";
@@ -17,19 +17,15 @@ const PROBABLE = 0.5;
 
 export function mapView(lifetime) {
   const settings = { links: true, layers: new Set(), places: new Map() }; // they outlast a redrawing
-  return loadingView(
-    lifetime,
-    () => [activeQuestion(), currentFeedback()],
-    (abort) => draw(abort, settings),
-  );
+  return loadingView(lifetime, currentQuestion, (abort) => draw(abort, settings));
 }
 
 async function draw(abort, settings) {
   const top = innerWidth < 700 ? 36 : 80;
-  const { zoom, ...active } = await activeSet(abort);
-  const feedback = currentFeedback();
-  const onlyRanks =
-    currentQuery() && !zoom.length && leavesOf(search.value.root).every((it) => traitsOf(it.node).ranks);
+  const question = currentQuestion();
+  const { query, feedback, leaves } = question;
+  const { zoom, ...active } = await activeSet(question, abort);
+  const onlyRanks = query && !zoom.length && leaves.every((it) => traitsOf(it.node).ranks);
   const hits = onlyRanks && (await call("Search", { ...active, feedback, top }, abort)).hits;
   const mapped = hits ? { only: { ids: hits.map((it) => it.imageId) } } : { ...active, zoom };
   const { points, links, weights } = await call("MapImages", { active: mapped, count: top, feedback }, abort);

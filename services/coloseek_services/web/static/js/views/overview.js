@@ -3,22 +3,24 @@
 import { button } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/words.js";
-import { change, search } from "../search/state.js";
+import { currentQuestion } from "../search/results.js";
+import { change, view } from "../search/state.js";
 import { call } from "../server/api.js";
 import { THUMBNAIL, getImages, picture } from "../server/images.js";
 import { viewResult } from "../viewer/viewer.js";
-import { activeQuestion, activeSet } from "./active.js";
+import { activeSet } from "../search/active.js";
 import { emptyState, loadingView } from "./states.js";
 
 const GROUPS = 12;
 const SAMPLES = 3;
 const MOST_ALONE = 200;
 
-export const overviewView = (lifetime) => loadingView(lifetime, activeQuestion, draw);
+export const overviewView = (lifetime) => loadingView(lifetime, currentQuestion, draw);
 
 async function draw(abort) {
-  const { zoom } = search.value;
-  const reply = await call("Overview", { active: await activeSet(abort), groups: GROUPS }, abort);
+  const question = currentQuestion();
+  const { zoom } = question;
+  const reply = await call("Overview", { active: await activeSet(question, abort), groups: GROUPS }, abort);
   // A lone group, such as one of copies, cannot be split. Its samples are all its pictures.
   if (reply.groups.length === 1) {
     const [{ imageId, sampleIds }] = reply.groups;
@@ -53,6 +55,7 @@ async function draw(abort) {
       trail(zoom, images),
       h("strong", { role: "status" }, summary),
       isGrouped && h("span.hint", "Pick a group to zoom in."),
+      zoom.length > 0 && button("Show them as a grid", () => view.set("grid"), { symbol: "grid", look: "chip" }),
     ),
     groups.length
       ? h("div.piles", groups.map(card))

@@ -3,9 +3,8 @@
 import { button } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import { count, number } from "../lib/words.js";
-import { reload, results } from "../search/results.js";
-import { canUndo, search, undo } from "../search/state.js";
-import { traitsOf } from "../search/tree.js";
+import { hasVerdicts, reload, results } from "../search/results.js";
+import { canUndo, search, undo, view } from "../search/state.js";
 import { feedbackBar, learnedNote } from "./dialogue.js";
 import { virtualGrid } from "./grid.js";
 import { isFound } from "./marks.js";
@@ -36,6 +35,7 @@ export function picturesView(lifetime) {
         "div.notices.notes",
         now.reply?.notes?.map((it) => h("p.notice.warning", { role: "note" }, it)),
       ),
+      now.total > 0 && h("p.summary", { role: "status" }, h("strong", count(now.total, "picture"))),
       ranked &&
         items.length > 0 && [
           isChoosing ? targetScreen(now) : summary(now, firstUnsure),
@@ -53,11 +53,15 @@ export function picturesView(lifetime) {
   }, lifetime);
 
   search.watch(() => element.querySelectorAll(".judge").forEach((it) => it.showLevel()), lifetime);
-  return [welcome(lifetime), element, feedbackBar(lifetime)];
+  return [view.value === "browse" ? browsingNote() : welcome(lifetime), element, feedbackBar(lifetime)];
 }
 
-const hasVerdicts = ({ ranked, isTarget, leaves }) =>
-  ranked && !isTarget && leaves.some((it) => !it.negated && !traitsOf(it.node).ranks);
+const browsingNote = () =>
+  h(
+    "div.summary",
+    h("strong.grow", "Open a picture to add it, or a thing in it, to your search"),
+    button("Back to the results", () => view.set("grid"), { symbol: "previous", look: "chip" }),
+  );
 
 function summary(now, firstUnsure) {
   let words = now.target ? "Found" : "Closest first";

@@ -37,6 +37,9 @@ export function mapPlane(points, links, images, places, lifetime) {
   const resizes = new ResizeObserver(() => {
     const { clientWidth: width, clientHeight: height } = element;
     if (!width) return;
+    // It ends where the screen does, whatever stands above it.
+    const above = `${Math.round(element.getBoundingClientRect().top + scrollY)}px`;
+    requestAnimationFrame(() => element.style.setProperty("--above", above));
     side = Math.min(LARGEST_SIDE, Math.sqrt((COVERED * width * height) / points.length));
     element.style.setProperty("--side", `${0.88 * side}px`);
     spaceOut(points, width, height, side).forEach((place, at) => {
@@ -93,13 +96,16 @@ export function mapPlane(points, links, images, places, lifetime) {
       move(at, place);
       hint((pair = meaning(at, place)));
     });
-    marker.addEventListener("lostpointercapture", () => {
-      start = null;
+    const letGo = () => {
+      [start, pair] = [null, null];
       marker.classList.remove("dragged");
-      hint(null);
-      if (pair) relate(at, pair);
+      hint((begun = null));
       move(at, places.get(ids[at]));
-    });
+    };
+    // Only a release makes a pair. A touch that scrolls the page ends without one.
+    marker.addEventListener("pointerup", () => pair && relate(at, pair));
+    marker.addEventListener("lostpointercapture", letGo);
+    addEventListener("keydown", ({ key }) => key === "Escape" && letGo(), { signal: lifetime });
     marker.addEventListener(
       "click",
       ({ detail }) => (isDragged && detail) || viewResult({ image: images.get(ids[at]) }),

@@ -9,6 +9,7 @@ import { count, sentence } from "../lib/words.js";
 import { view } from "../search/state.js";
 import { collectionName } from "../server/api.js";
 import { dictionaryView } from "./dictionary.js";
+import { influences } from "./influences.js";
 import { mapView } from "./map.js";
 import { overviewView } from "./overview.js";
 import { picturesView } from "./pictures.js";
@@ -19,7 +20,10 @@ const VIEWS = {
   overview: { words: "Overview", symbol: "overview", make: overviewView },
   map: { words: "Map", symbol: "map", make: mapView },
   labels: { words: "Labels", symbol: "label", make: dictionaryView },
+  browse: { make: picturesView }, // the whole collection, while a search waits for another example
 };
+
+export const isView = (name) => Object.hasOwn(VIEWS, name);
 
 export function stage() {
   const total = h("span.hint.total");
@@ -36,14 +40,19 @@ export function stage() {
     top.hidden = !(name in VIEWS);
     const tab = ([key, { words, symbol }]) =>
       button(words, () => view.set(key), { symbol, look: "tab", "aria-current": key === name });
-    fill(tabs, Object.entries(VIEWS).map(tab));
+    fill(
+      tabs,
+      Object.entries(VIEWS)
+        .filter(([, it]) => it.words)
+        .map(tab),
+    );
     lifetime.abort();
     lifetime = new AbortController();
     fill(content, make(lifetime.signal));
   };
   for (const source of [status, outage, unsent]) source.watch(draw);
   view.follow(draw);
-  return [top, content];
+  return [top, influences(), content];
 }
 
 /** A name for it, and the function that makes it. */
@@ -58,7 +67,7 @@ function whatToShow() {
         emptyState("picture", "Getting to know your pictures", "They will show here as soon as they can be searched."),
     ];
   }
-  const choose = button("Choose pictures", chooseAndAdd, { look: "primary" });
+  const choose = button("Choose pictures", chooseAndAdd, { look: "primary needs-write" });
   return [
     "empty",
     () =>
@@ -86,6 +95,6 @@ function unreachable(error) {
         "warning",
         "The collection cannot be opened",
         `${sentence(error.message)}.`,
-        button("Try again", refreshStatus),
+        button("Try again", () => refreshStatus()),
       );
 }

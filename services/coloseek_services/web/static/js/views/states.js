@@ -1,5 +1,6 @@
 // What a view shows while it has nothing else to show.
 
+import { edition } from "../collection/status.js";
 import { button } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
@@ -36,7 +37,7 @@ export const skeleton = () =>
   );
 
 /**
- * A view of what `draw` fetches. It is drawn again when `question()` changes, and dimmed meanwhile.
+ * A view of what `draw` fetches. It is drawn again when `question()` or the collection changes, and dimmed meanwhile.
  * `draw` gets an AbortSignal, and a function that redraws.
  */
 export function loadingView(lifetime, question, draw) {
@@ -44,6 +45,7 @@ export function loadingView(lifetime, question, draw) {
   const show = (content) => {
     element.ariaBusy = false;
     fill(element, content);
+    follow();
   };
   const redraw = newest(
     async (superseded) => {
@@ -54,11 +56,15 @@ export function loadingView(lifetime, question, draw) {
     },
     (error) => lifetime.aborted || show(errorState(error, redraw)),
   );
-  let asked = null;
-  search.follow(() => {
+  let [asked, drawn] = [null, null];
+  const follow = () => {
     const now = JSON.stringify([question()]);
-    if (now !== asked) redraw();
-    asked = now;
-  }, lifetime);
+    // A collection that keeps changing does not interrupt a drawing.
+    if (now === asked && (drawn === edition.value || element.ariaBusy === "true")) return;
+    [asked, drawn] = [now, edition.value];
+    redraw();
+  };
+  edition.watch(follow, lifetime);
+  search.follow(follow, lifetime);
   return element;
 }

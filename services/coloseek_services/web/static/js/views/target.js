@@ -1,5 +1,6 @@
 // One screen of the search for a remembered picture.
 
+import { status } from "../collection/status.js";
 import { button } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/words.js";
@@ -7,7 +8,7 @@ import { foundTarget, pickClosest } from "../search/feedback.js";
 import { results } from "../search/results.js";
 import { THUMBNAIL, picture } from "../server/images.js";
 
-export function targetScreen({ items, reply: { learned } }) {
+export function targetScreen({ items, feedback, reply: { learned } }) {
   const shown = items.map(({ image }) => image.id);
   const pick = (id) => results.value.loading || pickClosest(shown, id); // a double click is one answer
   const candidate = ({ image }, at) =>
@@ -21,7 +22,8 @@ export function targetScreen({ items, reply: { learned } }) {
       ),
       button("This is it", () => foundTarget(image.id), { symbol: "yes", look: "tile-found" }),
     );
-  const left = learned.candidates ? ` · about ${count(Math.round(learned.candidates), "candidate")} left` : "";
+  const candidates = Math.min(status.value.images, Math.round(learned.candidates)); // an estimate, from a sample
+  const left = candidates ? ` · about ${count(candidates, "candidate")} left` : "";
   return h(
     "section.target",
     h(
@@ -29,7 +31,7 @@ export function targetScreen({ items, reply: { learned } }) {
       h(
         "div.grow",
         h("h2", "Which is closest to the one that you remember?"),
-        h("p.hint", { role: "status" }, `Screen ${learned.statistics.choices + 1}${left}`),
+        h("p.hint", { role: "status" }, `Screen ${feedback.choices.length + 1}${left}`),
       ),
       button("None is close", () => pick("")),
     ),

@@ -23,14 +23,16 @@ export function tile(item, leaves) {
     if (event.key.toLowerCase() === "s") searchWith();
     if (hit && /^[1-5]$/.test(event.key)) judge(image.id, Number(event.key) - 3, { found: thing?.box });
   };
-  const open = { type: "button", "aria-label": image.id, onclick: () => viewResult(item) };
+  const isExample = leaves.some(({ node }) => node.body?.examples?.some((it) => it.imageId === image.id));
+  const open = { type: "button", "aria-label": image.id, title: image.id, onclick: () => viewResult(item) };
   return h(
     "div.tile",
     { onkeydown },
     h("button.tile-open", open, picture(image, THUMBNAIL), hit && hitBoxes(item, leaves)),
     hit && scores(hit, leaves),
     iconButton("search", "Search with this", searchWith, { class: "tile-search" }),
-    hit ? judgeButtons(image.id, { found: thing?.box }) : h("span.tile-name", image.id),
+    h("span.tile-name", isExample && h("strong", "Your example · "), image.id.split("/").at(-1) || image.id),
+    hit && judgeButtons(image.id, { found: thing?.box }),
   );
 }
 

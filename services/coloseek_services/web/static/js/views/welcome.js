@@ -13,6 +13,6 @@ export function welcome(lifetime) {
     h("h1", "Pick a picture, and point at something in it."),
     h("div.row.tight", h("span.hint", "Or start from"), starters(), remembered),
   );
-  search.follow(() => (element.hidden = !isBlank()), lifetime);
+  search.follow(() => (element.hidden = !isBlank() || search.value.zoom.length > 0), lifetime);
   return element;
 }

@@ -1,0 +1,90 @@
+"""Every view follows the collection, whoever changes it."""
+
+import re
+
+from playwright.sync_api import expect
+
+from coloseek import ImageUpdate, Label
+from tests.web.album import cut, ids
+
+
+def having(client, name):
+    return {it.id for it in client.list_images() for label in it.labels if label.name == name and label.probability}
+
+
+def test_a_deleted_picture_leaves_the_map_and_the_overview(visit, edited):
+    edited.add({"doomed.jpg": cut("cells", 0), "lost.jpg": cut("cells", 1)}, wait=True)
+    total = edited.describe().status.images
+    bench = visit(collection="edited")
+    bench.press("Map")
+    bench.page.get_by_title("doomed.jpg").press("Enter")
+    bench.press("Delete from the collection")
+    bench.press("Delete")
+    expect(bench.page.locator(".marker")).to_have_count(total - 1)
+    bench.press("Overview")
+    expect(bench.summary).to_contain_text(f"{total - 1} pictures")
+    edited.delete(["lost.jpg"])
+    bench.page.evaluate("() => document.dispatchEvent(new Event('visibilitychange'))")  # in place of waiting
+    expect(bench.summary).to_contain_text(f"{total - 2} pictures")
+
+
+def test_removing_a_label_changes_its_search_and_no_other_label(visit, edited):
+    face = Label("crew/face", box=(60, 40, 120, 80))
+    edited.label({"astronaut-0.jpg": ["crew", "crew/pilot", "old", face], "astronaut-1.jpg": "crew"})
+    bench = visit('has_label("crew")', "edited")
+    bench.expect_found({"astronaut-0.jpg", "astronaut-1.jpg"})
+    bench.press("astronaut-0.jpg")
+    expect(bench.dialog.locator(".named-box")).to_have_text(["crew/face"])
+    edited.update([ImageUpdate("astronaut-0.jpg", remove_labels=["old"])])  # as another tab would
+    bench.press("Remove the label crew")
+    expect(bench.dialog.locator(".label-chip")).to_contain_text(["crew/pilot", "crew/face"])
+    expect(bench.dialog.locator(".label-chip")).to_have_count(2)
+    bench.press("Next picture")
+    bench.press("Remove the label crew")
+    bench.page.keyboard.press("Escape")
+    bench.expect_found({"astronaut-0.jpg"})
+
+
+def test_a_spread_is_chosen_counted_refused_and_undone(visit, edited):
+    bench = visit(collection="edited")
+    for image_id, label in ("cat-0.jpg", "animal/cat"), ("cup-0.jpg", "drink"):
+        bench.press(image_id)
+        bench.dialog.get_by_label("Add a label").fill(label)
+        bench.press("Add")
+        expect(bench.dialog.get_by_role("button", name=label, exact=True)).to_be_visible()
+        bench.page.keyboard.press("Escape")
+    bench.press("Labels")
+    entry = bench.page.get_by_role("region", name="animal/cat")
+
+    def spread_without(image_id):
+        bench.press("Spread…", entry)
+        expect(bench.dialog.get_by_role("checkbox")).to_have_count(3)
+        bench.dialog.get_by_label(image_id).uncheck()
+        bench.press("Spread the label")
+        expect(entry).to_contain_text("3 pictures, 2 by spreading")
+        assert having(edited, "animal/cat") == ids("cat") - {image_id}
+
+    spread_without("cat-1.jpg")
+    bench.press("Undo", bench.page.locator(".toast"))
+    expect(entry).to_contain_text("1 picture")
+    spread_without("cat-3.jpg")
+    entry.locator(".pile").click()
+    bench.press("cat-2.jpg")
+    bench.press("Remove the label animal/cat")
+    expect(bench.dialog.locator(".label-chip")).to_have_text(["not animal/cat"])
+    bench.page.keyboard.press("Escape")
+    bench.expect_found({"cat-0.jpg", "cat-1.jpg"})
+    assert {it.image_id for it in edited.spread_labels("animal/cat")} <= {"cat-1.jpg"}
+    bench.press("Labels")
+    bench.press("Take the spread back", entry)
+    expect(entry).to_contain_text(re.compile("1 picture"))
+    assert having(edited, "animal/cat") == {"cat-0.jpg"}
+
+
+def test_the_detail_is_set_in_the_settings(visit, edited):
+    bench = visit(collection="edited")
+    bench.press("Settings of the collection")
+    for words, detail in ("Up to 1,280 pixels", 2), ("Automatic, by each picture", None):
+        with bench.page.expect_response("**/UpdateCollection"):
+            bench.dialog.get_by_label("Detail").select_option(words)
+        assert edited.describe().detail == detail
