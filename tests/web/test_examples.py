@@ -25,6 +25,12 @@ def test_a_box_finds_the_thing_and_a_hit_becomes_the_next_example(visit):
     outline = bench.tile("cat-2.jpg").locator("rect.outline")
     assert [float(outline.get_attribute(side)) for side in "xy"] == pytest.approx([36, 16], abs=5)
 
+    with bench.page.expect_response("**/Search") as further:
+        bench.press("Look further")
+    assert len(further.value.json()["expandedQuery"]["like"]["examples"]) > 1
+    expect(bench.influences).to_contain_text("Looking further")
+    bench.expect_found(ids("cat"))
+
     bench.press("cat-2.jpg")
     expect(bench.dialog.get_by_role("region", name="Why it matched")).to_contain_text(re.compile("cat-0.jpg.*· found"))
     bench.press("Close", bench.dialog.locator("header"))

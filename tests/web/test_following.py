@@ -1,11 +1,9 @@
 """Every view follows the collection, whoever changes it."""
 
-import re
-
 from playwright.sync_api import expect
 
 from coloseek import ImageUpdate, Label
-from tests.web.album import cut, ids
+from tests.web.album import BLUE, GREEN, cut, flag
 
 
 def having(client, name):
@@ -46,15 +44,17 @@ def test_removing_a_label_changes_its_search_and_no_other_label(visit, edited):
 
 
 def test_a_spread_is_chosen_counted_refused_and_undone(visit, edited):
+    copies = {f"a-{n}.png" for n in range(4)}
+    edited.add(dict.fromkeys(copies, flag(BLUE, GREEN)), wait=True)
     bench = visit(collection="edited")
-    for image_id, label in ("cat-0.jpg", "animal/cat"), ("cup-0.jpg", "drink"):
+    for image_id, label in ("a-0.png", "land/field"), ("astronaut-2.jpg", "person"):
         bench.press(image_id)
         bench.dialog.get_by_label("Add a label").fill(label)
         bench.press("Add")
         expect(bench.dialog.get_by_role("button", name=label, exact=True)).to_be_visible()
         bench.page.keyboard.press("Escape")
     bench.press("Labels")
-    entry = bench.page.get_by_role("region", name="animal/cat")
+    entry = bench.page.get_by_role("region", name="land/field")
 
     def spread_without(image_id):
         bench.press("Spread…", entry)
@@ -62,23 +62,23 @@ def test_a_spread_is_chosen_counted_refused_and_undone(visit, edited):
         bench.dialog.get_by_label(image_id).uncheck()
         bench.press("Spread the label")
         expect(entry).to_contain_text("3 pictures, 2 by spreading")
-        assert having(edited, "animal/cat") == ids("cat") - {image_id}
+        assert having(edited, "land/field") == copies - {image_id}
 
-    spread_without("cat-1.jpg")
+    spread_without("a-1.png")
     bench.press("Undo", bench.page.locator(".toast"))
     expect(entry).to_contain_text("1 picture")
-    spread_without("cat-3.jpg")
+    spread_without("a-3.png")
     entry.locator(".pile").click()
-    bench.press("cat-2.jpg")
-    bench.press("Remove the label animal/cat")
-    expect(bench.dialog.locator(".label-chip")).to_have_text(["not animal/cat"])
+    bench.press("a-2.png")
+    bench.press("Remove the label land/field")
+    expect(bench.dialog.locator(".label-chip")).to_have_text(["not land/field"])
     bench.page.keyboard.press("Escape")
-    bench.expect_found({"cat-0.jpg", "cat-1.jpg"})
-    assert {it.image_id for it in edited.spread_labels("animal/cat")} <= {"cat-1.jpg"}
+    bench.expect_found({"a-0.png", "a-1.png"})
+    assert {it.image_id for it in edited.spread_labels("land/field")} <= {"a-1.png"}
     bench.press("Labels")
     bench.press("Take the spread back", entry)
-    expect(entry).to_contain_text(re.compile("1 picture"))
-    assert having(edited, "animal/cat") == {"cat-0.jpg"}
+    expect(entry).to_contain_text("1 picture")
+    assert having(edited, "land/field") == {"a-0.png"}
 
 
 def test_the_detail_is_set_in_the_settings(visit, edited):

@@ -43,7 +43,7 @@ async function linkedStep() {
   const link = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
   return {
     collection: collectionName.value,
-    search: await readSearch({ query: link.query, where: link.where }),
+    search: await readSearch({ query: link.query, where: link.where, expand: link.expand }),
     view: link.view,
     opened: link.picture ? { imageId: link.picture } : null,
   };
@@ -78,14 +78,15 @@ function record(gesture) {
   }
 }
 
-const placeOf = ({ collection, view, search: { root, where, zoom, feedback } }) =>
-  JSON.stringify([collection, view, toQuery(root), root.children.length, where, zoom, feedback]);
+const placeOf = ({ collection, view, search: { root, where, zoom, expand, feedback } }) =>
+  JSON.stringify([collection, view, toQuery(root), root.children.length, where, zoom, expand, feedback]);
 
 /** A query with an upload is left out, since a link cannot bring the picture. */
 function address() {
   const fields = {
     query: uploadsIn(search.value).length ? "" : currentText(),
     where: search.value.where,
+    expand: search.value.expand,
     view: view.value !== "grid" && view.value,
     picture: opened.value?.imageId,
   };

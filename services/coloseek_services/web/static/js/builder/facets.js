@@ -30,7 +30,7 @@ export function facetSection(facet, where, at) {
 }
 
 function option(words, images, isChosen, onToggle) {
-  return h("div.option", checkbox(words, isChosen, onToggle), h("span.hint", number(images)));
+  return h("div.option", checkbox(words, isChosen, onToggle), images && h("span.hint", number(images)));
 }
 
 function valueList({ key, type, values, more }, where) {
@@ -52,7 +52,14 @@ function valueList({ key, type, values, more }, where) {
     },
     (error) => fill(list, problem(error)),
   );
-  fill(list, rows(values), more && h("p.hint", "There are more. Type a part of one."));
+  const listed = values.map((it) => literal(it.value));
+  const unlisted = chosen.filter((it) => it.startsWith('"') && type === "text" && !listed.includes(it));
+  fill(
+    list,
+    unlisted.map((it) => row(it, it.slice(1, -1).replaceAll('""', '"'))),
+    rows(values),
+    more && h("p.hint", "There are more. Type a part of one."),
+  );
   return [values.length > SHORT_LIST && field(`Find in ${key}`, { oninput: ({ target }) => find(target.value) }), list];
 }
 

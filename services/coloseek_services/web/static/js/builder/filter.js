@@ -20,10 +20,14 @@ export function filterCard() {
     // A field that is being typed in stays as it is.
     const kept = list.querySelector(":scope > :has(input:focus:not([type=checkbox]))");
     const at = sections.findIndex((it) => it.dataset.key === kept?.dataset.key);
-    if (!kept || at < 0) return fill(list, sections);
-    for (const it of [...list.children]) if (it !== kept) it.remove();
-    kept.before(...sections.slice(0, at));
-    kept.after(...sections.slice(at + 1));
+    const lists = () => [...list.querySelectorAll(".options")].map((it) => [it.parentNode.dataset.key, it]);
+    const scrolled = new Map(lists().map(([key, it]) => [key, it.scrollTop]));
+    if (kept && at >= 0) {
+      for (const it of [...list.children]) if (it !== kept) it.remove();
+      kept.before(...sections.slice(0, at));
+      kept.after(...sections.slice(at + 1));
+    } else fill(list, sections);
+    for (const [key, it] of lists()) it.scrollTop = scrolled.get(key) ?? 0;
   };
   const draw = newest(
     async (abort) => {

@@ -38,7 +38,7 @@ export function builderPanel() {
       iconButton("redo", "Redo", redo, { disabled: !canRedo() }),
       button("Clear", clear, { look: "quiet" }),
     );
-    if (gesture) return;
+    if (gesture && body.contains(filter) === (where !== null)) return;
     const hadFocus = panel.contains(document.activeElement);
     drawing.abort();
     drawing = new AbortController();

@@ -55,7 +55,7 @@ function rewrite(key, isReplaced, write, gesture) {
     const kept = conditions.filter((it) => !(it.key === key && isReplaced(it))).map((it) => [it.key, testOf(it)]);
     const written = [...kept, [key, write(conditions)]].filter(([, test]) => test);
     const where = written.map(([name, test]) => `${PLAIN_KEY.test(name) ? name : quoted(name)} ${test}`).join(" AND ");
-    change((it) => (it.where = where), gesture);
+    change((it) => (it.where = where), gesture ?? `filter ${where}`); // a gesture leaves the card standing
   });
   editing = edit.catch(() => {});
   return edit;

@@ -15,7 +15,7 @@ const FORMULA = /^[\s\p{C}]*[=+\-@＝＋－＠]|^[\t\r\n]/u;
 export async function toDocument() {
   const query = currentQuery();
   const files = uploadsIn(query).map((name) => [name, uploads.get(name).data]);
-  const { where, marks, feedback, zoom } = search.value;
+  const { where, marks, feedback, zoom, expand } = search.value;
   return {
     format: FORMAT,
     collection: collectionName.value,
@@ -24,6 +24,7 @@ export async function toDocument() {
     feedback,
     marks,
     zoom,
+    expand,
     files: Object.fromEntries(files),
   };
 }
@@ -54,12 +55,12 @@ async function canOpen(collection) {
 }
 
 /** The state of a search, from the fields of a document or a link. */
-export async function readSearch({ query, where, feedback, marks = [], zoom = [], files = {} }) {
+export async function readSearch({ query, where, feedback, marks = [], zoom = [], expand, files = {} }) {
   const names = [];
   for (const [name, data] of Object.entries(files)) {
     names.push([name, (await keepUpload(new Blob([fromBase64(data)]), name)).name]);
   }
-  const opened = { ...blank(), where: where ? String(where) : null };
+  const opened = { ...blank(), where: where ? String(where) : null, expand: Boolean(expand) };
   if (query) opened.root = asRoot(fromQuery(await fromText(query, names)));
   Object.assign(opened.feedback, structuredClone(feedback));
   const { judgements, choices, pairs } = opened.feedback;

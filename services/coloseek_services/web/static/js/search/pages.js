@@ -12,7 +12,7 @@ const ANYTHING = { hasColor: { name: "black", maxShare: 1 } };
 
 /** A function from a page's token to {items, next, reply}. A filter's first page has its `total` too. */
 export async function pager(question, { top, minScore, mustBeComplete }, abort) {
-  const { query, feedback, ranked, isTarget, target, zoom } = question;
+  const { query, feedback, ranked, isTarget, target, zoom, expand } = question;
   const where = await conditionsOf(question.where, abort);
   const group = zoom.length > 0 && (await groupOf(question, abort));
   if (!ranked && group) {
@@ -21,9 +21,10 @@ export async function pager(question, { top, minScore, mustBeComplete }, abort) 
   }
   if (!ranked) return (pageToken) => listPage({ where, pageSize: top, pageToken }, abort);
   const only = target ? { ids: [target] } : group ? { ids: group.ids } : undefined;
-  const request = { query: await withBytes(query ?? undefined), feedback, where, only, top, minScore };
+  const request = { query: await withBytes(query ?? undefined), feedback, where, only, top, minScore, expand };
   return async (pageToken) => {
     const reply = await call("Search", { ...request, pageToken }, abort);
+    if (reply.expandedQuery) Object.assign(request, { query: reply.expandedQuery, expand: false }); // for later pages
     if (mustBeComplete && !reply.complete) throw new Error("the server ran out of time before it had all the hits");
     const ids = reply.hits.map((hit) => hit.imageId);
     const images = await getImages(ids, abort);

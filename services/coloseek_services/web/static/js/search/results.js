@@ -24,7 +24,7 @@ export const hasVerdicts = ({ ranked, isTarget, leaves }) =>
 
 /** A copy of all that decides the results. */
 export function currentQuestion() {
-  const { root, where, zoom } = search.value;
+  const { root, where, zoom, expand } = search.value;
   const [query, feedback, isTarget] = [currentQuery(), currentFeedback(), isTargetSearch()];
   const target =
     isTarget && feedback.finish ? feedback.judgements.findLast((it) => it.level === 2)?.imageId : undefined;
@@ -34,6 +34,7 @@ export function currentQuestion() {
     feedback,
     where: where || "",
     zoom,
+    expand: expand && !feedback, // marks say better which hits to learn from
     ranked,
     isTarget,
     target,
@@ -42,7 +43,8 @@ export function currentQuestion() {
 }
 
 const gridQuestion = () => (view.value === "browse" ? { ...blank(), leaves: [] } : currentQuestion());
-const stampOf = ({ query, feedback, where, zoom, ranked }) => JSON.stringify([query, ranked && feedback, where, zoom]);
+const stampOf = ({ query, feedback, where, zoom, expand, ranked }) =>
+  JSON.stringify([query, ranked && feedback, where, zoom, expand]);
 
 let [asked, shown] = [null, null]; // the question and the edition that were last loaded
 

@@ -8,7 +8,7 @@ const GESTURE_MILLISECONDS = 1000;
 
 /** `marks` are the judgements on the tiles. They reach `feedback` on request, so that tiles do not jump while judged. */
 export const noFeedback = () => ({ marks: [], feedback: { judgements: [], choices: [], pairs: [] } });
-export const blank = () => ({ root: group(), where: null, zoom: [], ...noFeedback() });
+export const blank = () => ({ root: group(), where: null, zoom: [], expand: false, ...noFeedback() });
 
 export const search = signal(blank());
 export const view = signal("grid");
@@ -47,6 +47,7 @@ function dropOutdated(before, now) {
   // The groups of an overview were those of the pictures that passed before.
   if (was !== is || (before.where || "") !== (now.where || "")) now.zoom = [];
   if (was === is) return;
+  now.expand = false;
   const { goal, finish } = now.feedback;
   const isTarget = goal === "GOAL_TARGET";
   if (isTarget ? finish : was === "null" || is === "null") Object.assign(now, noFeedback());

@@ -4,7 +4,7 @@ import { button } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import { count, number } from "../lib/words.js";
 import { hasVerdicts, reload, results } from "../search/results.js";
-import { canUndo, search, undo, view } from "../search/state.js";
+import { canUndo, change, search, undo, view } from "../search/state.js";
 import { feedbackBar, learnedNote } from "./dialogue.js";
 import { virtualGrid } from "./grid.js";
 import { isFound } from "./marks.js";
@@ -70,7 +70,18 @@ function summary(now, firstUnsure) {
   else if (hasVerdicts(now)) words = `Found in ${count(now.items.length, "picture")}${now.more ? " or more" : ""}`;
   const time = `${number(Math.round(now.milliseconds))} ms${now.reply.complete ? "" : ", cut short"}`;
   const advice = !now.reply.learned && h("span.hint.aside", "Mark some right or wrong, and the search learns.");
-  return h("p.summary", { role: "status" }, h("strong", words), h("span.hint.grow", time), advice);
+  const isThing = now.leaves.some((it) => !it.negated && it.node.kind === "like");
+  const further =
+    isThing &&
+    firstUnsure !== 0 &&
+    !now.expand &&
+    !now.feedback &&
+    button("Look further", () => change((it) => (it.expand = true)), {
+      symbol: "search",
+      look: "chip",
+      title: "Search again, with the sure hits as further examples",
+    });
+  return h("p.summary", { role: "status" }, h("strong", words), h("span.hint.grow", time), advice, further);
 }
 
 function nothingFound({ reply }) {
