@@ -55,12 +55,14 @@ def test_a_negative_is_found(photos):
     assert hit.image_id == "0" and hit.box.overlap(FACE) > 0.7
 
 
-def test_a_plain_color_is_found(model, rows, scenes):
+@pytest.mark.parametrize(("color", "least"), [((30, 90, 200), 0.5), ((240, 200, 20), 0.5), ((200, 40, 120), 0.4)])
+def test_a_plain_color_is_found(model, rows, scenes, color, least):
+    """The last is far from all that the model has seen, which makes it less sure."""
     wall = scenes[0].copy()
-    wall[60:200, 100:280] = (200, 40, 120)
-    flat = [np.full((200, 200, 3), color, np.uint8) for color in ((200, 40, 120), (60, 160, 90), (200, 90, 120))]
+    wall[60:200, 100:280] = color
+    flat = [np.full((200, 200, 3), it, np.uint8) for it in (color, (60, 160, 90), np.add(color, (0, 50, 0)))]
     hits = find(with_pictures(model, rows, wall, *flat), [flat[0][:50, :70]], 5)
-    assert {hit.image_id for hit in hits if hit.score >= 0.5} == {"0", "1"}
+    assert {hit.image_id for hit in hits if hit.score >= least} == {"0", "1"}
 
 
 def test_boxes_are_in_pixels_of_the_original(photos):

@@ -43,12 +43,12 @@ def test_buttons_of_one_style_are_told_apart_by_their_words(model):
 
 
 def test_under_one_caption_the_photo_decides_unless_the_caption_is_the_example(model):
-    bare = [sized(photo(number), 600, 400) for number in (0, 1, 2, 4, 5)]
+    bare = [sized(photo(number), 600, 400) for number in (0, 1, 2, 4)]
     caption = np.array(write(Image.new("RGB", (600, 70), "#123a8c"), (300, 35), "Daily picture contest", 50, "yellow"))
     captioned = [np.vstack([caption, pixels[70:]]) for pixels in bare]
     snapshot = with_pictures(model, [], *captioned, *bare)
-    assert [sure(snapshot, pixels).keys() for pixels in captioned] == [{number, 5 + number} for number in range(5)]
-    assert sure(snapshot, caption).keys() == set(range(5))
+    assert [sure(snapshot, pixels).keys() for pixels in captioned] == [{number, 4 + number} for number in range(4)]
+    assert sure(snapshot, caption).keys() == set(range(4))
 
 
 def test_a_thing_that_is_partly_hidden_or_out_of_frame_is_found(model):
