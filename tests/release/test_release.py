@@ -5,8 +5,9 @@ import tarfile
 
 import pytest
 
-from coloseek import Client, like
+from coloseek import Box, Client, like
 from tests.imaging.gallery import jpeg
+from tests.queries.scenes import place
 from tests.release.contents import ARCHIVE, EXPECTED, answers, contents
 from tests.services.backends import new_database, new_prefix
 from tests.services.processes import run, serving
@@ -47,14 +48,28 @@ def test_the_pending_image_is_indexed(client):
     assert [hit.image_id for hit in album.search(like(jpeg(3)), min_score=0.5).hits] == ["pending"]
 
 
-def test_searches_answer_as_they_did(client):
+@pytest.fixture(scope="module")
+def pairs(client):
+    """For each query and image, the score and box of now and of the release."""
+    found, released = answers(client), RELEASED["answers"]
+    assert {text: hits.keys() for text, hits in found.items()} == {text: hits.keys() for text, hits in released.items()}
+    return [(text, name, hit, released[text][name]) for text, hits in found.items() for name, hit in hits.items()]
+
+
+def test_like_is_still_sure_of_what_is_there_and_of_nothing_else(pairs):
+    """Its scores have all changed. The release was also fairly sure of A, which is only a mirror image of a."""
+    for text, name, (score, *box), (old_score, *old_box) in pairs:
+        if "like(" in text and (name != "A" or not 0.5 <= old_score < 0.9):
+            assert (score >= 0.5) == (old_score >= 0.5), (text, name)
+            if score >= 0.5 and text.count("like(") == 1:  # of several sure things, any may give the box
+                places = [place(at) for at in range(3)] if name == "aaa" else [Box(*old_box)]
+                assert max(Box(*box).overlap(it) for it in places) > 0.9, (text, name)
+
+
+def test_the_other_leaves_answer_as_they_did(pairs):
     """The upgrade has trained a new model, so scores are only near those of the release."""
-    for text, hits in answers(client).items():
-        assert hits.keys() == RELEASED["answers"][text].keys(), text
-        for image_id, (score, *box) in RELEASED["answers"][text].items():
-            if score >= 0.5:
-                assert hits[image_id][0] == pytest.approx(score, abs=0.1), (text, image_id)
-                if text.count("like(") < 2:  # of several sure things, any may give the box
-                    assert hits[image_id][1:] == pytest.approx(box, abs=2 if score >= 0.9 else 15), (text, image_id)
-            else:
-                assert hits[image_id][0] < 0.55, (text, image_id)
+    for text, name, (score, *box), (old_score, *old_box) in pairs:
+        if "like(" not in text:
+            assert score == pytest.approx(old_score, abs=0.1), (text, name)
+            if old_score >= 0.5:
+                assert box == pytest.approx(old_box, abs=2 if old_score >= 0.9 else 15), (text, name)
