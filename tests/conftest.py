@@ -1,4 +1,5 @@
 import pytest
+from threadpoolctl import threadpool_limits
 
 from benchmarks.command_line import compile_kernels
 from tests.services.backends import postgres, s3_server  # noqa: F401
@@ -27,6 +28,12 @@ def pytest_sessionstart(session):
     """Compiles the kernels once. Two processes that each compile them may get code that rounds differently."""
     if not hasattr(session.config, "workerinput"):
         compile_kernels()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_blas_thread():
+    """As in a server. On busy cores, more threads spend most of their time waiting for each other."""
+    threadpool_limits(1)
 
 
 @pytest.fixture(scope="session")

@@ -45,13 +45,18 @@ def cluster(request, tmp_path_factory):
         described = containers.from_compose(compose_project(tmp_path_factory.mktemp("compose")))
     with loopback.running(described) as running:
         for name in SERVICES:
-            probe = pod_templates(rendered(OVERLAYS / "trial"))[name]["spec"]["containers"][0]["readinessProbe"]
+            probe = container_of(name)["readinessProbe"]
             for host in running.hosts(name):
                 eventually(lambda host=host, probe=probe: running.restart_ended() or passes(probe, host))
         with connect(running) as client:
             client.create_collection("default", shards=2)
             client.add({name: scene(name) for name in SCENES}, wait=True, request_id="first-import")
         yield running
+
+
+def container_of(service):
+    workload = "query-0" if service == "query" else service
+    return pod_templates(rendered(OVERLAYS / "trial"))[workload]["spec"]["containers"][0]
 
 
 def passes(probe, host):
@@ -80,7 +85,7 @@ def test_each_replica_finds_the_images_of_all_shards(cluster):
 
 def test_the_probes_pass(cluster):
     for name in SERVICES:
-        container = pod_templates(rendered(OVERLAYS / "trial"))[name]["spec"]["containers"][0]
+        container = container_of(name)
         assert passes(container["startupProbe"], cluster.hosts(name)[0])
         assert passes(container["livenessProbe"], cluster.hosts(name)[0])
     output(sys.executable, DEPLOY / "image/ready.py", f"{cluster.hosts('query')[0]}:50051")
