@@ -21,6 +21,7 @@ from tests.deploy.manifests import SERVICES, output
 from tests.services.processes import COMMAND, eventually
 
 _STORES = {"postgres": 5432, "redis": 6379, "s3": 8333}
+_INHERITED = ("PATH", "PYTHONPATH", "NUMBA_CACHE_DIR")  # an image brings its programs and compiled kernels
 
 
 class Cluster:
@@ -77,7 +78,10 @@ class Cluster:
         home.mkdir(exist_ok=True)
         command = [self._mapped(word, container) for word in container.command]
         variables = {name: self._mapped(value, container) for name, value in container.variables.items()}
-        options = {"env": variables | {"PATH": os.environ["PATH"]}, "cwd": home}
+        options = {
+            "env": variables | {name: os.environ[name] for name in _INHERITED if name in os.environ},
+            "cwd": home,
+        }
         if command[0] == "coloseek":
             # Without both, the S3 client would look beyond this machine.
             assert variables["AWS_ACCESS_KEY_ID"] and variables["AWS_ENDPOINT_URL"].startswith("http://127.")
