@@ -161,7 +161,10 @@ class CandidatesQuestion(Question[Candidates]):
                 others[list(generation.rows_of([image.image_id]).values())] = False
                 with metrics.search_stage("rank"):
                     proposed = propose(snapshot, others, image)
-                found += [Candidate(position, generation.print_of(it.row), it.pose, it.support) for it in proposed]
+                found += [
+                    Candidate(position, generation.print_of(it.row), it.pose.astype(np.float32), it.support)
+                    for it in proposed
+                ]
         return Candidates(found, complete=True)
 
 
