@@ -3,6 +3,8 @@
 from playwright.sync_api import expect
 
 from coloseek import ImageUpdate, Label
+from tests.imaging.formats import save
+from tests.imaging.gallery import photo
 from tests.web.album import BLUE, GREEN, cut, flag
 
 
@@ -24,6 +26,22 @@ def test_a_deleted_picture_leaves_the_map_and_the_overview(visit, edited):
     edited.delete(["lost.jpg"])
     bench.page.evaluate("() => document.dispatchEvent(new Event('visibilitychange'))")  # in place of waiting
     expect(bench.summary).to_contain_text(f"{total - 2} pictures")
+
+
+def test_copies_are_shown_side_by_side_and_a_deleted_one_leaves(visit, scratch):
+    cat = photo(2)
+    files = {"small.jpg": cat[::2, ::2], "cat.jpg": cat, "mirrored.jpg": cat[:, ::-1], "cup.jpg": photo(0)}
+    scratch.add({name: save(pixels.copy(), "JPEG", quality=92) for name, pixels in files.items()}, wait=True)
+    bench = visit(collection=scratch.collection)
+    bench.press("Duplicates")
+    expect(bench.summary).to_contain_text("1 picture with copies")
+    copies = bench.page.locator(".copies figure")
+    expect(copies).to_have_count(3)
+    expect(copies.first).to_contain_text("Best copy")
+    bench.press("Delete", copies.filter(has_text="small.jpg"))
+    bench.press("Delete", bench.dialog)
+    expect(copies).to_have_count(2)
+    assert {image.id for image in scratch.list_images()} == files.keys() - {"small.jpg"}
 
 
 def test_removing_a_label_changes_its_search_and_no_other_label(visit, edited):

@@ -16,6 +16,7 @@ const PATHS = {
   grid: "M4 4h9v7H4zM16 4h4v7h-4zM4 14h5v6H4zM12 14h8v6h-8z",
   overview: "M4 9h12v11H4zM8 5h12v11",
   map: "M6 5a2 2 0 1 0 .01 0M18 7a2 2 0 1 0 .01 0M11 16a2 2 0 1 0 .01 0M7 9l3 7M17 11l-4.5 5.5M8 7l8 1.5",
+  copies: "M4 7h7v10H4zM13 7h7v10h-7z",
   undo: "M8 5L4 9l4 4M4 9h10a5 5 0 0 1 0 10h-3",
   redo: "M16 5l4 4l-4 4M20 9H10a5 5 0 0 0 0 10h3",
   saved: "M7 4h10v16l-5-4l-5 4z",

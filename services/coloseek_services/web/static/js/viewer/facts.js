@@ -44,7 +44,7 @@ function colors(source, start, lifetime) {
 }
 
 /** Asks first, and returns whether the picture was deleted. */
-async function deleted({ id }) {
+export async function deleted({ id }) {
   const explanation = `${id} leaves the collection, with its labels and metadata.`;
   if (!(await confirmed("Delete this picture?", explanation, "Delete", "danger"))) return false;
   // A group of the overview is known by one of its pictures.

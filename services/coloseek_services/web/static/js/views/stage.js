@@ -9,6 +9,7 @@ import { count, sentence } from "../lib/words.js";
 import { view } from "../search/state.js";
 import { collectionName } from "../server/api.js";
 import { dictionaryView } from "./dictionary.js";
+import { duplicatesView } from "./duplicates.js";
 import { influences } from "./influences.js";
 import { mapView } from "./map.js";
 import { overviewView } from "./overview.js";
@@ -20,6 +21,7 @@ const VIEWS = {
   overview: { words: "Overview", symbol: "overview", make: overviewView },
   map: { words: "Map", symbol: "map", make: mapView },
   labels: { words: "Labels", symbol: "label", make: dictionaryView },
+  duplicates: { words: "Duplicates", symbol: "copies", make: duplicatesView },
   browse: { make: picturesView }, // the whole collection, while a search waits for another example
 };
 
