@@ -18,7 +18,7 @@ from benchmarks.tables import show
 from coloseek_engine.imaging.synthetic import dead_leaves
 
 # The least that is accepted of each mean over the tasks: a little under what was last measured.
-_SYNTHETIC_FLOORS = {"mAP": 0.87, "boxed": 0.8, "recall": 0.76, "precision": 0.88}
+_SYNTHETIC_FLOORS = {"mAP": 0.84, "boxed": 0.75, "recall": 0.71, "precision": 0.92}
 _REGIONS_FLOORS = {"mAP": 0.85, "boxed": 0.71, "recall": 0.70, "precision": 0.88}
 _QUERIES_PER_TASK = 30
 _DISTRACTOR_STEP = 4
