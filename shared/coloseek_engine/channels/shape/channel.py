@@ -12,6 +12,7 @@ from coloseek_engine.channels.windows.channel import WindowChannel
 from coloseek_engine.channels.windows.codebook import Codebook
 from coloseek_engine.channels.windows.pyramids import Pyramid, Windows, joined, room_of, stored_pyramid
 from coloseek_engine.channels.windows.training import Design
+from coloseek_engine.color.saturation import saturation
 from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.imaging.pyramid import MARGIN, SIDE, Level, build_pyramid
 
@@ -103,8 +104,8 @@ def _on_vivid_edges(pyramid: Pyramid, most: int) -> Iterator[tuple[Floats, Pixel
     if len(pyramid.levels) < 7:
         return
     coarse = _planes_with_saturation(pyramid.levels[4]).astype(np.float32)
-    luma, saturation = cv2.split(cv2.blur(abs(coarse - cv2.blur(coarse, (5, 5))), (5, 5)))
-    unseen = np.maximum(saturation - luma - _LEAST_VIVID, 0)
+    luma, vivid = cv2.split(cv2.blur(abs(coarse - cv2.blur(coarse, (5, 5))), (5, 5)))
+    unseen = np.maximum(vivid - luma - _LEAST_VIVID, 0)
     if budget := min(most, int(np.count_nonzero(unseen) * _VIVID_PER_PIXEL)):
         finest = pyramid.levels[1]
         gray = np.full((finest.height, finest.width, 3), 128, np.uint8)
@@ -115,8 +116,7 @@ def _on_vivid_edges(pyramid: Pyramid, most: int) -> Iterator[tuple[Floats, Pixel
 
 def _planes_with_saturation(level: Level) -> Pixels:
     luma, red, blue = cv2.split(level.pixels[MARGIN:-MARGIN, MARGIN:-MARGIN])
-    red, blue = (cv2.convertScaleAbs(plane, alpha=1.3, beta=-1.3 * 128) for plane in (red, blue))
-    return np.asarray(cv2.merge([luma, cv2.add(red, blue)]))
+    return np.asarray(cv2.merge([luma, saturation(np.asarray(red), np.asarray(blue))]))
 
 
 def _grid(level: Level) -> Floats:

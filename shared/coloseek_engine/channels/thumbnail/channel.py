@@ -13,6 +13,7 @@ import numpy as np
 from coloseek_engine.arrays import Arrays, Pixels
 from coloseek_engine.channel import Channel
 from coloseek_engine.channels.windows.pyramids import USUAL_SIDE, room_of
+from coloseek_engine.color.saturation import saturation
 from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.imaging.pyramid import shrink
 
@@ -63,3 +64,10 @@ def _mosaic(colors: Pixels, zoom: float, quality: int) -> Pixels:
 def read_thumbnail(table: Arrays, row: int) -> Pixels:
     """One image's mosaic: (1.5 × height, width)."""
     return np.asarray(cv2.imdecode(THUMBNAIL.row(table, row)["bytes"], cv2.IMREAD_UNCHANGED))
+
+
+def by_saturation(mosaic: Pixels) -> Pixels:
+    """The same mosaic with the saturation in place of the luma."""
+    height, width = len(mosaic) * 2 // 3, mosaic.shape[1]
+    red, blue = np.hsplit(mosaic[height:], 2)
+    return np.vstack([cv2.resize(saturation(red, blue), (width, height)), mosaic[height:]])

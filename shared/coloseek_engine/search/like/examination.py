@@ -7,17 +7,18 @@ import numpy as np
 from coloseek_engine.arrays import Array, Floats
 from coloseek_engine.channels.color_windows.channel import COLOR_WINDOWS
 from coloseek_engine.channels.shape.channel import SHAPE
-from coloseek_engine.channels.thumbnail.channel import THUMBNAIL, read_thumbnail
+from coloseek_engine.channels.thumbnail.channel import THUMBNAIL, by_saturation, read_thumbnail
 from coloseek_engine.search.like.evidence import side_by_side
 from coloseek_engine.search.like.example import TRAITS, PreparedExample
 from coloseek_engine.search.like.pixel_evidence import BLOCKS_RECORD, PIXEL_EVIDENCE, WHOLE_RECORD, weigh_pixels
-from coloseek_engine.search.like.window_evidence import COLOR_POSE, POSES, WINDOW_EVIDENCE, weigh_windows
+from coloseek_engine.search.like.window_evidence import COLOR_POSE, NEGATIVE_POSE, POSES, WINDOW_EVIDENCE, weigh_windows
 from coloseek_engine.snapshot import Snapshot
 
 FIRST_EVIDENCE = TRAITS + WINDOW_EVIDENCE
 ALL_EVIDENCE = FIRST_EVIDENCE + PIXEL_EVIDENCE
 _COLUMNS = {kind.name: column for column, kind in enumerate(ALL_EVIDENCE)}
 _FIRM = np.log1p(8)
+_ONLY_NEGATIVE = np.arange(POSES) == NEGATIVE_POSE
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,14 @@ def examine_pixels(
     whole, blocks = np.zeros((len(rows), POSES, 1), WHOLE_RECORD), np.zeros((len(rows), POSES, 2), BLOCKS_RECORD)
     for segment, positions, numbers in snapshot.split(rows):
         for at, number, size in zip(positions.tolist(), numbers.tolist(), segment.sizes[numbers].tolist(), strict=True):
-            if wanted[at].any():
-                stored = read_thumbnail(segment[THUMBNAIL], number), complex(*size)
-                weigh_pixels(*stored, example.appearance, poses[at], wanted[at], firm[at], whole[at], blocks[at])
+            if not wanted[at].any():
+                continue
+            mosaic, given = read_thumbnail(segment[THUMBNAIL], number), (complex(*size), example.appearance)
+            weigh_pixels(mosaic, *given, poses[at], wanted[at], firm[at], whole[at], blocks[at])
+            if wanted[at, NEGATIVE_POSE] and first.of("masked")[at, NEGATIVE_POSE]:
+                # A vivid mark may be as bright as what it is printed on. By saturation it shows as its own negative.
+                pose, own, parts = first.poses[at].copy(), whole[at].copy(), blocks[at].copy()
+                weigh_pixels(by_saturation(mosaic), *given, pose, _ONLY_NEGATIVE, firm[at], own, parts)
+                if parts["in_place"][NEGATIVE_POSE].sum() > blocks["in_place"][at, NEGATIVE_POSE].sum():
+                    poses[at, NEGATIVE_POSE], whole[at], blocks[at] = pose[NEGATIVE_POSE], own, parts
     return Findings(poses, np.concatenate([first.evidence, side_by_side(whole, blocks)], axis=2))
