@@ -19,7 +19,7 @@ from coloseek_engine.imaging.synthetic import dead_leaves
 
 # The least that is accepted of each mean over the tasks: a little under what was last measured.
 _SYNTHETIC_FLOORS = {"mAP": 0.84, "boxed": 0.75, "recall": 0.71, "precision": 0.92}
-_REGIONS_FLOORS = {"mAP": 0.85, "boxed": 0.71, "recall": 0.70, "precision": 0.88}
+_REGIONS_FLOORS = {"mAP": 0.87, "boxed": 0.72, "recall": 0.73, "precision": 0.92}
 _QUERIES_PER_TASK = 30
 _DISTRACTOR_STEP = 4
 
@@ -43,6 +43,11 @@ def synthetic_suite(folder: Path) -> Suite:
     return replace(suite, queries=tuple(query for query in suite.queries if query.task != BY_COLOR))
 
 
+def require(floors: dict[str, float], figures: dict[str, float]) -> None:
+    if low := [name for name, floor in floors.items() if figures[name] < floor]:
+        raise SystemExit(f"Too low: {', '.join(low)}")
+
+
 def check(folder: Annotated[Path | None, typer.Argument()] = None) -> None:
     with TemporaryDirectory() as scratch:
         suite = quick_subset(read_suite(folder)) if folder else synthetic_suite(Path(scratch))
@@ -50,8 +55,7 @@ def check(folder: Annotated[Path | None, typer.Argument()] = None) -> None:
         figures = figures_of(suite.queries, read_run(run_file))
     floors = _REGIONS_FLOORS if folder else _SYNTHETIC_FLOORS
     show(f"{len(suite.images)} images, {len(suite.queries)} queries", figures | {"floor": floors}, ".3f")
-    if low := [name for name, floor in floors.items() if figures["mean"][name] < floor]:
-        raise SystemExit(f"Too low: {', '.join(low)}")
+    require(floors, figures["mean"])
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.floor import FLOORS, quick_subset, reaches_floors
+from benchmarks.floor import quick_subset, require
 from benchmarks.scoring import Quality, RunHit, score_query, score_run
 from benchmarks.suite import Query, Suite
 from coloseek import Box
@@ -44,6 +44,7 @@ def test_the_quick_subset_keeps_what_its_queries_ask_for():
 
 
 def test_one_low_figure_breaks_the_floor():
-    perfect = {task: Quality(1, 1, 1) for task, _ in FLOORS}
-    assert reaches_floors(perfect)
-    assert not reaches_floors(perfect | {"mean": Quality(1, 1, 0.1)})
+    floors = {"mAP": 0.8, "recall": 0.7}
+    require(floors, floors)
+    with pytest.raises(SystemExit, match="Too low: recall"):
+        require(floors, {"mAP": 1, "recall": 0.6})

@@ -22,8 +22,9 @@ from coloseek import (
 )
 from coloseek.errors import InvalidInputError
 from tests.feedback.fabrics import fabric, ids, names
+from tests.imaging.formats import save
 from tests.queries.conftest import scenes  # noqa: F401
-from tests.queries.scenes import file, place
+from tests.queries.scenes import file, place, thing
 
 START = similar(stored("red-stripes-0"))
 STRIPED = {"green-stripes-0": 2, "blue-stripes-0": 1, "red-dots-0": -2, "red-plain-0": -2, "blue-dots-0": -1}
@@ -167,7 +168,7 @@ def test_a_judged_image_lends_the_box_of_the_leaf_that_found_it(scenes):  # noqa
 
 
 def test_a_look_alike_lowers_only_what_resembles_it_more(scenes):  # noqa: F811
-    query = like(file("a"), file("b"))
+    query = like(file("a"), save(thing("b")[::4, ::4].copy(), "PNG"))  # coarser than the picture that is judged
     before, after = (
         {hit.image_id: hit.score for hit in scenes.search(query, 12, judgements=said).hits}
         for said in (None, [Judgement("b", -2, place(0))])
