@@ -74,11 +74,11 @@ def test_a_hit_lists_its_occurrences_on_request(scenes):
 
 def test_color_can_be_ignored_or_used_alone(scenes):
     def score(pixels, by):
-        return scenes.score(like(save(np.ascontiguousarray(pixels), "PNG"), by=by), ["c"]).hits["c"].score
+        return scenes.score(like(save(np.ascontiguousarray(pixels), "PNG"), by=by), ["a"]).hits["a"].score
 
-    recolored = thing("c")[..., ::-1]
+    recolored = thing("a")[..., ::-1]
     assert score(recolored, "shape") > max(0.5, score(recolored, "both"))
-    assert score(thing("c"), "color") > 0.5 > score(recolored, "color")
+    assert score(thing("a"), "color") > 0.5 > score(recolored, "color")
 
 
 @pytest.mark.parametrize(
