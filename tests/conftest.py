@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from threadpoolctl import threadpool_limits
 
@@ -7,6 +9,9 @@ from tests.services.processes import serving
 
 # Those that `make test-all` installs, and that a test or a fixture starts.
 PROGRAMS = {"redis-server", "initdb", "pg_dump", "weed", "chromium", "openssl", "curl"}
+
+# A shell's background job ignores SIGINT, and the commands that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):

@@ -110,7 +110,7 @@ def test_spellings_of_one_query(text, built):
 )
 def test_a_strangers_text_reads_no_file(text, tmp_path):
     (tmp_path / "private.png").write_bytes(b"private")
-    with pytest.raises(InvalidInputError, match=r"files cannot be named|a file's name or its bytes"):
+    with pytest.raises(InvalidInputError, match=r"files cannot be named|an image is a path"):
         cs.parse(text.format(f'"{tmp_path}/private.png"'), files=None)
 
 

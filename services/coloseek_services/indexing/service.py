@@ -10,7 +10,7 @@ from coloseek.v1 import indexing_service_pb2_grpc as stubs
 from coloseek.v1 import job_pb2
 from coloseek.wire.arrays import array_from_wire, array_to_wire
 from coloseek_engine.channels.shape.channel import SHAPE
-from coloseek_engine.channels.shape.descriptor import DIMENSIONS
+from coloseek_engine.channels.shape.network import DIMENSIONS
 from coloseek_services.catalog import collections, models
 from coloseek_services.catalog.state import read_indexes
 from coloseek_services.indexing.merging import compact, merge_if_due
