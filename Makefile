@@ -29,7 +29,7 @@ demo: $(VENV)/.demo
 test: $(VENV)/.test
 	$(PYTEST)
 
-test-all: $(VENV)/.test programs $(NODE_EXAMPLE)
+test-all: $(VENV)/.test $(VENV)/.network programs $(NODE_EXAMPLE)
 	$(PYTEST) --no-skips
 
 floor: $(VENV)/.test

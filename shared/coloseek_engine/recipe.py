@@ -18,6 +18,7 @@ _REGISTRY = (
     "thumbnail.channel:THUMBNAIL",
     "features.channel:FEATURES",
     "colormap.channel:COLORMAP",
+    "network.channel:NETWORK",
 )
 CHANNELS: dict[str, Channel[Any, Any]] = {
     channel.name: channel for channel in (resolve_name(f"coloseek_engine.channels.{entry}") for entry in _REGISTRY)
