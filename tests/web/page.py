@@ -1,12 +1,13 @@
 """The workbench in a browser, as a user handles it."""
 
+from contextlib import contextmanager
 from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
 from tests.web.face import encoded
 
-PATIENCE = 90_000  # milliseconds; only a failure waits so long
+PATIENCE = 60_000  # milliseconds; only a failure waits so long
 
 _DELIVER = """(target, [type, files]) => {
     const data = new DataTransfer();
@@ -37,6 +38,20 @@ class Workbench:
 
     def press(self, name, inside=None):
         (inside or self.page).get_by_role("button", name=name, exact=True).click()
+
+    @contextmanager
+    def holding(self, call):
+        """The page's next such call gets its answer after the block, which can wait for the call to be made."""
+        held = []
+
+        def until_made():
+            while not held:
+                self.page.wait_for_timeout(10)
+
+        self.page.route(f"**/v1/{call}", lambda route: held.append(route), times=1)
+        yield until_made
+        until_made()
+        held[0].continue_()
 
     def type_query(self, text):
         self.text.fill(text)

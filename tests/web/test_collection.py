@@ -33,14 +33,9 @@ def test_every_page_of_a_dropped_file_is_added(visit, scratch):
 def test_dropped_pictures_are_indexed_and_failures_are_explained(visit, scratch):
     bench = visit(collection=scratch.collection)
     expect(bench.page.get_by_role("heading", name="Drop some pictures here")).to_be_visible()
-    held = []
-    bench.page.route("**/AddImages", lambda route: held.append(route), times=1)
-    with bench.page.expect_request("**/AddImages"):
+    with bench.holding("AddImages"):
         bench.deliver("drop", {"a.jpg": cut("cat", 0), "b.jpg": cut("cup", 0), "notes.jpg": b"no picture"})
-    expect(bench.page.get_by_role("progressbar")).to_be_visible()
-    while not held:
-        bench.page.wait_for_timeout(10)
-    held[0].continue_()
+        expect(bench.page.get_by_role("progressbar")).to_be_visible()
     expect(bench.tiles).to_have_count(2)
     expect(bench.page.get_by_role("progressbar")).to_be_hidden()
     bench.press("See why")

@@ -69,3 +69,26 @@ def test_a_reload_keeps_an_own_photo_a_sketch_marks_and_the_steps_before(visit):
     bench.expect_first(ids("cat"))
     bench.page.evaluate("() => history.go(-2)")
     expect(bench.page.locator(".target")).to_contain_text("Screen 2")
+
+
+def test_a_slow_answer_undoes_nothing_that_was_done_meanwhile(visit):
+    bench = visit('has_color("green")')
+    bench.expect_found(FLAGS)
+    with bench.holding("text/parse") as until_made:
+        bench.type_query("blue")
+        until_made()
+        bench.text.fill("drink")
+    expect(bench.page).to_have_url(re.compile("blue"))
+    bench.expect_text("drink")
+
+    link = bench.page.url
+    bench.page.goto("about:blank")
+    with bench.holding("text/parse") as until_made:
+        bench.page.goto(link)
+        until_made()
+        bench.deliver("paste", {"mine.jpg": cut("cat", 1)})
+        bench.page.get_by_label("Collection", exact=True).select_option("New collection…")
+        expect(bench.page.get_by_role("navigation", name="Views")).to_be_hidden()
+    bench.press("Close", bench.page.locator("dialog.viewer"))
+    expect(bench.dialog.get_by_label("Name")).to_be_visible()
+    bench.expect_found(FLAGS)

@@ -1,7 +1,9 @@
 // The browser's history is the search. Each entry holds a whole step, and its address as much of it as a link can.
 
 import { currentText, queryAsText } from "./builder/text.js";
-import { openCollection, status } from "./collection/status.js";
+import { openCollection, status, untilOpen } from "./collection/status.js";
+import { toast } from "./lib/dialogs.js";
+import { newest } from "./lib/tasks.js";
 import { readSearch } from "./search/document.js";
 import { opened, reopen, search, view } from "./search/state.js";
 import { toQuery } from "./search/tree.js";
@@ -16,20 +18,31 @@ let isClosing = false; // whether the page itself is going back, from a picture 
 let timer;
 
 export async function openAddress() {
-  const known = new Promise((resolve) => status.watch((now) => now && resolve())); // which may take a token
-  openCollection(new URLSearchParams(location.search).get("collection") ?? "");
-  await Promise.all([known, restoreUploads()]);
-  await arrive().finally(() => {
-    for (const source of [search, view, opened, queryAsText, status]) source.watch(recordSoon);
-    addEventListener("popstate", () => (isClosing ? record((isClosing = false)) : arrive()));
-    record();
+  const restored = restoreUploads();
+  openCollection(new URLSearchParams(location.search).get("collection") ?? "", async (abort) => {
+    await restored;
+    await arrive(abort).catch((error) => {
+      if (abort.aborted || error.reason === "UNAVAILABLE") throw error; // the step is read again with the status
+      complain(error);
+    });
   });
+  await untilOpen();
+  for (const source of [search, view, opened, queryAsText, status]) source.watch(recordSoon);
+  addEventListener("popstate", () => (isClosing ? record((isClosing = false)) : travel()));
+  record();
 }
 
-/** Shows the step that the history's entry holds, or else the one in its address. */
-async function arrive() {
-  const step = structuredClone(history.state) ?? (await linkedStep());
+const complain = (error) => toast(error.message, { role: "alert" });
+
+const travel = newest((abort) => {
   for (const dialog of document.querySelectorAll("dialog.sheet")) dialog.close();
+  return arrive(abort);
+}, complain);
+
+/** Shows the step that the history's entry holds, or else the one in its address. */
+async function arrive(abort) {
+  const step = structuredClone(history.state) ?? (await linkedStep());
+  abort.throwIfAborted();
   if (!uploadsIn(step).every((name) => uploads.has(name))) {
     throw new Error("this browser no longer has the picture that this search used");
   }

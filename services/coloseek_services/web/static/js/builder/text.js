@@ -4,7 +4,7 @@ import { status } from "../collection/status.js";
 import { h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { signal } from "../lib/signal.js";
-import { trailing } from "../lib/tasks.js";
+import { newest, trailing } from "../lib/tasks.js";
 import { quoted, sentence } from "../lib/words.js";
 import { reload, results } from "../search/results.js";
 import { change, currentQuery, noFeedback, search, view } from "../search/state.js";
@@ -57,15 +57,17 @@ export function queryText() {
   for (const source of [results, status]) source.watch(() => isCurrent() || write());
   input.addEventListener("input", () => (isEdited = true));
 
-  const read = async () => {
+  const read = newest(async (abort) => {
     const text = input.value.trim();
     const root = text ? asRoot(fromQuery(await (BARE_WORDS.test(text) ? fromWords : fromText)(text))) : group();
+    abort.throwIfAborted();
     const isRepeated = text === currentText();
     written = "";
     change((it) => Object.assign(it, { root }, isRepeated ? {} : noFeedback()));
+    isEdited = input.value.trim() !== text;
     view.set("grid");
     if (!results.value.loading) reload(); // the same search again
-  };
+  }, complain);
   input.addEventListener("keydown", (event) => {
     if (event.key === "Escape") {
       input.value = queryAsText.value;
@@ -73,7 +75,7 @@ export function queryText() {
       input.blur();
     } else if (event.key === "Enter" && !event.shiftKey && !event.isComposing) {
       event.preventDefault();
-      read().catch(complain);
+      read();
     }
   });
   status.follow((now) => (input.disabled = !now?.images));

@@ -8,7 +8,7 @@ import { openSearchFile } from "../search/saving.js";
 import { collectionName } from "../server/api.js";
 import { viewUpload } from "../viewer/viewer.js";
 import { addFiles, refuse } from "./adding.js";
-import { mayWrite, status } from "./status.js";
+import { mayWrite, status, untilOpen } from "./status.js";
 
 const PICTURE_NAME = /\.(jpe?g|jpe|jfif|png|gif|webp|avif|bmp|tiff?|hei[cf]|pdf)$/i;
 const PICTURE_START = /^(\xff\xd8\xff|\x89PNG|GIF8|RIFF....WEBP|....ftyp(avif|hei[cx]|mif1))/s;
@@ -54,6 +54,7 @@ export function dropZones() {
 /** An entry without a file is one of a folder that holds no picture. */
 async function receive(entries, { toAdd, isPasted }) {
   if (!entries.length) throw new Error("there are no files in that folder");
+  await untilOpen(); // what becomes of a picture depends on the collection and the token
   const [{ file, id }] = entries;
   const isAlone = entries.length === 1 && id === file?.name;
   if (isAlone && id.endsWith(".json")) return openSearchFile(file);

@@ -18,12 +18,15 @@ export const edition = signal(null);
 export const outage = signal(null);
 
 let timer;
+let preparation;
 
 export const refreshStatus = newest(
   async (abort, detail) => {
     clearTimeout(timer);
     if (!status.value || detail?.relists) await chooseCollection(abort);
     const now = await readStatus(abort);
+    if (!status.value) await preparation?.(abort);
+    abort.throwIfAborted();
     if (outage.value) outage.set(null);
     const stamp = JSON.stringify([collectionName.value, now.generation, now.model]);
     if (stamp !== edition.value) edition.set(stamp);
@@ -36,12 +39,17 @@ export const refreshStatus = newest(
   },
 );
 
-export function openCollection(name) {
+/** The collection shows only after `prepare`, which therefore undoes nothing that the user did in it. */
+export function openCollection(name, prepare) {
+  preparation = prepare;
   collectionName.set(name);
   status.set(null);
   forget();
   return refreshStatus();
 }
+
+/** Waits until the collection shows, which may take a token. */
+export const untilOpen = () => new Promise((resolve) => status.follow((now) => now && resolve()));
 
 /** A call that changes the collection. Every view then follows at once. */
 export async function write(method, request) {

@@ -1,6 +1,6 @@
 // A search as a JSON document, which is what is saved, exported and reopened; and its hits as CSV.
 
-import { openCollection } from "../collection/status.js";
+import { openCollection, untilOpen } from "../collection/status.js";
 import { confirmed } from "../lib/dialogs.js";
 import { fromBase64 } from "../lib/files.js";
 import { call, collectionName } from "../server/api.js";
@@ -31,6 +31,7 @@ export async function toDocument() {
 
 export async function openDocument(saved) {
   if (saved?.format !== FORMAT) throw new Error("this file holds no search of ColoSeek's");
+  await untilOpen();
   const opened = await readSearch(saved);
   const own = String(saved.collection);
   if (own !== collectionName.value) {

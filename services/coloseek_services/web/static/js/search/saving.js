@@ -53,8 +53,9 @@ export function showSaved() {
     fill(list, rows.length ? rows : h("li.hint", "Searches that you save are kept in this browser, and listed here."));
   };
   const saveCurrent = async () => {
-    await saved.put({ name: name.value, document: await toDocument(), time: Date.now() });
-    name.value = "";
+    const given = name.value;
+    await saved.put({ name: given, document: await toDocument(), time: Date.now() });
+    if (name.value === given) name.value = "";
     await refresh();
   };
   const openFile = async () => reopen(openSearchFile((await chooseFiles(".json"))[0]));

@@ -48,8 +48,9 @@ export function labelSection(image, boxes, layer, start) {
   };
   const add = async () => {
     const places = boxes.value.length ? boxes.value : [undefined];
-    await update({ setLabels: places.map((box) => ({ name: name.value, box })) });
-    name.value = "";
+    const given = name.value;
+    await update({ setLabels: places.map((box) => ({ name: given, box })) });
+    if (name.value === given) name.value = "";
   };
   draw(image.labels);
   const adding = h("div.needs-write", form(add, name, submit("Add")));
