@@ -12,7 +12,7 @@ from coloseek_engine.imaging.picture import Picture
 
 class FeatureChannel(Channel[FeatureModel, FeatureTable]):
     name = "features"
-    version = 2
+    version = 3
 
     def describe(self, picture: Picture, settings: str) -> Arrays:
         return summarize_picture(picture, settings.split())

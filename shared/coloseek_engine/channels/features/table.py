@@ -1,15 +1,14 @@
 """A segment's whole-image features: a column each with a row per image, and graphs for the large added ones."""
 
-import json
 from collections.abc import Sequence
 
-import hnswlib
 import numpy as np
 
 from coloseek.types.feature_specs import Spec, parse_spec
 from coloseek_engine.arrays import Array, Arrays, Floats, group, nest
 from coloseek_engine.channels.features.measures import MEASURES
 from coloseek_engine.channels.features.model import FeatureModel
+from coloseek_engine.graph import Graph, build_graph
 from coloseek_engine.learning.pca import principal_axes
 
 # Below either size a scan is about as quick. The default set is narrow, and always scanned.
@@ -26,7 +25,7 @@ def build_feature_table(feature_model: FeatureModel, rows: Sequence[Arrays]) -> 
     for spec in map(parse_spec, feature_model.specs):
         codes = columns[spec.column]
         if len(codes) >= LEAST_GRAPH_ROWS and codes.size >= _LEAST_GRAPH_NUMBERS and MEASURES[spec.measure].outline:
-            arrays |= nest(f"graphs/{spec}", build_graph(outlines(feature_model, spec, codes)))
+            arrays |= nest(f"graphs/{spec}", _build_outline_graph(outlines(feature_model, spec, codes)))
     return arrays
 
 
@@ -41,7 +40,6 @@ class FeatureTable:
     def __init__(self, arrays: Arrays) -> None:
         self.columns = group("columns", arrays)
         self._arrays = arrays
-        self._graphs: dict[Spec, Graph | None] = {}  # each is loaded when a search first needs it
 
     @property
     def vectors(self) -> Array:
@@ -54,21 +52,18 @@ class FeatureTable:
 
     def shortlist(self, spec: Spec, sought: Floats, allowed: Array, count: int) -> Array:
         """A mask of at least `count` allowed rows near the `outlines` that are sought: all, where that is as quick."""
-        if spec not in self._graphs:
-            arrays = group(f"graphs/{spec}", self._arrays)
-            self._graphs[spec] = Graph(arrays) if arrays else None
-        graph, open_rows = self._graphs[spec], int(np.count_nonzero(allowed))
-        visited = count * len(allowed) // max(1, open_rows) * 9 // 8
-        while graph and visited < _MOST_VISITED * open_rows and (near := graph.near(sought, visited)) is not None:
-            if np.count_nonzero(near & allowed) >= count:
-                return near & allowed
-            visited *= 2
-        return allowed
+        arrays = group(f"graphs/{spec}", self._arrays)
+        if not arrays or count * len(allowed) >= _MOST_VISITED * np.count_nonzero(allowed) ** 2:
+            return allowed
+        points, owners = arrays["points"], arrays["owners"]
+        open_points = np.bincount(owners[allowed], minlength=len(points)) > 0
+        near = Graph(arrays, points).search(sought @ arrays["axes"], count, open_points)[0]
+        return np.isin(owners, near) & allowed
 
 
-def build_graph(points: Floats) -> Arrays:
-    """An hnswlib graph over the leading principal components of (n, dimensions) points, as plain arrays."""
-    # Copies share a node: many equal nodes would link only to each other.
+def _build_outline_graph(points: Floats) -> Arrays:
+    """A graph over the leading principal components of (n, dimensions) points."""
+    # Copies share a point, so that they fill neither the sample nor a shortlist.
     numbers: dict[bytes, int] = {}
     owners = np.array([numbers.setdefault(point.tobytes(), len(numbers)) for point in points], np.uint32)
     points = points[np.unique(owners, return_index=True)[1]]
@@ -76,29 +71,5 @@ def build_graph(points: Floats) -> Arrays:
     centered = sample - sample.mean(axis=0)
     axes = (principal_axes(centered @ centered.T, min(_DIMENSIONS, points.shape[1]))[1] @ centered).T
     axes /= np.linalg.norm(axes, axis=0) + 1e-9
-    nodes = points @ axes
-    index = hnswlib.Index("l2", nodes.shape[1])
-    index.init_index(len(nodes), M=_LINKS, ef_construction=_BUILD_EFFORT)
-    index.add_items(nodes, num_threads=1)
-    # The state is numbers and arrays. Unlike `save_index`, taking it cannot fail silently.
-    state = index.__getstate__()[0]
-    arrays = {name: value for name, value in state.items() if isinstance(value, np.ndarray)}
-    settings = json.dumps({name: value for name, value in state.items() if name not in arrays})
-    own = {"settings": np.frombuffer(settings.encode(), np.uint8), "axes": axes, "owners": owners}
-    return own | nest("state", arrays)
-
-
-class Graph:
-    def __init__(self, arrays: Arrays) -> None:
-        self._index = hnswlib.Index(json.loads(arrays["settings"].tobytes()) | group("state", arrays))
-        self._axes, self._owners = arrays["axes"], arrays["owners"]
-
-    def near(self, points: Floats, count: int) -> Array | None:
-        """A mask of the points at the `count` nodes nearest to each of these, or None if so many cannot be reached."""
-        try:
-            nodes = self._index.knn_query(points @ self._axes, count, num_threads=1)[0]
-        except RuntimeError:
-            return None
-        found = np.zeros(self._index.element_count, bool)
-        found[nodes] = True
-        return found[self._owners]
+    projected = (points @ axes).astype(np.float32)
+    return {"axes": axes, "points": projected, "owners": owners} | build_graph(projected, "l2", _LINKS, _BUILD_EFFORT)
