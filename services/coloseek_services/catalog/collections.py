@@ -54,6 +54,7 @@ class Collection:
     retired_at: float | None = None
     fixed_detail: bool = False
     writes: int = 0
+    network: str = ""  # as its channel's settings
 
     @property
     def detail(self) -> int | None:
@@ -63,7 +64,8 @@ class Collection:
     @property
     def recipe(self) -> Recipe:
         """The one by which this code describes its images."""
-        return Recipe.current(features=" ".join(self.features), pattern=self.pattern_training.to_json())
+        optional = {"network": self.network} if self.network else {}
+        return Recipe.current(features=" ".join(self.features), pattern=self.pattern_training.to_json(), **optional)
 
     @property
     def is_copy(self) -> bool:
@@ -125,15 +127,17 @@ def create(
     training: PatternTraining = DEFAULT_TRAINING,
     shards: int = 1,
     features: Sequence[str] = (),
+    network: str = "",
 ) -> Collection:
-    """The caller has checked the features' specs."""
+    """The caller has checked the features' specs, and pinned the network."""
     name = checked_name(name)
     check_shards(shards)
     settings = {"name": name, "pattern_training": training.to_json(), "shards": shards, **_detail_columns(detail)}
     lock_names(db)
     if _named(db, name):
         raise AlreadyExistsError(f"there is already a collection named {name!r}")
-    db.execute(insert(collections).values(created_at=time.time(), features=_distinct(features), **settings))
+    settings |= {"features": _distinct(features), "network": network}
+    db.execute(insert(collections).values(created_at=time.time(), **settings))
     return find(db, name)
 
 

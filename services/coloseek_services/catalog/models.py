@@ -50,6 +50,10 @@ class ModelEntry:
     recipe: Recipe
     training: Training
 
+    @property
+    def network(self) -> str:
+        return network_of(self.recipe)
+
 
 _LANES = 16  # about as many workers can fill in one model at a time
 _LANE_RUN = 32  # consecutive versions in a lane, whose working copies lie together
@@ -62,6 +66,11 @@ _OF_COLLECTION = (
     .where(models.c.collection_id == bindparam("key"))
     .order_by(models.c.id)
 )
+
+
+def network_of(recipe: Recipe) -> str:
+    """The settings of its network, which are empty if it has none."""
+    return recipe.settings.get("network", "")
 
 
 def of(db: Connection, collection_id: int) -> list[ModelEntry]:
@@ -107,6 +116,14 @@ def install(db: Connection, collection_id: int, file: str, recipe: Recipe, train
     model_id = int(db.execute(insert(models).values(values).returning(models.c.id)).scalar_one())
     swap_if_caught_up(db, collection_id)
     return model_id
+
+
+def drop_unwanted(db: Connection, collection_id: int) -> None:
+    """Stops filling in a model whose settings the collection no longer has."""
+    wanted = collections.get(db, collection_id).recipe
+    for model in of(db, collection_id):
+        if not model.serving and model.recipe.is_current and model.recipe.settings != wanted.settings:
+            _drop(db, model)
 
 
 def confirm(db: Connection, model_id: int, training: Training) -> None:

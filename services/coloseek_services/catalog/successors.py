@@ -28,7 +28,9 @@ _NOTE = insert(changes).from_select(
 
 
 def create(db: Connection, original: Collection, name: str, shards: int) -> Collection:
-    copy = collections.create(db, name, original.detail, original.pattern_training, shards, original.features)
+    copy = collections.create(
+        db, name, original.detail, original.pattern_training, shards, original.features, original.network
+    )
     collections.change(db, copy.id, created_at=original.created_at, sealed_until=math.inf)
     return collections.get(db, copy.id)
 
@@ -52,6 +54,7 @@ def finish(db: Connection, copy_id: int, original: Collection, its_models: Seque
     db.execute(
         update(images).where(images.c.collection_id == copy_id, images.c.generation < 0).values(generation=generation)
     )
+    collections.change(db, copy_id, network=original.network)
     collections.set_detail(db, copy_id, original.detail)
     for serving in its_models[:1]:  # copying is no reason to train again
         seen = copy.writes - (original.writes - serving.training.seen_writes)

@@ -77,6 +77,7 @@ collections = Table(
     Column("retired_at", Double),  # when its successor took over
     _required("fixed_detail", Boolean, server_default=false()),  # tells a detail of 1 from an automatic one
     _required("writes", BigInteger, server_default="0"),  # how many it has had; versions are shared among collections
+    _required("network", Text, server_default=""),  # a pretrained network's name and hash
     sqlite_autoincrement=True,
 )
 

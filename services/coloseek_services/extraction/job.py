@@ -16,7 +16,7 @@ from coloseek_services.catalog.collections import Collection
 from coloseek_services.catalog.listing import Write
 from coloseek_services.catalog.state import BLOCK
 from coloseek_services.catalog.tables import Content, State
-from coloseek_services.extraction.describing import Described, describe_file
+from coloseek_services.extraction.describing import Described, describe_file, describer
 from coloseek_services.runtime import logs, metrics
 from coloseek_services.runtime.records import Blob
 from coloseek_services.runtime.sandbox import Child, CrashError, Sandbox
@@ -57,7 +57,7 @@ class _Work:
         outcomes: dict[int, Outcome] = {}
         try:
             for write, upload in self.context.stopping.checked(zip(writes, self._read(writes), strict=True)):
-                with self.sandbox.child() as child:
+                with describer(self.sandbox, self.collection.network) as child:
                     outcomes[write.version] = self._decode(child, write, upload)
                 if sum(len(it.windows) for it in outcomes.values() if isinstance(it, Described)) > _HELD_BYTES:
                     done, outcomes = outcomes, {}
@@ -71,7 +71,7 @@ class _Work:
             self._record({write.version: UnreadableImageError("decoding it keeps killing the service")})
             return
         [upload] = self._read([write])
-        with self.sandbox.child() as child:
+        with describer(self.sandbox, self.collection.network) as child:
             self._set_attempts(write, write.attempts + 1)
             try:
                 outcome = self._decode(child, write, upload)

@@ -4,13 +4,14 @@ from coloseek_engine.arrays import pack, unpack
 from coloseek_engine.segment import build_segment, encode_image
 from coloseek_services.catalog import collections, listing, models
 from coloseek_services.catalog.state import read_state
-from coloseek_services.extraction.describing import describe_copy
+from coloseek_services.extraction.describing import describe_copy, describer
 from coloseek_services.runtime import metrics
 from coloseek_services.runtime.sandbox import Sandbox
 from coloseek_services.scheduler.context import Context
-from coloseek_services.store.loading import load_copies, load_model, report_lost_copies
+from coloseek_services.store.loading import load_copies, load_model, load_network_rows, report_lost_copies
 
 _STEP = 256  # ordinary photos: a few seconds, so that fresh uploads do not wait long behind it
+_NETWORK_STEP = 64
 
 
 def reindex(context: Context, sandbox: Sandbox, collection_id: int, part: int) -> None:
@@ -20,13 +21,15 @@ def reindex(context: Context, sandbox: Sandbox, collection_id: int, part: int) -
         state = read_state(db, collection_id)
         if not (entry := next((it.model for it in state.usable_indexes if not it.model.serving), None)):
             return
-        lacking = listing.within(db, models.lacking(db, state.collection, entry.id, part, _STEP), _STEP)
+        step = _NETWORK_STEP if entry.network not in ("", state.indexes[0].model.network) else _STEP
+        lacking = listing.within(db, models.lacking(db, state.collection, entry.id, part, step), step)
     model, rows = load_model(storage, entry.file), {}
+    known = load_network_rows(storage, collection_id, lacking)
     for version, copy in context.stopping.checked(
         load_copies(storage, collection_id, lacking, not state.may_lose_images)
     ):
-        with sandbox.child() as child, metrics.ingest_stage("describe"):
-            described = child.call(describe_copy, copy, entry.recipe)
+        with describer(sandbox, "" if version in known else entry.network) as child, metrics.ingest_stage("describe"):
+            described = child.call(describe_copy, copy, entry.recipe, known.get(version, {}))
         with metrics.ingest_stage("encode"):
             rows[version] = encode_image(model, unpack(described))
     if rows:

@@ -77,12 +77,12 @@ class Servicer(stubs.QueryServiceServicer):
     def CreateCollection(
         self, request: calls.CreateCollectionRequest, _: ServicerContext
     ) -> calls.CreateCollectionResponse:
-        return administration.create(self._storage, request)
+        return administration.create(self._context, request)
 
     def UpdateCollection(
         self, request: calls.UpdateCollectionRequest, _: ServicerContext
     ) -> calls.UpdateCollectionResponse:
-        return administration.update(self._storage, request)
+        return administration.update(self._context, request)
 
     def GetCollection(self, request: calls.GetCollectionRequest, _: ServicerContext) -> calls.GetCollectionResponse:
         return administration.get(self._storage, request)
@@ -90,7 +90,7 @@ class Servicer(stubs.QueryServiceServicer):
     def ListCollections(
         self, request: calls.ListCollectionsRequest, _: ServicerContext
     ) -> calls.ListCollectionsResponse:
-        return administration.list_visible(self._storage)
+        return administration.list_visible(self._context)
 
     def DropCollection(self, request: calls.DropCollectionRequest, _: ServicerContext) -> calls.DropCollectionResponse:
         return administration.drop(self._storage, request)

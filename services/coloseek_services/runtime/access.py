@@ -11,6 +11,7 @@ from coloseek.errors import InvalidInputError, PermissionDeniedError, Unauthenti
 from coloseek_services.runtime.settings import Settings
 
 MIN_TOKEN_LENGTH = 16
+RELAYED_HEADER = "coloseek-relayed"  # by the HTTP gateway, whose callers are not its owner
 
 
 class Role(IntEnum):
@@ -25,6 +26,7 @@ class Role(IntEnum):
 class Grant:
     role: Role
     collections: frozenset[str] = frozenset()  # empty means all
+    is_operator: bool = False  # whether the caller owns the data folder, and so needs nobody's leave
 
     def covers(self, collection: str) -> bool:
         return not self.collections or collection in self.collections
@@ -47,11 +49,12 @@ class Access:
     """Grants by their token's digest, so that the time a look-up takes says nothing about a token."""
 
     grants: dict[bytes, Grant] | None = None  # None lets everyone do everything
+    is_owners: bool = False  # whether only the data folder's owner can reach the address
 
-    def authenticate(self, header: str) -> Grant:
+    def authenticate(self, header: str, is_relayed: bool = False) -> Grant:
         """The grant of an `authorization` header."""
         if self.grants is None:
-            return Grant(Role.ADMIN)
+            return Grant(Role.ADMIN, is_operator=self.is_owners and not is_relayed)
         scheme, _, token = header.partition(" ")
         if scheme.lower() != "bearer":
             raise UnauthenticatedError("this server needs a token")

@@ -20,7 +20,7 @@ from coloseek.wire.collections import DEFAULT_COLLECTION
 from coloseek.wire.errors import error_to_status
 from coloseek_engine.deadline import Deadline
 from coloseek_services.runtime import logs, metrics
-from coloseek_services.runtime.access import Access, Role, current_grant
+from coloseek_services.runtime.access import RELAYED_HEADER, Access, Role, current_grant
 from coloseek_services.runtime.budget import FREE_BYTES, AbandonedError, Budget, Line, arrival_seconds, current_deadline
 
 _OPEN_PREFIX = "/grpc.health.v1.Health/"  # probes carry no token
@@ -68,7 +68,7 @@ class Interceptor(grpc.ServerInterceptor):
         logs.begin_request(offered_id)
         current_deadline.set(Deadline.after(call.time_remaining(), call.is_active))
         with _recorded(path.rpartition("/")[2], call), ExitStack() as held:
-            grant = self._access.authenticate(headers.get("authorization", ""))
+            grant = self._access.authenticate(headers.get("authorization", ""), RELAYED_HEADER in headers)
             method = self._methods[path]
             grant.require_role(method.role)
             if not method.places.acquire(blocking=False):

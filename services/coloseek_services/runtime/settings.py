@@ -34,6 +34,7 @@ class Settings(BaseSettings):
     tls_cert: Path | None = None
     tls_key: Path | None = None
     tls_client_ca: Path | None = None
+    networks: str = ""  # the pretrained ones that callers may ask for, with commas between
 
     peers: str | None = None  # HOST:PORT, with commas between; every address of a name is a peer
     groups: int = Field(default=1, ge=1)

@@ -29,7 +29,7 @@ def main(data: Path, start_lock: int) -> None:
             if address is None:
                 raise PreconditionError(f"another server is starting on {data}")
             node = stack.enter_context(running_node(load_settings(data=data), SERVICES))
-            node.listen(address, Access())
+            node.listen(address, Access(is_owners=True))
         except (ColoSeekError, OSError) as error:
             print(error, flush=True)
             return

@@ -45,7 +45,7 @@ def listening(settings: Settings, only: str | None, web: WebOptions | None) -> I
             node = stack.enter_context(running_node(settings, names))
             port = node.listen(_address(settings.host, asked), access, credentials)
             if owner:
-                node.listen(owner, Access())
+                node.listen(owner, Access(is_owners=True))
         metrics_port = _beside(asked, _METRICS_OFFSET, settings.metrics_port)
         metrics_port = serve_metrics(settings.host, metrics_port, access, ssl_context(settings))
         places = {"address": _address(settings.host, port), "metrics": _address(settings.host, metrics_port)}

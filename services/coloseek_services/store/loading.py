@@ -3,15 +3,17 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import groupby
 
 from coloseek.errors import DataLossError, PreconditionError, UpgradingError
-from coloseek_engine.arrays import Arrays, FormatError, unpack
+from coloseek_engine.arrays import Arrays, FormatError, group, nest, unpack
+from coloseek_engine.channels.network.channel import NETWORK
 from coloseek_engine.imaging.decode import read_working_copy
 from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.model import Model
-from coloseek_engine.recipe import Recipe
+from coloseek_engine.recipe import Ingredient, Recipe
 from coloseek_engine.segment import Segment
-from coloseek_services.catalog import blobs, collections, ingest, listing
+from coloseek_services.catalog import blobs, collections, ingest, listing, models, segments
 from coloseek_services.catalog.tables import Content, State
 from coloseek_services.runtime import metrics
 from coloseek_services.store.storage import Storage
@@ -61,11 +63,12 @@ def report_lost_copies(storage: Storage, versions: Sequence[int]) -> None:
 def load_pictures(
     storage: Storage, collection_id: int, versions: Sequence[int], spare_live: bool = False
 ) -> Iterator[tuple[int, Picture, Arrays]]:
-    """As `load_copies`, but decoded, and each with its `load_descriptions`."""
+    """As `load_copies`, but decoded, and each with its `load_descriptions`, or else its `load_network_rows`."""
     described = zip(versions, load_descriptions(storage, versions), strict=True)
+    rows = load_network_rows(storage, collection_id, versions)
     for version, data in load_copies(storage, collection_id, versions, spare_live):
         known = next(arrays for key, arrays in described if key == version)
-        yield version, read_working_copy(data), known
+        yield version, read_working_copy(data), known or rows.get(version, {})
 
 
 def load_descriptions(storage: Storage, versions: Sequence[int]) -> Iterator[Arrays]:
@@ -79,6 +82,24 @@ def load_descriptions(storage: Storage, versions: Sequence[int]) -> Iterator[Arr
             with suppress(FormatError):
                 arrays = unpack(payload)
         yield arrays
+
+
+def load_network_rows(storage: Storage, collection_id: int, versions: Sequence[int]) -> dict[int, Arrays]:
+    """What the network made of the live ones, as a part of a description, so that it need not run again.
+
+    The index's other channels may be outdated. Rows that cannot be read are left out.
+    """
+    with storage.catalog.read() as db:
+        if not ((network := collections.get(db, collection_id).network) and (entries := models.of(db, collection_id))):
+            return {}
+        ingredient = Ingredient(NETWORK.name, NETWORK.version, network)
+        places = segments.places(db, entries[0].id, versions) if ingredient in entries[0].recipe.ingredients else []
+    rows, recipe = dict[int, Arrays](), Recipe((ingredient,)).to_arrays()
+    for file, chosen in groupby(places, lambda place: place.file):
+        with suppress(DataLossError, FormatError):
+            table = NETWORK.open_table(group(NETWORK.name, unpack(storage.map(file))))
+            rows |= {it.version: recipe | nest(NETWORK.name, NETWORK.row(table, it.row)) for it in chosen}
+    return rows
 
 
 def _load_arrays(storage: Storage, file: str) -> Arrays:

@@ -45,8 +45,8 @@ def train(context: Context, collection_id: int, if_drifted: bool = False) -> Mod
         return serving
     file = storage.save_one(collection_id, "model", pack(model.arrays))
     with storage.catalog.write() as db:
-        collections.lock(db, collection_id)
-        if all(other.id <= newest_id for other in models.of(db, collection_id)):
+        is_wanted = collections.lock(db, collection_id).recipe == collection.recipe or not newest_id
+        if is_wanted and all(other.id <= newest_id for other in models.of(db, collection_id)):
             models.install(db, collection_id, file, collection.recipe, training)
         return models.of(db, collection_id)[-1]
 

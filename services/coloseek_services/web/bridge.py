@@ -15,6 +15,7 @@ from google.protobuf.message_factory import GetMessageClass
 from coloseek.client.connection import Cancellation, Connection, current_cancellation
 from coloseek.errors import DeadlineExceededError, InvalidInputError
 from coloseek_engine.deadline import Deadline
+from coloseek_services.runtime.access import RELAYED_HEADER
 from coloseek_services.runtime.logs import REQUEST_ID_HEADER
 from coloseek_services.web.bodies import from_json, received, to_json
 from coloseek_services.web.guard import API_PREFIX
@@ -55,6 +56,7 @@ async def call(
         GetMessageClass(method.output_type).FromString,
     )
     headers = [(name, caller.headers[name]) for name in _FORWARDED if _METADATA.fullmatch(caller.headers.get(name, ""))]
+    headers.append((RELAYED_HEADER, "http"))
     cancellation = Cancellation()
     current_cancellation.set(cancellation)
     try:

@@ -136,6 +136,7 @@ class AsyncClient:
     drop_collection = _awaitable(Client.drop_collection)
     set_alias = _awaitable(Client.set_alias)
     set_detail = _awaitable(Client.set_detail)
+    set_network = _awaitable(Client.set_network)
     drop_alias = _awaitable(Client.drop_alias)
     reshard = _awaitable(Client.reshard)
     label = _awaitable(Client.label)

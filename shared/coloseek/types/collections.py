@@ -56,6 +56,8 @@ class Collection:
     shards: int
     features: list[StoredFeature]
     aliases: list[str]
+    network: str | None = None
+    network_ready: bool = False  # whether searches use it yet
 
 
 @dataclass(frozen=True, slots=True)

@@ -35,12 +35,18 @@ class Collection(_message.Message):
     SHARDS_FIELD_NUMBER: _builtins.int
     FEATURES_FIELD_NUMBER: _builtins.int
     ALIASES_FIELD_NUMBER: _builtins.int
+    NETWORK_FIELD_NUMBER: _builtins.int
+    NETWORK_READY_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """1 to 64 letters, digits, dots, dashes and underscores, beginning with a letter or digit."""
     detail: _builtins.int
     """Zero if the size of a working copy follows each picture. Else 1 to 4, for a long side of 640 times this."""
     shards: _builtins.int
     """Into how many parts the images are divided, by a hash of their ids."""
+    network: _builtins.str
+    """The name of its pretrained network; empty if it has none."""
+    network_ready: _builtins.bool
+    """Whether searches use that network. Until then `status.rebuilt` counts the images that have been through it."""
     @_builtins.property
     def created_at(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
@@ -66,10 +72,12 @@ class Collection(_message.Message):
         shards: _builtins.int = ...,
         features: _abc.Iterable[_feature_pb2.StoredFeature] | None = ...,
         aliases: _abc.Iterable[_builtins.str] | None = ...,
+        network: _builtins.str = ...,
+        network_ready: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "pattern_training", b"pattern_training", "status", b"status"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["aliases", b"aliases", "created_at", b"created_at", "detail", b"detail", "features", b"features", "name", b"name", "pattern_training", b"pattern_training", "shards", b"shards", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["aliases", b"aliases", "created_at", b"created_at", "detail", b"detail", "features", b"features", "name", b"name", "network", b"network", "network_ready", b"network_ready", "pattern_training", b"pattern_training", "shards", b"shards", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

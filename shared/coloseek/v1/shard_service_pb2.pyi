@@ -77,12 +77,33 @@ Global___IntroduceResponse: _TypeAlias = IntroduceResponse  # noqa: Y015
 class AskRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class SeenEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.bytes
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.bytes = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     COLLECTION_ID_FIELD_NUMBER: _builtins.int
     SHARDS_FIELD_NUMBER: _builtins.int
     GENERATION_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
     ALLOW_STALE_FIELD_NUMBER: _builtins.int
     MIN_GENERATION_FIELD_NUMBER: _builtins.int
+    SEEN_FIELD_NUMBER: _builtins.int
     SEARCH_FIELD_NUMBER: _builtins.int
     SCORE_FIELD_NUMBER: _builtins.int
     FEATURES_FIELD_NUMBER: _builtins.int
@@ -108,6 +129,10 @@ class AskRequest(_message.Message):
     """The answer must hold all images up to this generation."""
     @_builtins.property
     def shards(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    @_builtins.property
+    def seen(self) -> _containers.ScalarMap[_builtins.str, _builtins.bytes]:
+        """What the collection's network made of the examples, as packed arrays, by a hash of their pixels."""
+
     @_builtins.property
     def search(self) -> Global___SearchQuestion: ...
     @_builtins.property
@@ -143,6 +168,7 @@ class AskRequest(_message.Message):
         model: _builtins.int = ...,
         allow_stale: _builtins.bool = ...,
         min_generation: _builtins.int = ...,
+        seen: _abc.Mapping[_builtins.str, _builtins.bytes] | None = ...,
         search: Global___SearchQuestion | None = ...,
         score: Global___ScoreQuestion | None = ...,
         features: _query_pb2.Ids | None = ...,
@@ -159,7 +185,7 @@ class AskRequest(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "facets", b"facets", "features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "notes", b"notes", "passing", b"passing", "question", b"question", "score", b"score", "search", b"search", "seeds", b"seeds", "working_copy", b"working_copy"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_stale", b"allow_stale", "candidates", b"candidates", "collection_id", b"collection_id", "facets", b"facets", "features", b"features", "generation", b"generation", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "min_generation", b"min_generation", "model", b"model", "notes", b"notes", "passing", b"passing", "question", b"question", "score", b"score", "search", b"search", "seeds", b"seeds", "shards", b"shards", "working_copy", b"working_copy"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_stale", b"allow_stale", "candidates", b"candidates", "collection_id", b"collection_id", "facets", b"facets", "features", b"features", "generation", b"generation", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "min_generation", b"min_generation", "model", b"model", "notes", b"notes", "passing", b"passing", "question", b"question", "score", b"score", "search", b"search", "seeds", b"seeds", "seen", b"seen", "shards", b"shards", "working_copy", b"working_copy"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_question: _TypeAlias = _typing.Literal["search", "score", "features", "labels", "labelled", "label_counts", "working_copy", "identify", "seeds", "candidates", "facets", "passing", "notes"]  # noqa: Y015
     _WhichOneofArgType_question: _TypeAlias = _typing.Literal["question", b"question"]  # noqa: Y015

@@ -24,6 +24,8 @@ def collection_from_wire(collection: collection_pb2.Collection) -> Collection:
         shards=collection.shards,
         features=[from_wire(feature, StoredFeature) for feature in collection.features],
         aliases=list(collection.aliases),
+        network=collection.network or None,
+        network_ready=collection.network_ready,
     )
 
 

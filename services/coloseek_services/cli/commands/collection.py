@@ -9,6 +9,7 @@ import typer
 from coloseek.errors import InvalidInputError
 from coloseek.limits import MAX_DETAIL
 from coloseek.types.collections import Collection
+from coloseek_services.cli.inputs.network_option import NetworkOption, change_network, read_network
 from coloseek_services.cli.inputs.training_option import TrainingOption, read_training, training_text
 from coloseek_services.cli.render.output import plural, readable_bytes, say, say_columns, say_json
 from coloseek_services.cli.render.spreadsheet import CsvOption, say_csv
@@ -41,12 +42,18 @@ def create(
         list[str] | None, typer.Option(metavar="SPEC", help="Store SPACE/FEATURE/MEASURE too; repeatable.")
     ] = None,
     pattern_training: TrainingOption = None,
+    network: NetworkOption = None,
 ) -> None:
     """Create an empty collection."""
-    training = read_training(pattern_training or "")
+    training, network = read_training(pattern_training or ""), read_network(target, network)
     with target.connect(create=True) as client:
         created = client.create_collection(
-            name, detail=read_detail(detail), shards=shards, features=feature or (), pattern_training=training
+            name,
+            detail=read_detail(detail),
+            shards=shards,
+            features=feature or (),
+            pattern_training=training,
+            network=network,
         )
     if target.json:
         say_json(_as_json(created))
@@ -56,15 +63,21 @@ def create(
 
 @app.command("set")
 @with_target
-def change(target: Target, name: Name, detail: DetailOption = None) -> None:
-    """Change a collection's detail. The next `index` reads the files again that it concerns."""
-    if detail is None:
-        raise InvalidInputError("say what to change: --detail")
-    with target.connect() as client:
-        changed = client.using(name).set_detail(read_detail(detail))
+def change(target: Target, name: Name, detail: DetailOption = None, network: NetworkOption = None) -> None:
+    """Change a collection's detail, which the next `index` applies to its files, or its network."""
+    if detail is None and network is None:
+        raise InvalidInputError("say what to change: --detail or --network")
+    wanted, network = read_detail(detail), read_network(target, network)
+    with replace(target, collection=name).connect() as client:
+        if network is not None:
+            change_network(client, network)
+        changed = client.describe() if detail is None else client.set_detail(wanted)
     if target.json:
         say_json(_as_json(changed))
-    else:
+        return
+    if network is not None:
+        say(f"{name} now has " + (f"the network {changed.network}." if network else "no network."))
+    if detail is not None:
         say(f"{name} now has detail {changed.detail or 'auto'}. Run `coloseek index` again for its stored images.")
 
 
@@ -177,6 +190,8 @@ def _describe(target: Target) -> None:
         rows.append(("shards", str(collection.shards)))
     rows += [("alias", name) for name in collection.aliases]
     rows += [("feature", it.name + " (being filled in)" * (not it.ready)) for it in collection.features if it.added]
+    if collection.network:
+        rows.append(("network", collection.network + " (being filled in)" * (not collection.network_ready)))
     if counts.rebuilding:
         rows.append(("upgrading" if counts.upgrading else "rebuilding", f"{counts.rebuilt:,} of {counts.images:,}"))
     say_columns(rows + [("problem", problem) for problem in counts.problems])

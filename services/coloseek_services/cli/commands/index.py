@@ -11,6 +11,7 @@ import typer
 
 from coloseek.errors import InvalidInputError, NotFoundError, PreconditionError
 from coloseek_services.cli.commands.collection import SHARDS_HELP, DetailOption, read_detail
+from coloseek_services.cli.inputs.network_option import NetworkOption, change_network, read_network
 from coloseek_services.cli.render.output import note, plural, say, say_json
 from coloseek_services.cli.target import Target, with_target
 
@@ -29,6 +30,7 @@ def index(
     source: Annotated[str, typer.Argument(metavar="SOURCE", help="A folder, s3://BUCKET/PREFIX or a JSONL list.")],
     prefix: Annotated[str, typer.Option(metavar="NAME", help="Put NAME/ before each id.", show_default=False)] = "",
     detail: DetailOption = None,
+    network: NetworkOption = None,
     shards: Annotated[int | None, typer.Option(metavar="N", help=f"For a new collection: {SHARDS_HELP}")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List what would be done.")] = False,
     allow_removal: Annotated[bool, typer.Option("--allow-removal", help="Remove missing images, even many.")] = False,
@@ -40,6 +42,7 @@ def index(
     from coloseek_services.cli.importing import plan, run, sources
 
     old_source = sources.source_name(moved_from) if moved_from else None
+    network = None if dry_run else read_network(target, network)
     if watch:
         from coloseek_services.cli.importing.watching import keep_up
 
@@ -48,7 +51,7 @@ def index(
             raise InvalidInputError("--dry-run and --strict go with one run, not with --watch")
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with target.connect(create=True) as client, suppress(KeyboardInterrupt):
-            _require_settings(client, detail, shards)
+            _require_settings(client, detail, shards, network)
             for number, report in enumerate(keep_up(client, source, prefix, old_source, allow_removal)):
                 _say_report(report, target.json, dry_run=False)
                 sys.stdout.flush()
@@ -62,8 +65,8 @@ def index(
         _say_report(run.preview(plan.make_plan(listing, [], lambda *_: [])), target.json, dry_run=True)
         return
     with client:
-        if not dry_run and (detail is not None or shards is not None):
-            _require_settings(client, detail, shards)
+        if not dry_run and (detail, shards, network) != (None, None, None):
+            _require_settings(client, detail, shards, network)
         difference = run.compare(client, listing, old_source, allow_removal)
         if dry_run:
             report = run.preview(difference)
@@ -97,16 +100,20 @@ def check_watchable(source: str | None) -> None:
         raise InvalidInputError("--watch needs a folder" + (f", and {source!r} is none" if source else ""))
 
 
-def _require_settings(client: "Client", detail: str | None, shards: int | None) -> None:
+def _require_settings(client: "Client", detail: str | None, shards: int | None, network: str | None) -> None:
     try:
         existing = client.describe()
     except NotFoundError:
-        client.create_collection(client.collection, detail=read_detail(detail), shards=1 if shards is None else shards)
+        shards = 1 if shards is None else shards
+        client.create_collection(client.collection, detail=read_detail(detail), shards=shards, network=network)
         return
     if shards not in (None, existing.shards):
         raise PreconditionError(f"{existing.name} has {plural(existing.shards, 'shard')}; see `coloseek reshard`")
-    if detail is not None and read_detail(detail) != existing.detail:
-        client.set_detail(read_detail(detail))
+    wanted = existing.detail if detail is None else read_detail(detail)
+    if network is not None:  # first, since the server may refuse it
+        change_network(client, network)
+    if wanted != existing.detail:
+        client.set_detail(wanted)
 
 
 def _say_report(report: "Report", as_json: bool, *, dry_run: bool) -> None:

@@ -139,12 +139,15 @@ def _await_searchable(client: Client, total: int) -> None:
         def show_status(status: CollectionStatus) -> None:
             nonlocal total
             total = max(total, status.pending)  # an interrupted run leaves some
-            show(total - status.pending + status.extracted, total)
+            if status.rebuilding and not status.pending:
+                show(status.rebuilt, status.images)
+            else:
+                show(total - status.pending + status.extracted, total)
 
         version = client.describe().status.version
         client.wait(version=version, on_progress=show_status)
         # Merging makes searches quicker, but never ends while somebody else keeps writing.
-        while client.describe().status.version == version:
+        while (now := client.describe().status).version == version and not now.problems:
             with suppress(DeadlineExceededError):
                 client.wait(settled=True, timeout=_SETTLING_STEP, on_progress=show_status)
                 return

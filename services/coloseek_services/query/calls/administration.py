@@ -4,20 +4,21 @@ from coloseek.errors import InvalidInputError
 from coloseek.types.feature_specs import checked_specs
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire.collections import training_from_wire
-from coloseek_services.catalog import collections, files, images, leases, successors
+from coloseek_services.catalog import collections, files, images, leases, models, successors
 from coloseek_services.catalog.state import read_state
-from coloseek_services.query.calls import progress
-from coloseek_services.runtime.access import current_grant
+from coloseek_services.query.calls import networks, progress
+from coloseek_services.runtime.access import Role, current_grant
 from coloseek_services.scheduler.context import Context
 from coloseek_services.store.storage import Storage
 from coloseek_services.store.verification import check_file, require_copies
 
 
-def create(storage: Storage, request: calls.CreateCollectionRequest) -> calls.CreateCollectionResponse:
+def create(context: Context, request: calls.CreateCollectionRequest) -> calls.CreateCollectionResponse:
     training, features = training_from_wire(request.pattern_training), checked_specs(request.features)
-    with storage.catalog.write() as db:
+    network = networks.pinned(context.settings, request.network)
+    with context.storage.catalog.write() as db:
         made = collections.create(
-            db, request.collection, request.detail or None, training, request.shards or 1, features
+            db, request.collection, request.detail or None, training, request.shards or 1, features, network
         )
         return calls.CreateCollectionResponse(collection=progress.describe(db, made.id))
 
@@ -28,19 +29,29 @@ def get(storage: Storage, request: calls.GetCollectionRequest) -> calls.GetColle
         return calls.GetCollectionResponse(collection=progress.describe(db, collection.id))
 
 
-def update(storage: Storage, request: calls.UpdateCollectionRequest) -> calls.UpdateCollectionResponse:
-    with storage.catalog.write() as db:
+def update(context: Context, request: calls.UpdateCollectionRequest) -> calls.UpdateCollectionResponse:
+    with context.storage.catalog.read() as db:
+        before = collections.find(db, request.collection).network
+    network = networks.pinned(context.settings, request.network, before)
+    with context.storage.catalog.write() as db:
         collection = collections.lock_for_caller(db, collections.find(db, request.collection).id)
         if request.HasField("detail"):
             collections.set_detail(db, collection.id, request.detail or None)
-        return calls.UpdateCollectionResponse(collection=progress.describe(db, collection.id))
+        if request.HasField("network"):
+            collections.change(db, collection.id, network=network)
+            models.drop_unwanted(db, collection.id)
+        described = progress.describe(db, collection.id)
+    context.nudge(collection.id)
+    return calls.UpdateCollectionResponse(collection=described)
 
 
-def list_visible(storage: Storage) -> calls.ListCollectionsResponse:
-    with storage.catalog.read() as db:
-        visible = [it for it in collections.list_all(db) if current_grant.get().covers(it.name) and not it.is_copy]
+def list_visible(context: Context) -> calls.ListCollectionsResponse:
+    grant = current_grant.get()
+    with context.storage.catalog.read() as db:
+        visible = [it for it in collections.list_all(db) if grant.covers(it.name) and not it.is_copy]
         described = [progress.describe(db, it.id) for it in visible]
-    return calls.ListCollectionsResponse(collections=described, role=current_grant.get().role.name.lower())
+    offered = networks.allowed(context.settings) if grant.role == Role.ADMIN else []
+    return calls.ListCollectionsResponse(collections=described, role=grant.role.name.lower(), networks=offered)
 
 
 def drop(storage: Storage, request: calls.DropCollectionRequest) -> calls.DropCollectionResponse:

@@ -70,6 +70,7 @@ def _change(context: Context, name: str, edit: Callable[[Sequence[str]], Sequenc
     with context.storage.catalog.write() as db:
         collection = collections.lock_for_caller(db, collections.find(db, name).id)
         collections.set_features(db, collection, specs.checked_specs(edit(collection.features)))
+        models.drop_unwanted(db, collection.id)
         features = stored(db, collections.get(db, collection.id))
     context.nudge(collection.id)
     return features

@@ -12,6 +12,7 @@ from coloseek.errors import InvalidInputError
 from coloseek.v1 import collection_pb2, job_pb2
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire.collections import training_to_wire
+from coloseek_engine.channels.network.weights import name_of
 from coloseek_services.catalog import collections, listing
 from coloseek_services.catalog.state import LATER_INDEX, CollectionState, read_state
 from coloseek_services.catalog.tables import PENDING, State
@@ -36,6 +37,8 @@ def describe(db: Connection, collection_id: int) -> collection_pb2.Collection:
         shards=collection.shards,
         features=features.stored(db, collection),
         aliases=collections.aliases_of(db, collection.id),
+        network=name_of(collection.network),
+        network_ready=bool(collection.network) and all(it.model.network == collection.network for it in state.indexes),
     )
     message.created_at.FromDatetime(datetime.fromtimestamp(collection.created_at, UTC))
     return message

@@ -71,6 +71,7 @@ class Servicer(stubs.ShardServiceServicer):
         as_seen = self._searcher.snapshots.as_seen
         newest = partial(as_seen, request.collection_id, request.generation, number=wanted, model=request.model)
         corpus = self._searcher.open("", deadline_of(call), newest, request.allow_stale)
+        corpus.seen_examples.update(request.seen)
         generation = corpus.generation
         if generation.model_id < request.model or generation.number < wanted:
             raise UnavailableError("this replica has not caught up")

@@ -3,8 +3,8 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import closing, nullcontext
-from dataclasses import dataclass, replace
+from contextlib import closing, nullcontext, suppress
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from coloseek.errors import NotFoundError, UnavailableError
@@ -19,12 +19,14 @@ from coloseek_engine.imaging.decode import Photo, decode_drawing, read_example, 
 from coloseek_engine.imaging.page import Size
 from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.model import Model
+from coloseek_engine.search.compiler import OutOfTimeError
 from coloseek_engine.search.labels import LabelIndex
 from coloseek_engine.search.requests import Answer, Request, id_hashes, merged
 from coloseek_services.catalog.collections import shard_of
+from coloseek_services.catalog.models import network_of
 from coloseek_services.query.cluster import questions
 from coloseek_services.query.cluster.admission import Admission
-from coloseek_services.query.cluster.examples import decode_upload
+from coloseek_services.query.cluster.examples import decode_upload, example_key, packed_example
 from coloseek_services.query.cluster.peers import Asking, Peers
 from coloseek_services.query.cluster.questions import Held, Question, Reply
 from coloseek_services.query.snapshots.generation import Generation
@@ -64,6 +66,7 @@ class Corpus:
     ends: Deadline  # when to stop waiting for other replicas
     allow_stale: bool = False
     min_generation: int = 0
+    seen_examples: dict[str, bytes] = field(default_factory=dict)  # by `example_key`; they travel with a question
 
     @property
     def model(self) -> Model | None:
@@ -127,6 +130,11 @@ class Corpus:
     def drawing(self, data: bytes) -> Pixels:
         return decode_upload(self.replica.sandbox, decode_drawing, data)
 
+    def seen(self, settings: str, picture: Picture) -> Arrays:
+        if (key := example_key(settings, picture)) not in self.seen_examples:
+            self.seen_examples[key] = packed_example(settings, picture)
+        return unpack(self.seen_examples[key])
+
     def working_copy(self, image_id: str) -> WorkingCopy:
         """Raises the reason if the image is not searchable."""
         try:
@@ -159,6 +167,11 @@ class Corpus:
             min_generation=self.min_generation,
         )
         fill(getattr(ask, question.field), question)
+        if network_of(self.model.recipe):
+            looking = replace(self, seen_examples={})
+            with suppress(OutOfTimeError), metrics.search_stage("examples"):
+                question.look(looking, self.model, self.deadline)
+            ask.seen.update(looking.seen_examples)
         with closing(Asking(peers, ask, shards - own, self.ends)) as asking:
             replies = [self.answer(question, own)] if own else []
             self.replica.admission.step_aside()

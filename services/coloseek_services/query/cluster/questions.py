@@ -23,6 +23,8 @@ from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.deadline import Deadline
 from coloseek_engine.feedback.lessons import Lesson
 from coloseek_engine.imaging.decode import Photo
+from coloseek_engine.model import Model
+from coloseek_engine.search.compiler import compile_query
 from coloseek_engine.search.duplicates.prints import Candidate, Print
 from coloseek_engine.search.duplicates.proposal import propose
 from coloseek_engine.search.facets import MAX_VALUES, Counting, added_up
@@ -72,6 +74,9 @@ class Question(Generic[Reply]):
     def answer(self, held: Held) -> Reply:
         raise NotImplementedError
 
+    def look(self, sources: Pictures, model: Model, deadline: Deadline) -> None:
+        """Asks `sources.seen` for all that `answer` will, so that one replica runs the network for the others."""
+
 
 @dataclass(frozen=True)
 class SearchQuestion(Question[Answer]):
@@ -81,6 +86,10 @@ class SearchQuestion(Question[Answer]):
 
     def answer(self, held: Held) -> Answer:
         return held.engine.search(self.request, self.lesson.rank if self.lesson else Shard.rank)
+
+    def look(self, sources: Pictures, model: Model, deadline: Deadline) -> None:
+        if self.request.query is not None:
+            compile_query(self.request.query, sources, model, deadline)
 
 
 @dataclass(frozen=True)
@@ -186,6 +195,9 @@ class ScoreQuestion(Question[Scores]):
         hits = held.engine.score(self.query, self.ids, self.occurrences)
         late = [image_id for image_id, hit in hits.items() if not hit]
         return Scores([hit for hit in hits.values() if hit], late, held.generation.number)
+
+    def look(self, sources: Pictures, model: Model, deadline: Deadline) -> None:
+        compile_query(self.query, sources, model, deadline)
 
 
 @dataclass(frozen=True)

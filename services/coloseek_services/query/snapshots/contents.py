@@ -65,6 +65,7 @@ class Contents:
     next_model_file: str | None = None  # of a rebuild that is under way
     next_segments: Sequence[SegmentEntry] = ()
     refusal: UnavailableError | None = None  # if the serving model is of another recipe
+    networks: Sequence[str] = ()  # of the two models
 
 
 def read_contents(db: Connection, collection_id: int, group: Group, last: Contents | None, copies: bool) -> Contents:
@@ -80,7 +81,8 @@ def read_contents(db: Connection, collection_id: int, group: Group, last: Conten
         return replace(Contents(collection, 0, None, (), *coming), refusal=_refusal(read_state(db, collection_id)))
     serving, known = indexes[0], {it.entry.id: it for it in last.segments} if last else {}
     listed = [_updated(db, known.get(it.id), it, copies) for it in held(serving)]
-    return Contents(collection, serving.model.id, serving.model.file, listed, *coming)
+    networks = [it.model.network for it in (serving, *following) if it.model.network]
+    return replace(Contents(collection, serving.model.id, serving.model.file, listed, *coming), networks=networks)
 
 
 def _refusal(state: CollectionState) -> UnavailableError | None:

@@ -18,6 +18,7 @@ import numpy as np
 
 from coloseek.errors import OverloadedError, UnavailableError
 from coloseek.limits import MIB
+from coloseek_engine.channels.network.inference import load_network
 from coloseek_engine.deadline import Deadline
 from coloseek_services.query.snapshots.contents import Contents, ListedSegment, Notes, read_contents
 from coloseek_services.query.snapshots.generation import Generation, OpenSegment
@@ -119,7 +120,9 @@ class Follower:
             errors = [self._fetches[it].error for it in self._lacking]
             damaged = any(error and not isinstance(error, _PASSING) for error in errors)
             refused = bool(self._contents and self._contents.refusal)
-            return damaged or refused or (self.generation is not None and self.behind_since is None)
+            networks = [self._fetches.get(it) for it in self._contents.networks] if self._contents else []
+            is_loaded = all(it.outcome.done() or it.error for it in networks if it)
+            return damaged or refused or (self.generation is not None and self.behind_since is None and is_loaded)
 
     def _fetch(self, contents: Contents) -> list[str]:
         """Returns the files that it has begun on in the background."""
@@ -128,6 +131,8 @@ class Follower:
         wanted: dict[str, Callable[[], Any]] = {it: partial(load_model, self._storage, it) for it in models if it}
         for entry in [*entries, *(contents.next_segments if remote else ())]:
             wanted[entry.file] = partial(self._load_segment, entry.file, entry.size)
+        if remote:  # it takes seconds, which no search should wait for
+            wanted |= {it: partial(load_network, it) for it in contents.networks}
         self._fetches, begun = {it: self._fetches[it] for it in wanted if it in self._fetches}, []
         for file, load in wanted.items():
             last = self._fetches.get(file)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 
 from google.protobuf.duration_pb2 import Duration
 
@@ -47,6 +48,7 @@ class CollectionCalls(Calls):
         shards: int = 1,
         features: Iterable[str] = (),
         pattern_training: PatternTraining = DEFAULT_TRAINING,
+        network: str | Path | None = None,
     ) -> Collection:
         """The working size follows each picture, unless `detail`, from 1 to 4, sets its long side to 640 times that.
 
@@ -58,14 +60,23 @@ class CollectionCalls(Calls):
             shards=_shards(shards),
             features=[text_to_wire(it, "a feature") for it in ([features] if isinstance(features, str) else features)],
             pattern_training=training_to_wire(pattern_training),
+            network=_network(network),
         )
-        reply = self._call(self._stub.CreateCollection, request, self._timeout, repeatable=False)
+        reply = self._call(self._stub.CreateCollection, request, None if network else self._timeout, repeatable=False)
         return collection_from_wire(reply.collection)
 
     def set_detail(self, detail: int | None) -> Collection:
         """None is automatic. It holds for new images; stored ones that it would change become `improvable`."""
         request = calls.UpdateCollectionRequest(collection=self.collection, detail=_detail(detail))
         return collection_from_wire(self._call(self._stub.UpdateCollection, request, self._timeout).collection)
+
+    def set_network(self, network: str | Path | None) -> Collection:
+        """Start filling in a pretrained network such as "dinov2-small", or taking it out with None.
+
+        It returns when the server has the weights. Searches go on, and change once `wait(settled=True)` returns.
+        """
+        request = calls.UpdateCollectionRequest(collection=self.collection, network=_network(network))
+        return collection_from_wire(self._call(self._stub.UpdateCollection, request, None).collection)
 
     def drop_collection(self, name: str) -> None:
         """Remove a collection and all its images."""
@@ -175,6 +186,12 @@ def _detail(detail: int | None) -> int:
     if detail is not None:
         check_whole(detail, MAX_DETAIL, "detail")
     return detail or 0
+
+
+def _network(network: str | Path | None) -> str:
+    """On the wire, empty is none."""
+    name = str(network.absolute()) if isinstance(network, Path) else network
+    return "" if name is None else text_to_wire(name, "a network")
 
 
 def _shards(count: int) -> int:

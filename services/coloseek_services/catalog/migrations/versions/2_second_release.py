@@ -12,6 +12,7 @@ down_revision = "1"
 def upgrade() -> None:
     _add_recipes()
     _add_working_sizes()
+    op.add_column("collections", sa.Column("network", sa.Text(), nullable=False, server_default=""))
     op.create_table(
         "leases",
         sa.Column("replica", sa.Text(), primary_key=True),
