@@ -19,6 +19,8 @@ from coloseek_services.runtime.settings import load_settings
 from coloseek_services.server.node import SERVICES, running_node, sleep_until
 from coloseek_services.server.ownership import owner_address
 
+_JOB_SECONDS = 2  # for which the last client waits for a job that cannot stop, as while a network loads
+
 
 def main(data: Path, start_lock: int) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -28,7 +30,7 @@ def main(data: Path, start_lock: int) -> None:
             address = stack.enter_context(owner_address(data))
             if address is None:
                 raise PreconditionError(f"another server is starting on {data}")
-            node = stack.enter_context(running_node(load_settings(data=data), SERVICES))
+            node = stack.enter_context(running_node(load_settings(data=data), SERVICES, _JOB_SECONDS))
             node.listen(address, Access(is_owners=True))
         except (ColoSeekError, OSError) as error:
             print(error, flush=True)

@@ -1,5 +1,6 @@
 """Puts one process together: storage, queues, the chosen services and their workers."""
 
+import math
 import os
 import resource
 import threading
@@ -71,8 +72,8 @@ class Node:
 
 
 @contextmanager
-def running_node(settings: Settings, names: Sequence[str]) -> Iterator[Node]:
-    """On the way out, calls end and each worker finishes its job or hands it back."""
+def running_node(settings: Settings, names: Sequence[str], job_seconds: float = math.inf) -> Iterator[Node]:
+    """On the way out, calls end and each worker finishes its job or hands it back, within `job_seconds` too."""
     _configure_process(settings, names[0] if len(names) == 1 else "all")
     storage, queues, stopping = open_storage(settings), _open_queues(settings), Stopping()
     dispatcher = Dispatcher(storage.catalog, queues, settings.lease_seconds / 2, settings.grace_seconds)
@@ -91,7 +92,7 @@ def running_node(settings: Settings, names: Sequence[str]) -> Iterator[Node]:
                 queue, handle = queues[consumer.queue], _unless_dropped(consumer.handle)
                 node.workers.append(Worker(queue, handle, dispatcher.finished, consumer.threads, stopping))
         with ExitStack() as running:
-            running.callback(_drain, node, stopping, settings.drain_seconds)
+            running.callback(_drain, node, stopping, settings.drain_seconds, job_seconds)
             running.callback(dispatcher.stop)
             running.callback(node.retire)
             dispatcher.start()
@@ -145,8 +146,8 @@ def _unless_dropped(handle: Callable[[Job], None]) -> Callable[[Job], None]:
     return run
 
 
-def _drain(node: Node, stopping: Stopping, seconds: float) -> None:
-    deadline = time.monotonic() + seconds
+def _drain(node: Node, stopping: Stopping, seconds: float, job_seconds: float) -> None:
+    deadline = time.monotonic() + min(seconds, job_seconds)
     stopping.set()
     drained = [server.drain(seconds) for server in node.servers]
     for worker in node.workers:
