@@ -44,5 +44,5 @@ def one_blas_thread():
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """The address of one `coloseek serve` for all tests. Each test uses a collection of its own."""
-    with serving(tmp_path_factory.mktemp("server")) as running:
+    with serving(tmp_path_factory.mktemp("server"), networks="dinov2-small") as running:
         yield running.address

@@ -57,7 +57,7 @@ services:
   migrate:
     <<: *confined
     image: coloseek:0.1.0
-    build: {context: ../.., dockerfile: deploy/image/Dockerfile}
+    build: {context: ../.., dockerfile: deploy/image/Dockerfile, args: {NETWORK: "${NETWORK:-}"}}
     command: [migrate]
     environment: *settings
     volumes: [/data]
