@@ -23,6 +23,7 @@ from coloseek.types.images import ImageUpdate as ImageUpdate
 from coloseek.types.images import NewImage as NewImage
 from coloseek.types.labels import Label as Label
 from coloseek.types.pattern_training import PatternTraining as PatternTraining
+from coloseek.types.vectors import VectorSpace as VectorSpace
 
 if TYPE_CHECKING:
     from coloseek.client.asynchronous import AsyncClient as AsyncClient

@@ -12,6 +12,9 @@ from coloseek_engine.channels.features.matcher import SimilarMatcher
 from coloseek_engine.channels.pattern.channel import PATTERN
 from coloseek_engine.channels.pattern.matcher import PatternMatcher, prototypes, query_window
 from coloseek_engine.channels.thumbnail.channel import THUMBNAIL
+from coloseek_engine.channels.vectors import graphs
+from coloseek_engine.channels.vectors.column import VectorColumn
+from coloseek_engine.channels.vectors.matcher import NearestMatcher
 from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.imaging.synthetic import dead_leaves
 from coloseek_engine.matcher import Matcher
@@ -37,6 +40,8 @@ def warm_up() -> None:
         promise(prepare(model, Example(picture)).probes, snapshot, np.array([is_allowed]), 1)
     thumbnail = THUMBNAIL.row(segment[THUMBNAIL], 0)["bytes"].tobytes()
     propose(snapshot, snapshot.live, Print("", picture.shape[1], picture.shape[0], 0, thumbnail))
+    column = VectorColumn(np.zeros(1, np.int64), np.ones((1, 1), np.float32))
+    graphs.build(column)
     matchers: list[Matcher] = [
         LikeMatcher(model, [Example(picture[:100, :100])]),
         PatternMatcher(model[PATTERN], prototypes(model[PATTERN], [query_window(picture, True)], [1])),
@@ -44,6 +49,7 @@ def warm_up() -> None:
         PaletteMatcher([("red", 1)]),
         SketchMatcher(np.dstack([picture, picture[..., 0]])),
         SimilarMatcher(model[FEATURES], [segment[FEATURES].row(0)], [1]),
+        NearestMatcher([1], "cosine", [column]),
     ]
     for matcher in matchers:
         search(snapshot, matcher, 1)

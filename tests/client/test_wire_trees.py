@@ -56,6 +56,10 @@ LEAVES = st.one_of(
         occlusion=st.booleans(),
         dark_or_white=st.booleans(),
     ),
+    st.builds(
+        cs.nearest, st.just("clip"), st.lists(st.floats(-1e9, 1e9, width=32), min_size=1, max_size=4).filter(any)
+    ),
+    st.builds(cs.nearest, st.just("clip"), st.just(cs.stored('a "b"'))),
     st.builds(cs.within, PLACED, st.sampled_from(list(PARTS))),
     st.builds(arranged, PLACED, st.sampled_from(get_args(Relation)), PLACED),
     st.builds(cs.near, PLACED, COLORS, distance=SHARES),

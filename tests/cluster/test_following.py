@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from coloseek import nearest
 from coloseek.errors import DataLossError, PreconditionError, UnavailableError
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1.query_pb2 import Condition
@@ -12,6 +13,7 @@ from coloseek.wire.values import metadata_to_wire, value_to_wire
 from coloseek_engine.deadline import NEVER
 from tests.cluster.replicas import request
 from tests.services.processes import eventually
+from tests.services.workbench import Direct
 
 IMAGES = {str(number): number for number in range(9)}
 TAGGED = [Condition(key="tag", equals=value_to_wire("tag", "new"))]
@@ -62,6 +64,18 @@ def test_old_segments_stand_in_for_a_rebuild_with_the_newest_deletes_and_edits(s
         assert replica.found(0, where=TAGGED) == ["4"]
     eventually(lambda: replica.search(0).model > before.model)
     assert replica.search(0).hits == sharded.searcher.search(request(0), NEVER).hits
+
+
+def test_stand_ins_have_the_newest_vectors(sharded, replica):
+    client, query = Direct(sharded), nearest("clip", [1, 0])
+    client.declare_vector("clip", 2)
+    client.set_vectors("clip", {key: [1, number] for key, number in list(IMAGES.items())[:4]})
+    assert replica.found(query) == ["0", "1", "2", "3"]
+    with replica.files.away("frozen"):
+        sharded.rebuild()
+        sharded.settle()
+        client.set_vectors("clip", {"0": [1, 9], "2": None, "7": [1, 0]})
+        assert replica.found(query) == ["7", "1", "3", "0"]
 
 
 def test_a_search_waits_for_new_images(sharded, replica):

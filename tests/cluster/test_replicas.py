@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from benchmarks.endurance.pictures import shapes
-from coloseek import has_color, has_label, like, palette, similar
+from coloseek import has_color, has_label, like, nearest, palette, similar, stored
 from coloseek.errors import InvalidInputError, UnavailableError
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.v1.duplicates_pb2 import FindDuplicatesRequest
@@ -35,6 +35,7 @@ from deploy.servers import free_ports
 from tests.client.test_access import self_signed
 from tests.cluster.replicas import request
 from tests.services.processes import eventually
+from tests.services.workbench import Direct
 
 IDS = [str(number) for number in range(15)]
 TOKEN, SHOP_TOKEN = "the-token-of-the-peers", "the-token-of-the-shop"
@@ -283,3 +284,15 @@ def test_copies_in_different_shards_are_grouped(sharded, replicas):
     late = ask(sharded.searcher, Deadline(is_wanted=lambda: False))
     assert (late.complete, late.checked, late.total) == (False, 0, 15)
     assert ask(sharded.searcher, page_token=late.next_page_token) == expected
+
+
+def test_a_stored_vector_and_feedback_reach_every_shard(sharded, replicas):
+    sharded.add({str(number): number for number in range(6)})
+    sharded.settle()
+    Direct(sharded).declare_vector("clip", 2)
+    Direct(sharded).set_vectors("clip", {str(number): [1, number] for number in range(6)})
+    first, _ = replicas.two_groups(2)
+    for number in range(6):
+        assert first.found(nearest("clip", stored(str(number))))[0] == str(number)
+    asked = request(nearest("clip", [1, 0]), feedback={"judgements": [{"image_id": "4", "level": 2}]})
+    assert first.searcher.search(asked, NEVER).hits == sharded.searcher.search(asked, NEVER).hits

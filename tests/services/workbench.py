@@ -137,7 +137,9 @@ class Direct(ImageCalls):
 
     def __init__(self, bench, meanwhile=lambda: None):
         self.collection, self._timeout, self._stub = "default", None, bench.service
-        self._call = lambda method, request, timeout: meanwhile() or method(request, SimpleNamespace(is_active=bool))
+        self._call = lambda method, request, timeout, **_: (
+            meanwhile() or method(request, SimpleNamespace(is_active=bool))
+        )
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from xxhash import xxh3_64_intdigest
 from coloseek.errors import AlreadyExistsError, InvalidInputError, NotFoundError, UnavailableError
 from coloseek.limits import MAX_DETAIL
 from coloseek.types.pattern_training import DEFAULT_TRAINING, PatternTraining
+from coloseek.types.vectors import VectorSpace
 from coloseek.wire.collections import DEFAULT_COLLECTION
 from coloseek_engine.recipe import Recipe
 from coloseek_services.catalog import dialects
@@ -55,6 +56,7 @@ class Collection:
     fixed_detail: bool = False
     writes: int = 0
     network: str = ""  # as its channel's settings
+    vectors_json: str = "[]"
 
     @property
     def detail(self) -> int | None:
@@ -76,6 +78,10 @@ class Collection:
     def features(self) -> tuple[str, ...]:
         """The specs that were added to the default set."""
         return tuple(json.loads(self.features_json))
+
+    @property
+    def vectors(self) -> tuple[VectorSpace, ...]:
+        return tuple(VectorSpace(*it) for it in json.loads(self.vectors_json))
 
     @property
     def pattern_training(self) -> PatternTraining:

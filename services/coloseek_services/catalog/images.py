@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, case, delete, insert, update
 
 from coloseek.v1.image_pb2 import Image
-from coloseek_services.catalog import blobs, collections, segments, successors
+from coloseek_services.catalog import blobs, collections, segments, successors, vectors
 from coloseek_services.catalog.collections import id_hash, shard_of
 from coloseek_services.catalog.dialects import among
 from coloseek_services.catalog.listing import Write
@@ -81,6 +81,13 @@ def rewrite(db: Connection, writes: Sequence[Write]) -> None:
         db.execute(_UPDATE, rows)
         segments.mark_edited(db, versions := [write.version for write in writes])
         successors.note_changes(db, versions)
+
+
+def set_vectors(db: Connection, wanted: Mapping[int, vectors.Named]) -> None:
+    """Makes these all the vectors that these writes have."""
+    if changed := vectors.store(db, vectors.WRITES, wanted):
+        segments.mark_edited(db, changed)
+        successors.note_changes(db, changed)
 
 
 def rename(db: Connection, collection: collections.Collection, new_ids: Mapping[int, str]) -> None:

@@ -1,10 +1,11 @@
-"""The labels and metadata of images whose files have gone, kept without any pixels for when they come back."""
+"""The labels, metadata and vectors of images whose files have gone, kept without any pixels for when they come back."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, fields
 
 from sqlalchemy import Connection, delete, insert, select
 
+from coloseek_services.catalog import vectors
 from coloseek_services.catalog.dialects import among
 from coloseek_services.catalog.tables import removals
 
@@ -21,9 +22,10 @@ class Removal:
 _NUMBERED = removals.c.id, *(removals.c[field.name] for field in fields(Removal))
 
 
-def keep(db: Connection, collection_id: int, removed: Iterable[Removal]) -> None:
-    if rows := [asdict(removal) | {"collection_id": collection_id} for removal in removed]:
-        db.execute(insert(removals), rows)
+def keep(db: Connection, collection_id: int, removed: Sequence[tuple[Removal, vectors.Named]]) -> None:
+    if rows := [asdict(removal) | {"collection_id": collection_id} for removal, _ in removed]:
+        numbers = sorted(db.scalars(insert(removals).returning(removals.c.id), rows))  # given out in the rows' order
+        vectors.store(db, vectors.REMOVALS, {it: named for it, (_, named) in zip(numbers, removed, strict=True)})
 
 
 def page(db: Connection, collection_id: int, after: int, limit: int, source: str | None = None) -> dict[int, Removal]:

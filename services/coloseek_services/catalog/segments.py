@@ -113,7 +113,7 @@ def placed_copies(db: Connection, segment_id: int) -> Sequence[tuple[int, str, i
 
 
 def mark_edited(db: Connection, versions: Collection[int]) -> None:
-    """Tells readers that the metadata and labels they hold of these writes' segments are stale."""
+    """Tells readers that the metadata, labels and vectors they hold of these writes' segments are stale."""
     db.execute(_EDIT, {"versions": versions})
 
 

@@ -31,7 +31,9 @@ def create(db: Connection, original: Collection, name: str, shards: int) -> Coll
     copy = collections.create(
         db, name, original.detail, original.pattern_training, shards, original.features, original.network
     )
-    collections.change(db, copy.id, created_at=original.created_at, sealed_until=math.inf)
+    collections.change(
+        db, copy.id, created_at=original.created_at, sealed_until=math.inf, vectors=original.vectors_json
+    )
     return collections.get(db, copy.id)
 
 

@@ -78,6 +78,7 @@ collections = Table(
     _required("fixed_detail", Boolean, server_default=false()),  # tells a detail of 1 from an automatic one
     _required("writes", BigInteger, server_default="0"),  # how many it has had; versions are shared among collections
     _required("network", Text, server_default=""),  # a pretrained network's name and hash
+    _required("vectors", Text, server_default="[]"),  # JSON: the name, length and measure of each
     sqlite_autoincrement=True,
 )
 
@@ -142,6 +143,19 @@ removals = Table(
     _required("fingerprint", Text),
     _required("added_at", Double),
     Index("ix_removals_id", "collection_id", "image_id"),
+    sqlite_autoincrement=True,
+)
+
+# The callers' own vectors. Each belongs to a write or to a removal. A changed vector is a new row.
+vectors = Table(
+    "vectors",
+    schema,
+    _key("id"),
+    Column("version", BigInteger, ForeignKey("images.version", ondelete="CASCADE")),
+    Column("removal_id", BigInteger, ForeignKey("removals.id", ondelete="CASCADE"), index=True),
+    _required("name", _NAME),
+    _required("data", LargeBinary),
+    Index("ix_vectors_version", "version", "name", "id"),
     sqlite_autoincrement=True,
 )
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from coloseek.errors import ColoSeekError
-from coloseek_services.cli.commands import collection, colors, features, images, labels, maintenance, storage
+from coloseek_services.cli.commands import collection, colors, features, images, labels, maintenance, storage, vectors
 from coloseek_services.cli.commands.demo import demo
 from coloseek_services.cli.commands.duplicates import duplicates
 from coloseek_services.cli.commands.evaluation import evaluate
@@ -50,6 +50,7 @@ for command in (storage.reshard, storage.move, storage.migrate, serve, demo):
 app.add_typer(collection.app, name="collection")
 app.add_typer(features.app, name="features")
 app.add_typer(labels.app, name="labels")
+app.add_typer(vectors.app, name="vectors")
 
 
 def _say_version(wanted: bool) -> None:

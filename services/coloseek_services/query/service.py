@@ -28,6 +28,7 @@ from coloseek_services.query.calls import (
     progress,
     reads,
     thumbnails,
+    vectors,
     writes,
 )
 from coloseek_services.query.calls.searches import Searcher
@@ -51,7 +52,7 @@ _ROLES = {
     **dict.fromkeys(["GetPalette", "Explain", "BackProject", "InspectImage", "InspectModel"], Role.READ),
     **dict.fromkeys(["AddImages", "UpdateImages", "DeleteImages", "RetryImages", "SpreadLabels", "Wait"], Role.WRITE),
     **dict.fromkeys(["CreateCollection", "UpdateCollection", "DropCollection"], Role.ADMIN),
-    **dict.fromkeys(["SetAlias", "DropAlias", "Reshard"], Role.ADMIN),
+    **dict.fromkeys(["SetAlias", "DropAlias", "Reshard", "DeclareVector", "DropVector"], Role.ADMIN),
     **dict.fromkeys(["AddFeature", "RemoveFeature", "Verify", "Rebuild"], Role.ADMIN),
 }
 
@@ -192,6 +193,12 @@ class Servicer(stubs.QueryServiceServicer):
 
     def RemoveFeature(self, request: calls.RemoveFeatureRequest, _: ServicerContext) -> calls.RemoveFeatureResponse:
         return features.remove(self._context, request)
+
+    def DeclareVector(self, request: calls.DeclareVectorRequest, _: ServicerContext) -> calls.DeclareVectorResponse:
+        return vectors.declare(self._storage, request)
+
+    def DropVector(self, request: calls.DropVectorRequest, _: ServicerContext) -> calls.DropVectorResponse:
+        return vectors.drop(self._storage, request)
 
     def GetPalette(self, request: calls.GetPaletteRequest, call: ServicerContext) -> calls.GetPaletteResponse:
         return self._in_turn(inspection.palette, request, call)

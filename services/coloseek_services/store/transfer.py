@@ -18,7 +18,17 @@ from coloseek.errors import AlreadyExistsError, DataLossError, NotFoundError, Pr
 from coloseek.limits import MIB
 from coloseek_engine.arrays import pack
 from coloseek_engine.segment import Segment, merge_segments
-from coloseek_services.catalog import blobs, collections, images, listing, models, removals, segments, successors
+from coloseek_services.catalog import (
+    blobs,
+    collections,
+    images,
+    listing,
+    models,
+    removals,
+    segments,
+    successors,
+    vectors,
+)
 from coloseek_services.catalog.collections import shard_of
 from coloseek_services.catalog.listing import Write
 from coloseek_services.catalog.models import ModelEntry
@@ -105,13 +115,15 @@ class Copier:
             copy = successors.lock(db, self.copy_id)
             with self.source.catalog.read() as source:  # after the lock, so that no step undoes a later one
                 now = listing.histories(source, self.original_id, image_ids)
+                given = vectors.find(source, vectors.WRITES, [it.version for it in chain(*now.values())])
             present = listing.histories(db, copy.id, image_ids)
-            stale, edited, fresh = [], [], []
+            stale, edited, fresh, twins = [], [], [], dict[int, int]()
             for key in image_ids:
                 wanted, there = now.get(key, []), present.get(key, [])
                 ready = {write.version: write for write in prepared.get(key, [])}
                 if _identity(wanted) == _identity(there):
-                    pairs = zip(there, wanted, strict=True)
+                    pairs = list(zip(there, wanted, strict=True))
+                    twins |= {model.version: old.version for old, model in pairs}
                     edited += [new for old, model in pairs if (new := images.edited_like(old, model)) != old]
                 elif all(write.version in ready for write in wanted):
                     stale += [write.version for write in there]
@@ -120,6 +132,7 @@ class Copier:
             images.rewrite(db, edited)
             fresh.sort(key=lambda write: write.version)
             versions = images.adopt(db, copy, fresh)
+            images.set_vectors(db, {new: given[old] for old, new in (twins | versions).items()})
             for content, found in saved.items():
                 blobs.attach(db, content, {versions[old]: blob for old, blob in found.items() if old in versions})
             live = set(versions.values())
@@ -184,7 +197,8 @@ def move(source: Storage, original_id: int, target: Storage, name: str, shards: 
         state = read_state(db, original_id)
         original, its_models = state.collection, models.of(db, original_id)
         its_aliases = collections.aliases_of(db, original_id) if name == original.name else []
-        removed = removals.page(db, original_id, 0, ALL_VERSIONS).values()
+        removed = removals.page(db, original_id, 0, ALL_VERSIONS)
+        their_vectors = vectors.find(db, vectors.REMOVALS, removed)
         total = state.images + state.pending + listing.count_failed(db, original_id)
     with target.catalog.write() as db:
         collections.lock_names(db)
@@ -198,7 +212,7 @@ def move(source: Storage, original_id: int, target: Storage, name: str, shards: 
     with target.catalog.write() as db:
         collections.lock_names(db)
         _require_free(db, [name, *its_aliases])
-        removals.keep(db, copy.id, removed)
+        removals.keep(db, copy.id, [(it, their_vectors[number]) for number, it in removed.items()])
         successors.finish(db, copy.id, original, its_models, name)
         for alias in its_aliases:
             collections.point_alias(db, alias, copy.id)

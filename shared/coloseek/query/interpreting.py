@@ -115,11 +115,11 @@ class _Reader:
         with self.at(name):
             builder, takes_files = _BUILDERS[_known(name)]
         signature = inspect.signature(builder)
-        first = next(iter(signature.parameters), "")
+        places = [it.name for it in signature.parameters.values() if it.kind != it.KEYWORD_ONLY]
         options = [
             it.name for it in signature.parameters.values() if it.kind in (it.KEYWORD_ONLY, it.POSITIONAL_OR_KEYWORD)
         ]
-        positional, named = [], {}
+        positional, named = list[object](), {}
         for argument in arguments:
             if argument.data == "keyword":
                 key, value = argument.children[0], self.value(argument.children[-1], depth)
@@ -133,7 +133,8 @@ class _Reader:
             else:
                 value = self.value(argument, depth)
                 with self.at(argument):
-                    positional.append(self.with_files(value) if first in takes_files else value)
+                    place = places[min(len(positional), len(places) - 1)]
+                    positional.append(self.with_files(value) if place in takes_files else value)
         with self.at(name):
             try:
                 signature.bind(*positional, **named)

@@ -6,6 +6,7 @@ from coloseek.query.leaves.arranged import Arranged, above, below, inside, left_
 from coloseek.query.leaves.has_color import HasColor, has_color, mostly, some
 from coloseek.query.leaves.has_label import HasLabel, has_label
 from coloseek.query.leaves.like import Like, like
+from coloseek.query.leaves.nearest import Nearest, nearest
 from coloseek.query.leaves.palette import Palette, palette
 from coloseek.query.leaves.pattern import Pattern, pattern
 from coloseek.query.leaves.similar import Similar, similar
@@ -21,6 +22,7 @@ LEAVES: dict[type[Leaf], list[Callable[..., Leaf]]] = {
     Palette: [palette],
     Sketch: [sketch],
     HasLabel: [has_label],
+    Nearest: [nearest],
     Within: [within],
     Arranged: [above, below, left_of, right_of, inside, near],
 }
@@ -36,6 +38,7 @@ __all__ = [
     "like",
     "mostly",
     "near",
+    "nearest",
     "palette",
     "pattern",
     "right_of",

@@ -1,9 +1,10 @@
 """What a Client learns about a collection. protos/coloseek/v1 describes the same fields."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from coloseek.types.pattern_training import PatternTraining
+from coloseek.types.vectors import VectorSpace
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +59,7 @@ class Collection:
     aliases: list[str]
     network: str | None = None
     network_ready: bool = False  # whether searches use it yet
+    vectors: list[VectorSpace] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

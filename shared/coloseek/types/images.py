@@ -8,6 +8,7 @@ from typing import Literal
 from coloseek.errors import ColoSeekError
 from coloseek.types.files import ImageFile
 from coloseek.types.labels import Label
+from coloseek.types.vectors import VectorLike, Vectors
 
 MetadataValue = str | int | float | bool | datetime | Sequence[str]  # a datetime without a zone counts as UTC
 Metadata = Mapping[str, MetadataValue]
@@ -26,7 +27,7 @@ class Origin:
 
 @dataclass(frozen=True, slots=True)
 class NewImage:
-    """With `imported`, an id keeps its labels and metadata, or takes those of the removed image that `restore` names.
+    """With `imported`, an id keeps its labels, metadata and vectors, or takes those of the image that `restore` names.
 
     Imported metadata replace those imported before, but never a value that a caller has set or removed since.
     """
@@ -38,6 +39,7 @@ class NewImage:
     labels: Labels = ()
     imported: Metadata | None = None
     restore: Mapping[str, int] = field(default_factory=dict)  # a removed image's version, by this id or a page's
+    vectors: Vectors = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +57,7 @@ class ImageUpdate:
     imported: Metadata | None = None  # as in NewImage
     new_id: str = ""  # moves the image
     version: int = 0  # if set, the change fails unless the id still has this version
+    vectors: Mapping[str, VectorLike | None] = field(default_factory=dict, repr=False)  # None removes one
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +95,7 @@ class StoredImage:
     imported: Metadata | None = None
     damaged: bool = False  # what was stored of the file is lost
     improvable: bool = False  # its original would give another working copy now
+    vectors: Mapping[str, Sequence[float]] = field(default_factory=dict, repr=False)  # only on request
 
 
 @dataclass(frozen=True, slots=True)

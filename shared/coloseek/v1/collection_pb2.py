@@ -24,18 +24,19 @@ _sym_db = _symbol_database.Default()
 
 from coloseek.v1 import feature_pb2 as coloseek_dot_v1_dot_feature__pb2
 from coloseek.v1 import pattern_training_pb2 as coloseek_dot_v1_dot_pattern__training__pb2
+from coloseek.v1 import vector_pb2 as coloseek_dot_v1_dot_vector__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x63oloseek/v1/collection.proto\x12\x0b\x63oloseek.v1\x1a\x19\x63oloseek/v1/feature.proto\x1a\"coloseek/v1/pattern_training.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb8\x02\n\nCollection\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\x05\x12.\n\ncreated_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\x06status\x18\x04 \x01(\x0b\x32\x1d.coloseek.v1.CollectionStatus\x12\x36\n\x10pattern_training\x18\x05 \x01(\x0b\x32\x1c.coloseek.v1.PatternTraining\x12\x0e\n\x06shards\x18\x06 \x01(\x05\x12,\n\x08\x66\x65\x61tures\x18\x07 \x03(\x0b\x32\x1a.coloseek.v1.StoredFeature\x12\x0f\n\x07\x61liases\x18\x08 \x03(\t\x12\x0f\n\x07network\x18\t \x01(\t\x12\x15\n\rnetwork_ready\x18\n \x01(\x08\"\x91\x02\n\x10\x43ollectionStatus\x12\x0e\n\x06images\x18\x01 \x01(\x03\x12\x0f\n\x07pending\x18\x02 \x01(\x03\x12\x11\n\textracted\x18\x03 \x01(\x03\x12\x0e\n\x06\x66\x61iled\x18\x04 \x01(\x03\x12\x13\n\x0bindex_bytes\x18\x05 \x01(\x03\x12\x10\n\x08segments\x18\x06 \x01(\x05\x12\x12\n\ngeneration\x18\x07 \x01(\x03\x12\x0f\n\x07version\x18\x08 \x01(\x03\x12\r\n\x05model\x18\t \x01(\x03\x12\x14\n\x0cmodel_images\x18\n \x01(\x05\x12\x12\n\nrebuilding\x18\x0b \x01(\x08\x12\x0f\n\x07rebuilt\x18\x0c \x01(\x03\x12\x10\n\x08problems\x18\r \x03(\t\x12\x11\n\tupgrading\x18\x0e \x01(\x08\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x63oloseek/v1/collection.proto\x12\x0b\x63oloseek.v1\x1a\x19\x63oloseek/v1/feature.proto\x1a\"coloseek/v1/pattern_training.proto\x1a\x18\x63oloseek/v1/vector.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe3\x02\n\nCollection\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\x05\x12.\n\ncreated_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\x06status\x18\x04 \x01(\x0b\x32\x1d.coloseek.v1.CollectionStatus\x12\x36\n\x10pattern_training\x18\x05 \x01(\x0b\x32\x1c.coloseek.v1.PatternTraining\x12\x0e\n\x06shards\x18\x06 \x01(\x05\x12,\n\x08\x66\x65\x61tures\x18\x07 \x03(\x0b\x32\x1a.coloseek.v1.StoredFeature\x12\x0f\n\x07\x61liases\x18\x08 \x03(\t\x12\x0f\n\x07network\x18\t \x01(\t\x12\x15\n\rnetwork_ready\x18\n \x01(\x08\x12)\n\x07vectors\x18\x0b \x03(\x0b\x32\x18.coloseek.v1.VectorSpace\"\x91\x02\n\x10\x43ollectionStatus\x12\x0e\n\x06images\x18\x01 \x01(\x03\x12\x0f\n\x07pending\x18\x02 \x01(\x03\x12\x11\n\textracted\x18\x03 \x01(\x03\x12\x0e\n\x06\x66\x61iled\x18\x04 \x01(\x03\x12\x13\n\x0bindex_bytes\x18\x05 \x01(\x03\x12\x10\n\x08segments\x18\x06 \x01(\x05\x12\x12\n\ngeneration\x18\x07 \x01(\x03\x12\x0f\n\x07version\x18\x08 \x01(\x03\x12\r\n\x05model\x18\t \x01(\x03\x12\x14\n\x0cmodel_images\x18\n \x01(\x05\x12\x12\n\nrebuilding\x18\x0b \x01(\x08\x12\x0f\n\x07rebuilt\x18\x0c \x01(\x03\x12\x10\n\x08problems\x18\r \x03(\t\x12\x11\n\tupgrading\x18\x0e \x01(\x08\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'coloseek.v1.collection_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_COLLECTION']._serialized_start=142
-  _globals['_COLLECTION']._serialized_end=454
-  _globals['_COLLECTIONSTATUS']._serialized_start=457
-  _globals['_COLLECTIONSTATUS']._serialized_end=730
+  _globals['_COLLECTION']._serialized_start=168
+  _globals['_COLLECTION']._serialized_end=523
+  _globals['_COLLECTIONSTATUS']._serialized_start=526
+  _globals['_COLLECTIONSTATUS']._serialized_end=799
 # @@protoc_insertion_point(module_scope)

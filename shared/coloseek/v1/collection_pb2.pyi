@@ -6,6 +6,7 @@ Collections and their progress."""
 from collections import abc as _abc
 from coloseek.v1 import feature_pb2 as _feature_pb2
 from coloseek.v1 import pattern_training_pb2 as _pattern_training_pb2
+from coloseek.v1 import vector_pb2 as _vector_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
@@ -37,6 +38,7 @@ class Collection(_message.Message):
     ALIASES_FIELD_NUMBER: _builtins.int
     NETWORK_FIELD_NUMBER: _builtins.int
     NETWORK_READY_FIELD_NUMBER: _builtins.int
+    VECTORS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """1 to 64 letters, digits, dots, dashes and underscores, beginning with a letter or digit."""
     detail: _builtins.int
@@ -61,6 +63,10 @@ class Collection(_message.Message):
     def aliases(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Other names under which requests reach it."""
 
+    @_builtins.property
+    def vectors(self) -> _containers.RepeatedCompositeFieldContainer[_vector_pb2.VectorSpace]:
+        """What `Nearest` can compare."""
+
     def __init__(
         self,
         *,
@@ -74,10 +80,11 @@ class Collection(_message.Message):
         aliases: _abc.Iterable[_builtins.str] | None = ...,
         network: _builtins.str = ...,
         network_ready: _builtins.bool = ...,
+        vectors: _abc.Iterable[_vector_pb2.VectorSpace] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "pattern_training", b"pattern_training", "status", b"status"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["aliases", b"aliases", "created_at", b"created_at", "detail", b"detail", "features", b"features", "name", b"name", "network", b"network", "network_ready", b"network_ready", "pattern_training", b"pattern_training", "shards", b"shards", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["aliases", b"aliases", "created_at", b"created_at", "detail", b"detail", "features", b"features", "name", b"name", "network", b"network", "network_ready", b"network_ready", "pattern_training", b"pattern_training", "shards", b"shards", "status", b"status", "vectors", b"vectors"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

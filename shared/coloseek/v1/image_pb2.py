@@ -22,10 +22,11 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from coloseek.v1 import vector_pb2 as coloseek_dot_v1_dot_vector__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x63oloseek/v1/image.proto\x12\x0b\x63oloseek.v1\x1a\x1fgoogle/protobuf/timestamp.proto\":\n\x03\x42ox\x12\t\n\x01x\x18\x01 \x01(\x01\x12\t\n\x01y\x18\x02 \x01(\x01\x12\r\n\x05width\x18\x03 \x01(\x01\x12\x0e\n\x06height\x18\x04 \x01(\x01\"\x1a\n\x08TextList\x12\x0e\n\x06values\x18\x01 \x03(\t\"\xa8\x01\n\x05Value\x12\x0e\n\x04text\x18\x01 \x01(\tH\x00\x12\x11\n\x07integer\x18\x02 \x01(\x03H\x00\x12\x10\n\x06number\x18\x03 \x01(\x01H\x00\x12\x0e\n\x04\x66lag\x18\x04 \x01(\x08H\x00\x12*\n\x04time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampH\x00\x12&\n\x05texts\x18\x06 \x01(\x0b\x32\x15.coloseek.v1.TextListH\x00\x42\x06\n\x04kind\"n\n\x05Label\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x18\n\x0bprobability\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x1d\n\x03\x62ox\x18\x03 \x01(\x0b\x32\x10.coloseek.v1.Box\x12\x0e\n\x06spread\x18\x04 \x01(\x08\x42\x0e\n\x0c_probability\":\n\nLabelCount\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06images\x18\x02 \x01(\x03\x12\x0e\n\x06spread\x18\x03 \x01(\x03\"?\n\x06Origin\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x13\n\x0b\x66ingerprint\x18\x02 \x01(\t\x12\x10\n\x08location\x18\x03 \x01(\t\"\x86\x01\n\x08Imported\x12\x35\n\x08metadata\x18\x01 \x03(\x0b\x32#.coloseek.v1.Imported.MetadataEntry\x1a\x43\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.coloseek.v1.Value:\x02\x38\x01\"*\n\x07\x46\x61ilure\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\"\xfa\x03\n\x05Image\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x03\x12&\n\x05state\x18\x03 \x01(\x0e\x32\x17.coloseek.v1.ImageState\x12%\n\x07\x66\x61ilure\x18\x04 \x01(\x0b\x32\x14.coloseek.v1.Failure\x12#\n\x06origin\x18\x05 \x01(\x0b\x32\x13.coloseek.v1.Origin\x12,\n\x08\x61\x64\x64\x65\x64_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nsearchable\x18\x07 \x01(\x08\x12\x32\n\x08metadata\x18\x08 \x03(\x0b\x32 .coloseek.v1.Image.MetadataEntry\x12\r\n\x05width\x18\t \x01(\x05\x12\x0e\n\x06height\x18\n \x01(\x05\x12\x14\n\x0cworking_copy\x18\x0b \x01(\x0c\x12\"\n\x06labels\x18\x0c \x03(\x0b\x32\x12.coloseek.v1.Label\x12\'\n\x08imported\x18\r \x01(\x0b\x32\x15.coloseek.v1.Imported\x12\x0f\n\x07\x64\x61maged\x18\x0e \x01(\x08\x12\x12\n\nimprovable\x18\x0f \x01(\x08\x1a\x43\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.coloseek.v1.Value:\x02\x38\x01*\x8f\x01\n\nImageState\x12\x1b\n\x17IMAGE_STATE_UNSPECIFIED\x10\x00\x12\x17\n\x13IMAGE_STATE_PENDING\x10\x01\x12\x1a\n\x16IMAGE_STATE_SEARCHABLE\x10\x02\x12\x16\n\x12IMAGE_STATE_FAILED\x10\x03\x12\x17\n\x13IMAGE_STATE_REMOVED\x10\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x63oloseek/v1/image.proto\x12\x0b\x63oloseek.v1\x1a\x18\x63oloseek/v1/vector.proto\x1a\x1fgoogle/protobuf/timestamp.proto\":\n\x03\x42ox\x12\t\n\x01x\x18\x01 \x01(\x01\x12\t\n\x01y\x18\x02 \x01(\x01\x12\r\n\x05width\x18\x03 \x01(\x01\x12\x0e\n\x06height\x18\x04 \x01(\x01\"\x1a\n\x08TextList\x12\x0e\n\x06values\x18\x01 \x03(\t\"\xa8\x01\n\x05Value\x12\x0e\n\x04text\x18\x01 \x01(\tH\x00\x12\x11\n\x07integer\x18\x02 \x01(\x03H\x00\x12\x10\n\x06number\x18\x03 \x01(\x01H\x00\x12\x0e\n\x04\x66lag\x18\x04 \x01(\x08H\x00\x12*\n\x04time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.TimestampH\x00\x12&\n\x05texts\x18\x06 \x01(\x0b\x32\x15.coloseek.v1.TextListH\x00\x42\x06\n\x04kind\"n\n\x05Label\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x18\n\x0bprobability\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x1d\n\x03\x62ox\x18\x03 \x01(\x0b\x32\x10.coloseek.v1.Box\x12\x0e\n\x06spread\x18\x04 \x01(\x08\x42\x0e\n\x0c_probability\":\n\nLabelCount\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06images\x18\x02 \x01(\x03\x12\x0e\n\x06spread\x18\x03 \x01(\x03\"?\n\x06Origin\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x13\n\x0b\x66ingerprint\x18\x02 \x01(\t\x12\x10\n\x08location\x18\x03 \x01(\t\"\x86\x01\n\x08Imported\x12\x35\n\x08metadata\x18\x01 \x03(\x0b\x32#.coloseek.v1.Imported.MetadataEntry\x1a\x43\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.coloseek.v1.Value:\x02\x38\x01\"*\n\x07\x46\x61ilure\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\"\xf1\x04\n\x05Image\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x03\x12&\n\x05state\x18\x03 \x01(\x0e\x32\x17.coloseek.v1.ImageState\x12%\n\x07\x66\x61ilure\x18\x04 \x01(\x0b\x32\x14.coloseek.v1.Failure\x12#\n\x06origin\x18\x05 \x01(\x0b\x32\x13.coloseek.v1.Origin\x12,\n\x08\x61\x64\x64\x65\x64_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nsearchable\x18\x07 \x01(\x08\x12\x32\n\x08metadata\x18\x08 \x03(\x0b\x32 .coloseek.v1.Image.MetadataEntry\x12\r\n\x05width\x18\t \x01(\x05\x12\x0e\n\x06height\x18\n \x01(\x05\x12\x14\n\x0cworking_copy\x18\x0b \x01(\x0c\x12\"\n\x06labels\x18\x0c \x03(\x0b\x32\x12.coloseek.v1.Label\x12\'\n\x08imported\x18\r \x01(\x0b\x32\x15.coloseek.v1.Imported\x12\x0f\n\x07\x64\x61maged\x18\x0e \x01(\x08\x12\x12\n\nimprovable\x18\x0f \x01(\x08\x12\x30\n\x07vectors\x18\x10 \x03(\x0b\x32\x1f.coloseek.v1.Image.VectorsEntry\x1a\x43\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.coloseek.v1.Value:\x02\x38\x01\x1a\x43\n\x0cVectorsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\"\n\x05value\x18\x02 \x01(\x0b\x32\x13.coloseek.v1.Vector:\x02\x38\x01*\x8f\x01\n\nImageState\x12\x1b\n\x17IMAGE_STATE_UNSPECIFIED\x10\x00\x12\x17\n\x13IMAGE_STATE_PENDING\x10\x01\x12\x1a\n\x16IMAGE_STATE_SEARCHABLE\x10\x02\x12\x16\n\x12IMAGE_STATE_FAILED\x10\x03\x12\x17\n\x13IMAGE_STATE_REMOVED\x10\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,28 +37,32 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_IMPORTED_METADATAENTRY']._serialized_options = b'8\001'
   _globals['_IMAGE_METADATAENTRY']._loaded_options = None
   _globals['_IMAGE_METADATAENTRY']._serialized_options = b'8\001'
-  _globals['_IMAGESTATE']._serialized_start=1260
-  _globals['_IMAGESTATE']._serialized_end=1403
-  _globals['_BOX']._serialized_start=73
-  _globals['_BOX']._serialized_end=131
-  _globals['_TEXTLIST']._serialized_start=133
-  _globals['_TEXTLIST']._serialized_end=159
-  _globals['_VALUE']._serialized_start=162
-  _globals['_VALUE']._serialized_end=330
-  _globals['_LABEL']._serialized_start=332
-  _globals['_LABEL']._serialized_end=442
-  _globals['_LABELCOUNT']._serialized_start=444
-  _globals['_LABELCOUNT']._serialized_end=502
-  _globals['_ORIGIN']._serialized_start=504
-  _globals['_ORIGIN']._serialized_end=567
-  _globals['_IMPORTED']._serialized_start=570
-  _globals['_IMPORTED']._serialized_end=704
-  _globals['_IMPORTED_METADATAENTRY']._serialized_start=637
-  _globals['_IMPORTED_METADATAENTRY']._serialized_end=704
-  _globals['_FAILURE']._serialized_start=706
-  _globals['_FAILURE']._serialized_end=748
-  _globals['_IMAGE']._serialized_start=751
-  _globals['_IMAGE']._serialized_end=1257
-  _globals['_IMAGE_METADATAENTRY']._serialized_start=637
-  _globals['_IMAGE_METADATAENTRY']._serialized_end=704
+  _globals['_IMAGE_VECTORSENTRY']._loaded_options = None
+  _globals['_IMAGE_VECTORSENTRY']._serialized_options = b'8\001'
+  _globals['_IMAGESTATE']._serialized_start=1405
+  _globals['_IMAGESTATE']._serialized_end=1548
+  _globals['_BOX']._serialized_start=99
+  _globals['_BOX']._serialized_end=157
+  _globals['_TEXTLIST']._serialized_start=159
+  _globals['_TEXTLIST']._serialized_end=185
+  _globals['_VALUE']._serialized_start=188
+  _globals['_VALUE']._serialized_end=356
+  _globals['_LABEL']._serialized_start=358
+  _globals['_LABEL']._serialized_end=468
+  _globals['_LABELCOUNT']._serialized_start=470
+  _globals['_LABELCOUNT']._serialized_end=528
+  _globals['_ORIGIN']._serialized_start=530
+  _globals['_ORIGIN']._serialized_end=593
+  _globals['_IMPORTED']._serialized_start=596
+  _globals['_IMPORTED']._serialized_end=730
+  _globals['_IMPORTED_METADATAENTRY']._serialized_start=663
+  _globals['_IMPORTED_METADATAENTRY']._serialized_end=730
+  _globals['_FAILURE']._serialized_start=732
+  _globals['_FAILURE']._serialized_end=774
+  _globals['_IMAGE']._serialized_start=777
+  _globals['_IMAGE']._serialized_end=1402
+  _globals['_IMAGE_METADATAENTRY']._serialized_start=663
+  _globals['_IMAGE_METADATAENTRY']._serialized_end=730
+  _globals['_IMAGE_VECTORSENTRY']._serialized_start=1335
+  _globals['_IMAGE_VECTORSENTRY']._serialized_end=1402
 # @@protoc_insertion_point(module_scope)

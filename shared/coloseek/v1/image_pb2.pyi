@@ -4,6 +4,7 @@ isort:skip_file
 Images, their metadata, and what can go wrong with them."""
 
 from collections import abc as _abc
+from coloseek.v1 import vector_pb2 as _vector_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
@@ -32,7 +33,7 @@ class _ImageStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ImageState
     IMAGE_STATE_SEARCHABLE: _ImageState.ValueType  # 2
     IMAGE_STATE_FAILED: _ImageState.ValueType  # 3
     IMAGE_STATE_REMOVED: _ImageState.ValueType  # 4
-    """Only its metadata, labels and origin are left; see DeleteImagesRequest. Listed only on request."""
+    """Only its metadata, labels, vectors and origin are left; see DeleteImagesRequest. Listed only on request."""
 
 class ImageState(_ImageState, metaclass=_ImageStateEnumTypeWrapper):
     """How far the newest write under an id has come."""
@@ -43,7 +44,7 @@ IMAGE_STATE_PENDING: ImageState.ValueType  # 1
 IMAGE_STATE_SEARCHABLE: ImageState.ValueType  # 2
 IMAGE_STATE_FAILED: ImageState.ValueType  # 3
 IMAGE_STATE_REMOVED: ImageState.ValueType  # 4
-"""Only its metadata, labels and origin are left; see DeleteImagesRequest. Listed only on request."""
+"""Only its metadata, labels, vectors and origin are left; see DeleteImagesRequest. Listed only on request."""
 Global___ImageState: _TypeAlias = ImageState  # noqa: Y015
 
 @_typing.final
@@ -334,6 +335,27 @@ class Image(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class VectorsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _vector_pb2.Vector: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _vector_pb2.Vector | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ID_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
     STATE_FIELD_NUMBER: _builtins.int
@@ -349,6 +371,7 @@ class Image(_message.Message):
     IMPORTED_FIELD_NUMBER: _builtins.int
     DAMAGED_FIELD_NUMBER: _builtins.int
     IMPROVABLE_FIELD_NUMBER: _builtins.int
+    VECTORS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     version: _builtins.int
     """Version, state, failure, origin and time describe the newest write under this id."""
@@ -382,6 +405,10 @@ class Image(_message.Message):
     def imported(self) -> Global___Imported:
         """What an import last gave; absent if none has."""
 
+    @_builtins.property
+    def vectors(self) -> _containers.MessageMap[_builtins.str, _vector_pb2.Vector]:
+        """By name; only on request. They pass over a failed replacement, as metadata do."""
+
     def __init__(
         self,
         *,
@@ -400,10 +427,11 @@ class Image(_message.Message):
         imported: Global___Imported | None = ...,
         damaged: _builtins.bool = ...,
         improvable: _builtins.bool = ...,
+        vectors: _abc.Mapping[_builtins.str, _vector_pb2.Vector] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["added_at", b"added_at", "failure", b"failure", "imported", b"imported", "origin", b"origin"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["added_at", b"added_at", "damaged", b"damaged", "failure", b"failure", "height", b"height", "id", b"id", "imported", b"imported", "improvable", b"improvable", "labels", b"labels", "metadata", b"metadata", "origin", b"origin", "searchable", b"searchable", "state", b"state", "version", b"version", "width", b"width", "working_copy", b"working_copy"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["added_at", b"added_at", "damaged", b"damaged", "failure", b"failure", "height", b"height", "id", b"id", "imported", b"imported", "improvable", b"improvable", "labels", b"labels", "metadata", b"metadata", "origin", b"origin", "searchable", b"searchable", "state", b"state", "vectors", b"vectors", "version", b"version", "width", b"width", "working_copy", b"working_copy"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

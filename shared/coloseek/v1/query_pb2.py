@@ -26,9 +26,10 @@ from coloseek.v1 import array_pb2 as coloseek_dot_v1_dot_array__pb2
 from coloseek.v1 import color_pb2 as coloseek_dot_v1_dot_color__pb2
 from coloseek.v1 import feature_pb2 as coloseek_dot_v1_dot_feature__pb2
 from coloseek.v1 import image_pb2 as coloseek_dot_v1_dot_image__pb2
+from coloseek.v1 import vector_pb2 as coloseek_dot_v1_dot_vector__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x63oloseek/v1/query.proto\x12\x0b\x63oloseek.v1\x1a\x17\x63oloseek/v1/array.proto\x1a\x17\x63oloseek/v1/color.proto\x1a\x19\x63oloseek/v1/feature.proto\x1a\x17\x63oloseek/v1/image.proto\"\x1d\n\x05Point\x12\t\n\x01x\x18\x01 \x01(\x01\x12\t\n\x01y\x18\x02 \x01(\x01\"\xdd\x01\n\x07\x45xample\x12\x0e\n\x04\x64\x61ta\x18\x01 \x01(\x0cH\x00\x12\x12\n\x08image_id\x18\x05 \x01(\tH\x00\x12\x1d\n\x03\x62ox\x18\x02 \x01(\x0b\x32\x10.coloseek.v1.Box\x12\x13\n\x06weight\x18\x03 \x01(\x01H\x01\x88\x01\x01\x12\x0c\n\x04page\x18\x04 \x01(\r\x12\x0c\n\x04mask\x18\x06 \x01(\x0c\x12#\n\x07polygon\x18\x07 \x03(\x0b\x32\x12.coloseek.v1.Point\x12\x16\n\tmax_score\x18\x08 \x01(\x01H\x02\x88\x01\x01\x42\x08\n\x06sourceB\t\n\x07_weightB\x0c\n\n_max_score\"Q\n\x04Like\x12&\n\x08\x65xamples\x18\x01 \x03(\x0b\x32\x14.coloseek.v1.Example\x12!\n\x02\x62y\x18\x02 \x01(\x0e\x32\x15.coloseek.v1.Likeness\"\\\n\x07Pattern\x12&\n\x08\x65xamples\x18\x01 \x03(\x0b\x32\x14.coloseek.v1.Example\x12)\n\x07\x63ombine\x18\x02 \x01(\x0e\x32\x18.coloseek.v1.Combination\"P\n\tPrototype\x12#\n\x07picture\x18\x01 \x01(\x0b\x32\x12.coloseek.v1.Array\x12\x0c\n\x04\x63\x65ll\x18\x02 \x01(\r\x12\x10\n\x08\x65xamples\x18\x03 \x03(\r\"+\n\tRejection\x12\x0c\n\x04leaf\x18\x01 \x01(\r\x12\x10\n\x08\x65xamples\x18\x02 \x03(\r\"\x9a\x01\n\x07Similar\x12&\n\x08\x65xamples\x18\x01 \x03(\x0b\x32\x14.coloseek.v1.Example\x12$\n\x06unlike\x18\x02 \x03(\x0b\x32\x14.coloseek.v1.Example\x12#\n\x05needs\x18\x03 \x01(\x0b\x32\x12.coloseek.v1.NeedsH\x00\x12\x11\n\x07\x66\x65\x61ture\x18\x04 \x01(\tH\x00\x42\t\n\x07\x63ompare\"J\n\x08HasLabel\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1c\n\x0fmin_probability\x18\x02 \x01(\x01H\x00\x88\x01\x01\x42\x12\n\x10_min_probability\"K\n\x06Within\x12!\n\x05query\x18\x01 \x01(\x0b\x32\x12.coloseek.v1.Query\x12\x1e\n\x04part\x18\x02 \x01(\x0b\x32\x10.coloseek.v1.Box\"\x9e\x01\n\x08\x41rranged\x12!\n\x05\x66irst\x18\x01 \x01(\x0b\x32\x12.coloseek.v1.Query\x12\'\n\x08relation\x18\x02 \x01(\x0e\x32\x15.coloseek.v1.Relation\x12\"\n\x06second\x18\x03 \x01(\x0b\x32\x12.coloseek.v1.Query\x12\x15\n\x08\x64istance\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\x0b\n\t_distance\".\n\x07Queries\x12#\n\x07queries\x18\x01 \x03(\x0b\x32\x12.coloseek.v1.Query\"=\n\x07\x41tLeast\x12\r\n\x05\x63ount\x18\x01 \x01(\r\x12#\n\x07queries\x18\x02 \x03(\x0b\x32\x12.coloseek.v1.Query\":\n\x06Mirror\x12\r\n\x05\x61ngle\x18\x01 \x01(\x01\x12!\n\x05query\x18\x02 \x01(\x0b\x32\x12.coloseek.v1.Query\"\xc6\x04\n\x05Query\x12!\n\x04like\x18\x01 \x01(\x0b\x32\x11.coloseek.v1.LikeH\x00\x12\'\n\x07pattern\x18\x02 \x01(\x0b\x32\x14.coloseek.v1.PatternH\x00\x12*\n\thas_color\x18\x03 \x01(\x0b\x32\x15.coloseek.v1.HasColorH\x00\x12\'\n\x07palette\x18\x04 \x01(\x0b\x32\x14.coloseek.v1.PaletteH\x00\x12%\n\x06sketch\x18\x05 \x01(\x0b\x32\x13.coloseek.v1.SketchH\x00\x12\'\n\x07similar\x18\x06 \x01(\x0b\x32\x14.coloseek.v1.SimilarH\x00\x12*\n\thas_label\x18\x07 \x01(\x0b\x32\x15.coloseek.v1.HasLabelH\x00\x12%\n\x06within\x18\x08 \x01(\x0b\x32\x13.coloseek.v1.WithinH\x00\x12)\n\x08\x61rranged\x18\t \x01(\x0b\x32\x15.coloseek.v1.ArrangedH\x00\x12&\n\x06\x61ll_of\x18\x64 \x01(\x0b\x32\x14.coloseek.v1.QueriesH\x00\x12&\n\x06\x61ny_of\x18\x65 \x01(\x0b\x32\x14.coloseek.v1.QueriesH\x00\x12%\n\x07negated\x18\x66 \x01(\x0b\x32\x12.coloseek.v1.QueryH\x00\x12(\n\x08\x61t_least\x18g \x01(\x0b\x32\x14.coloseek.v1.AtLeastH\x00\x12%\n\x06mirror\x18h \x01(\x0b\x32\x13.coloseek.v1.MirrorH\x00\x42\x06\n\x04kind\":\n\x06Values\x12\"\n\x06values\x18\x01 \x03(\x0b\x32\x12.coloseek.v1.Value\x12\x0c\n\x04\x64\x61ys\x18\x02 \x03(\t\"\xbe\x02\n\tCondition\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x06\x65quals\x18\x02 \x01(\x0b\x32\x12.coloseek.v1.ValueH\x00\x12%\n\x06one_of\x18\x03 \x01(\x0b\x32\x13.coloseek.v1.ValuesH\x00\x12&\n\x08\x61t_least\x18\x04 \x01(\x0b\x32\x12.coloseek.v1.ValueH\x00\x12#\n\x05\x61\x62ove\x18\x05 \x01(\x0b\x32\x12.coloseek.v1.ValueH\x00\x12%\n\x07\x61t_most\x18\x06 \x01(\x0b\x32\x12.coloseek.v1.ValueH\x00\x12#\n\x05\x62\x65low\x18\x07 \x01(\x0b\x32\x12.coloseek.v1.ValueH\x00\x12\x10\n\x06prefix\x18\x08 \x01(\tH\x00\x12$\n\x05under\x18\t \x01(\x0b\x32\x13.coloseek.v1.ValuesH\x00\x42\x06\n\x04test\"\x12\n\x03Ids\x12\x0b\n\x03ids\x18\x01 \x03(\t\"L\n\nOccurrence\x12\r\n\x05score\x18\x01 \x01(\x01\x12\x1d\n\x03\x62ox\x18\x02 \x01(\x0b\x32\x10.coloseek.v1.Box\x12\x10\n\x08mirrored\x18\x03 \x01(\x08\"y\n\tLeafMatch\x12\r\n\x05score\x18\x01 \x01(\x01\x12\x1d\n\x03\x62ox\x18\x02 \x01(\x0b\x32\x10.coloseek.v1.Box\x12\x10\n\x08mirrored\x18\x03 \x01(\x08\x12,\n\x0boccurrences\x18\x04 \x03(\x0b\x32\x17.coloseek.v1.Occurrence\"\x88\x02\n\x03Hit\x12\x10\n\x08image_id\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x1d\n\x03\x62ox\x18\x03 \x01(\x0b\x32\x10.coloseek.v1.Box\x12\x10\n\x08mirrored\x18\x04 \x01(\x08\x12&\n\x06leaves\x18\x05 \x03(\x0b\x32\x16.coloseek.v1.LeafMatch\x12\x30\n\x08metadata\x18\x06 \x03(\x0b\x32\x1e.coloseek.v1.Hit.MetadataEntry\x12\x10\n\x08location\x18\x07 \x01(\t\x1a\x43\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.coloseek.v1.Value:\x02\x38\x01*L\n\x08Likeness\x12\x18\n\x14LIKENESS_UNSPECIFIED\x10\x00\x12\x12\n\x0eLIKENESS_SHAPE\x10\x01\x12\x12\n\x0eLIKENESS_COLOR\x10\x02*U\n\x0b\x43ombination\x12\x1b\n\x17\x43OMBINATION_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x43OMBINATION_ALL\x10\x01\x12\x14\n\x10\x43OMBINATION_EACH\x10\x02*\xa1\x01\n\x08Relation\x12\x18\n\x14RELATION_UNSPECIFIED\x10\x00\x12\x12\n\x0eRELATION_ABOVE\x10\x01\x12\x12\n\x0eRELATION_BELOW\x10\x02\x12\x14\n\x10RELATION_LEFT_OF\x10\x03\x12\x15\n\x11RELATION_RIGHT_OF\x10\x04\x12\x13\n\x0fRELATION_INSIDE\x10\x05\x12\x11\n\rRELATION_NEAR\x10\x06\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x63oloseek/v1/query.proto\x12\x0b\x63oloseek.v1\x1a\x17\x63oloseek/v1/array.proto\x1a\x17\x63oloseek/v1/color.proto\x1a\x19\x63oloseek/v1/feature.proto\x1a\x17\x63oloseek/v1/image.proto\x1a\x18\x63oloseek/v1/vector.proto\"\x1d\n\x05Point\x12\t\n\x01x\x18\x01 \x01(\x01\x12\t\n\x01y\x18\x02 \x01(\x01\"\xdd\x01\n\x07\x45xample\x12\x0e\n\x04\x64\x61ta\x18\x01 \x01(\x0cH\x00\x12\x12\n\x08image_id\x18\x05 \x01(\tH\x00\x12\x1d\n\x03\x62ox\x18\x02 \x01(\x0b\x32\x10.coloseek.v1.Box\x12\x13\n\x06weight\x18\x03 \x01(\x01H\x01\x88\x01\x01\x12\x0c\n\x04page\x18\x04 \x01(\r\x12\x0c\n\x04mask\x18\x06 \x01(\x0c\x12#\n\x07polygon\x18\x07 \x03(\x0b\x32\x12.coloseek.v1.Point\x12\x16\n\tmax_score\x18\x08 \x01(\x01H\x02\x88\x01\x01\x42\x08\n\x06sourceB\t\n\x07_weightB\x0c\n\n_max_score\"Q\n\x04Like\x12&\n\x08\x65xamples\x18\x01 \x03(\x0b\x32\x14.coloseek.v1.Example\x12!\n\x02\x62y\x18\x02 \x01(\x0e\x32\x15.coloseek.v1.Likeness\"\\\n\x07Pattern\x12&\n\x08\x65xamples\x18\x01 \x03(\x0b\x32\x14.coloseek.v1.Example\x12)\n\x07\x63ombine\x18\x02 \x01(\x0e\x32\x18.coloseek.v1.Combination\"P\n\tPrototype\x12#\n\x07picture\x18\x01 \x01(\x0b\x32\x12.coloseek.v1.Array\x12\x0c\n\x04\x63\x65ll\x18\x02 \x01(\r\x12\x10\n\x08\x65xamples\x18\x03 \x03(\r\"+\n\tRejection\x12\x0c\n\x04leaf\x18\x01 \x01(\r\x12\x10\n\x08\x65xamples\x18\x02 \x03(\r\"\x9a\x01\n\x07Similar\x12&\n\x08\x65xamples\x18\x01 \x03(\x0b\x32\x14.coloseek.v1.Example\x12$\n\x06unlike\x18\x02 \x03(\x0b\x32\x14.coloseek.v1.Example\x12#\n\x05needs\x18\x03 \x01(\x0b\x32\x12.coloseek.v1.NeedsH\x00\x12\x11\n\x07\x66\x65\x61ture\x18\x04 \x01(\tH\x00\x42\t\n\x07\x63ompare\"J\n\x08HasLabel\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1c\n\x0fmin_probability\x18\x02 \x01(\x01H\x00\x88\x01\x01\x42\x12\n\x10_min_probability\"K\n\x06Within\x12!\n\x05query\x18\x01 \x01(\x0b\x32\x12.coloseek.v1.Query\x12\x1e\n\x04part\x18\x02 \x01(\x0b\x32\x10.coloseek.v1.Box\"\x9e\x01\n\x08\x41rranged\x12!\n\x05\x66irst\x18\x01 \x01(\x0b\x32\x12.coloseek.v1.Query\x12\'\n\x08relation\x18\x02 \x01(\x0e\x32\x15.coloseek.v1.Relation\x12\"\n\x06second\x18\x03 \x01(\x0b\x32\x12.coloseek.v1.Query\x12\x15\n\x08\x64istance\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\x0b\n\t_distance\".\n\x07Queries\x12#\n\x07queries\x18\x01 \x03(\x0b\x32\x12.coloseek.v1.Query\"=\n\x07\x41tLeast\x12\r\n\x05\x63ount\x18\x01 \x01(\r\x12#\n\x07queries\x18\x02 \x03(\x0b\x32\x12.coloseek.v1.Query\":\n\x06Mirror\x12\r\n\x05\x61ngle\x18\x01 \x01(\x01\x12!\n\x05query\x18\x02 \x01(\x0b\x32\x12.coloseek.v1.Query\"\xef\x04\n\x05Query\x12!\n\x04like\x18\x01 \x01(\x0b\x32\x11.coloseek.v1.LikeH\x00\x12\'\n\x07pattern\x18\x02 \x01(\x0b\x32\x14.coloseek.v1.PatternH\x00\x12*\n\thas_color\x18\x03 \x01(\x0b\x32\x15.coloseek.v1.HasColorH\x00\x12\'\n\x07palette\x18\x04 \x01(\x0b\x32\x14.coloseek.v1.PaletteH\x00\x12%\n\x06sketch\x18\x05 \x01(\x0b\x32\x13.coloseek.v1.SketchH\x00\x12\'\n\x07similar\x18\x06 \x01(\x0b\x32\x14.coloseek.v1.SimilarH\x00\x12*\n\thas_label\x18\x07 \x01(\x0b\x32\x15.coloseek.v1.HasLabelH\x00\x12%\n\x06within\x18\x08 \x01(\x0b\x32\x13.coloseek.v1.WithinH\x00\x12)\n\x08\x61rranged\x18\t \x01(\x0b\x32\x15.coloseek.v1.ArrangedH\x00\x12\'\n\x07nearest\x18\n \x01(\x0b\x32\x14.coloseek.v1.NearestH\x00\x12&\n\x06\x61ll_of\x18\x64 \x01(\x0b\x32\x14.coloseek.v1.QueriesH\x00\x12&\n\x06\x61ny_of\x18\x65 \x01(\x0b\x32\x14.coloseek.v1.QueriesH\x00\x12%\n\x07negated\x18\x66 \x01(\x0b\x32\x12.coloseek.v1.QueryH\x00\x12(\n\x08\x61t_least\x18g \x01(\x0b\x32\x14.coloseek.v1.AtLeastH\x00\x12%\n\x06mirror\x18h \x01(\x0b\x32\x13.coloseek.v1.MirrorH\x00\x42\x06\n\x04kind\":\n\x06Values\x12\"\n\x06values\x18\x01 \x03(\x0b\x32\x12.coloseek.v1.Value\x12\x0c\n\x04\x64\x61ys\x18\x02 \x03(\t\"\xbe\x02\n\tCondition\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x06\x65quals\x18\x02 \x01(\x0b\x32\x12.coloseek.v1.ValueH\x00\x12%\n\x06one_of\x18\x03 \x01(\x0b\x32\x13.coloseek.v1.ValuesH\x00\x12&\n\x08\x61t_least\x18\x04 \x01(\x0b\x32\x12.coloseek.v1.ValueH\x00\x12#\n\x05\x61\x62ove\x18\x05 \x01(\x0b\x32\x12.coloseek.v1.ValueH\x00\x12%\n\x07\x61t_most\x18\x06 \x01(\x0b\x32\x12.coloseek.v1.ValueH\x00\x12#\n\x05\x62\x65low\x18\x07 \x01(\x0b\x32\x12.coloseek.v1.ValueH\x00\x12\x10\n\x06prefix\x18\x08 \x01(\tH\x00\x12$\n\x05under\x18\t \x01(\x0b\x32\x13.coloseek.v1.ValuesH\x00\x42\x06\n\x04test\"\x12\n\x03Ids\x12\x0b\n\x03ids\x18\x01 \x03(\t\"L\n\nOccurrence\x12\r\n\x05score\x18\x01 \x01(\x01\x12\x1d\n\x03\x62ox\x18\x02 \x01(\x0b\x32\x10.coloseek.v1.Box\x12\x10\n\x08mirrored\x18\x03 \x01(\x08\"y\n\tLeafMatch\x12\r\n\x05score\x18\x01 \x01(\x01\x12\x1d\n\x03\x62ox\x18\x02 \x01(\x0b\x32\x10.coloseek.v1.Box\x12\x10\n\x08mirrored\x18\x03 \x01(\x08\x12,\n\x0boccurrences\x18\x04 \x03(\x0b\x32\x17.coloseek.v1.Occurrence\"\x88\x02\n\x03Hit\x12\x10\n\x08image_id\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x1d\n\x03\x62ox\x18\x03 \x01(\x0b\x32\x10.coloseek.v1.Box\x12\x10\n\x08mirrored\x18\x04 \x01(\x08\x12&\n\x06leaves\x18\x05 \x03(\x0b\x32\x16.coloseek.v1.LeafMatch\x12\x30\n\x08metadata\x18\x06 \x03(\x0b\x32\x1e.coloseek.v1.Hit.MetadataEntry\x12\x10\n\x08location\x18\x07 \x01(\t\x1a\x43\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.coloseek.v1.Value:\x02\x38\x01*L\n\x08Likeness\x12\x18\n\x14LIKENESS_UNSPECIFIED\x10\x00\x12\x12\n\x0eLIKENESS_SHAPE\x10\x01\x12\x12\n\x0eLIKENESS_COLOR\x10\x02*U\n\x0b\x43ombination\x12\x1b\n\x17\x43OMBINATION_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x43OMBINATION_ALL\x10\x01\x12\x14\n\x10\x43OMBINATION_EACH\x10\x02*\xa1\x01\n\x08Relation\x12\x18\n\x14RELATION_UNSPECIFIED\x10\x00\x12\x12\n\x0eRELATION_ABOVE\x10\x01\x12\x12\n\x0eRELATION_BELOW\x10\x02\x12\x14\n\x10RELATION_LEFT_OF\x10\x03\x12\x15\n\x11RELATION_RIGHT_OF\x10\x04\x12\x13\n\x0fRELATION_INSIDE\x10\x05\x12\x11\n\rRELATION_NEAR\x10\x06\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,52 +38,52 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_HIT_METADATAENTRY']._loaded_options = None
   _globals['_HIT_METADATAENTRY']._serialized_options = b'8\001'
-  _globals['_LIKENESS']._serialized_start=2797
-  _globals['_LIKENESS']._serialized_end=2873
-  _globals['_COMBINATION']._serialized_start=2875
-  _globals['_COMBINATION']._serialized_end=2960
-  _globals['_RELATION']._serialized_start=2963
-  _globals['_RELATION']._serialized_end=3124
-  _globals['_POINT']._serialized_start=142
-  _globals['_POINT']._serialized_end=171
-  _globals['_EXAMPLE']._serialized_start=174
-  _globals['_EXAMPLE']._serialized_end=395
-  _globals['_LIKE']._serialized_start=397
-  _globals['_LIKE']._serialized_end=478
-  _globals['_PATTERN']._serialized_start=480
-  _globals['_PATTERN']._serialized_end=572
-  _globals['_PROTOTYPE']._serialized_start=574
-  _globals['_PROTOTYPE']._serialized_end=654
-  _globals['_REJECTION']._serialized_start=656
-  _globals['_REJECTION']._serialized_end=699
-  _globals['_SIMILAR']._serialized_start=702
-  _globals['_SIMILAR']._serialized_end=856
-  _globals['_HASLABEL']._serialized_start=858
-  _globals['_HASLABEL']._serialized_end=932
-  _globals['_WITHIN']._serialized_start=934
-  _globals['_WITHIN']._serialized_end=1009
-  _globals['_ARRANGED']._serialized_start=1012
-  _globals['_ARRANGED']._serialized_end=1170
-  _globals['_QUERIES']._serialized_start=1172
-  _globals['_QUERIES']._serialized_end=1218
-  _globals['_ATLEAST']._serialized_start=1220
-  _globals['_ATLEAST']._serialized_end=1281
-  _globals['_MIRROR']._serialized_start=1283
-  _globals['_MIRROR']._serialized_end=1341
-  _globals['_QUERY']._serialized_start=1344
-  _globals['_QUERY']._serialized_end=1926
-  _globals['_VALUES']._serialized_start=1928
-  _globals['_VALUES']._serialized_end=1986
-  _globals['_CONDITION']._serialized_start=1989
-  _globals['_CONDITION']._serialized_end=2307
-  _globals['_IDS']._serialized_start=2309
-  _globals['_IDS']._serialized_end=2327
-  _globals['_OCCURRENCE']._serialized_start=2329
-  _globals['_OCCURRENCE']._serialized_end=2405
-  _globals['_LEAFMATCH']._serialized_start=2407
-  _globals['_LEAFMATCH']._serialized_end=2528
-  _globals['_HIT']._serialized_start=2531
-  _globals['_HIT']._serialized_end=2795
-  _globals['_HIT_METADATAENTRY']._serialized_start=2728
-  _globals['_HIT_METADATAENTRY']._serialized_end=2795
+  _globals['_LIKENESS']._serialized_start=2864
+  _globals['_LIKENESS']._serialized_end=2940
+  _globals['_COMBINATION']._serialized_start=2942
+  _globals['_COMBINATION']._serialized_end=3027
+  _globals['_RELATION']._serialized_start=3030
+  _globals['_RELATION']._serialized_end=3191
+  _globals['_POINT']._serialized_start=168
+  _globals['_POINT']._serialized_end=197
+  _globals['_EXAMPLE']._serialized_start=200
+  _globals['_EXAMPLE']._serialized_end=421
+  _globals['_LIKE']._serialized_start=423
+  _globals['_LIKE']._serialized_end=504
+  _globals['_PATTERN']._serialized_start=506
+  _globals['_PATTERN']._serialized_end=598
+  _globals['_PROTOTYPE']._serialized_start=600
+  _globals['_PROTOTYPE']._serialized_end=680
+  _globals['_REJECTION']._serialized_start=682
+  _globals['_REJECTION']._serialized_end=725
+  _globals['_SIMILAR']._serialized_start=728
+  _globals['_SIMILAR']._serialized_end=882
+  _globals['_HASLABEL']._serialized_start=884
+  _globals['_HASLABEL']._serialized_end=958
+  _globals['_WITHIN']._serialized_start=960
+  _globals['_WITHIN']._serialized_end=1035
+  _globals['_ARRANGED']._serialized_start=1038
+  _globals['_ARRANGED']._serialized_end=1196
+  _globals['_QUERIES']._serialized_start=1198
+  _globals['_QUERIES']._serialized_end=1244
+  _globals['_ATLEAST']._serialized_start=1246
+  _globals['_ATLEAST']._serialized_end=1307
+  _globals['_MIRROR']._serialized_start=1309
+  _globals['_MIRROR']._serialized_end=1367
+  _globals['_QUERY']._serialized_start=1370
+  _globals['_QUERY']._serialized_end=1993
+  _globals['_VALUES']._serialized_start=1995
+  _globals['_VALUES']._serialized_end=2053
+  _globals['_CONDITION']._serialized_start=2056
+  _globals['_CONDITION']._serialized_end=2374
+  _globals['_IDS']._serialized_start=2376
+  _globals['_IDS']._serialized_end=2394
+  _globals['_OCCURRENCE']._serialized_start=2396
+  _globals['_OCCURRENCE']._serialized_end=2472
+  _globals['_LEAFMATCH']._serialized_start=2474
+  _globals['_LEAFMATCH']._serialized_end=2595
+  _globals['_HIT']._serialized_start=2598
+  _globals['_HIT']._serialized_end=2862
+  _globals['_HIT_METADATAENTRY']._serialized_start=2795
+  _globals['_HIT_METADATAENTRY']._serialized_end=2862
 # @@protoc_insertion_point(module_scope)

@@ -8,6 +8,7 @@ from coloseek.v1 import array_pb2 as _array_pb2
 from coloseek.v1 import color_pb2 as _color_pb2
 from coloseek.v1 import feature_pb2 as _feature_pb2
 from coloseek.v1 import image_pb2 as _image_pb2
+from coloseek.v1 import vector_pb2 as _vector_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
@@ -521,6 +522,7 @@ class Query(_message.Message):
     HAS_LABEL_FIELD_NUMBER: _builtins.int
     WITHIN_FIELD_NUMBER: _builtins.int
     ARRANGED_FIELD_NUMBER: _builtins.int
+    NEAREST_FIELD_NUMBER: _builtins.int
     ALL_OF_FIELD_NUMBER: _builtins.int
     ANY_OF_FIELD_NUMBER: _builtins.int
     NEGATED_FIELD_NUMBER: _builtins.int
@@ -546,6 +548,8 @@ class Query(_message.Message):
     def within(self) -> Global___Within: ...
     @_builtins.property
     def arranged(self) -> Global___Arranged: ...
+    @_builtins.property
+    def nearest(self) -> _vector_pb2.Nearest: ...
     @_builtins.property
     def all_of(self) -> Global___Queries:
         """AND: the lowest score."""
@@ -574,17 +578,18 @@ class Query(_message.Message):
         has_label: Global___HasLabel | None = ...,
         within: Global___Within | None = ...,
         arranged: Global___Arranged | None = ...,
+        nearest: _vector_pb2.Nearest | None = ...,
         all_of: Global___Queries | None = ...,
         any_of: Global___Queries | None = ...,
         negated: Global___Query | None = ...,
         at_least: Global___AtLeast | None = ...,
         mirror: Global___Mirror | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["all_of", b"all_of", "any_of", b"any_of", "arranged", b"arranged", "at_least", b"at_least", "has_color", b"has_color", "has_label", b"has_label", "kind", b"kind", "like", b"like", "mirror", b"mirror", "negated", b"negated", "palette", b"palette", "pattern", b"pattern", "similar", b"similar", "sketch", b"sketch", "within", b"within"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["all_of", b"all_of", "any_of", b"any_of", "arranged", b"arranged", "at_least", b"at_least", "has_color", b"has_color", "has_label", b"has_label", "kind", b"kind", "like", b"like", "mirror", b"mirror", "nearest", b"nearest", "negated", b"negated", "palette", b"palette", "pattern", b"pattern", "similar", b"similar", "sketch", b"sketch", "within", b"within"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_of", b"all_of", "any_of", b"any_of", "arranged", b"arranged", "at_least", b"at_least", "has_color", b"has_color", "has_label", b"has_label", "kind", b"kind", "like", b"like", "mirror", b"mirror", "negated", b"negated", "palette", b"palette", "pattern", b"pattern", "similar", b"similar", "sketch", b"sketch", "within", b"within"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_of", b"all_of", "any_of", b"any_of", "arranged", b"arranged", "at_least", b"at_least", "has_color", b"has_color", "has_label", b"has_label", "kind", b"kind", "like", b"like", "mirror", b"mirror", "nearest", b"nearest", "negated", b"negated", "palette", b"palette", "pattern", b"pattern", "similar", b"similar", "sketch", b"sketch", "within", b"within"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["like", "pattern", "has_color", "palette", "sketch", "similar", "has_label", "within", "arranged", "all_of", "any_of", "negated", "at_least", "mirror"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["like", "pattern", "has_color", "palette", "sketch", "similar", "has_label", "within", "arranged", "nearest", "all_of", "any_of", "negated", "at_least", "mirror"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 

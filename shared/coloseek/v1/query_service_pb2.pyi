@@ -13,6 +13,7 @@ from coloseek.v1 import image_pb2 as _image_pb2
 from coloseek.v1 import inspection_pb2 as _inspection_pb2
 from coloseek.v1 import pattern_training_pb2 as _pattern_training_pb2
 from coloseek.v1 import query_pb2 as _query_pb2
+from coloseek.v1 import vector_pb2 as _vector_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import duration_pb2 as _duration_pb2
 from google.protobuf import message as _message
@@ -38,6 +39,7 @@ class CreateCollectionRequest(_message.Message):
     SHARDS_FIELD_NUMBER: _builtins.int
     FEATURES_FIELD_NUMBER: _builtins.int
     NETWORK_FIELD_NUMBER: _builtins.int
+    VECTORS_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     detail: _builtins.int
     """Automatic if absent."""
@@ -51,6 +53,8 @@ class CreateCollectionRequest(_message.Message):
     def features(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Stored beside the default one; see AddFeatureRequest."""
 
+    @_builtins.property
+    def vectors(self) -> _containers.RepeatedCompositeFieldContainer[_vector_pb2.VectorSpace]: ...
     def __init__(
         self,
         *,
@@ -60,10 +64,11 @@ class CreateCollectionRequest(_message.Message):
         shards: _builtins.int = ...,
         features: _abc.Iterable[_builtins.str] | None = ...,
         network: _builtins.str = ...,
+        vectors: _abc.Iterable[_vector_pb2.VectorSpace] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["pattern_training", b"pattern_training"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "detail", b"detail", "features", b"features", "network", b"network", "pattern_training", b"pattern_training", "shards", b"shards"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "detail", b"detail", "features", b"features", "network", b"network", "pattern_training", b"pattern_training", "shards", b"shards", "vectors", b"vectors"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -419,6 +424,27 @@ class NewImage(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class VectorsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _vector_pb2.Vector: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _vector_pb2.Vector | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ID_FIELD_NUMBER: _builtins.int
     DATA_FIELD_NUMBER: _builtins.int
     PAGE_FIELD_NUMBER: _builtins.int
@@ -428,8 +454,9 @@ class NewImage(_message.Message):
     LABELS_FIELD_NUMBER: _builtins.int
     IMPORTED_FIELD_NUMBER: _builtins.int
     RESTORE_FIELD_NUMBER: _builtins.int
+    VECTORS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """The caller's own name for it. Adding an id again replaces the image, its metadata and its labels."""
+    """The caller's own name for it. Adding an id again replaces the image, its metadata, labels and vectors."""
     data: _builtins.bytes
     """The bytes of an image file."""
     page: _builtins.int
@@ -446,11 +473,17 @@ class NewImage(_message.Message):
     def labels(self) -> _containers.RepeatedCompositeFieldContainer[_image_pb2.Label]: ...
     @_builtins.property
     def imported(self) -> _image_pb2.Imported:
-        """If present, the id keeps its metadata and given labels, and those above are set on top. Boxes follow a new size."""
+        """If present, the id keeps its metadata, vectors and given labels, and those given here are set on top. Boxes
+        follow a new size.
+        """
 
     @_builtins.property
     def restore(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """With `imported`: for an id that is new, this one's or a page's, the version of the removed image that it was."""
+
+    @_builtins.property
+    def vectors(self) -> _containers.MessageMap[_builtins.str, _vector_pb2.Vector]:
+        """By the names that the collection has declared. With `all_pages`, they are the first page's."""
 
     def __init__(
         self,
@@ -464,10 +497,11 @@ class NewImage(_message.Message):
         labels: _abc.Iterable[_image_pb2.Label] | None = ...,
         imported: _image_pb2.Imported | None = ...,
         restore: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        vectors: _abc.Mapping[_builtins.str, _vector_pb2.Vector] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["imported", b"imported", "origin", b"origin"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_pages", b"all_pages", "data", b"data", "id", b"id", "imported", b"imported", "labels", b"labels", "metadata", b"metadata", "origin", b"origin", "page", b"page", "restore", b"restore"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_pages", b"all_pages", "data", b"data", "id", b"id", "imported", b"imported", "labels", b"labels", "metadata", b"metadata", "origin", b"origin", "page", b"page", "restore", b"restore", "vectors", b"vectors"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -606,6 +640,27 @@ class ImageUpdate(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class SetVectorsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _vector_pb2.Vector: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _vector_pb2.Vector | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ID_FIELD_NUMBER: _builtins.int
     SET_METADATA_FIELD_NUMBER: _builtins.int
     REMOVE_METADATA_FIELD_NUMBER: _builtins.int
@@ -616,6 +671,8 @@ class ImageUpdate(_message.Message):
     IMPORTED_FIELD_NUMBER: _builtins.int
     NEW_ID_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
+    SET_VECTORS_FIELD_NUMBER: _builtins.int
+    REMOVE_VECTORS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     new_id: _builtins.str
     """Gives the image this id. A request's moves happen at once, so ids can be swapped. An image from the same import
@@ -649,6 +706,12 @@ class ImageUpdate(_message.Message):
     def imported(self) -> _image_pb2.Imported:
         """If present, replaces what the last import gave."""
 
+    @_builtins.property
+    def set_vectors(self) -> _containers.MessageMap[_builtins.str, _vector_pb2.Vector]:
+        """Vectors to add or overwrite, by name; the others stay."""
+
+    @_builtins.property
+    def remove_vectors(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
@@ -662,10 +725,12 @@ class ImageUpdate(_message.Message):
         imported: _image_pb2.Imported | None = ...,
         new_id: _builtins.str = ...,
         version: _builtins.int = ...,
+        set_vectors: _abc.Mapping[_builtins.str, _vector_pb2.Vector] | None = ...,
+        remove_vectors: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["imported", b"imported", "origin", b"origin"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["drop_labels", b"drop_labels", "id", b"id", "imported", b"imported", "new_id", b"new_id", "origin", b"origin", "remove_labels", b"remove_labels", "remove_metadata", b"remove_metadata", "set_labels", b"set_labels", "set_metadata", b"set_metadata", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["drop_labels", b"drop_labels", "id", b"id", "imported", b"imported", "new_id", b"new_id", "origin", b"origin", "remove_labels", b"remove_labels", "remove_metadata", b"remove_metadata", "remove_vectors", b"remove_vectors", "set_labels", b"set_labels", "set_metadata", b"set_metadata", "set_vectors", b"set_vectors", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -735,7 +800,7 @@ class DeleteImagesRequest(_message.Message):
     request_id: _builtins.str
     """As in AddImagesRequest."""
     keep_annotations: _builtins.bool
-    """Keeps the labels and metadata that a caller gave, as removed images that NewImage.restore can bring back.
+    """Keeps the labels, metadata and vectors that a caller gave, as removed images that NewImage.restore can bring back.
     Otherwise what was kept under these ids is erased too.
     """
     @_builtins.property
@@ -788,8 +853,10 @@ class GetImagesRequest(_message.Message):
     COLLECTION_FIELD_NUMBER: _builtins.int
     IDS_FIELD_NUMBER: _builtins.int
     INCLUDE_WORKING_COPY_FIELD_NUMBER: _builtins.int
+    INCLUDE_VECTORS_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     include_working_copy: _builtins.bool
+    include_vectors: _builtins.bool
     @_builtins.property
     def ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -798,10 +865,11 @@ class GetImagesRequest(_message.Message):
         collection: _builtins.str = ...,
         ids: _abc.Iterable[_builtins.str] | None = ...,
         include_working_copy: _builtins.bool = ...,
+        include_vectors: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "ids", b"ids", "include_working_copy", b"include_working_copy"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "ids", b"ids", "include_vectors", b"include_vectors", "include_working_copy", b"include_working_copy"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1628,6 +1696,81 @@ class RemoveFeatureResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RemoveFeatureResponse: _TypeAlias = RemoveFeatureResponse  # noqa: Y015
+
+@_typing.final
+class DeclareVectorRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    VECTOR_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    @_builtins.property
+    def vector(self) -> _vector_pb2.VectorSpace: ...
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+        vector: _vector_pb2.VectorSpace | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["vector", b"vector"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "vector", b"vector"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeclareVectorRequest: _TypeAlias = DeclareVectorRequest  # noqa: Y015
+
+@_typing.final
+class DeclareVectorResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeclareVectorResponse: _TypeAlias = DeclareVectorResponse  # noqa: Y015
+
+@_typing.final
+class DropVectorRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    name: _builtins.str
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+        name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DropVectorRequest: _TypeAlias = DropVectorRequest  # noqa: Y015
+
+@_typing.final
+class DropVectorResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DropVectorResponse: _TypeAlias = DropVectorResponse  # noqa: Y015
 
 @_typing.final
 class GetPaletteRequest(_message.Message):

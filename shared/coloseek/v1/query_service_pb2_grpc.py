@@ -195,6 +195,16 @@ class QueryServiceStub:
                 request_serializer=coloseek_dot_v1_dot_query__service__pb2.RemoveFeatureRequest.SerializeToString,
                 response_deserializer=coloseek_dot_v1_dot_query__service__pb2.RemoveFeatureResponse.FromString,
                 _registered_method=True)
+        self.DeclareVector = channel.unary_unary(
+                '/coloseek.v1.QueryService/DeclareVector',
+                request_serializer=coloseek_dot_v1_dot_query__service__pb2.DeclareVectorRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_query__service__pb2.DeclareVectorResponse.FromString,
+                _registered_method=True)
+        self.DropVector = channel.unary_unary(
+                '/coloseek.v1.QueryService/DropVector',
+                request_serializer=coloseek_dot_v1_dot_query__service__pb2.DropVectorRequest.SerializeToString,
+                response_deserializer=coloseek_dot_v1_dot_query__service__pb2.DropVectorResponse.FromString,
+                _registered_method=True)
         self.GetPalette = channel.unary_unary(
                 '/coloseek.v1.QueryService/GetPalette',
                 request_serializer=coloseek_dot_v1_dot_query__service__pb2.GetPaletteRequest.SerializeToString,
@@ -307,7 +317,7 @@ class QueryServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def UpdateImages(self, request, context):
-        """Write. Changes metadata, labels and ids without extracting again.
+        """Write. Changes metadata, labels, vectors and ids without extracting again.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -457,6 +467,20 @@ class QueryServiceServicer:
 
     def RemoveFeature(self, request, context):
         """Admin. Removes a feature that was added.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeclareVector(self, request, context):
+        """Admin. Lets images have a vector of the caller's own under a name. Declaring the same again changes nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DropVector(self, request, context):
+        """Admin. Erases every image's vector of a name, and the declaration.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -676,6 +700,16 @@ def add_QueryServiceServicer_to_server(servicer, server):
                     servicer.RemoveFeature,
                     request_deserializer=coloseek_dot_v1_dot_query__service__pb2.RemoveFeatureRequest.FromString,
                     response_serializer=coloseek_dot_v1_dot_query__service__pb2.RemoveFeatureResponse.SerializeToString,
+            ),
+            'DeclareVector': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeclareVector,
+                    request_deserializer=coloseek_dot_v1_dot_query__service__pb2.DeclareVectorRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_query__service__pb2.DeclareVectorResponse.SerializeToString,
+            ),
+            'DropVector': grpc.unary_unary_rpc_method_handler(
+                    servicer.DropVector,
+                    request_deserializer=coloseek_dot_v1_dot_query__service__pb2.DropVectorRequest.FromString,
+                    response_serializer=coloseek_dot_v1_dot_query__service__pb2.DropVectorResponse.SerializeToString,
             ),
             'GetPalette': grpc.unary_unary_rpc_method_handler(
                     servicer.GetPalette,
@@ -1557,6 +1591,60 @@ class QueryService:
             '/coloseek.v1.QueryService/RemoveFeature',
             coloseek_dot_v1_dot_query__service__pb2.RemoveFeatureRequest.SerializeToString,
             coloseek_dot_v1_dot_query__service__pb2.RemoveFeatureResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeclareVector(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/DeclareVector',
+            coloseek_dot_v1_dot_query__service__pb2.DeclareVectorRequest.SerializeToString,
+            coloseek_dot_v1_dot_query__service__pb2.DeclareVectorResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DropVector(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/coloseek.v1.QueryService/DropVector',
+            coloseek_dot_v1_dot_query__service__pb2.DropVectorRequest.SerializeToString,
+            coloseek_dot_v1_dot_query__service__pb2.DropVectorResponse.FromString,
             options,
             channel_credentials,
             insecure,

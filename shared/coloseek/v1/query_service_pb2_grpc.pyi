@@ -43,7 +43,7 @@ class QueryServiceStub:
     AddImages: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.AddImagesRequest, _query_service_pb2.AddImagesResponse]
     """Write. Adds or replaces images. The reply means that they are safely stored; they are decoded afterwards."""
     UpdateImages: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.UpdateImagesRequest, _query_service_pb2.UpdateImagesResponse]
-    """Write. Changes metadata, labels and ids without extracting again."""
+    """Write. Changes metadata, labels, vectors and ids without extracting again."""
     DeleteImages: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.DeleteImagesRequest, _query_service_pb2.DeleteImagesResponse]
     """Write. Takes effect at once, also on images that are still pending."""
     GetImages: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.GetImagesRequest, _query_service_pb2.GetImagesResponse]
@@ -90,6 +90,10 @@ class QueryServiceStub:
     """Admin. Starts filling in a feature from the working copies. Wait with `settled` returns when it is ready."""
     RemoveFeature: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.RemoveFeatureRequest, _query_service_pb2.RemoveFeatureResponse]
     """Admin. Removes a feature that was added."""
+    DeclareVector: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.DeclareVectorRequest, _query_service_pb2.DeclareVectorResponse]
+    """Admin. Lets images have a vector of the caller's own under a name. Declaring the same again changes nothing."""
+    DropVector: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.DropVectorRequest, _query_service_pb2.DropVectorResponse]
+    """Admin. Erases every image's vector of a name, and the declaration."""
     GetPalette: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.GetPaletteRequest, _query_service_pb2.GetPaletteResponse]
     """Read. The main colors of an image."""
     Explain: _grpc.UnaryUnaryMultiCallable[_query_service_pb2.ExplainRequest, _query_service_pb2.ExplainResponse]
@@ -194,7 +198,7 @@ class QueryServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _query_service_pb2.UpdateImagesRequest,
         context: _grpc.ServicerContext,
     ) -> _query_service_pb2.UpdateImagesResponse:
-        """Write. Changes metadata, labels and ids without extracting again."""
+        """Write. Changes metadata, labels, vectors and ids without extracting again."""
 
     @_abc_1.abstractmethod
     def DeleteImages(
@@ -367,6 +371,22 @@ class QueryServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _query_service_pb2.RemoveFeatureResponse:
         """Admin. Removes a feature that was added."""
+
+    @_abc_1.abstractmethod
+    def DeclareVector(
+        self,
+        request: _query_service_pb2.DeclareVectorRequest,
+        context: _grpc.ServicerContext,
+    ) -> _query_service_pb2.DeclareVectorResponse:
+        """Admin. Lets images have a vector of the caller's own under a name. Declaring the same again changes nothing."""
+
+    @_abc_1.abstractmethod
+    def DropVector(
+        self,
+        request: _query_service_pb2.DropVectorRequest,
+        context: _grpc.ServicerContext,
+    ) -> _query_service_pb2.DropVectorResponse:
+        """Admin. Erases every image's vector of a name, and the declaration."""
 
     @_abc_1.abstractmethod
     def GetPalette(

@@ -117,6 +117,7 @@ class AskRequest(_message.Message):
     FACETS_FIELD_NUMBER: _builtins.int
     PASSING_FIELD_NUMBER: _builtins.int
     NOTES_FIELD_NUMBER: _builtins.int
+    VECTORS_FIELD_NUMBER: _builtins.int
     collection_id: _builtins.int
     """A name could move to another collection between two shards' answers."""
     generation: _builtins.int
@@ -159,6 +160,8 @@ class AskRequest(_message.Message):
     def passing(self) -> Global___PassingQuestion: ...
     @_builtins.property
     def notes(self) -> _query_pb2.Ids: ...
+    @_builtins.property
+    def vectors(self) -> Global___VectorsQuestion: ...
     def __init__(
         self,
         *,
@@ -182,12 +185,13 @@ class AskRequest(_message.Message):
         facets: Global___FacetsQuestion | None = ...,
         passing: Global___PassingQuestion | None = ...,
         notes: _query_pb2.Ids | None = ...,
+        vectors: Global___VectorsQuestion | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "facets", b"facets", "features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "notes", b"notes", "passing", b"passing", "question", b"question", "score", b"score", "search", b"search", "seeds", b"seeds", "working_copy", b"working_copy"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "facets", b"facets", "features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "notes", b"notes", "passing", b"passing", "question", b"question", "score", b"score", "search", b"search", "seeds", b"seeds", "vectors", b"vectors", "working_copy", b"working_copy"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_stale", b"allow_stale", "candidates", b"candidates", "collection_id", b"collection_id", "facets", b"facets", "features", b"features", "generation", b"generation", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "min_generation", b"min_generation", "model", b"model", "notes", b"notes", "passing", b"passing", "question", b"question", "score", b"score", "search", b"search", "seeds", b"seeds", "seen", b"seen", "shards", b"shards", "working_copy", b"working_copy"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_stale", b"allow_stale", "candidates", b"candidates", "collection_id", b"collection_id", "facets", b"facets", "features", b"features", "generation", b"generation", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "min_generation", b"min_generation", "model", b"model", "notes", b"notes", "passing", b"passing", "question", b"question", "score", b"score", "search", b"search", "seeds", b"seeds", "seen", b"seen", "shards", b"shards", "vectors", b"vectors", "working_copy", b"working_copy"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_question: _TypeAlias = _typing.Literal["search", "score", "features", "labels", "labelled", "label_counts", "working_copy", "identify", "seeds", "candidates", "facets", "passing", "notes"]  # noqa: Y015
+    _WhichOneofReturnType_question: _TypeAlias = _typing.Literal["search", "score", "features", "labels", "labelled", "label_counts", "working_copy", "identify", "seeds", "candidates", "facets", "passing", "notes", "vectors"]  # noqa: Y015
     _WhichOneofArgType_question: _TypeAlias = _typing.Literal["question", b"question"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_question) -> _WhichOneofReturnType_question | None: ...
 
@@ -211,6 +215,7 @@ class AskResponse(_message.Message):
     FACETS_FIELD_NUMBER: _builtins.int
     PASSING_FIELD_NUMBER: _builtins.int
     NOTES_FIELD_NUMBER: _builtins.int
+    VECTORS_FIELD_NUMBER: _builtins.int
     model: _builtins.int
     """If it is not the model that was asked for, a newer one has replaced that, and there is no answer."""
     @_builtins.property
@@ -239,6 +244,8 @@ class AskResponse(_message.Message):
     def passing(self) -> _query_pb2.Ids: ...
     @_builtins.property
     def notes(self) -> Global___ImageNotes: ...
+    @_builtins.property
+    def vectors(self) -> Global___VectorRows: ...
     def __init__(
         self,
         *,
@@ -256,12 +263,13 @@ class AskResponse(_message.Message):
         facets: _facet_pb2.GetFacetsResponse | None = ...,
         passing: _query_pb2.Ids | None = ...,
         notes: Global___ImageNotes | None = ...,
+        vectors: Global___VectorRows | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "candidates", b"candidates", "facets", b"facets", "features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "notes", b"notes", "passing", b"passing", "score", b"score", "search", b"search", "seeds", b"seeds", "working_copy", b"working_copy"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "candidates", b"candidates", "facets", b"facets", "features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "notes", b"notes", "passing", b"passing", "score", b"score", "search", b"search", "seeds", b"seeds", "vectors", b"vectors", "working_copy", b"working_copy"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "candidates", b"candidates", "facets", b"facets", "features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "model", b"model", "notes", b"notes", "passing", b"passing", "score", b"score", "search", b"search", "seeds", b"seeds", "working_copy", b"working_copy"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "candidates", b"candidates", "facets", b"facets", "features", b"features", "identify", b"identify", "label_counts", b"label_counts", "labelled", b"labelled", "labels", b"labels", "model", b"model", "notes", b"notes", "passing", b"passing", "score", b"score", "search", b"search", "seeds", b"seeds", "vectors", b"vectors", "working_copy", b"working_copy"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_answer: _TypeAlias = _typing.Literal["search", "score", "features", "labels", "labelled", "label_counts", "working_copy", "identify", "seeds", "candidates", "facets", "passing", "notes"]  # noqa: Y015
+    _WhichOneofReturnType_answer: _TypeAlias = _typing.Literal["search", "score", "features", "labels", "labelled", "label_counts", "working_copy", "identify", "seeds", "candidates", "facets", "passing", "notes", "vectors"]  # noqa: Y015
     _WhichOneofArgType_answer: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_answer) -> _WhichOneofReturnType_answer | None: ...
 
@@ -1156,3 +1164,52 @@ class ImageNotes(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ImageNotes: _TypeAlias = ImageNotes  # noqa: Y015
+
+@_typing.final
+class VectorsQuestion(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    IDS_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    @_builtins.property
+    def ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ids", b"ids", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___VectorsQuestion: _TypeAlias = VectorsQuestion  # noqa: Y015
+
+@_typing.final
+class VectorRows(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    IDS_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
+    values: _builtins.bytes
+    """Little-endian float32, one row for each id."""
+    @_builtins.property
+    def ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those that have the vector."""
+
+    def __init__(
+        self,
+        *,
+        ids: _abc.Iterable[_builtins.str] | None = ...,
+        values: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ids", b"ids", "values", b"values"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___VectorRows: _TypeAlias = VectorRows  # noqa: Y015

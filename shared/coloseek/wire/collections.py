@@ -4,6 +4,7 @@ from datetime import UTC
 
 from coloseek.types.collections import Collection, CollectionStatus, StoredFeature, Verification
 from coloseek.types.pattern_training import PatternTraining
+from coloseek.types.vectors import VectorSpace
 from coloseek.v1 import collection_pb2, feature_pb2, pattern_training_pb2, query_service_pb2
 from coloseek.wire.records import from_wire, to_wire
 
@@ -26,6 +27,7 @@ def collection_from_wire(collection: collection_pb2.Collection) -> Collection:
         aliases=list(collection.aliases),
         network=collection.network or None,
         network_ready=collection.network_ready,
+        vectors=[from_wire(space, VectorSpace) for space in collection.vectors],
     )
 
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import UTC
+from typing import TypeVar
 
-from coloseek.errors import ColoSeekError
+from coloseek.errors import ColoSeekError, InvalidInputError
 from coloseek.types.images import ImageState, ImageUpdate, ItemResult, Labels, Metadata, NewImage, Origin, StoredImage
 from coloseek.types.labels import Label, label_name
-from coloseek.v1 import image_pb2, query_service_pb2
+from coloseek.types.vectors import Vectors, as_floats, vector_name
+from coloseek.v1 import image_pb2, query_service_pb2, vector_pb2
 from coloseek.wire.errors import failure_from_wire
 from coloseek.wire.values import (
     label_from_wire,
@@ -16,6 +18,7 @@ from coloseek.wire.values import (
     text_to_wire,
 )
 
+_Item = TypeVar("_Item")
 IMAGE_STATES: dict[ImageState, image_pb2.ImageState.ValueType] = {
     "pending": image_pb2.IMAGE_STATE_PENDING,
     "searchable": image_pb2.IMAGE_STATE_SEARCHABLE,
@@ -44,6 +47,16 @@ def _imported_to_wire(metadata: Metadata | None) -> image_pb2.Imported | None:
     return None if metadata is None else image_pb2.Imported(metadata=metadata_to_wire(metadata))
 
 
+def _vectors_to_wire(vectors: Vectors) -> dict[str, vector_pb2.Vector]:
+    return {vector_name(name): vector_pb2.Vector(values=as_floats(name, it).tolist()) for name, it in vectors.items()}
+
+
+def _by_name(vectors: Mapping[str, _Item]) -> Mapping[str, _Item]:
+    if not isinstance(vectors, Mapping):
+        raise InvalidInputError('vectors go by name: write {"NAME": vector}')
+    return vectors
+
+
 def new_image_to_wire(image: NewImage, data: bytes) -> query_service_pb2.NewImage:
     return query_service_pb2.NewImage(
         id=text_to_wire(image.id, "an id"),
@@ -54,11 +67,12 @@ def new_image_to_wire(image: NewImage, data: bytes) -> query_service_pb2.NewImag
         labels=_labels_to_wire(image.labels),
         imported=_imported_to_wire(image.imported),
         restore=image.restore,
+        vectors=_vectors_to_wire(_by_name(image.vectors)),
     )
 
 
 def update_to_wire(update: ImageUpdate) -> query_service_pb2.ImageUpdate:
-    changes, removed = update.metadata.items(), update.remove_labels
+    changes, removed, vectors = update.metadata.items(), update.remove_labels, _by_name(update.vectors).items()
     return query_service_pb2.ImageUpdate(
         id=text_to_wire(update.id, "an id"),
         set_metadata=metadata_to_wire({key: value for key, value in changes if value is not None}),
@@ -69,6 +83,8 @@ def update_to_wire(update: ImageUpdate) -> query_service_pb2.ImageUpdate:
         imported=_imported_to_wire(update.imported),
         new_id=text_to_wire(update.new_id, "an id"),
         version=update.version,
+        set_vectors=_vectors_to_wire({name: it for name, it in vectors if it is not None}),
+        remove_vectors=[vector_name(name) for name, it in vectors if it is None],
     )
 
 
@@ -93,4 +109,5 @@ def image_from_wire(image: image_pb2.Image) -> StoredImage:
         imported=metadata_from_wire(image.imported.metadata) if image.HasField("imported") else None,
         damaged=image.damaged,
         improvable=image.improvable,
+        vectors={name: image.vectors[name].values[:] for name in sorted(image.vectors)},
     )

@@ -17,6 +17,7 @@ from coloseek_engine.arrays import Array, Floats
 from coloseek_engine.channels.features.vectors import DIMENSIONS, PARTS
 from coloseek_engine.feedback.lessons import Lesson, Mark
 from coloseek_engine.feedback.likeness import learn_weights
+from coloseek_engine.feedback.steering import steered
 from coloseek_engine.model import Model
 from coloseek_engine.search.leaves import Sources
 from coloseek_engine.search.requests import Answer, Request
@@ -141,7 +142,8 @@ class Turn:
         roles = Roles(request.query)
         goal, history = _goal(feedback, roles), History(feedback, corpus)
         excluded = (*request.exclude_ids, *history.rejected, *feedback.shown)
-        return cls(corpus, replace(request, exclude_ids=excluded), goal, history, roles, feedback.finish)
+        query = None if request.query is None else steered(request.query, history.judgements, corpus)
+        return cls(corpus, replace(request, query=query, exclude_ids=excluded), goal, history, roles, feedback.finish)
 
     def guided(self, lesson: Lesson, request: Request) -> Answer:
         """The ranking by a guide. Its hits have no leaves until they are `explained`."""

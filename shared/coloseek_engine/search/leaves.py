@@ -4,20 +4,22 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Protocol, TypeVar
 
-from coloseek.errors import InvalidInputError, about
+from coloseek.errors import InvalidInputError, NotFoundError, about
 from coloseek.limits import MAX_EXAMPLES, check_limit
 from coloseek.query.examples import Example
 from coloseek.query.leaves.arranged import Arranged
 from coloseek.query.leaves.has_color import HasColor
 from coloseek.query.leaves.has_label import HasLabel
 from coloseek.query.leaves.like import Like
+from coloseek.query.leaves.nearest import Nearest
 from coloseek.query.leaves.palette import Palette
 from coloseek.query.leaves.pattern import Pattern
 from coloseek.query.leaves.similar import Similar
 from coloseek.query.leaves.sketch import Sketch
 from coloseek.query.leaves.within import Within
 from coloseek.query.tree import Leaf
-from coloseek_engine.arrays import Arrays, Pixels
+from coloseek.types.vectors import VectorSpace
+from coloseek_engine.arrays import Arrays, Floats, Pixels
 from coloseek_engine.channels.colormap.has_color import ColorMatcher
 from coloseek_engine.channels.colormap.palette import PaletteMatcher
 from coloseek_engine.channels.colormap.sketch import SketchMatcher, check_sketch
@@ -25,6 +27,8 @@ from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.channels.features.matcher import SimilarMatcher, describe
 from coloseek_engine.channels.pattern.channel import PATTERN
 from coloseek_engine.channels.pattern.matcher import PatternMatcher, prototypes, query_window, rejected
+from coloseek_engine.channels.vectors.column import VectorColumn
+from coloseek_engine.channels.vectors.matcher import NearestMatcher
 from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.imaging.reflection import Reflection
 from coloseek_engine.imaging.transparency import is_blank, is_swatch
@@ -53,6 +57,14 @@ class Sources(Protocol):
 
     def label_indexes(self) -> Sequence[LabelIndex]:
         """One for each segment of the snapshot that is searched."""
+
+    def vector_space(self, name: str) -> VectorSpace: ...
+
+    def vector_columns(self, name: str) -> Sequence[VectorColumn | None]:
+        """Likewise."""
+
+    def vectors(self, name: str, ids: Iterable[str]) -> dict[str, Floats]:
+        """Of those of the images that are searchable and have one."""
 
 
 def read_leaf(leaf: Leaf, sources: Sources) -> Maker[Matcher]:
@@ -152,6 +164,21 @@ def _sketch(leaf: Sketch, sources: Sources) -> Maker[Matcher]:
     return lambda _, reflection: SketchMatcher(drawing, reflection)
 
 
+def sought_vector(leaf: Nearest, sources: Sources) -> Sequence[float]:
+    space, vector = sources.vector_space(leaf.name), leaf.vector
+    if leaf.image_id:
+        if (stored := sources.vectors(leaf.name, [leaf.image_id]).get(leaf.image_id)) is None:
+            raise NotFoundError(f"no searchable image with the id {leaf.image_id!r:.200} has a vector {leaf.name!r}")
+        vector = stored.tolist()
+    space.check(vector)
+    return vector
+
+
+def _nearest(leaf: Nearest, sources: Sources) -> Maker[Matcher]:
+    vector, measure = sought_vector(leaf, sources), sources.vector_space(leaf.name).measure
+    return lambda *_: NearestMatcher(vector, measure, sources.vector_columns(leaf.name))
+
+
 def _within(leaf: Within, sources: Sources) -> Maker[Matcher]:
     thing = read_leaf(leaf.query, sources)
     return lambda model, reflection: part_matcher(thing(model, reflection), leaf.part, reflection)
@@ -209,6 +236,7 @@ _READERS: dict[type[Leaf], Callable[[Any, Sources], Maker[Matcher]]] = {
     Palette: lambda leaf, _: lambda *_: PaletteMatcher(leaf.shares),
     Sketch: _sketch,
     HasLabel: lambda leaf, sources: lambda *_: LabelMatcher.of(leaf, sources.label_indexes()),
+    Nearest: _nearest,
     Within: _within,
     Arranged: _arranged,
 }

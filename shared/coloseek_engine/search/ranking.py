@@ -8,6 +8,7 @@ import numpy as np
 
 from coloseek.types.hits import SURE_SCORE, Hit
 from coloseek_engine.arrays import Array
+from coloseek_engine.channels.vectors.matcher import NearestMatcher
 from coloseek_engine.deadline import NEVER, Deadline
 from coloseek_engine.matcher import Candidates, Matcher, in_turns
 from coloseek_engine.search.algebra import Formula, Leaf, all_leaves, wanted_leaves
@@ -98,11 +99,15 @@ def search(
     if occurrences:  # half the time is theirs
         scoring.deadline = deadline.share(0.5)
     live = snapshot.live if allowed is None else snapshot.live & allowed
+    if isinstance(scoring.formula, Leaf) and isinstance(scoring.formula.matcher, NearestMatcher):
+        live = scoring.formula.matcher.shortlist(snapshot, live, top)
     screen = Screen(snapshot, scoring.formula, live, scoring.deadline.has_passed)
     is_scanned = all(leaf in screen for leaf in all_leaves(scoring.formula))
-    end = (
-        _take_best(scoring, screen, top, min_score) if is_scanned else _Widening(scoring, screen, top, min_score).run()
-    )
+    is_ordered = any(isinstance(leaf.matcher, NearestMatcher) for leaf in wanted_leaves(scoring.formula))
+    if is_scanned:
+        end = _take_best(scoring, screen, top, min_score)
+    else:
+        end = (_Ordering if is_ordered else _Widening)(scoring, screen, top, min_score).run()
     complete, more = end.in_time and screen.complete, end.more or not screen.complete
     hits, scoring.deadline = scoring.hits, deadline
     passed = [row for row, hit in hits.items() if hit.score >= min_score]
@@ -215,6 +220,33 @@ class _Widening:
 
     def _missing(self) -> int:
         return self.top - sum(hit.score >= self.floor for hit in self.scoring.hits.values())
+
+
+class _Ordering(_Widening):
+    """For a query with `nearest`, where it is not enough to fill the page with images that show the thing.
+
+    They must be the nearest of those. So the floor is the page's last score, which rules out more rows in each round.
+    """
+
+    def __init__(self, scoring: Scoring, screen: Screen, top: int, min_score: float) -> None:
+        super().__init__(scoring, screen, top, min_score)
+        self.floor = min_score
+        self.hopeful = screen.hopes(lambda _: 1.0) >= min_score
+
+    def _settled(self, tails: Iterable[Mapping[int, list[float]]]) -> _End | None:
+        hopes, ceilings = self.screen.hopes, self.ceilings
+        more = bool(self.unseen.any()) and _highest(hopes(ceilings.__getitem__), self.unseen) >= self.min_score
+        scores = sorted(hit.score for hit in self.scoring.hits.values() if hit.score >= self.min_score)
+        if not more or len(scores) < self.top:
+            return None if more else _End(in_time=True, more=False)
+        self.floor = scores[-self.top]
+        self.hopeful = hopes(lambda _: 1.0) > self.floor
+        # No effort goes into the order of the images in which a thing is not found.
+        best = _highest(hopes(lambda leaf: ceilings[leaf] * (ceilings[leaf] >= SURE_SCORE)), self.unseen)
+        return None if best > self.floor else _End(in_time=True, more=True)
+
+    def _raise_limit(self) -> None:
+        self.limit = min(2 * self.limit, self.scoring.steps().most_proposals)
 
 
 def _highest(hopes: Array, rows: RowMask) -> float:

@@ -10,9 +10,10 @@ import numpy as np
 from coloseek.query.tree import Query
 from coloseek.types.hits import Hit
 from coloseek_engine.arrays import Array
+from coloseek_engine.channels.vectors.matcher import NearestMatcher
 from coloseek_engine.deadline import Deadline
 from coloseek_engine.model import Model
-from coloseek_engine.search.algebra import Formula, named_leaves
+from coloseek_engine.search.algebra import Formula, Leaf, best_case, named_leaves
 from coloseek_engine.search.compiler import OutOfTimeError, compile_query
 from coloseek_engine.search.filters import MetadataIndex
 from coloseek_engine.search.leaves import Sources
@@ -87,7 +88,10 @@ class Shard:
                     formula = compile_query(request.query, self.sources, self.holdings.model, self.deadline)
             if snapshot:
                 with self.stage("filter"):
-                    task = Task(request, formula, snapshot, self.allowed(request, snapshot))
+                    allowed = self.allowed(request, snapshot)
+                    task = Task(
+                        request, formula, snapshot, allowed & _eligible(snapshot, formula) if formula else allowed
+                    )
                 with self.stage("rank"):
                     ranking = rank(self, task)
         except OutOfTimeError:
@@ -141,3 +145,12 @@ class Shard:
             elif nearest := nearest_label(name, {it for index, live in parts for it in index.names(live)}):
                 labels.append(nearest)
         return Stock(tuple(types), tuple(labels))
+
+
+def _eligible(snapshot: Snapshot, formula: Formula) -> Array:
+    """False for the rows that lack a vector which the query cannot do without. They do not even fill up a page."""
+
+    def extreme(leaf: Leaf, wanted: bool) -> Array | float:
+        return leaf.matcher.owners(snapshot) if wanted and isinstance(leaf.matcher, NearestMatcher) else float(wanted)
+
+    return best_case(formula, lambda leaf, wanted: 1.0 * extreme(leaf, wanted)) > 0

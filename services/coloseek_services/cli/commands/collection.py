@@ -1,6 +1,5 @@
 """`coloseek status` and `coloseek collection ...`."""
 
-import sys
 from dataclasses import asdict, replace
 from typing import Annotated
 
@@ -9,6 +8,7 @@ import typer
 from coloseek.errors import InvalidInputError
 from coloseek.limits import MAX_DETAIL
 from coloseek.types.collections import Collection
+from coloseek_services.cli.inputs.arguments import YesOption, confirm_drop
 from coloseek_services.cli.inputs.network_option import NetworkOption, change_network, read_network
 from coloseek_services.cli.inputs.training_option import TrainingOption, read_training, training_text
 from coloseek_services.cli.render.output import plural, readable_bytes, say, say_columns, say_json
@@ -118,17 +118,14 @@ def describe(target: Target, name: Name) -> None:
 
 @app.command()
 @with_target
-def drop(target: Target, name: Name, yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False) -> None:
+def drop(target: Target, name: Name, yes: YesOption = False) -> None:
     """Remove a collection and all its images."""
     with target.connect() as client:
         doomed = client.using(name).describe()
         if doomed.name != name:
             raise InvalidInputError(f"{name} is an alias of {doomed.name}; `coloseek collection unalias` removes it")
         contents = f"{doomed.name} and its {plural(doomed.status.images + doomed.status.pending, 'image')}"
-        if not yes and not sys.stdin.isatty():
-            raise InvalidInputError(f"add --yes to drop {contents}")
-        if not yes:
-            typer.confirm(f"Drop {contents}?", abort=True, err=True)
+        confirm_drop(contents, yes)
         client.drop_collection(name)
     if target.json:
         say_json({"dropped": name})
@@ -192,6 +189,7 @@ def _describe(target: Target) -> None:
     rows += [("feature", it.name + " (being filled in)" * (not it.ready)) for it in collection.features if it.added]
     if collection.network:
         rows.append(("network", collection.network + " (being filled in)" * (not collection.network_ready)))
+    rows += [("vector", f"{it.name}, on {plural(it.images, 'image')}") for it in collection.vectors]
     if counts.rebuilding:
         rows.append(("upgrading" if counts.upgrading else "rebuilding", f"{counts.rebuilt:,} of {counts.images:,}"))
     say_columns(rows + [("problem", problem) for problem in counts.problems])

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from coloseek.errors import InvalidInputError, NotFoundError
+from coloseek.errors import InvalidInputError
 from coloseek.types.images import ImageState, ImageUpdate, MetadataValue, StoredImage
 from coloseek.types.labels import Label
-from coloseek_services.cli.inputs.arguments import Ids, read_ids
+from coloseek_services.cli.inputs.arguments import Ids, read_ids, refuse_unknown
 from coloseek_services.cli.render.output import name_as_text, plural, say, say_columns, say_json, score_text, value_text
 from coloseek_services.cli.render.spreadsheet import CsvOption, say_csv
 from coloseek_services.cli.target import Target, with_target
@@ -28,7 +28,7 @@ def get(target: Target, ids: Ids, csv: CsvOption = False) -> None:
         if number and not target.json:
             say()
         _say_image(image, target.json)
-    _refuse_unknown([image_id for image_id in ids if image_id not in found])
+    refuse_unknown([image_id for image_id in ids if image_id not in found])
 
 
 @with_target
@@ -63,7 +63,7 @@ def metadata(
     with target.connect() as client:
         failures = client.update([update] if update.metadata else []).failures
         found = client.get([update.id])
-    _refuse_unknown([] if found else [update.id])
+    refuse_unknown([] if found else [update.id])
     if failures:
         raise failures[update.id]
     _say_image(found[update.id], target.json)
@@ -79,7 +79,7 @@ def delete(target: Target, ids: Ids) -> None:
         say_json({"deleted": deleted, "unknown": unknown})
     elif deleted:
         say(f"Deleted {plural(len(deleted), 'image')}.")
-    _refuse_unknown(unknown)
+    refuse_unknown(unknown)
 
 
 def image_json(image: StoredImage) -> dict[str, object]:
@@ -139,8 +139,3 @@ def _parse_change(change: str) -> tuple[str, MetadataValue | None]:
         return (key[:-1], metadata_value(json.loads(text))) if key.endswith(":") else (key, text)
     except ValueError as error:
         raise InvalidInputError(f"the value of {key[:-1]!r} is not valid: {error}") from None
-
-
-def _refuse_unknown(ids: list[str]) -> None:
-    if ids:
-        raise NotFoundError(f"no such image: {', '.join(ids)}")

@@ -9,7 +9,7 @@ import typer
 from coloseek.types.images import ImageUpdate
 from coloseek.types.labels import Label, label_name
 from coloseek_services.cli.inputs.arguments import Ids, read_box, read_ids
-from coloseek_services.cli.render.output import note, plural, say, say_columns, say_json, score_text
+from coloseek_services.cli.render.output import note, plural, say_columns, say_json, say_updated, score_text
 from coloseek_services.cli.render.spreadsheet import CsvOption, say_csv
 from coloseek_services.cli.target import Target, with_target
 
@@ -121,13 +121,4 @@ def dictionary(
 
 def _update(target: Target, updates: list[ImageUpdate], outcome: str) -> None:
     with target.connect() as client:
-        failures = client.update(updates).failures
-    updated = [update.id for update in updates if update.id not in failures]
-    if target.json:
-        say_json({"updated": updated, "failed": {image_id: str(error) for image_id, error in failures.items()}})
-    elif updated:
-        say(f"{plural(len(updated), 'image')} now {'has' if len(updated) == 1 else 'have'} {outcome}.")
-    for image_id, error in failures.items():
-        note(f"error: {image_id}: {error}")
-    if failures:
-        raise typer.Exit(1)
+        say_updated(client.update(updates), outcome, target.json)

@@ -55,6 +55,7 @@ class Listing:
     unreadable: dict[str, str] = field(default_factory=dict)  # id of a file or folder -> cause
     ignored: dict[str, str] = field(default_factory=dict)
     empty_folders: list[str] = field(default_factory=list)
+    vectors: dict[str, dict[str, Sequence[float] | None]] = field(default_factory=dict)  # by id and name
 
     def offer(self, entry: Entry, read_head: Callable[[int], bytes]) -> None:
         """Take a file that is, or by its name claims to be, an image."""

@@ -15,6 +15,7 @@ from coloseek_engine.imaging.files import count_pages, may_have_pages
 from coloseek_services.cli.importing.likeness import alike
 from coloseek_services.cli.importing.listing import Decoder, Entry, Fingerprint, Listing, content_digest, decoder
 from coloseek_services.cli.importing.plan import Plan, imported_now, make_plan, taken_at
+from coloseek_services.cli.importing.vectors import give_vectors, plan_vectors
 from coloseek_services.cli.render.output import Progress, progress_bar
 
 _SETTLING_STEP = 2.0
@@ -35,7 +36,10 @@ class Report:
 
 
 def compare(client: Client, listing: Listing, moved_from: str | None = None, allow_removal: bool = False) -> Plan:
-    return make_plan(listing, _known_images(client), partial(alike, client), moved_from, allow_removal)
+    plan = make_plan(listing, _known_images(client), partial(alike, client), moved_from, allow_removal)
+    if listing.vectors:
+        plan_vectors(client, plan)
+    return plan
 
 
 def preview(plan: Plan) -> Report:
@@ -64,7 +68,7 @@ def apply(client: Client, plan: Plan) -> Report:
         for image in client.list_images("failed"):
             if image.origin.source == plan.listing.source:
                 failed.setdefault(image.id, str(image.error))
-    return _report(plan, removed, failed)
+    return _report(plan, removed, failed | give_vectors(client, plan, failed))
 
 
 def _known_images(client: Client) -> Iterator[StoredImage]:

@@ -8,10 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field, StrictFloat
 
 from coloseek.client.local import SERVER_LOCK
 from coloseek.errors import InvalidInputError, NotFoundError
+from coloseek.types.vectors import as_floats
 from coloseek.wire.values import metadata_from_wire, metadata_to_wire
 from coloseek_engine.imaging.files import SIGNATURE_BYTES, sniff_format
 from coloseek_services.cli.importing.listing import Listing, folder_metadata, is_passed_over, local_entry
@@ -102,6 +103,7 @@ class _Line(BaseModel, extra="forbid", coerce_numbers_to_str=True):
     file: str = Field(min_length=1)
     id: str | None = Field(default=None, min_length=1)
     metadata: dict[str, Annotated[Any, AfterValidator(metadata_value)]] | None = None
+    vectors: dict[str, list[StrictFloat] | None] | None = None
 
 
 def _list_lines(listing: Listing, path: Path) -> None:
@@ -114,6 +116,8 @@ def _list_lines(listing: Listing, path: Path) -> None:
             file = file_beside(path, line.file)
             entry = local_entry(image_id, file.parent.resolve() / file.name, _as_stored(line))
             listing.entries[image_id] = replace(entry, has_own_id=line.id not in (None, line.file))
+            if named := (line.vectors or {}).items():
+                listing.vectors[image_id] = {name: None if it is None else as_floats(name, it) for name, it in named}
         except OSError as error:
             listing.unreadable[image_id] = f"cannot read {line.file}: {error.strerror}"
         except InvalidInputError as error:

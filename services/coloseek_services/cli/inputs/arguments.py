@@ -1,13 +1,14 @@
 """Arguments that several commands take."""
 
 import re
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from coloseek.errors import InvalidInputError
+from coloseek.errors import InvalidInputError, NotFoundError
 from coloseek.query.examples import Example, example, stored
 from coloseek.query.text import parse, parse_where
 from coloseek.query.tree import Query
@@ -17,6 +18,7 @@ from coloseek_services.cli.render.output import name_as_text
 Ids = Annotated[list[str], typer.Argument(metavar="ID...")]
 ImageArgument = Annotated[Path | None, typer.Argument(metavar="IMAGE", help="An image file.")]
 IdOption = Annotated[str | None, typer.Option("--id", metavar="ID", help="A stored image instead.")]
+YesOption = Annotated[bool, typer.Option("--yes", help="Do not ask.")]
 WhereOption = Annotated[
     list[str] | None, typer.Option(metavar="TEXT", help="""Such as 'year >= 2020 AND tag = "red"'; repeatable.""")
 ]
@@ -24,6 +26,18 @@ WhereOption = Annotated[
 
 def read_ids(arguments: Iterable[str]) -> list[str]:
     return [name_as_text(argument) for argument in arguments]
+
+
+def refuse_unknown(ids: list[str]) -> None:
+    if ids:
+        raise NotFoundError(f"no such image: {', '.join(ids)}")
+
+
+def confirm_drop(contents: str, yes: bool) -> None:
+    if not yes and not sys.stdin.isatty():
+        raise InvalidInputError(f"add --yes to drop {contents}")
+    if not yes:
+        typer.confirm(f"Drop {contents}?", abort=True, err=True)
 
 
 def read_box(text: str | None) -> Box | None:

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from datetime import datetime
 
 from coloseek.types.hits import SURE_SCORE
+from coloseek.types.images import WriteResult
 
 # Control codes, line separators, overrides of writing direction, and the stand-ins for undecodable bytes.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -99,3 +100,16 @@ def perhaps_compiling() -> Iterator[Callable[[], None]]:
         yield notice.cancel
     finally:
         notice.cancel()
+
+
+def say_updated(result: WriteResult, outcome: str, as_json: bool) -> None:
+    """Ends the command with status 1 if any image was refused."""
+    updated, failures = [item.id for item in result.items if not item.error], result.failures
+    if as_json:
+        say_json({"updated": updated, "failed": {image_id: str(error) for image_id, error in failures.items()}})
+    elif updated:
+        say(f"{plural(len(updated), 'image')} now {'has' if len(updated) == 1 else 'have'} {outcome}.")
+    for image_id, error in failures.items():
+        note(f"error: {image_id}: {error}")
+    if failures:
+        raise SystemExit(1)

@@ -2,9 +2,11 @@
 
 from coloseek.errors import InvalidInputError
 from coloseek.types.feature_specs import checked_specs
+from coloseek.types.vectors import VectorSpace
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire.collections import training_from_wire
-from coloseek_services.catalog import collections, files, images, leases, models, successors
+from coloseek.wire.records import from_wire
+from coloseek_services.catalog import collections, files, images, leases, models, successors, vectors
 from coloseek_services.catalog.state import read_state
 from coloseek_services.query.calls import networks, progress
 from coloseek_services.runtime.access import Role, current_grant
@@ -20,6 +22,7 @@ def create(context: Context, request: calls.CreateCollectionRequest) -> calls.Cr
         made = collections.create(
             db, request.collection, request.detail or None, training, request.shards or 1, features, network
         )
+        vectors.declare(db, made, [from_wire(it, VectorSpace) for it in request.vectors])
         return calls.CreateCollectionResponse(collection=progress.describe(db, made.id))
 
 

@@ -38,11 +38,11 @@ def inherited(upload: Upload, earlier: Sequence[Write] | Removal | None) -> byte
     return _checked(old, metadata, map(label_from_wire, [*labels, *offer.labels]))
 
 
-def removal_of(history: Sequence[Write]) -> Removal | None:
+def removal_of(history: Sequence[Write], has_vectors: bool) -> Removal | None:
     """None if an import would bring back all that the image has."""
     notes = Image.FromString(listing.kept(history).metadata)
     has_own = notes.metadata != notes.imported.metadata or not all(label.spread for label in notes.labels)
-    return _as_removal(history) if has_own else None
+    return _as_removal(history) if has_own or has_vectors else None
 
 
 def updated(write: Write, change: calls.ImageUpdate) -> bytes:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from sqlalchemy import Connection
 
 from coloseek.errors import AlreadyExistsError, ColoSeekError, DataLossError, InvalidInputError, PreconditionError
-from coloseek_services.catalog import collections, images, listing, models, removals, segments
+from coloseek_services.catalog import collections, images, listing, models, removals, segments, vectors
 from coloseek_services.catalog.collections import Collection, shard_of
 from coloseek_services.catalog.listing import Write
 from coloseek_services.catalog.tables import State
@@ -78,7 +78,9 @@ def move(db: Connection, collection: Collection, histories: Histories, moves: Mo
 
 def remove_keeping(db: Connection, collection_id: int, histories: Iterable[Sequence[Write]]) -> None:
     histories = list(histories)
-    removals.keep(db, collection_id, filter(None, map(annotations.removal_of, histories)))
+    given = vectors.find(db, vectors.WRITES, [listing.kept(history).version for history in histories]).values()
+    left = ((annotations.removal_of(it, bool(named)), named) for it, named in zip(histories, given, strict=True))
+    removals.keep(db, collection_id, [(removal, named) for removal, named in left if removal])
     images.remove(db, [write.version for history in histories for write in history])
 
 

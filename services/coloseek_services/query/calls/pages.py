@@ -48,6 +48,8 @@ def _page(image: NewImage, number: int) -> NewImage:
     page = NewImage(
         id=page_id(image.id, number), page=number - 1, metadata=image.metadata, origin=image.origin, labels=image.labels
     )
+    if number == 1:
+        page.vectors.MergeFrom(image.vectors)
     if image.HasField("imported"):
         page.imported.CopyFrom(image.imported)
         page.imported.metadata["page"].integer = number

@@ -16,7 +16,7 @@ from coloseek_engine.channels.network.weights import name_of
 from coloseek_services.catalog import collections, listing
 from coloseek_services.catalog.state import LATER_INDEX, CollectionState, read_state
 from coloseek_services.catalog.tables import PENDING, State
-from coloseek_services.query.calls import features, reads
+from coloseek_services.query.calls import features, reads, vectors
 from coloseek_services.runtime.budget import AbandonedError, current_deadline
 from coloseek_services.runtime.worker import kind_name
 from coloseek_services.scheduler.context import Context
@@ -36,6 +36,7 @@ def describe(db: Connection, collection_id: int) -> collection_pb2.Collection:
         pattern_training=training_to_wire(collection.pattern_training),
         shards=collection.shards,
         features=features.stored(db, collection),
+        vectors=vectors.declared(db, collection),
         aliases=collections.aliases_of(db, collection.id),
         network=name_of(collection.network),
         network_ready=bool(collection.network) and all(it.model.network == collection.network for it in state.indexes),

@@ -13,12 +13,13 @@ from coloseek.types.labels import LabelCount
 from coloseek.v1 import image_pb2
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek_engine.search.labels import LabelIndex
-from coloseek_services.catalog import blobs, collections, listing, removals
+from coloseek_services.catalog import blobs, collections, listing, removals, vectors
 from coloseek_services.catalog.ingest import is_improvable
 from coloseek_services.catalog.listing import Write
 from coloseek_services.catalog.removals import Removal
 from coloseek_services.catalog.tables import Content, State
 from coloseek_services.query.calls import validation
+from coloseek_services.query.calls import vectors as vector_calls
 from coloseek_services.query.snapshots.generation import stored_labels
 from coloseek_services.store.storage import Storage
 from coloseek_services.store.verification import missing
@@ -40,12 +41,14 @@ def get_images(storage: Storage, request: calls.GetImagesRequest) -> calls.GetIm
         histories = [found[image_id] for image_id in request.ids if image_id in found]
         versions = [listing.kept(history).version for history in histories]
         copies = blobs.find(db, versions, Content.WORKING_COPY) if request.include_working_copy else {}
+        given = vectors.find(db, vectors.WRITES, versions if request.include_vectors else [])
     size = sum(copies[version].length for version in versions if version in copies)
     check_limit(size, MAX_MESSAGE_BYTES // 2, "bytes of working copies in one reply")
     images = [_to_wire(history, collection.detail) for history in histories]
     for image, history in zip(images, histories, strict=True):
         if (kept := listing.kept(history)).version in copies and kept.state != State.FAILED:
             image.working_copy = bytes(storage.read(copies[kept.version]))
+        vector_calls.fill(image.vectors, given.get(kept.version, {}))
     return calls.GetImagesResponse(images=images)
 
 

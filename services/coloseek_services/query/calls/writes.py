@@ -14,7 +14,7 @@ from coloseek.errors import AlreadyExistsError, BacklogFullError, ColoSeekError,
 from coloseek.limits import MAX_REQUEST_PAGES, MIB, check_limit
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire.errors import failure_to_wire
-from coloseek_services.catalog import collections, images, leases, listing, receipts, removals
+from coloseek_services.catalog import collections, images, leases, listing, receipts, removals, vectors
 from coloseek_services.catalog.collections import Collection
 from coloseek_services.catalog.images import Upload
 from coloseek_services.catalog.listing import Write
@@ -22,6 +22,7 @@ from coloseek_services.catalog.state import read_backlogs
 from coloseek_services.catalog.tables import State
 from coloseek_services.query.calls import annotations as annotating
 from coloseek_services.query.calls import moves, validation
+from coloseek_services.query.calls import vectors as vector_calls
 from coloseek_services.query.calls.pages import lost_pages, pages_of
 from coloseek_services.runtime import metrics
 from coloseek_services.runtime.sandbox import Sandbox
@@ -71,13 +72,14 @@ def _add(context: Context, request: calls.AddImagesRequest, sandbox: Sandbox) ->
                 image.origin.source,
                 image.origin.fingerprint,
             ),
+            image,
             result,
         )
         for image, result, metadata, at in valid
     ]
 
     def record(db: Connection, collection: Collection) -> calls.AddImagesResponse:
-        _record_uploads(db, collection.id, offers, request)
+        _record_uploads(db, collection, offers, request)
         generation = collection.generation
         if lost := lost_pages(db, collection.id, request.images, results):
             moves.remove_keeping(db, collection.id, lost)
@@ -85,7 +87,7 @@ def _add(context: Context, request: calls.AddImagesRequest, sandbox: Sandbox) ->
         return calls.AddImagesResponse(results=results, generation=generation)
 
     reply = _once(context, collection.id, receipt, calls.AddImagesResponse, record)
-    metrics.IMAGES.labels("accepted").inc(sum(result.version > 0 for _, result in offers))
+    metrics.IMAGES.labels("accepted").inc(sum(result.version > 0 for *_, result in offers))
     return reply
 
 
@@ -94,16 +96,22 @@ def update(context: Context, request: calls.UpdateImagesRequest) -> calls.Update
         before = listing.histories(db, collection.id, {*(change.id for change in request.updates), *wanted.values()})
         results = [calls.ItemResult(id=change.id, existed=change.id in before) for change in request.updates]
         after: dict[str, list[Write]] = {}
+        spaces, changed = collection.vectors, {it.id for it in request.updates if it.set_vectors or it.remove_vectors}
+        held = vectors.find(db, vectors.WRITES, [it.version for key in changed for it in before.get(key, [])])
         for change, result in zip(request.updates, results, strict=True):
             with _failing(result):
+                given = vector_calls.checked(spaces, change.set_vectors, change.remove_vectors)
                 after[change.id] = _updated(after.get(change.id) or before.get(change.id, []), change)
+                for version in held.keys() & {write.version for write in after[change.id]}:
+                    held[version] = {k: it for k, it in held[version].items() if k not in change.remove_vectors} | given
         possible = {old: new for old, new in wanted.items() if old in after}
         refused = moves.refusals(before, possible)
         for result in results:
             if result.id in refused:
                 result.failure.CopyFrom(failure_to_wire(refused[result.id]))
                 del after[result.id], possible[result.id]
-        images.rewrite(db, [write for history in after.values() for write in history])
+        images.rewrite(db, written := [write for history in after.values() for write in history])
+        images.set_vectors(db, {it.version: held[it.version] for it in written if it.version in held})
         moves.move(db, collection, before | after, possible, rows)
         return calls.UpdateImagesResponse(results=results, generation=collections.advance(db, collection.id))
 
@@ -217,16 +225,17 @@ def _admit(context: Context, db: Connection, collection: Collection, payloads: S
 
 def _record_uploads(
     db: Connection,
-    collection_id: int,
-    offers: Sequence[tuple[Upload, calls.ItemResult]],
+    collection: Collection,
+    offers: Sequence[tuple[Upload, calls.NewImage, calls.ItemResult]],
     request: calls.AddImagesRequest,
 ) -> None:
-    histories = listing.histories(db, collection_id, {upload.image_id for upload, _ in offers})
+    histories = listing.histories(db, collection.id, {upload.image_id for upload, *_ in offers})
     sources = {image_id: history[-1].source for image_id, history in histories.items()}
     restore = {key: number for image in request.images for key, number in image.restore.items() if key not in histories}
-    removed = removals.find(db, collection_id, restore.values())
-    accepted = []
-    for upload, result in offers:
+    removed = removals.find(db, collection.id, restore.values())
+    spaces, accepted, given = collection.vectors, [], []
+    had = _earlier_vectors(db, histories, {key: it for key, it in restore.items() if it in removed}) if spaces else {}
+    for upload, image, result in offers:
         result.existed = upload.image_id in sources
         with _failing(result):
             if (
@@ -235,14 +244,26 @@ def _record_uploads(
                 owner = f"came from {source}" if source else "was added directly"
                 raise AlreadyExistsError(f"this id belongs to an image that {owner}")
             earlier = histories.get(upload.image_id) or removed.get(restore.get(upload.image_id, 0))
+            own = vector_calls.checked(spaces, image.vectors)
             accepted.append((replace(upload, metadata=annotating.inherited(upload, earlier)), result))
+            given.append(had.get(upload.image_id, {}) | own if image.HasField("imported") else own)
             sources[upload.image_id] = upload.source
     removals.forget(db, removed.keys() & {restore.get(upload.image_id, 0) for upload, _ in accepted})
     replaced = (write for upload, _ in accepted for write in histories.get(upload.image_id, []))
     images.remove(db, {write.version for write in replaced if write.state == State.FAILED})
-    versions = images.add(db, collection_id, [upload for upload, _ in accepted])
+    versions = images.add(db, collection.id, [upload for upload, _ in accepted])
     for (_, result), version in zip(accepted, versions, strict=True):
         result.version = version
+    vectors.store(db, vectors.WRITES, {it: named for it, named in zip(versions, given, strict=True) if named})
+
+
+def _earlier_vectors(
+    db: Connection, histories: moves.Histories, restore: Mapping[str, int]
+) -> dict[str, vectors.Named]:
+    """By id, for an import to keep."""
+    stored = vectors.find(db, vectors.WRITES, [listing.kept(history).version for history in histories.values()])
+    removed = vectors.find(db, vectors.REMOVALS, restore.values())
+    return dict(zip(histories, stored.values(), strict=True)) | {key: removed[it] for key, it in restore.items()}
 
 
 def _updated(history: Sequence[Write], change: calls.ImageUpdate) -> list[Write]:

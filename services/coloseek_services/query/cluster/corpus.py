@@ -7,12 +7,16 @@ from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
+import numpy as np
+
 from coloseek.errors import NotFoundError, UnavailableError
 from coloseek.query.examples import Example
 from coloseek.types.labels import Label, LabelCount
+from coloseek.types.vectors import VectorSpace, space_named
 from coloseek.v1.shard_service_pb2 import AskRequest
 from coloseek.wire.records import fill, from_wire
-from coloseek_engine.arrays import Arrays, Pixels, unpack
+from coloseek_engine.arrays import Arrays, Floats, Pixels, unpack
+from coloseek_engine.channels.vectors.column import VectorColumn
 from coloseek_engine.deadline import Deadline
 from coloseek_engine.feedback.lessons import Lesson
 from coloseek_engine.imaging.decode import Photo, decode_drawing, read_example, read_photo
@@ -113,6 +117,19 @@ class Corpus:
 
     def label_indexes(self) -> list[LabelIndex]:
         return self.generation.label_indexes()
+
+    def vector_space(self, name: str) -> VectorSpace:
+        return space_named(name, self.generation.collection.vectors)
+
+    def vector_columns(self, name: str) -> list[VectorColumn | None]:
+        return [part.vectors.get(name) for part in self.generation.parts]
+
+    def vectors(self, name: str, ids: Iterable[str]) -> dict[str, Floats]:
+        listed, found = tuple(ids), dict[str, Floats]()
+        for reply in self.ask(questions.VectorsQuestion(name, listed), listed):
+            if reply.ids:
+                found |= zip(reply.ids, np.frombuffer(reply.values, "<f4").reshape(len(reply.ids), -1), strict=True)
+        return found
 
     def picture(self, example: Example) -> Picture:
         return self._read(read_example, example)

@@ -223,6 +223,28 @@ class FeaturesQuestion(Question[FeatureRows]):
 
 
 @dataclass(frozen=True)
+class VectorRows:
+    ids: list[str]
+    values: bytes
+
+
+@dataclass(frozen=True)
+class VectorsQuestion(Question[VectorRows]):
+    field, reply = "vectors", VectorRows
+    name: str
+    ids: tuple[str, ...]
+
+    def answer(self, held: Held) -> VectorRows:
+        found = {
+            image_id: column.values[column.entry_of[row]].astype("<f4").tobytes()
+            for part, rows in zip(held.asked.parts, held.asked.locate(self.ids), strict=True)
+            for image_id, row in rows.items()
+            if (column := part.vectors.get(self.name)) and column.entry_of[row] >= 0
+        }
+        return VectorRows(list(found), b"".join(found.values()))
+
+
+@dataclass(frozen=True)
 class LabelledImage:
     id: str
     labels: list[Label]

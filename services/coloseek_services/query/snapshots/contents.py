@@ -18,6 +18,7 @@ from coloseek_services.catalog.collections import Collection
 from coloseek_services.catalog.segments import SegmentEntry
 from coloseek_services.catalog.state import LATER_INDEX, CollectionState, Index, read_indexes, read_state
 from coloseek_services.query.snapshots.groups import Group
+from coloseek_services.query.snapshots.vectors import Columns, read_columns
 from coloseek_services.runtime.records import Blob
 
 Stored = Sequence[tuple[int, bytes]]  # rows with their metadata and labels, as an Image message
@@ -54,6 +55,7 @@ class ListedSegment:
     images: Images
     notes: Notes
     live: RowMask
+    vectors: Columns
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +82,12 @@ def read_contents(db: Connection, collection_id: int, group: Group, last: Conten
     if not indexes[0].model.recipe.is_current:
         return replace(Contents(collection, 0, None, (), *coming), refusal=_refusal(read_state(db, collection_id)))
     serving, known = indexes[0], {it.entry.id: it for it in last.segments} if last else {}
-    listed = [_updated(db, known.get(it.id), it, copies) for it in held(serving)]
+    spaces, columns = collection.vectors, [it.vectors for it in known.values() if it.vectors]
+
+    def read(entry: SegmentEntry) -> ListedSegment:
+        return _read(db, entry, copies, read_columns(db, entry, spaces, columns))
+
+    listed = [_updated(db, known.get(it.id), it) or read(it) for it in held(serving)]
     networks = [it.model.network for it in (serving, *following) if it.model.network]
     return replace(Contents(collection, serving.model.id, serving.model.file, listed, *coming), networks=networks)
 
@@ -93,7 +100,7 @@ def _refusal(state: CollectionState) -> UnavailableError | None:
     return UnavailableError(LATER_INDEX) if state.images else None
 
 
-def _read(db: Connection, entry: SegmentEntry, with_copies: bool) -> ListedSegment:
+def _read(db: Connection, entry: SegmentEntry, with_copies: bool, vectors: Columns) -> ListedSegment:
     columns = zip(*segments.placed_writes(db, entry.id), strict=True)
     rows, written, image_ids, widths, heights, uploaded, arrived = map(list, columns)
     ids, (versions, file_bytes, generations) = np.full(entry.rows, "", object), np.zeros((3, entry.rows), np.int64)
@@ -105,12 +112,12 @@ def _read(db: Connection, entry: SegmentEntry, with_copies: bool) -> ListedSegme
     images = Images(
         ids.tolist(), dict(zip(image_ids, rows, strict=True)), versions, sizes, file_bytes, generations, copies
     )
-    return ListedSegment(entry, images, _read_notes(db, entry), live)
+    return ListedSegment(entry, images, _read_notes(db, entry), live, vectors)
 
 
-def _updated(db: Connection, last: ListedSegment | None, entry: SegmentEntry, with_copies: bool) -> ListedSegment:
+def _updated(db: Connection, last: ListedSegment | None, entry: SegmentEntry) -> ListedSegment | None:
     if not last or entry.edits != last.entry.edits:  # an edit may have changed ids
-        return _read(db, entry, with_copies)
+        return None
     live = last.live
     if entry.live_rows != last.entry.live_rows:
         live = np.zeros(entry.rows, bool)

@@ -24,6 +24,7 @@ from coloseek_services.query.snapshots.contents import Contents, ListedSegment, 
 from coloseek_services.query.snapshots.generation import Generation, OpenSegment
 from coloseek_services.query.snapshots.groups import Group
 from coloseek_services.query.snapshots.lookups import attempted, in_background
+from coloseek_services.query.snapshots.vectors import moved_columns
 from coloseek_services.store.loading import load_model, load_segment
 from coloseek_services.store.storage import Storage
 
@@ -160,7 +161,7 @@ class Follower:
         self._lacking = [it for it in outcomes if it not in loaded]
         collection, last = contents.collection, self.generation
         ready = [
-            OpenSegment(it.entry, it.images, it.notes, it.live, loaded[it.entry.file])
+            OpenSegment(it.entry, it.images, it.notes, it.live, it.vectors, loaded[it.entry.file])
             for it in contents.segments
             if it.entry.file in loaded
         ]
@@ -189,5 +190,9 @@ def _stand_ins(old: Sequence[OpenSegment], awaited: Sequence[ListedSegment]) -> 
         live = part.live & [row in wanted for row in zip(part.images.versions, part.images.ids, strict=True)]
         if live.any():
             stored = {row: notes[it] for row, it in enumerate(part.images.versions.tolist()) if it in notes}
-            found.append(replace(part, live=live, notes=part.notes if stored == part.notes.stored else Notes(stored)))
+            own_notes = part.notes if stored == part.notes.stored else Notes(stored)
+            vectors = moved_columns(
+                part.images.versions, part.vectors, [(it.images.versions, it.vectors) for it in awaited]
+            )
+            found.append(replace(part, live=live, notes=own_notes, vectors=vectors))
     return found, sum(int(part.live.sum()) for part in found) == len(wanted)

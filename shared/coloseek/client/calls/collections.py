@@ -7,14 +7,15 @@ from pathlib import Path
 from google.protobuf.duration_pb2 import Duration
 
 from coloseek.client.calls.base import Calls, collection_name
-from coloseek.errors import DeadlineExceededError, UnavailableError
+from coloseek.errors import DeadlineExceededError, InvalidInputError, UnavailableError
 from coloseek.limits import MAX_DETAIL, MAX_SHARDS
 from coloseek.types.checks import check_whole
 from coloseek.types.collections import Advice, Collection, CollectionStatus, Features, StoredFeature, Verification
 from coloseek.types.feedback import Goal
 from coloseek.types.needs import Domain, Needs
 from coloseek.types.pattern_training import DEFAULT_TRAINING, PatternTraining
-from coloseek.v1 import feature_pb2
+from coloseek.types.vectors import Measure, VectorSpace, vector_name
+from coloseek.v1 import feature_pb2, vector_pb2
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire.collections import (
     collection_from_wire,
@@ -47,6 +48,7 @@ class CollectionCalls(Calls):
         detail: int | None = None,
         shards: int = 1,
         features: Iterable[str] = (),
+        vectors: Iterable[VectorSpace] = (),
         pattern_training: PatternTraining = DEFAULT_TRAINING,
         network: str | Path | None = None,
     ) -> Collection:
@@ -59,6 +61,7 @@ class CollectionCalls(Calls):
             detail=_detail(detail),
             shards=_shards(shards),
             features=[text_to_wire(it, "a feature") for it in ([features] if isinstance(features, str) else features)],
+            vectors=[_space_to_wire(it) for it in vectors],
             pattern_training=training_to_wire(pattern_training),
             network=_network(network),
         )
@@ -179,6 +182,23 @@ class CollectionCalls(Calls):
         name = text_to_wire(feature, "a feature")
         request = calls.RemoveFeatureRequest(collection=self.collection, feature=name)
         self._call(self._stub.RemoveFeature, request, self._timeout, repeatable=False)
+
+    def declare_vector(self, name: str, length: int, measure: Measure = "cosine") -> None:
+        """Let images have a vector of your own under this name, for `nearest`. Doing so again changes nothing."""
+        space = _space_to_wire(VectorSpace(name, length, measure))
+        request = calls.DeclareVectorRequest(collection=self.collection, vector=space)
+        self._call(self._stub.DeclareVector, request, self._timeout)
+
+    def drop_vector(self, name: str) -> None:
+        """Erase every image's vector of this name, and the declaration."""
+        request = calls.DropVectorRequest(collection=self.collection, name=vector_name(name))
+        self._call(self._stub.DropVector, request, self._timeout, repeatable=False)
+
+
+def _space_to_wire(space: VectorSpace) -> vector_pb2.VectorSpace:
+    if not isinstance(space, VectorSpace):
+        raise InvalidInputError(f'give a list such as [VectorSpace("clip", 512)], not {space!r:.60}')
+    return to_wire(space, vector_pb2.VectorSpace)
 
 
 def _detail(detail: int | None) -> int:

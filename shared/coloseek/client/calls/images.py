@@ -26,6 +26,7 @@ from coloseek.types.images import (
     WriteResult,
 )
 from coloseek.types.labels import LabelCount
+from coloseek.types.vectors import VectorLike
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire.conditions import where_to_wire
 from coloseek.wire.images import IMAGE_STATES, image_from_wire, item_from_wire, new_image_to_wire, update_to_wire
@@ -80,7 +81,7 @@ class ImageCalls(CollectionCalls):
         return WriteResult([replace(it, error=it.error or errors.get(it.version)) for it in items], status.generation)
 
     def update(self, updates: Iterable[ImageUpdate], *, request_id: str | None = None) -> WriteResult:
-        """Change metadata, labels and ids without extracting again."""
+        """Change metadata, labels, vectors and ids without extracting again."""
         requests = (
             calls.UpdateImagesRequest(collection=self.collection, updates=batch, request_id=batch_id)
             for batch, batch_id in zip(batches(map(update_to_wire, updates)), _request_ids(request_id), strict=False)
@@ -90,6 +91,10 @@ class ImageCalls(CollectionCalls):
     def label(self, labels: Mapping[str, Labels]) -> WriteResult:
         """Give labels to images, by id: {"12.jpg": "animal/cat", "40.jpg": Label("animal/dog", 0.8, box)}."""
         return self.update(ImageUpdate(image_id, labels=given) for image_id, given in labels.items())
+
+    def set_vectors(self, name: str, vectors: Mapping[str, VectorLike | None]) -> WriteResult:
+        """Give images their vector of a declared name, by id. None removes it."""
+        return self.update(ImageUpdate(image_id, vectors={name: vector}) for image_id, vector in vectors.items())
 
     def list_labels(self) -> list[LabelCount]:
         """The hierarchy of labels: each name is followed by those below it."""
@@ -101,7 +106,7 @@ class ImageCalls(CollectionCalls):
     ) -> WriteResult:
         """Remove images at once. An unknown id is no error: its result says that it had not `existed`.
 
-        With `keep_annotations`, the labels and metadata that were given to them stay, as "removed" images.
+        With `keep_annotations`, the labels, metadata and vectors that were given to them stay, as "removed" images.
         """
         requests = (
             calls.DeleteImagesRequest(
@@ -111,11 +116,13 @@ class ImageCalls(CollectionCalls):
         )
         return _joined(self._call(self._stub.DeleteImages, request, self._timeout) for request in requests)
 
-    def get(self, ids: Iterable[str], *, working_copy: bool = False) -> dict[str, StoredImage]:
+    def get(self, ids: Iterable[str], *, working_copy: bool = False, vectors: bool = False) -> dict[str, StoredImage]:
         """The stored images among these ids."""
         found = {}
         for batch in batches(ids_to_wire(ids), _WORKING_COPIES_PER_CALL if working_copy else MAX_BATCH_ITEMS):
-            request = calls.GetImagesRequest(collection=self.collection, ids=batch, include_working_copy=working_copy)
+            request = calls.GetImagesRequest(
+                collection=self.collection, ids=batch, include_working_copy=working_copy, include_vectors=vectors
+            )
             for image in self._call(self._stub.GetImages, request, self._timeout).images:
                 found[image.id] = image_from_wire(image)
         return found

@@ -35,6 +35,21 @@ def upgrade() -> None:
         sa.Index("ix_removals_id", "collection_id", "image_id"),
         sqlite_autoincrement=True,
     )
+    _add_vectors()
+
+
+def _add_vectors() -> None:
+    op.add_column("collections", sa.Column("vectors", sa.Text(), nullable=False, server_default="[]"))
+    op.create_table(
+        "vectors",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
+        sa.Column("version", sa.BigInteger(), sa.ForeignKey("images.version", ondelete="CASCADE")),
+        sa.Column("removal_id", sa.BigInteger(), sa.ForeignKey("removals.id", ondelete="CASCADE"), index=True),
+        sa.Column("name", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.Index("ix_vectors_version", "version", "name", "id"),
+        sqlite_autoincrement=True,
+    )
 
 
 def _add_recipes() -> None:
