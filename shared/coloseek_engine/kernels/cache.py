@@ -4,19 +4,21 @@ numba checks only a kernel's own file, although a kernel holds the code and the 
 kernel is filed under a digest of its module and of every module of ColoSeek that this imports, however indirectly.
 """
 
+import fcntl
 import hashlib
 import logging
 import os
 import re
 import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from numba.core import caching
+from numba.core.runtime import rtsys
 
 _IMPORT = re.compile(r"^from (coloseek[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
@@ -24,6 +26,20 @@ _IMPORT = re.compile(r"^from (coloseek[\w.]*) import (\([^)]*\)|.*)", re.MULTILI
 def keep_compiled(dispatcher: Any) -> None:
     if _cache_folder():
         dispatcher._cache = _Cache(dispatcher.py_func)  # type: ignore[no-untyped-call]
+
+
+@contextmanager
+def turn_to_compile(function: Any) -> Iterator[None]:
+    """Processes that need the same kernel wait for the first, and then find it in the cache."""
+    if not (folder := _cache_folder()):
+        yield
+        return
+    lock = os.open(folder / f"{function.__module__}.{function.__name__}.lock", os.O_RDONLY | os.O_CREAT, 0o666)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(lock)
 
 
 @cache
@@ -100,3 +116,8 @@ class _Results(caching.CompileResultCacheImpl):
 
 class _Cache(caching.FunctionCache):
     _impl_class = _Results
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Without importing all that numba can compile, which takes longer than a search."""
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)

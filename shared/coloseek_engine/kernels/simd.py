@@ -1,4 +1,4 @@
-"""The `kernel` decorator, and vectors of 16 numbers for kernels whose inner loops LLVM does not vectorize well.
+"""Vectors of 16 numbers, for kernels whose inner loops LLVM does not vectorize well.
 
 A vector holds float32 or int32, and LLVM maps it to whatever registers the machine has. Indices count elements from
 the start of a C-contiguous array, whatever its shape, and are not checked.
@@ -6,7 +6,7 @@ the start of a C-contiguous array, whatever its shape, and are not checked.
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -14,27 +14,15 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import models, overload, register_model
 
-from coloseek_engine.kernels.cache import keep_compiled
+from coloseek_engine.kernels.compiler import inlined as inlined
+from coloseek_engine.kernels.compiler import kernel as kernel
 
 LANES = 16
-Function = TypeVar("Function", bound=Callable[..., Any])
 intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.extending.intrinsic
 # Casts that keep a kernel's arithmetic narrow. To the type checker their results are plain numbers.
 f32 = cast(Callable[[Any], float], np.float32)
 i32, i64 = cast(Callable[[Any], int], np.int32), cast(Callable[[Any], int], np.int64)
 c64 = cast(Callable[[Any], complex], np.complex64)
-
-
-def kernel(function: Function) -> Function:
-    """Compile on first use, cache on disk, and run without the GIL."""
-    dispatcher = numba.njit(function, nogil=True, fastmath=True, error_model="numpy")
-    keep_compiled(dispatcher)
-    return cast(Function, dispatcher)
-
-
-def inlined(function: Function) -> Function:
-    """A piece of a kernel's inner loop, pasted into its callers: a real call would count references to its arrays."""
-    return cast(Function, numba.njit(function, inline="always", fastmath=True, error_model="numpy"))
 
 
 class Lanes(types.Type):
