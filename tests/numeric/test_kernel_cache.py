@@ -2,6 +2,11 @@ import os
 import subprocess
 import sys
 
+import numba
+import numpy as np
+
+from coloseek_engine.imaging.peaks import vertex
+
 KERNEL = """
 from coloseek_engine.kernels.simd import kernel
 from coloseek_toy.inner import scaled
@@ -32,6 +37,12 @@ def run(folder, factor, prelude=""):
 
 def test_a_kernel_is_cached_until_something_that_it_imports_changes(tmp_path):
     assert [run(tmp_path, factor).stdout.split() for factor in (2, 2, 3)] == [["21", "0"], ["21", "1"], ["31", "0"]]
+
+
+def test_the_functions_of_a_host_are_compiled_as_usual():
+    assert vertex(1.0, 3.0, 1.0) == 0
+    callback = numba.cfunc("float64(float64)")(lambda right: vertex(1.0, 3.0, right) + np.zeros(1)[0])
+    assert callback.ctypes(3.0) == 0.5
 
 
 def test_without_a_writable_folder_it_runs_and_says_what_to_set(tmp_path):

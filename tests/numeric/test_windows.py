@@ -5,12 +5,14 @@ import cv2
 import numpy as np
 import pytest
 
+from coloseek_engine.channels.color_windows.descriptor import GRAIN, color_windows
 from coloseek_engine.channels.shape import descriptor as shape
+from coloseek_engine.channels.shape import network
 from coloseek_engine.channels.shape.channel import SHAPE, stored_measures
 from coloseek_engine.color.histograms import BINS, add_color
 from coloseek_engine.imaging.peaks import find_peaks, spread
 from coloseek_engine.imaging.picture import Picture
-from coloseek_engine.imaging.pyramid import MARGIN
+from coloseek_engine.imaging.pyramid import MARGIN, build_pyramid
 from coloseek_engine.imaging.saliency import harris, saliency_maps, symmetry
 
 
@@ -102,6 +104,27 @@ def test_negatives_equal_the_windows_of_the_negative(scenes):
     positive, negative = (stored_measures(Picture(pixels)) for pixels in (scenes[0], 255 - scenes[0]))
     derived = shape.negatives(positive.places, positive.descriptors)
     assert median_difference(derived, negative, shape.CHROMA.start) < 1.5
+
+
+@pytest.mark.parametrize("count", [0, 1, 6, 400])
+def test_the_network_on_bytes_is_near_the_one_that_was_fitted(scenes, count):
+    measures, weights = stored_measures(Picture(scenes[0])).descriptors[:count], np.load(network.WEIGHTS)
+    hidden = np.maximum((measures - 128.0) @ weights["inputs"] + weights["biases"], 0)
+    exact = hidden @ weights["outputs"] + weights["offsets"]
+    rounded = network.descriptors_of(measures) - 128.0
+    cosines = (exact * rounded).sum(axis=1) / np.linalg.norm(exact, axis=1) / np.linalg.norm(rounded, axis=1)
+    assert len(cosines) == count and (cosines > 0.997).all()
+    assert np.linalg.norm(rounded, axis=1) == pytest.approx(200, abs=2)
+
+
+@pytest.mark.parametrize(("across", "down", "angle"), [(5, 0, 0), (0, 5, 2), (3, 4, 1), (3, -4, 3)])
+def test_the_grain_of_a_slope_lies_at_its_size_and_angle(across, down, angle):
+    y, x = np.mgrid[-10:11, -10:11]
+    planes = np.dstack([128 + across * x + down * y] * 3).astype(np.uint8)
+    [descriptor] = color_windows(build_pyramid(planes, 1, 1, 1)[0], 16)[1]
+    shares = (descriptor[GRAIN].reshape(6, 4) / 254) ** 2
+    assert shares.sum(axis=1) == pytest.approx([0, 1 / 3, 2 / 3, 0, 0, 0], abs=0.01)  # 5 × 10 / (10 + 20) steps
+    assert shares.sum(axis=0)[angle] == pytest.approx(0.92 if across and down else 1, abs=0.01)
 
 
 def test_a_larger_working_copy_has_more_windows(scenes):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from coloseek_engine.arrays import Floats
+from coloseek_engine.arrays import Array, Floats
 from coloseek_engine.imaging.pyramid import MARGIN
-from coloseek_engine.kernels.simd import LANES, above, kernel, load, lowest_bit, splat
+from coloseek_engine.kernels.simd import LANES, above, i32, kernel, load, lowest_bit, splat
 
 
 @kernel
@@ -56,13 +56,11 @@ def spread(peaks: Floats, count: int, tile: float, crowding: float) -> Floats:
     """The best `count` peaks, where each peak's height is multiplied by `crowding` for every higher one in its tile."""
     if len(peaks) <= count or not count:
         return peaks[:count]
-    columns = int(peaks[:, 0].max() / tile) + 1
-    tiles = (int(peaks[:, 1].max() / tile) + 1) * columns
-    heights, owners, sizes = (
-        np.zeros((tiles, 16), np.float32),
-        np.zeros((tiles, 16), np.int32),
-        np.zeros(tiles, np.int64),
-    )
+    columns = rows = 1
+    for number in range(len(peaks)):
+        columns, rows = max(columns, int(peaks[number, 0] / tile) + 1), max(rows, int(peaks[number, 1] / tile) + 1)
+    heights, owners = np.zeros((rows * columns, 16), np.float32), np.empty((rows * columns, 16), np.int32)
+    sizes = np.zeros(rows * columns, np.int32)
     for number in range(len(peaks)):
         at = int(peaks[number, 1] / tile) * columns + int(peaks[number, 0] / tile)
         slot = min(sizes[at], 15)
@@ -72,9 +70,29 @@ def spread(peaks: Floats, count: int, tile: float, crowding: float) -> Floats:
                 heights[at, slot], owners[at, slot] = heights[at, slot - 1], owners[at, slot - 1]
                 slot -= 1
             heights[at, slot], owners[at, slot] = peaks[number, 2], number
-    merits, penalties = np.zeros(len(peaks), np.float32), crowding ** np.arange(16)
-    for at in range(tiles):
+    merits = np.zeros(len(peaks), np.int32)  # positive floats sort as their bits do
+    for at in range(len(sizes)):
+        penalty = 1.0
         for slot in range(sizes[at]):
-            merits[owners[at, slot]] = heights[at, slot] * penalties[slot]
-    least = np.partition(merits, len(peaks) - count)[len(peaks) - count]
-    return peaks[np.concatenate((np.flatnonzero(merits > least), np.flatnonzero(merits == least)))[:count]]
+            merits[owners[at, slot]] = np.float32(heights[at, slot] * penalty).view(np.int32)
+            penalty *= crowding
+    least, chosen, filled = _nth_greatest(merits, count), np.empty((count, 3), np.float32), 0
+    for are_tied in (False, True):
+        for number in range(len(peaks)):
+            if filled < count and (merits[number] == least if are_tied else merits[number] > least):
+                for axis in range(3):
+                    chosen[filled, axis] = peaks[number, axis]
+                filled += 1
+    return chosen
+
+
+@kernel
+def _nth_greatest(values: Array, rank: int) -> int:
+    """Of int32 values that are not negative, found bit by bit. The greatest has rank 1."""
+    found = i32(0)
+    for bit in range(30, -1, -1):
+        tried, reached = i32(found | 1 << bit), i32(0)
+        for at in range(len(values)):
+            reached = i32(reached + i32(values[at] >= tried))
+        found = tried if reached >= rank else found
+    return found

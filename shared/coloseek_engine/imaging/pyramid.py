@@ -15,7 +15,7 @@ MARGIN = 16  # replicated pixels around a level, so that kernels read past its e
 @dataclass(frozen=True)
 class Level:
     scale: float  # picture pixels per pixel of this level
-    pixels: Pixels  # luma and chroma, with the margin
+    pixels: Pixels  # luma and chroma, with the margin; empty for a gray picture
     luma: Floats  # slightly smoothed, with the margin
 
     @property
@@ -38,7 +38,7 @@ def windows_at(points: Floats, scale: float) -> Floats:
 
 
 def build_pyramid(pixels: Pixels, scale: float, count: int, per_octave: int) -> list[Level]:
-    """`count` levels of a luma-chroma picture, the finest at `scale`."""
+    """`count` levels of a luma-chroma or gray picture, the finest at `scale`."""
     images: list[Pixels] = []
     for number in range(count):
         if number >= per_octave:
@@ -62,20 +62,22 @@ def shrink(pixels: Pixels, factor: float) -> Pixels:
 
 def _level(pixels: Pixels, scale: float) -> Level:
     padded: Pixels = np.asarray(cv2.copyMakeBorder(pixels, MARGIN, MARGIN, MARGIN, MARGIN, cv2.BORDER_REPLICATE))
+    if padded.ndim == 2:
+        return Level(scale, np.empty((0, 0, 3), np.uint8), _smooth(padded))
     return Level(scale, padded, _smooth(np.asarray(cv2.extractChannel(padded, 0))))
 
 
 @kernel
 def _smooth(plane: Pixels) -> Floats:
-    """Smoothed by (0.2, 0.6, 0.2) each way. The outermost pixels, in the margin, are only near that."""
-    height, width = plane.shape
-    values, raw = plane.reshape(-1), np.empty((height + 2) * width + 2 * LANES, np.float32)
-    inner, luma = raw[width + 1 :], np.empty(height * width + LANES, np.float32)
-    for at in range(height * width):
-        inner[at] = values[at]
-    raw[: width + 1], inner[height * width :] = inner[0], inner[height * width - 1]
-    for at in range(0, height * width, LANES):
-        corners = load(raw, at) + load(raw, at + 2) + load(raw, at + 2 * width) + load(raw, at + 2 * width + 2)
-        sides = load(raw, at + 1) + load(raw, at + width) + load(raw, at + width + 2) + load(raw, at + 2 * width + 1)
-        store(luma, at, splat(0.04) * corners + splat(0.12) * sides + splat(0.36) * load(raw, at + width + 1))
-    return luma[: height * width].reshape(height, width)
+    """Smoothed by (0.2, 0.6, 0.2) each way. The two outermost rows at each end, in the margin, are not."""
+    luma, width = np.empty(plane.shape, np.float32), plane.shape[1]
+    for at in range(0, plane.size, LANES):
+        at = min(at, plane.size - LANES)
+        first = min(max(at - width - 1, 0), plane.size - 2 * width - 2 - LANES)
+        sums = splat(0)
+        for row in range(3):
+            left = first + row * width
+            across = splat(0.2) * (load(plane, left) + load(plane, left + 2)) + splat(0.6) * load(plane, left + 1)
+            sums += splat(0.6 if row == 1 else 0.2) * across
+        store(luma, at, sums)
+    return luma

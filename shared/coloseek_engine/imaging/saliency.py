@@ -4,14 +4,14 @@ The kernels take a level's luma, with its margin, and fill in the map inside tha
 """
 
 from collections.abc import Callable
+from functools import cache
 
-import cv2
 import numpy as np
 
-from coloseek_engine.arrays import Floats, Pixels
+from coloseek_engine.arrays import Floats, Pixels, frozen
 from coloseek_engine.color.spaces import luma_chroma
 from coloseek_engine.imaging.pyramid import MARGIN, build_pyramid
-from coloseek_engine.kernels.simd import LANES, f32, kernel, load, root, splat, store
+from coloseek_engine.kernels.simd import LANES, kernel, load, logarithm, root, splat, store
 
 SYMMETRY_RADIUS = 4
 _HARRIS_ALPHA = 0.06
@@ -22,9 +22,9 @@ _HARRIS_WEIGHTS = np.array([1, 6, 15, 20, 15, 6, 1], np.float32) / 64
 def harris(luma: Floats) -> Floats:
     """Corner strength, as the fourth root of Harris's measure: it grows in proportion to contrast."""
     height, width = luma.shape
-    saliency = np.zeros_like(luma)
+    saliency = np.zeros(luma.shape, np.float32)
     reach = len(_HARRIS_WEIGHTS) // 2
-    products = np.zeros((8, 3, width + LANES), np.float32)  # the last rows of xx, xy and yy, as a ring
+    products = np.zeros((8 * 3, width + LANES), np.float32)  # the last rows of xx, xy and yy, as a ring
     sums = np.zeros((3, width + LANES), np.float32)
     pitch = width + LANES
     for row in range(MARGIN - reach, height - MARGIN + reach):
@@ -60,45 +60,41 @@ def symmetry(luma: Floats, radius: int = SYMMETRY_RADIUS) -> Floats:
 
     n is the unit gradient, r is log(1 + gradient size), and u is the pair's unit direction.
     """
-    gradients = _unit_gradients(luma)
-    cv2.log(gradients[2], gradients[2])
-    return _sum_pairs(gradients, radius)
+    return sum_pairs(luma, pairs_within(radius))
+
+
+@cache
+def pairs_within(radius: int) -> Floats:
+    """For each pair, the way from the middle to one of its pixels: down and across in pixels, then as a direction."""
+    down, across = np.mgrid[: radius + 1, -radius : radius + 1].reshape(2, -1)
+    length = np.hypot(down, across)
+    is_kept = ((down > 0) | (across > 0)) & (length <= radius)
+    ways = np.column_stack([down, across])[is_kept]
+    return frozen(np.hstack([ways, ways / length[is_kept, None]]).astype(np.float32))
 
 
 @kernel
-def _unit_gradients(luma: Floats) -> Floats:
-    """Planes of the unit gradient's x and y, and of one plus its size."""
-    height, width = luma.shape
-    planes = np.ones((3, height, width), np.float32)
-    for at in range(width, (height - 2) * width, LANES):
+def sum_pairs(luma: Floats, pairs: Floats) -> Floats:
+    """`symmetry`, for kernels."""
+    (height, width), plane = luma.shape, luma.size
+    steps, reach = np.empty(len(pairs), np.int64), int(pairs[-1, 0]) + 1
+    for pair in range(len(pairs)):
+        steps[pair] = int(pairs[pair, 0]) * width + int(pairs[pair, 1])
+    gradients = np.empty(3 * plane, np.float32)  # planes of n's x and y, and of r
+    for at in range((MARGIN - reach) * width, (height - MARGIN + reach) * width, LANES):
         dx, dy = load(luma, at + 1) - load(luma, at - 1), load(luma, at + width) - load(luma, at - width)
         size = root(dx * dx + dy * dy + splat(1e-12))
-        store(planes, at, dx / size)
-        store(planes, luma.size + at, dy / size)
-        store(planes, 2 * luma.size + at, size + splat(1))
-    return planes
-
-
-@kernel
-def _sum_pairs(gradients: Floats, radius: int) -> Floats:
-    _, height, width = gradients.shape
-    plane = height * width
-    offsets = [
-        (dy * width + dx, f32(dx / np.hypot(dx, dy)), f32(dy / np.hypot(dx, dy)))
-        for dy in range(radius + 1)
-        for dx in range(-radius, radius + 1)
-        if (dy > 0 or dx > 0) and dx * dx + dy * dy <= radius * radius
-    ]
-    steps = np.array([offset[0] for offset in offsets])
-    across, down = np.array([offset[1] for offset in offsets]), np.array([offset[2] for offset in offsets])
-    saliency = np.zeros((height, width), np.float32)
+        store(gradients, at, dx / size)
+        store(gradients, plane + at, dy / size)
+        store(gradients, 2 * plane + at, logarithm(size + splat(1)))
+    saliency = np.zeros(luma.shape, np.float32)
     for row in range(MARGIN, height - MARGIN):
         for at in range(row * width + MARGIN, (row + 1) * width - MARGIN, LANES):
             sums = splat(0)
             for pair in range(len(steps)):
                 i, j = at + steps[pair], at - steps[pair]
-                facing = splat(across[pair]) * (load(gradients, i) - load(gradients, j))
-                facing += splat(down[pair]) * (load(gradients, plane + i) - load(gradients, plane + j))
+                facing = splat(pairs[pair, 3]) * (load(gradients, i) - load(gradients, j))
+                facing += splat(pairs[pair, 2]) * (load(gradients, plane + i) - load(gradients, plane + j))
                 sums += load(gradients, 2 * plane + i) * load(gradients, 2 * plane + j) * facing * facing
             store(saliency, at, sums)
     return saliency

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from numba.core import caching
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 
 _IMPORT = re.compile(r"^from (coloseek[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
@@ -120,4 +120,4 @@ class _Cache(caching.FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Without importing all that numba can compile, which takes longer than a search."""
         rtsys.initialize(context)
-        return self._load_overload(signature, context)
+        return self._load_overload(signature, context)  # type: ignore[no-untyped-call]

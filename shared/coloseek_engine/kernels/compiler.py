@@ -47,7 +47,7 @@ class _Kernel(CPUDispatcher):
 
     def compile(self, signature: Any) -> Any:
         with global_compiler_lock, turn_to_compile(self.py_func):
-            codegen = self.targetctx.codegen()
+            codegen = cast(Any, self.targetctx).codegen()
             usual, codegen._library_class = codegen._library_class, _Library
             try:
                 return super().compile(signature)
@@ -60,7 +60,7 @@ class _WithEntry(Compiler):
 
     def define_pipelines(self) -> Any:
         self.state.flags.no_cpython_wrapper = False
-        return super().define_pipelines()
+        return super().define_pipelines()  # type: ignore[no-untyped-call]
 
 
 class _Library(JITCodeLibrary):
@@ -79,7 +79,7 @@ class _Library(JITCodeLibrary):
         defined = [function for function in module.functions if not function.is_declaration]
         mangled = [function.name for function in defined if function.name.startswith(_MANGLED)]
         if not mangled or any(name.startswith(_ENTRY) for name in mangled):
-            super()._optimize_final_module()
+            super()._optimize_final_module()  # type: ignore[no-untyped-call]
             return
         for function in defined:
             if function.linkage == llvm.Linkage.external:

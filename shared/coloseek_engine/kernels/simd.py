@@ -12,7 +12,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import models, overload, register_model
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from coloseek_engine.kernels.compiler import inlined as inlined
 from coloseek_engine.kernels.compiler import kernel as kernel
@@ -41,7 +41,9 @@ class _LanesModel(models.PrimitiveModel):
 _floats, _ints = Lanes(types.float32), Lanes(types.int32)
 _I32 = ir.IntType(32)
 _FLOATS, _INTS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_I32, LANES)
+_BYTES = ir.VectorType(ir.IntType(8), LANES)
 _FAST = ("fast",)
+_ROOT_OF_HALF, _LOG_OF_TWO = int(np.float32(0.5**0.5).view(np.int32)), float(np.log(2))
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any) -> Any:
@@ -66,24 +68,39 @@ def _repeat(builder: Any, number: Any) -> Any:
 
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
-    """16 elements of a float32 or int32 array; those of an int8 array become floats."""
+    """16 elements of a float32 or int32 array; those of an int8 or uint8 array become floats."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         stored = ir.VectorType(context.get_data_type(array.dtype), LANES)
         vector = builder.load(_address(context, builder, signature, arguments, stored), align=1)
-        return builder.sitofp(vector, _FLOATS) if array.dtype == types.int8 else vector
+        if array.dtype.bitwidth > 8:
+            return vector
+        return (builder.sitofp if array.dtype.signed else builder.uitofp)(vector, _FLOATS)
 
-    return {types.float32: _floats, types.int8: _floats, types.int32: _ints}[array.dtype](array, index), generate
+    kinds = {types.float32: _floats, types.int8: _floats, types.uint8: _floats, types.int32: _ints}
+    return kinds[array.dtype](array, index), generate
+
+
+@intrinsic
+def load_word(_: Any, array: Any, index: Any) -> Any:
+    """Four bytes of an array, as one int32 in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _repeat(builder, builder.load(_address(context, builder, signature, arguments, _I32), align=1))
+
+    return _ints(array, index), generate
 
 
 @intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
-    """Write 16 elements."""
+    """Write 16 elements. For a uint8 array, floats from 0 to 255 are rounded down."""
+    is_bytes = array.dtype == types.uint8 and vector == _floats
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, signature, arguments, arguments[2].type), align=1)
+        value = builder.trunc(builder.fptosi(arguments[2], _INTS), _BYTES) if is_bytes else arguments[2]
+        builder.store(value, _address(context, builder, signature, arguments, value.type), align=1)
 
-    return (types.void(array, index, vector), generate) if array.dtype == vector.dtype else None
+    return (types.void(array, index, vector), generate) if is_bytes or array.dtype == vector.dtype else None
 
 
 @intrinsic
@@ -122,6 +139,38 @@ def total(_: Any, vector: Any) -> Any:
     return types.float32(_floats), generate
 
 
+@intrinsic
+def greatest(_: Any, vector: Any) -> Any:
+    """The greatest lane of a float vector."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _call(builder, "llvm.vector.reduce.fmax.v16f32", ir.FloatType(), *arguments, flags=_FAST)
+
+    return types.float32(_floats), generate
+
+
+@intrinsic
+def as_floats(_: Any, vector: Any) -> Any:
+    return _floats(_ints), lambda _c, builder, _s, arguments: builder.sitofp(arguments[0], _FLOATS)
+
+
+@intrinsic
+def _same_bits(_: Any, vector: Any) -> Any:
+    """Floats read as integers, or the reverse."""
+    lanes, vector_type = (_ints, _INTS) if vector == _floats else (_floats, _FLOATS)
+    return lanes(vector), lambda _c, builder, _s, arguments: builder.bitcast(arguments[0], vector_type)
+
+
+@inlined
+def logarithm(vector: Any) -> Any:
+    """Of positive floats, to about six digits."""
+    bits = _same_bits(vector) + splat_int(-_ROOT_OF_HALF)
+    mantissa = _same_bits((bits & splat_int(2**23 - 1)) + splat_int(_ROOT_OF_HALF))
+    ratio = (mantissa - splat(1)) / (mantissa + splat(1))
+    series = ratio * (splat(2) + ratio * ratio * (splat(2 / 3) + ratio * ratio * splat(0.41)))
+    return series + as_floats(bits >> splat_int(23)) * splat(_LOG_OF_TWO)
+
+
 def _elementwise(name: str) -> Any:
     @intrinsic
     def apply(_: Any, vector: Any) -> Any:
@@ -146,13 +195,20 @@ def above(_: Any, left: Any, right: Any) -> Any:
 
 @intrinsic
 def pair_sums(_: Any, left: Any, right: Any) -> Any:
-    """The sums of adjacent int32 lanes: eight of `left`, then eight of `right`."""
+    """The sums of adjacent lanes: eight of `left`, then eight of `right`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         even, odd = (_INTS([_I32(lane) for lane in range(first, 2 * LANES, 2)]) for first in (0, 1))
-        return builder.add(builder.shuffle_vector(*arguments, even), builder.shuffle_vector(*arguments, odd))
+        add = builder.fadd if left == _floats else builder.add
+        return add(builder.shuffle_vector(*arguments, even), builder.shuffle_vector(*arguments, odd))
 
-    return _ints(_ints, _ints), generate
+    return left(left, left), generate
+
+
+@inlined
+def quad_sums(first: Any, second: Any, third: Any, fourth: Any) -> Any:
+    """The sums of every four lanes, in order. Done to four such results, it gives the totals of 16 vectors."""
+    return pair_sums(pair_sums(first, second), pair_sums(third, fourth))
 
 
 @intrinsic
@@ -187,7 +243,7 @@ def add_byte_products(_: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
 
 
 @intrinsic
-def _load_pairs(_: Any, array: Any, index: Any, offsets: Any) -> Any:
+def load_pairs(_: Any, array: Any, index: Any, offsets: Any) -> Any:
     """The elements of a uint8 or float32 array at `index` plus each of the `offsets`, and the elements after them."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -213,22 +269,14 @@ def interpolate(array: Any, start: int, stride: int, x: Any, y: Any) -> Any:
     """Bilinear samples at 16 points of a plane that begins at `start`, with rows `stride` elements apart."""
     left, top = floor(x), floor(y)
     offsets = top * splat(stride) + left
-    (a, b), (c, d) = _load_pairs(array, start, offsets), _load_pairs(array, start + stride, offsets)
+    (a, b), (c, d) = load_pairs(array, start, offsets), load_pairs(array, start + stride, offsets)
     upper, lower = a + (x - left) * (b - a), c + (x - left) * (d - c)
     return upper + (y - top) * (lower - upper)
 
 
 def _define(operation: Callable[..., Any], lanes: Lanes, emit: Callable[[Any, Any, Any], Any]) -> None:
-    @intrinsic
-    def apply(_: Any, left: Any, right: Any) -> Any:
-        return lanes(left, right), lambda _c, builder, _s, arguments: emit(builder, *arguments)
-
-    @overload(operation)
-    def choose(left: Any, right: Any) -> Any:
-        def implementation(left: Any, right: Any) -> Any:
-            return apply(left, right)
-
-        return implementation if left == right == lanes else None
+    type_callable(operation)(lambda _: lambda left, right: lanes if left == right == lanes else None)
+    lower_builtin(operation, lanes, lanes)(lambda _c, builder, _s, arguments: emit(builder, *arguments))
 
 
 # The built-in `max` and `min` work lane by lane, too.

@@ -103,20 +103,23 @@ def _on_vivid_edges(pyramid: Pyramid, most: int) -> Iterator[tuple[Floats, Pixel
     """
     if len(pyramid.levels) < 7:
         return
-    coarse = _planes_with_saturation(pyramid.levels[4]).astype(np.float32)
-    luma, vivid = cv2.split(cv2.blur(abs(coarse - cv2.blur(coarse, (5, 5))), (5, 5)))
+    coarse = pyramid.levels[4]
+    luma, vivid = _contrast(coarse.pixels[MARGIN:-MARGIN, MARGIN:-MARGIN, 0]), _contrast(_saturation_of(coarse))
     unseen = np.maximum(vivid - luma - _LEAST_VIVID, 0)
     if budget := min(most, int(np.count_nonzero(unseen) * _VIVID_PER_PIXEL)):
         finest = pyramid.levels[1]
-        gray = np.full((finest.height, finest.width, 3), 128, np.uint8)
-        gray[..., 0] = _planes_with_saturation(finest)[..., 1]
-        levels = [replace(it, scale=it.scale * finest.scale) for it in build_pyramid(gray, 1, 6, 2)]
+        levels = [replace(it, scale=it.scale * finest.scale) for it in build_pyramid(_saturation_of(finest), 1, 6, 2)]
         yield from _on_salient_points(replace(pyramid, levels=levels), budget, 1.0, unseen, 1.0)
 
 
-def _planes_with_saturation(level: Level) -> Pixels:
-    luma, red, blue = cv2.split(level.pixels[MARGIN:-MARGIN, MARGIN:-MARGIN])
-    return np.asarray(cv2.merge([luma, saturation(np.asarray(red), np.asarray(blue))]))
+def _saturation_of(level: Level) -> Pixels:
+    _, red, blue = cv2.split(level.pixels[MARGIN:-MARGIN, MARGIN:-MARGIN])
+    return saturation(np.asarray(red), np.asarray(blue))
+
+
+def _contrast(plane: Pixels) -> Floats:
+    values = plane.astype(np.float32)
+    return np.asarray(cv2.blur(cv2.absdiff(values, cv2.blur(values, (5, 5))), (5, 5)))
 
 
 def _grid(level: Level) -> Floats:

@@ -1,17 +1,34 @@
 """Shape windows: squares on salient points, turned to their main gradient, and the measures taken of each."""
 
+from typing import Any
+
 import numpy as np
 
 from coloseek_engine.arrays import Floats, Pixels
 from coloseek_engine.color.spaces import rgb
 from coloseek_engine.imaging.peaks import favor, find_peaks, spread, vertex
 from coloseek_engine.imaging.pyramid import MARGIN, SIDE, Level, windows_at
-from coloseek_engine.imaging.saliency import harris, symmetry
-from coloseek_engine.kernels.simd import LANES, f32, interpolate, kernel, load, root, splat, store, total
+from coloseek_engine.imaging.saliency import harris, pairs_within, sum_pairs
+from coloseek_engine.kernels.simd import (
+    LANES,
+    f32,
+    floor,
+    inlined,
+    interpolate,
+    kernel,
+    load,
+    load_pairs,
+    pair_sums,
+    quad_sums,
+    root,
+    splat,
+    store,
+    total,
+)
 
 GRADIENTS, LUMA, CHROMA, TONE = slice(0, 128), slice(128, 192), slice(192, 224), slice(224, 228)
 DIMENSIONS = 228
-_SYMMETRY_RADIUS, _LEAST_SALIENCY, _TILE = 2, 1.0, 16.0
+_PAIRS, _LEAST_SALIENCY, _TILE = pairs_within(2), 1.0, 16.0
 _CROWDING = 0.62  # the saliency that is left to a point for each stronger one in its tile
 
 _OFFSETS = np.arange(SIDE) - (SIDE - 1) / 2
@@ -20,7 +37,9 @@ _RADIUS = np.hypot(_OFFSETS, _OFFSETS[:, None])
 _FOCUS = np.exp(-0.5 * (_RADIUS / 7) ** 2).astype(np.float32)
 _NARROW_FOCUS = np.exp(-0.5 * (_RADIUS / 4) ** 2).astype(np.float32)
 _POOLS = np.maximum(0, 1 - abs(_OFFSETS - np.array([[-5.7], [-1.9], [1.9], [5.7]])) / 3.8).astype(np.float32)
-_DIRECTIONS = np.array([(np.cos(a), np.sin(a)) for a in np.arange(16) * np.pi / 8], np.float32)
+_BAND, _BAND_STARTS = 8, np.array([0, 2, 6, 8])  # the rows in which each pool is not zero
+_DIRECTIONS = np.array([(np.cos(a), np.sin(a)) for a in np.arange(8) * np.pi / 8], np.float32)
+_CHROMA_POINTS = (4 * np.mgrid[:4, :4] - 7).astype(np.float32)  # the first of each cell's four
 
 
 def salient_points(half: Level, count: int, weights: Floats) -> Floats:
@@ -29,7 +48,7 @@ def salient_points(half: Level, count: int, weights: Floats) -> Floats:
     They are both corner-like and symmetric, and coarse enough to stay in place when the view changes. `weights` is a
     map of where they are wanted.
     """
-    return _choose_points(harris(half.luma), symmetry(half.luma, _SYMMETRY_RADIUS), count, weights)
+    return _choose_points(half.luma, count, weights)
 
 
 def shape_windows(level: Level, points: Floats, rivalry: float) -> tuple[Floats, Pixels]:
@@ -37,18 +56,27 @@ def shape_windows(level: Level, points: Floats, rivalry: float) -> tuple[Floats,
 
     A point gets a further window for each direction that has more than `rivalry` times the main one's strength.
     """
-    points = _orient(level.luma, points, rivalry)
-    return windows_at(points, level.scale), _measure(level.luma, level.pixels, points)
+    return _windows(level.luma, level.pixels, level.scale, points, rivalry)
 
 
 @kernel
-def _choose_points(corners: Floats, symmetries: Floats, count: int, weights: Floats) -> Floats:
-    saliency, other = corners.reshape(-1), symmetries.reshape(-1)
-    for at in range(len(saliency)):
-        saliency[at] *= np.sqrt(other[at])
-    peaks = find_peaks(corners, _LEAST_SALIENCY, 2)
-    favor(peaks, weights, corners.shape[1] - 2 * MARGIN, corners.shape[0] - 2 * MARGIN)
-    return f32(2) * spread(peaks, count, _TILE, _CROWDING) + f32(MARGIN - 0.5)
+def _choose_points(luma: Floats, count: int, weights: Floats) -> Floats:
+    saliency, symmetries, (height, width) = harris(luma), sum_pairs(luma, _PAIRS), luma.shape
+    for at in range(MARGIN * width, (height - MARGIN) * width, LANES):
+        store(saliency, at, load(saliency, at) * root(load(symmetries, at)))
+    peaks = find_peaks(saliency, _LEAST_SALIENCY, 2)
+    favor(peaks, weights, width - 2 * MARGIN, height - 2 * MARGIN)
+    points = spread(peaks, count, _TILE, _CROWDING)
+    for number in range(len(points)):
+        for axis in range(3):
+            points[number, axis] = f32(2) * points[number, axis] + f32(MARGIN - 0.5)
+    return points
+
+
+@kernel
+def _windows(luma: Floats, pixels: Pixels, scale: float, peaks: Floats, rivalry: float) -> tuple[Floats, Pixels]:
+    points = _orient(luma, peaks, rivalry)
+    return windows_at(points, scale), _measure(luma, pixels, points)
 
 
 def negatives(windows: Floats, measures: Pixels) -> tuple[Floats, Pixels]:
@@ -65,15 +93,21 @@ def _orient(luma: Floats, peaks: Floats, rivalry: float) -> Floats:
     """(column, row, angle) for the strongest gradient directions around each peak."""
     width, points, count = luma.shape[1], np.empty((8 * len(peaks), 3), np.float32), 0
     gradients, strength = np.empty((3, SIDE, SIDE), np.float32), np.empty(16, np.float32)
+    parts = np.empty((16, LANES), np.float32)
     for point in peaks:
         corner = (int(point[1]) - SIDE // 2 + 1) * width + int(point[0]) - SIDE // 2 + 1
         _weighted_gradients(luma, corner, width, _NARROW_FOCUS, gradients)
-        for direction in range(16):
-            sums = splat(0)
+        for direction in range(8):
+            toward, away = splat(0), splat(0)
             for row in range(SIDE):
-                sums += _lobe(gradients, row, direction, 0.7)
-            strength[direction] = total(sums)
-        main = np.argmax(strength)
+                lobes = _lobes(gradients, row, direction, 0.7)
+                toward, away = toward + lobes[0], away + lobes[1]
+            store(parts, direction * LANES, toward)
+            store(parts, (8 + direction) * LANES, away)
+        store(strength, 0, _totals(parts, 0))
+        main = 0
+        for at in range(16):
+            main = at if strength[at] > strength[main] else main
         for at in range(16):
             before, own, after = strength[at - 1], strength[at], strength[(at + 1) % 16]
             if at == main or (own > before and own > after and own > rivalry * strength[main]):
@@ -95,12 +129,29 @@ def _weighted_gradients(luma: Floats, corner: int, width: int, focus: Floats, gr
         store(gradients, (2 * SIDE + row) * SIDE, root(dx * dx + dy * dy))
 
 
-@kernel
-def _lobe(gradients: Floats, row: int, direction: int, least_cosine: float) -> Floats:
-    """How much of a row's gradients points in a direction: a soft angle bin that needs no arctangent."""
+@inlined
+def _lobes(gradients: Floats, row: int, direction: int, least_cosine: float) -> tuple[Any, Any]:
+    """How much of a row's gradients points in a direction, and against it: soft angle bins without an arctangent."""
     along = load(gradients, row * SIDE) * splat(_DIRECTIONS[direction, 0])
     along += load(gradients, (SIDE + row) * SIDE) * splat(_DIRECTIONS[direction, 1])
-    return max(along - load(gradients, (2 * SIDE + row) * SIDE) * splat(least_cosine), splat(0))
+    least = load(gradients, (2 * SIDE + row) * SIDE) * splat(-least_cosine)
+    return max(least + along, splat(0)), max(least - along, splat(0))
+
+
+@inlined
+def _totals(vectors: Floats, first: int) -> Any:
+    """Of 16 rows."""
+    return quad_sums(
+        _quads(vectors, first), _quads(vectors, first + 4), _quads(vectors, first + 8), _quads(vectors, first + 12)
+    )
+
+
+@inlined
+def _quads(vectors: Floats, first: int) -> Any:
+    at = first * LANES
+    return quad_sums(
+        load(vectors, at), load(vectors, at + LANES), load(vectors, at + 2 * LANES), load(vectors, at + 3 * LANES)
+    )
 
 
 @kernel
@@ -108,15 +159,17 @@ def _measure(luma: Floats, pixels: Pixels, points: Floats) -> Pixels:
     """For each (column, row, angle): a 4×4×8 gradient histogram, 8×8 luma, 4×4 chroma, mean color and contrast."""
     measures = np.empty((len(points), DIMENSIONS), np.uint8)
     patch, gradients = np.empty((SIDE + 2, SIDE + 2), np.float32), np.empty((3, SIDE, SIDE), np.float32)
-    values = np.empty(DIMENSIONS, np.float32)
-    for number, (x, y, angle) in enumerate(points):
+    values, parts = np.empty(DIMENSIONS, np.float32), np.empty((2 * 16, LANES), np.float32)
+    for number in range(len(points)):
+        x, y, angle = points[number, 0], points[number, 1], points[number, 2]
         cos, sin = np.cos(angle), np.sin(angle)
         _sample(luma, x, y, cos, sin, patch)
         _weighted_gradients(patch, SIDE + 3, SIDE + 2, _FOCUS, gradients)
-        _pool_gradients(gradients, values)
+        _pool_gradients(gradients, parts, values)
         _pool_pixels(patch, pixels, x, y, cos, sin, values)
-        for at in range(DIMENSIONS):
-            measures[number, at] = min(max(values[at] + f32(0.5), f32(0)), f32(255))
+        for at in range(0, DIMENSIONS, LANES):
+            at = min(at, DIMENSIONS - LANES)
+            store(measures, number * DIMENSIONS + at, min(max(load(values, at) + splat(0.5), splat(0)), splat(255)))
     return measures
 
 
@@ -133,55 +186,64 @@ def _sample(luma: Floats, x: float, y: float, cos: float, sin: float, patch: Flo
 
 
 @kernel
-def _pool_gradients(gradients: Floats, values: Floats) -> None:
-    mass = f32(1e-3)
-    for direction in range(8):
-        first, second, third, fourth = splat(0), splat(0), splat(0), splat(0)
-        for row in range(SIDE):
-            lobe = _lobe(gradients, row, 2 * direction, 0.6)
-            first += lobe * splat(_POOLS[0, row])
-            second += lobe * splat(_POOLS[1, row])
-            third += lobe * splat(_POOLS[2, row])
-            fourth += lobe * splat(_POOLS[3, row])
-        for column in range(4):
-            pool, at = load(_POOLS, column * SIDE), direction * 16 + column
-            values[at], values[at + 4] = total(first * pool), total(second * pool)
-            values[at + 8], values[at + 12] = total(third * pool), total(fourth * pool)
-        mass += total(load(values, direction * 16))
+def _pool_gradients(gradients: Floats, parts: Floats, values: Floats) -> None:
+    mass = splat(0)
+    for direction in range(4):
+        for band in range(4):
+            toward, away = splat(0), splat(0)
+            for row in range(_BAND_STARTS[band], _BAND_STARTS[band] + _BAND):
+                lobes, weight = _lobes(gradients, row, 2 * direction, 0.6), splat(_POOLS[band, row])
+                toward, away = toward + lobes[0] * weight, away + lobes[1] * weight
+            for column in range(4):
+                store(parts, (4 * band + column) * LANES, toward * load(_POOLS, column * SIDE))
+                store(parts, (16 + 4 * band + column) * LANES, away * load(_POOLS, column * SIDE))
+        for side in range(2):
+            cells = _totals(parts, 16 * side)
+            store(values, (direction + 4 * side) * 16, cells)
+            mass += cells
+    share = splat(f32(1) / (total(mass) + f32(1e-3)))
     for at in range(0, 128, 16):
-        store(values, at, root(load(values, at) / splat(mass)) * splat(640))
+        store(values, at, root(load(values, at) * share) * splat(640))
 
 
 @kernel
 def _pool_pixels(patch: Floats, pixels: Pixels, x: float, y: float, cos: float, sin: float, values: Floats) -> None:
-    luma, chroma = values[128:192], values[192:224]
-    for row in range(8):
-        for column in range(8):
-            top, left = 2 * row + 1, 2 * column + 1
-            luma[row * 8 + column] = patch[top, left] + patch[top, left + 1] + patch[top + 1, left]
-            luma[row * 8 + column] += patch[top + 1, left + 1]
-    chroma[:] = 0
-    for row in range(8):
-        for column in range(8):
-            across, down = f32(2 * column - 7), f32(2 * row - 7)
-            u = np.uint32(x + across * cos - down * sin + f32(0.5))
-            v = np.uint32(y + across * sin + down * cos + f32(0.5))
-            chroma[row // 2 * 4 + column // 2] += f32(pixels[v, u, 1])
-            chroma[16 + row // 2 * 4 + column // 2] += f32(pixels[v, u, 2])
-    mean, red, blue = luma.sum() / 256, chroma[:16].sum() / 64, chroma[16:].sum() / 64
-    energy = 0.0
-    for at in range(64):
-        luma[at] = luma[at] / 4 - mean
-        energy += luma[at] * luma[at] / 64
-    for at in range(32):
-        chroma[at] = chroma[at] / 4 - (red if at < 16 else blue)
-        energy += chroma[at] * chroma[at] / 16
-    contrast = np.sqrt(energy) + 1
-    for at in range(128, 224):
-        values[at] = 128 + values[at] * f32(40 / contrast)
+    sums, pitch = splat(0), SIDE + 2
+    for rows in range(4):
+        at = (4 * rows + 1) * pitch + 1
+        upper, lower = load(patch, at) + load(patch, at + pitch), load(patch, at + 2 * pitch)
+        luma = pair_sums(upper, lower + load(patch, at + 3 * pitch)) * splat(0.25)
+        store(values, 128 + 16 * rows, luma)
+        sums += luma
+    reds, blues = _chroma(pixels, x, y, cos, sin) if len(pixels) else (splat(128), splat(128))
+    mean, red, blue = total(sums) / f32(64), total(reds) / f32(16), total(blues) / f32(16)
+    reds, blues = reds - splat(red), blues - splat(blue)
+    energies = (reds * reds + blues * blues) * splat(4)
+    for at in range(128, 192, 16):
+        energies += (load(values, at) - splat(mean)) * (load(values, at) - splat(mean))
+    contrast = np.sqrt(total(energies) / f32(64)) + f32(1)
+    gain = splat(f32(40) / contrast)
+    for at in range(128, 192, 16):
+        store(values, at, splat(128) + (load(values, at) - splat(mean)) * gain)
+    store(values, 192, splat(128) + reds * gain)
+    store(values, 208, splat(128) + blues * gain)
     values[224], values[227] = mean, 50 * np.log(contrast)
     for at, tint in ((225, (red - 128) / (mean + 64)), (226, (blue - 128) / (mean + 64))):
         values[at] = 128 + 160 * tint / (0.25 + abs(tint))
+
+
+@inlined
+def _chroma(pixels: Pixels, x: float, y: float, cos: float, sin: float) -> tuple[Any, Any]:
+    """The mean of four pixels in each of 4×4 cells, for both planes."""
+    left, top, width = int(x) - MARGIN + 1, int(y) - MARGIN + 1, pixels.shape[1]
+    reds, blues = splat(0), splat(0)
+    for corner in range(4):
+        down, across = load(_CHROMA_POINTS, 0) + splat(corner & 2), load(_CHROMA_POINTS, 16) + splat(corner % 2 * 2)
+        u = floor(splat(x - left + 0.5) + across * splat(cos) - down * splat(sin))
+        v = floor(splat(y - top + 0.5) + across * splat(sin) + down * splat(cos))
+        red, blue = load_pairs(pixels, 3 * (top * width + left) + 1, splat(3) * (v * splat(width) + u))
+        reds, blues = reds + red, blues + blue
+    return reds * splat(0.25), blues * splat(0.25)
 
 
 def draw_shapes(changes: Floats) -> Pixels:
