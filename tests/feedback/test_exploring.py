@@ -95,6 +95,16 @@ def test_spreading_again_replaces_what_was_spread_within_the_active_set(few):
     assert labels_of(few).keys() & {"red-dots-1", "red-dots-2"} == {"red-dots-2"}
 
 
+def test_a_spread_label_that_is_removed_does_not_return_until_that_is_forgotten(few):
+    give(few, {"red-dots-0": Label("cloth/poppy")})
+    few.spread_labels(store=True, min_probability=0.1)
+    few.update([ImageUpdate("red-dots-1", remove_labels="cloth")])
+    few.spread_labels(store=True, min_probability=0)
+    assert labels_of(few)["red-dots-1"] == [Label("cloth/poppy", 0)]
+    few.update([ImageUpdate("red-dots-1", remove_labels="cloth")])
+    assert "red-dots-1" in {it.image_id for it in few.spread_labels(min_probability=0.1)}
+
+
 def test_labels_spread_within_a_group(few):
     give(few, {"red-dots-0": Label("poppy")})
     group = few.overview(3).groups[0]

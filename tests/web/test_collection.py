@@ -7,8 +7,8 @@ import re
 import numpy as np
 from playwright.sync_api import expect
 
-from coloseek import NewImage, has_color
-from tests.imaging.formats import multi_page, save
+from coloseek import ImageUpdate, NewImage, has_color
+from tests.imaging.formats import dated, multi_page, save
 from tests.imaging.gallery import photo
 from tests.web.album import SIZE, cut
 
@@ -48,8 +48,9 @@ def test_dropped_pictures_are_indexed_and_failures_are_explained(visit, scratch)
     expect(bench.dialog.get_by_role("listitem")).to_have_text(["a.jpg"])
     bench.press("Keep both")
     bench.expect_first({"a.jpg", "a (2).jpg", "b.jpg"})
-    bench.choose_file("Add pictures", "c.jpg", cut("cat", 1))
+    bench.choose_file("Add pictures", "c.jpg", dated(photo(1), "2019:07:14 09:30:00"))
     bench.press("c.jpg")
+    expect(bench.dialog.locator(".details")).to_contain_text("taken2019-07-14 09:30:00")
     bench.press("Delete from the collection")
     bench.press("Delete")
     expect(bench.tiles).to_have_count(3)
@@ -133,6 +134,7 @@ def test_a_long_list_is_paged_and_only_its_visible_part_is_in_the_page(visit, sc
         {f"{number:03}.png": save(np.full((16, 24, 3), number % 256, np.uint8), "PNG") for number in range(270)},
         wait=True,
     )
+    scratch.update(ImageUpdate(f"{number:03}.png", {"code": f"x{number:03}"}) for number in range(270))
     bench = visit(collection=scratch.collection)
     expect(bench.tile("000.png")).to_be_visible()
     bench.page.wait_for_function("() => scrollTo(0, 1e9) || document.querySelector('[aria-label=\"269.png\"]')")
@@ -146,6 +148,19 @@ def test_a_long_list_is_paged_and_only_its_visible_part_is_in_the_page(visit, sc
     bench.page.evaluate("(id) => (location.hash += `&picture=${id}`)", sure[59])
     bench.press("Next picture")
     expect(bench.dialog.get_by_role("heading", level=2)).to_have_text(sure[60])
+
+    # Values past the end of a long list are found by typing, and what was typed outlasts a tick.
+    bench.page.keyboard.press("Escape")
+    bench.press("Filter")
+    values = bench.card("Filter").get_by_role("group", name="code")
+    values.get_by_label("Find in code").fill("X26")
+    expect(values.get_by_role("checkbox")).to_have_count(10)
+    for count, code in ("1 picture", "x268"), ("2 pictures", "x269"):
+        values.get_by_label(code).check()
+        expect(bench.summary).to_have_text(f"Found in {count}")
+        expect(values.get_by_role("checkbox")).to_have_count(10)
+    values.get_by_label("Find in code").fill("")
+    expect(values.get_by_role("checkbox", checked=True)).to_have_count(2)
 
 
 def test_ids_and_metadata_stay_text_in_the_page_and_in_a_spreadsheet(visit, scratch):

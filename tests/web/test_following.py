@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from coloseek import ImageUpdate, Label
+from coloseek import ImageUpdate, Label, similar, stored
 from tests.imaging.formats import save
 from tests.imaging.gallery import photo
 from tests.web.album import BLUE, GREEN, cut, flag
@@ -97,6 +97,12 @@ def test_a_spread_is_chosen_counted_refused_and_undone(visit, edited):
     bench.press("Take the spread back", entry)
     expect(entry).to_contain_text("1 picture")
     assert having(edited, "land/field") == {"a-0.png"}
+    bench.press("Pictures")
+    bench.press("Clear")
+    bench.press("a-2.png")
+    bench.press("Remove the label not land/field")
+    expect(bench.dialog.locator(".label-chip")).to_have_count(0)
+    assert not edited.get(["a-2.png"])["a-2.png"].labels
 
 
 def test_the_detail_is_set_in_the_settings(visit, edited):
@@ -106,3 +112,32 @@ def test_the_detail_is_set_in_the_settings(visit, edited):
         with bench.page.expect_response("**/UpdateCollection"):
             bench.dialog.get_by_label("Detail").select_option(words)
         assert edited.describe().detail == detail
+
+
+def test_the_settings_offer_the_allowed_networks_and_show_what_is_in_force(visit, edited):
+    bench = visit(collection="edited")
+    bench.press("Settings of the collection")
+    picker = bench.dialog.get_by_label("Pretrained network")
+    expect(picker.get_by_role("option")).to_have_text(["None", "dinov2-small"])
+    bench.page.route("**/UpdateCollection", lambda route: route.abort())
+    with bench.page.expect_request("**/UpdateCollection") as request:
+        picker.select_option("dinov2-small")
+    assert request.value.post_data_json == {"collection": "edited", "network": "dinov2-small"}
+    expect(bench.dialog.get_by_role("alert")).to_contain_text("cannot be reached")
+    expect(picker).to_have_value("")
+
+
+def test_an_advised_search_runs_again_when_its_feature_is_ready(visit, edited):
+    def ranking():
+        return [it.image_id for it in edited.search(similar(stored("cat-0.jpg"), invariant_to="shading"), top=12)]
+
+    before = ranking()
+    bench = visit('similar(stored("cat-0.jpg"), invariant_to=["shading"])', "edited")
+    names = bench.page.locator(".tile-name")
+    expect(names).to_contain_text(before)
+    bench.press("Help me choose")
+    with bench.page.expect_response("**/AddFeature"):
+        bench.press("Prepare it")
+    edited.wait(settled=True)
+    assert ranking() != before
+    expect(names).to_contain_text(ranking())

@@ -455,6 +455,7 @@ class NewImage(_message.Message):
     IMPORTED_FIELD_NUMBER: _builtins.int
     RESTORE_FIELD_NUMBER: _builtins.int
     VECTORS_FIELD_NUMBER: _builtins.int
+    IMPORT_TAKEN_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The caller's own name for it. Adding an id again replaces the image, its metadata, labels and vectors."""
     data: _builtins.bytes
@@ -465,6 +466,8 @@ class NewImage(_message.Message):
     """In place of `page`: adds a file of several pages as the images "ID", "ID#2" and so on. Each gets the origin, the
     labels and the metadata, and its number from 1 under the key "page".
     """
+    import_taken: _builtins.bool
+    """Has the server add the key "taken" to `imported`, if the file says when the picture was taken."""
     @_builtins.property
     def metadata(self) -> _containers.MessageMap[_builtins.str, _image_pb2.Value]: ...
     @_builtins.property
@@ -498,10 +501,11 @@ class NewImage(_message.Message):
         imported: _image_pb2.Imported | None = ...,
         restore: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         vectors: _abc.Mapping[_builtins.str, _vector_pb2.Vector] | None = ...,
+        import_taken: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["imported", b"imported", "origin", b"origin"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_pages", b"all_pages", "data", b"data", "id", b"id", "imported", b"imported", "labels", b"labels", "metadata", b"metadata", "origin", b"origin", "page", b"page", "restore", b"restore", "vectors", b"vectors"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_pages", b"all_pages", "data", b"data", "id", b"id", "import_taken", b"import_taken", "imported", b"imported", "labels", b"labels", "metadata", b"metadata", "origin", b"origin", "page", b"page", "restore", b"restore", "vectors", b"vectors"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -696,7 +700,9 @@ class ImageUpdate(_message.Message):
 
     @_builtins.property
     def remove_labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Names to remove first, on every box and with all the labels below them."""
+        """Names to remove first, on every box and with all the labels below them. A spread label is left with a
+        probability of 0, so that no later spread brings it back.
+        """
 
     @_builtins.property
     def drop_labels(self) -> _containers.RepeatedCompositeFieldContainer[_image_pb2.Label]:

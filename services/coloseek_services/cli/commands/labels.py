@@ -39,7 +39,7 @@ def add(
 @app.command()
 @with_target
 def remove(target: Target, name: Name, ids: Ids) -> None:
-    """Take a label, and all below it, from images."""
+    """Take a label, and all below it, from images. No later spread brings back a spread one."""
     updates = [ImageUpdate(image_id, remove_labels=name) for image_id in dict.fromkeys(read_ids(ids))]
     _update(target, updates, f"no label {label_name(name)}")
 

@@ -56,6 +56,8 @@ def updated(write: Write, change: calls.ImageUpdate) -> bytes:
     dropped = {(it.name, it.box, it.spread) for it in map(label_from_wire, change.drop_labels)}
     kept = [it for it in kept if (it.name, it.box, it.spread) not in dropped]
     new = [label_from_wire(label) for label in change.set_labels]
+    refused = {it.name for it in old.labels if it.spread and not removed.isdisjoint(lineage(it.name))}
+    kept += [Label(name, 0) for name in sorted(refused - {it.name for it in new})]
     for label in new:
         if label.box and write.width:
             check_inside(label.box, write.width, write.height)

@@ -14,6 +14,8 @@ from coloseek.errors import AlreadyExistsError, BacklogFullError, ColoSeekError,
 from coloseek.limits import MAX_REQUEST_PAGES, MIB, check_limit
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek.wire.errors import failure_to_wire
+from coloseek.wire.values import value_to_wire
+from coloseek_engine.imaging.files import capture_time
 from coloseek_services.catalog import collections, images, leases, listing, receipts, removals, vectors
 from coloseek_services.catalog.collections import Collection
 from coloseek_services.catalog.images import Upload
@@ -25,7 +27,7 @@ from coloseek_services.query.calls import moves, validation
 from coloseek_services.query.calls import vectors as vector_calls
 from coloseek_services.query.calls.pages import lost_pages, pages_of
 from coloseek_services.runtime import metrics
-from coloseek_services.runtime.sandbox import Sandbox
+from coloseek_services.runtime.sandbox import CrashError, Sandbox
 from coloseek_services.scheduler.context import Context
 
 Request = calls.AddImagesRequest | calls.UpdateImagesRequest | calls.DeleteImagesRequest
@@ -49,6 +51,8 @@ def _add(context: Context, request: calls.AddImagesRequest, sandbox: Sandbox) ->
         with _failing(result):
             data = image.data  # each access copies it
             validation.check_new_image(image, len(data))
+            if image.import_taken:
+                _import_taken(image, data, sandbox)
             pages = pages_of(image, data, sandbox)
             check_limit(len(valid) + len(pages), MAX_REQUEST_PAGES, "pages in one request")
             annotations = [annotating.of_new_image(page) for page in pages]
@@ -89,6 +93,12 @@ def _add(context: Context, request: calls.AddImagesRequest, sandbox: Sandbox) ->
     reply = _once(context, collection.id, receipt, calls.AddImagesResponse, record)
     metrics.IMAGES.labels("accepted").inc(sum(result.version > 0 for *_, result in offers))
     return reply
+
+
+def _import_taken(image: calls.NewImage, data: bytes, sandbox: Sandbox) -> None:
+    with suppress(InvalidInputError, CrashError), sandbox.child() as child:  # extraction judges the file
+        if taken := child.call(capture_time, data):
+            image.imported.metadata["taken"].CopyFrom(value_to_wire("taken", taken))
 
 
 def update(context: Context, request: calls.UpdateImagesRequest) -> calls.UpdateImagesResponse:

@@ -12,8 +12,9 @@ const SHORT_LIST = 12;
 const inOrder = new Intl.Collator("en", { numeric: true }).compare;
 
 const unfolded = new Map(); // what the user has opened or closed, which outlasts a redrawing
+const sought = new Map(); // likewise, what was typed above a list of values
 
-export function facetSection(facet, where, at) {
+export async function facetSection(facet, where, at) {
   const { key, type } = facet;
   const isUsed = where.some((it) => it.key === key);
   const draw = "lowest" in facet ? range : key === FOLDER && type === "text" ? folderTree : valueList;
@@ -24,7 +25,7 @@ export function facetSection(facet, where, at) {
     { "data-key": name, "aria-label": key, open: unfolded.get(name) ?? (isUsed || at < OPEN_AT_FIRST) },
     h("summary", { onclick: toggle }, sentence(key)),
     isUsed && button("Any", () => clearKey(key), { look: "link", "aria-label": `Any ${key}` }),
-    draw(facet, where),
+    await draw(facet, where),
   );
   return section;
 }
@@ -33,7 +34,7 @@ function option(words, images, isChosen, onToggle) {
   return h("div.option", checkbox(words, isChosen, onToggle), images && h("span.hint", number(images)));
 }
 
-function valueList({ key, type, values, more }, where) {
+async function valueList({ key, type, values, more }, where) {
   const chosen = chosenIn(where, key);
   const list = h("div.options");
   const row = (written, words, images) =>
@@ -46,6 +47,8 @@ function valueList({ key, type, values, more }, where) {
     );
   const find = newest(
     async (abort, containing) => {
+      sought.set(key, containing);
+      if (!containing) return showAll();
       const { facets } = await call("GetFacets", { where, keys: [key], containing }, abort);
       const found = rows(facets.find((it) => it.type === type)?.values ?? []);
       fill(list, found.length ? found : h("p.hint", "No value has that in it."));
@@ -54,13 +57,17 @@ function valueList({ key, type, values, more }, where) {
   );
   const listed = values.map((it) => literal(it.value));
   const unlisted = chosen.filter((it) => it.startsWith('"') && type === "text" && !listed.includes(it));
-  fill(
-    list,
-    unlisted.map((it) => row(it, it.slice(1, -1).replaceAll('""', '"'))),
-    rows(values),
-    more && h("p.hint", "There are more. Type a part of one."),
-  );
-  return [values.length > SHORT_LIST && field(`Find in ${key}`, { oninput: ({ target }) => find(target.value) }), list];
+  const showAll = () =>
+    fill(
+      list,
+      unlisted.map((it) => row(it, it.slice(1, -1).replaceAll('""', '"'))),
+      rows(values),
+      more && h("p.hint", "There are more. Type a part of one."),
+    );
+  const value = (values.length > SHORT_LIST && sought.get(key)) || "";
+  await find(value);
+  const oninput = ({ target }) => find(target.value);
+  return [values.length > SHORT_LIST && field(`Find in ${key}`, { value, oninput }), list];
 }
 
 function folderTree({ key, values }, where) {

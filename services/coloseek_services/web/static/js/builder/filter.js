@@ -34,11 +34,12 @@ export function filterCard() {
       list.ariaBusy = true;
       const where = await conditionsOf(search.value.where, abort);
       const facets = await facetsUnder(where, abort);
+      const sections = await Promise.all(facets.map((it, at) => facetSection(it, where, at)));
       abort.throwIfAborted();
       const none = where.length
         ? "No picture that passes has metadata."
         : "These pictures have no metadata to filter by.";
-      show(...(facets.length ? facets.map((it, at) => facetSection(it, where, at)) : [h("p.hint", none)]));
+      show(...(sections.length ? sections : [h("p.hint", none)]));
     },
     (error) => {
       drawn = error.reason === "UNAVAILABLE" ? null : drawn; // so that it is tried again

@@ -92,7 +92,7 @@ async function send(collection, entries) {
     const origin = { source: SOURCE, fingerprint: fingerprint(file) };
     // As an import, a replacement keeps the labels and metadata that the picture was given.
     const imported = { metadata: { folder: { text: id.split("/").slice(0, -1).join("/") } } };
-    images.push({ id, data: await toBase64(file), origin, imported, allPages: true });
+    images.push({ id, data: await toBase64(file), origin, imported, importTaken: true, allPages: true });
   }
   const request = { collection, images, createCollection: true, replaceOtherSources: entries[0].replaces };
   for (;;) {

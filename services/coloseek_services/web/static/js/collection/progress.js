@@ -17,12 +17,13 @@ export function progressStrip() {
   let drawn = "";
   const draw = () => {
     const { pending = 0, extracted = 0, failed = 0, rebuilding, problems = [] } = status.value ?? {};
-    const upgrade = status.value?.upgrading && `${status.value.rebuilt} of ${status.value.images}`;
+    const { upgrading, rebuilt, images } = status.value ?? {};
+    const upgrade = upgrading && `${rebuilt} of ${images}`;
     const left = unsent.value + pending;
     most = left && Math.max(most, left);
     const failures = failed + ownRefusals().length;
     const trouble = status.value && outage.value ? [`${sentence(outage.value.message)}. Trying again…`] : problems;
-    const state = JSON.stringify([unsent.value, pending, extracted, failures, rebuilding, upgrade, trouble]);
+    const state = JSON.stringify([unsent.value, pending, extracted, failures, rebuilding, rebuilt, upgrade, trouble]);
     if (state === drawn) return;
     drawn = state;
     const words = unsent.value
@@ -33,7 +34,7 @@ export function progressStrip() {
       strip,
       left > 0 && h("p.notice", words, h("progress", { max: most, value: done || undefined })),
       upgrade && h("p.notice", `Upgrading the index: ${upgrade} images. Searches wait for that.`),
-      !left && !upgrade && rebuilding && h("p.notice", "Learning from the collection. Searches go on meanwhile."),
+      !left && !upgrade && rebuilding && learning(Number(rebuilt), images),
       failures > 0 &&
         h(
           "p.notice.warning",
@@ -47,6 +48,13 @@ export function progressStrip() {
   for (const source of [status, unsent, refusals, outage]) source.watch(draw);
   return strip;
 }
+
+const learning = (done, max) =>
+  h(
+    "p.notice",
+    "Learning from the collection. Searches go on meanwhile.",
+    done > 0 && h("progress", { max, value: done }),
+  );
 
 async function showFailures() {
   const { failed: total } = status.value;

@@ -1,9 +1,9 @@
 // A collection's settings.
 
-import { select } from "../lib/controls.js";
+import { problem, select } from "../lib/controls.js";
 import { openDialog, toast } from "../lib/dialogs.js";
-import { h } from "../lib/dom.js";
-import { call, collectionName } from "../server/api.js";
+import { fill, h } from "../lib/dom.js";
+import { call, collectionName, post } from "../server/api.js";
 import { write } from "./status.js";
 
 const DETAILS = {
@@ -15,7 +15,8 @@ const DETAILS = {
 };
 
 export async function showSettings() {
-  const { detail } = (await call("GetCollection")).collection;
+  const [{ collection }, { networks }] = await Promise.all([call("GetCollection"), post("ListCollections", {})]);
+  const { detail } = collection;
   const setDetail = async (chosen) => {
     await write("UpdateCollection", { detail: Number(chosen) });
     toast("Saved. It holds for the pictures that are added from now on.");
@@ -28,5 +29,29 @@ export async function showSettings() {
       "More detail finds smaller things in large pictures, and takes more room and time. ",
       "Pictures that are here keep theirs until their files are added again.",
     ),
+    h("section", h("h3", "Pretrained network"), networkChoice(collection.network, networks)),
   );
+}
+
+function networkChoice(network, allowed) {
+  const about = "A network finds a thing in another pose or light, and more of a kind. Indexing takes longer with it.";
+  if (!network && !allowed.length) {
+    return h("p.hint", `${about} Whoever runs this server can allow one in COLOSEEK_NETWORKS.`);
+  }
+  const outcome = h("div", { role: "status" }, h("p.hint", about));
+  const choose = async (chosen) => {
+    picker.disabled = true;
+    fill(outcome, h("p.hint", chosen ? "The server is getting the network…" : "Saving…"));
+    try {
+      await write("UpdateCollection", { network: chosen });
+      network = chosen;
+      fill(outcome, h("p.hint", "Saved. Searches go on as before until every picture has been looked at again."));
+    } catch (error) {
+      fill(outcome, problem(error));
+    }
+    Object.assign(picker, { disabled: false, value: network });
+  };
+  const names = [...allowed, network].filter(Boolean).map((name) => [name, name]);
+  const picker = select("Pretrained network", new Map([["", "None"], ...names]), network, choose);
+  return [picker, outcome];
 }
