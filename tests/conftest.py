@@ -29,6 +29,12 @@ def pytest_runtest_makereport(item, call):
     return report
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Folders of short files come last, so that parallel workers end together."""
+    items.sort(key=lambda item: item.path.parent.name in ("colors", "imaging", "numeric", "queries"))
+
+
 def pytest_sessionstart(session):
     """Compiles the kernels once. Two processes that each compile them may get code that rounds differently."""
     if not hasattr(session.config, "workerinput"):

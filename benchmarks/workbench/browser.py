@@ -5,6 +5,7 @@ import shutil
 
 from playwright.sync_api import Browser, Playwright
 
+_PROGRAMS = "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"  # the first takes half the CPU
 _QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -16,7 +17,7 @@ _QUIET = [
 
 
 def launch_chromium(playwright: Playwright) -> Browser:
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    program = next(filter(None, map(shutil.which, _PROGRAMS)), None)
     if program is None:
         raise FileNotFoundError(errno.ENOENT, "not on PATH; on Debian, apt-get installs it", "chromium")
     return playwright.chromium.launch(executable_path=program, args=_QUIET)

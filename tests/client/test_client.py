@@ -57,13 +57,15 @@ def test_more_items_than_one_request_takes(client):
 
 
 def test_a_full_backlog_is_waited_out(tmp_path):
-    images = dict.fromkeys(map(str, range(160)), formats.save(photo(0)[:32, :32]))
-    with serving(tmp_path, max_backlog=100) as server:
-        with Client(server.address, retry_for=0) as impatient, pytest.raises(errors.BacklogFullError):
+    images = dict.fromkeys(map(str, range(40)), formats.save(photo(0)[:32, :32]))
+    with serving(tmp_path, max_backlog=30) as server:
+        with Client(server.address, retry_for=0) as impatient:
             impatient.add(images)
+            with pytest.raises(errors.BacklogFullError):
+                impatient.add(images)
         with Client(server.address, retry_for=300) as patient:
             assert not patient.add(images, wait=True).failures
-            assert patient.describe().status.images == 160
+            assert patient.describe().status.images == 40
 
 
 def test_a_lone_id_is_not_taken_for_its_letters(client):

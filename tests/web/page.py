@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.web.face import encoded
 
-PATIENCE = 60_000  # milliseconds; only a failure waits so long
+PATIENCE = 45_000  # milliseconds; only a failure waits so long
 
 _DELIVER = """(target, [type, files]) => {
     const data = new DataTransfer();
