@@ -58,6 +58,7 @@ def test_every_view_fits_a_phone(visit):
         bench.press(view)
         expect(bench.page.locator(content).first).to_be_visible()
         assert bench.page.evaluate("() => document.documentElement.scrollWidth") <= 360
+    assert bench.page.get_by_role("navigation", name="Views").bounding_box()["height"] < 56  # in one row
     bench.page.locator(".tile-open").first.tap()
     assert bench.dialog.evaluate("(it) => it.scrollWidth") <= 360
     expect(bench.dialog.get_by_role("button", name="Find similar pictures")).to_be_in_viewport()

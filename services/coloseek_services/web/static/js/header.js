@@ -25,7 +25,7 @@ export function header() {
     "header.top",
     h(
       "button.brand",
-      { type: "button", title: "Start over", onclick: goHome },
+      { type: "button", title: "Start over", "aria-label": "Start over", onclick: goHome },
       h("img", { src: "static/icon.svg", alt: "" }),
       h("span", "ColoSeek"),
     ),

@@ -49,16 +49,17 @@ function leafCard(node, context) {
   return h("section.card", attributes, heading, (EDITORS[node.kind] ?? plainEditor)(node, context), modifiers(node));
 }
 
-/** For a kind that has no editor of its own: a field for each number and text in its message. */
+/** For a kind that has no editor of its own: a field for each number and given text in its message. */
 function plainEditor({ body }) {
   const entry = ([name, value]) => {
     const isNumber = typeof value === "number";
     const onchange = ({ target }) => change(() => (body[name] = isNumber ? Number(target.value) : target.value));
-    const input = field(sentence(name), { type: isNumber ? "number" : "text", step: "any", value, onchange });
-    return h("label.setting", h("span.caption", sentence(name)), input);
+    const words = sentence(name.replace(/[A-Z]/g, (it) => ` ${it.toLowerCase()}`));
+    const input = field(words, { type: isNumber ? "number" : "text", step: "any", value, onchange });
+    return h("label.setting", h("span.caption", words), input);
   };
   return Object.entries(body)
-    .filter(([, value]) => ["number", "string"].includes(typeof value))
+    .filter(([, value]) => ["number", "string"].includes(typeof value) && value !== "")
     .map(entry);
 }
 

@@ -2,6 +2,7 @@
 
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
+import { sentence } from "./words.js";
 
 /** `look` is "primary", "quiet" or "chip". The other options become attributes. */
 export function button(label, onclick, { symbol, look, ...attributes } = {}) {
@@ -73,4 +74,4 @@ export const submit = (label, look) => button(label, null, { type: "submit", loo
 export const field = (label, attributes) =>
   h("input", { type: "text", "aria-label": label, placeholder: label, ...attributes });
 export const meter = (share) => h("span.meter", h("span", { style: { scale: `${share} 1` } }));
-export const problem = (error) => h("p.problem", { role: "alert" }, error.message);
+export const problem = (error) => h("p.problem", { role: "alert" }, sentence(error.message));
