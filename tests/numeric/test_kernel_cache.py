@@ -6,6 +6,9 @@ import numba
 import numpy as np
 
 from coloseek_engine.imaging.peaks import vertex
+from coloseek_engine.search.like.pixel_evidence import weigh_pixels
+from coloseek_engine.search.like.rehearsal import needs_rehearsal, rehearse
+from coloseek_engine.warmup import warm_up
 
 KERNEL = """
 from coloseek_engine.kernels.simd import kernel
@@ -52,3 +55,9 @@ def test_without_a_writable_folder_it_runs_and_says_what_to_set(tmp_path):
     result = run(tmp_path, 2, nowhere)
     assert result.stdout.split() == ["21", "0"]
     assert "NUMBA_CACHE_DIR" in result.stderr
+
+
+def test_the_rehearsal_compiles_what_a_search_calls():
+    warm_up()
+    rehearse()
+    assert len(weigh_pixels.signatures) == 1 and not needs_rehearsal()

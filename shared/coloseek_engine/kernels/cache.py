@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from numba.core import caching
 from numba.core.runtime.nrt import rtsys
@@ -26,6 +26,11 @@ _IMPORT = re.compile(r"^from (coloseek[\w.]*) import (\([^)]*\)|.*)", re.MULTILI
 def keep_compiled(dispatcher: Any) -> None:
     if _cache_folder():
         dispatcher._cache = _Cache(dispatcher.py_func)  # type: ignore[no-untyped-call]
+
+
+def is_compiled(dispatcher: Any) -> bool:
+    """Whether the cache holds it, for any types."""
+    return isinstance(kept := dispatcher._cache, _Cache) and bool(cast(Any, kept)._cache_file._load_index())
 
 
 @contextmanager
@@ -112,6 +117,10 @@ class _Locator(caching._CacheLocator):
 
 class _Results(caching.CompileResultCacheImpl):
     _locator_classes = [_Locator]  # noqa: RUF012
+
+    def reduce(self, result: Any) -> Any:
+        """Without the namespaces of its parts. No kernel looks at them, and loading them would import SciPy."""
+        return *super().reduce(result)[:-1], ()  # type: ignore[no-untyped-call]
 
 
 class _Cache(caching.FunctionCache):

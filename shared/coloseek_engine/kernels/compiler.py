@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, TypeVar, cast
 
 import llvmlite.binding as llvm
-import numba
+from numba.core import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.compiler_lock import global_compiler_lock
@@ -32,13 +32,19 @@ def kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """A piece of a kernel's inner loop, pasted into its callers: a real call would count references to its arrays."""
-    return cast(Function, numba.jit(function, forceinline=True, **_OPTIONS))
+    return cast(Function, _Part(function, targetoptions=_OPTIONS | {"forceinline": True}))
+
+
+class _Part(CPUDispatcher):
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        """numba would compile it again for each constant that it is called with."""
+        return super().get_call_template(tuple(map(types.unliteral, arguments)), keywords)
 
 
 class _Kernel(CPUDispatcher):
     @cached_property
     def _as_part(self) -> Any:
-        return numba.jit(self.py_func, **_OPTIONS)
+        return _Part(self.py_func, targetoptions=_OPTIONS)
 
     @property
     def _numba_type_(self) -> Any:
@@ -65,6 +71,12 @@ class _WithEntry(Compiler):
 
 class _Library(JITCodeLibrary):
     """The code of one function."""
+
+    def serialize_using_object_code(self) -> Any:
+        """A cached kernel is never linked into another, so in place of its bitcode it needs only its entry's name."""
+        names = (function.name for function in self._final_module.functions if function.name.startswith(_ENTRY))
+        outline = llvm.parse_assembly("".join(f'define void @"{name}"() {{ unreachable }}' for name in names))
+        return self.name, "object", (self._get_compiled_object(), outline.as_bitcode())  # type: ignore[no-untyped-call]
 
     def _optimize_functions(self, module: Any) -> None:
         """numba would also set up passes for each declaration, and for the entry from Python."""

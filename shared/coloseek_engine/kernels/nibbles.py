@@ -20,9 +20,12 @@ _ALONG = 12  # how much worse a rounding error is along the code than across it,
 @kernel
 def round_codes(vectors: Floats, cells: Pixels, steps: Floats) -> Array:
     """Vectors of about unit length as packed codes. Later numbers make up for the rounding of earlier ones."""
-    values, sizes = np.ascontiguousarray(vectors.T), np.ascontiguousarray(steps[cells].T)
+    values, sizes = np.empty((CODE_LENGTH, len(vectors)), np.float32), np.empty((CODE_LENGTH, len(vectors)), np.float32)
+    for number in range(len(vectors)):
+        for axis in range(vectors.shape[1]):
+            values[axis, number], sizes[axis, number] = vectors[number, axis], steps[cells[number], axis]
     nibbles, along = np.empty(values.shape, np.uint8), np.zeros(len(vectors), np.float32)
-    for axis in range(CODE_LENGTH):
+    for axis in range(len(values)):
         for number in range(len(vectors)):  # the inner loop, so that it is vectorized
             value, step = values[axis, number], sizes[axis, number]
             aim = value - f32(_ALONG) * along[number] * value / (f32(1) + f32(_ALONG) * value * value)
@@ -31,7 +34,7 @@ def round_codes(vectors: Floats, cells: Pixels, steps: Floats) -> Array:
             nibbles[axis, number] = np.int32(nibble)
     packed = np.empty((len(vectors), _HALF), np.uint8)
     for number in range(len(vectors)):
-        for axis in range(_HALF):
+        for axis in range(vectors.shape[1] // 2):  # a constant would be unrolled, which takes long to compile
             packed[number, axis] = nibbles[axis, number] << 4 | nibbles[_HALF + axis, number]
     return packed.view(np.int32)
 

@@ -48,7 +48,7 @@ def demo(
     # Each folder gets a collection of its own, so that its ids cannot clash with those of an earlier demo.
     collection = f"photos-{hashlib.sha256(bytes(folder)).hexdigest()[:6]}" if photos else "default"
     data = out / "data"
-    note(f"Indexing {folder}. The very first run also compiles the search, which takes about a minute.")
+    note(f"Indexing {folder}. The very first run also compiles the search, which takes up to half a minute.")
     with local_server(data) as address, Client(address, collection, timeout=None) as client:
         index_folder(client, str(folder))
         name, box = _middle_of_a_photo(client, folder) if photos else _SAMPLE_EXAMPLE

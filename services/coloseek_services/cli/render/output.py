@@ -93,7 +93,7 @@ def score_text(score: float) -> str:
 @contextmanager
 def perhaps_compiling() -> Iterator[Callable[[], None]]:
     """Explains a long wait for the first search after installing, unless what it yields has been called."""
-    notice = threading.Timer(10, note, ["Still working. The first run after installing compiles, for about a minute."])
+    notice = threading.Timer(10, note, ["Still working. The first runs after installing compile what they need."])
     notice.daemon = True
     notice.start()
     try:

@@ -134,7 +134,7 @@ def _measure(picture: Pixels, weights: Floats) -> tuple[Floats, Floats, Floats, 
     return histogram, patterns, changes, means
 
 
-@inlined
+@kernel
 def _count_patterns(planes: Floats, height: int, width: int) -> Floats:
     counts, codes = np.zeros((3, _PATTERNS), np.float32), np.empty(width - 2, np.uint8)
     for channel in range(3):
@@ -155,7 +155,7 @@ def _count_patterns(planes: Floats, height: int, width: int) -> Floats:
     return counts
 
 
-@inlined
+@kernel
 def _add_changes(planes: Floats, rows: int, columns: int, cell: int, changes: Floats) -> None:
     height, width, stride = rows * cell, columns * cell, planes.shape[2]
     for plane in planes:
@@ -191,7 +191,7 @@ def _change(planes: Floats, at: int, stride: int) -> Floats:
     return magnitude(here - load(planes, at + 1)) + magnitude(here - load(planes, at + stride))
 
 
-@inlined
+@kernel
 def _halve(planes: Floats, height: int, width: int) -> None:
     """In place, to the given size."""
     halved = np.empty(width, np.float32)

@@ -66,7 +66,7 @@ class PatternCodebook:
         """The best match cell of each (32, 32, 3) sRGB window, and its projection there."""
         vectors, (axes, scales) = as_vectors(windows, self.training), self._axes
         cells = nearest(vectors, self._centers)
-        return cells, _products(vectors, cells, self._centers, axes) * scales[cells]
+        return cells, _products(vectors, cells, cells.argsort(), self._centers, axes) * scales[cells]
 
     def back_project(self, cell: int, projection: Floats) -> Floats:
         return self._centers[cell] + projection @ self.components(cell)
@@ -78,11 +78,11 @@ class PatternCodebook:
 
 
 @kernel
-def _products(vectors: Floats, cells: Array, centers: Floats, axes: Array) -> Floats:
+def _products(vectors: Floats, cells: Array, order: Array, centers: Floats, axes: Array) -> Floats:
     """Centers the vectors in place."""
     length = vectors.shape[1]
     products = np.empty((len(vectors), COMPONENTS), np.float32)
-    for number in np.argsort(cells):
+    for number in order:
         for axis in range(length):
             vectors[number, axis] -= centers[cells[number], axis]
         for first in range(0, COMPONENTS, 4):

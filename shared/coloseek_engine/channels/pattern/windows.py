@@ -12,7 +12,7 @@ from coloseek_engine.arrays import Array, Floats, Pixels, frozen
 from coloseek_engine.imaging.peaks import find_peaks
 from coloseek_engine.imaging.pyramid import MARGIN, build_pyramid, shrink
 from coloseek_engine.imaging.saliency import harris, symmetry
-from coloseek_engine.kernels.simd import kernel
+from coloseek_engine.kernels.simd import LANES, kernel, load, store
 
 PATTERN_SIDE = 32
 GLOBAL_SHARE = 0.9
@@ -106,22 +106,23 @@ def cut_patterns(pixels: Pixels) -> Patterns:
 @kernel
 def _cut(levels: tuple[Pixels, Pixels, Pixels], points: Floats) -> tuple[Array, Array, Pixels]:
     """Which points' windows lie wholly inside; their places and pixels, after a free slot for the global window."""
-    sides = points[:, 3].astype(np.int64)
-    steps, (height, width, _) = sides // PATTERN_SIDE, levels[0].shape
-    lefts = np.rint(points[:, 0] / steps - PATTERN_SIDE / 2).astype(np.int64) * steps
-    tops = np.rint(points[:, 1] / steps - PATTERN_SIDE / 2).astype(np.int64) * steps
-    inside = np.flatnonzero((lefts >= 0) & (tops >= 0) & (lefts + sides <= width) & (tops + sides <= height))
-    places = np.empty((1 + len(inside), 3), np.uint16)
-    windows = np.empty((1 + len(inside), PATTERN_SIDE, PATTERN_SIDE, 3), np.uint8)
-    for number, point in enumerate(inside):
-        step, level = steps[point], levels[steps[point] // 2]
-        places[1 + number] = lefts[point], tops[point], sides[point]
+    (height, width, _), count = levels[0].shape, 0
+    inside, places = np.empty(len(points), np.int64), np.empty((1 + len(points), 3), np.uint16)
+    windows = np.empty((1 + len(points), PATTERN_SIDE, PATTERN_SIDE, 3), np.uint8)
+    for point in range(len(points)):
+        side = int(points[point, 3])
+        step = side // PATTERN_SIDE
+        left = int(np.rint(points[point, 0] / step - PATTERN_SIDE / 2))
+        top = int(np.rint(points[point, 1] / step - PATTERN_SIDE / 2))
+        if left < 0 or top < 0 or left * step + side > width or top * step + side > height:
+            continue
+        level, inside[count], count = levels[step // 2], point, count + 1
+        places[count, 0], places[count, 1], places[count, 2] = left * step, top * step, side
         for row in range(PATTERN_SIDE):
-            source = level[tops[point] // step + row].reshape(-1)[3 * (lefts[point] // step) :]
-            target = windows[1 + number, row].reshape(-1)
-            for at in range(3 * PATTERN_SIDE):
-                target[at] = source[at]
-    return inside, places, windows
+            source, target = 3 * ((top + row) * level.shape[1] + left), 3 * (count * PATTERN_SIDE + row) * PATTERN_SIDE
+            for at in range(0, 3 * PATTERN_SIDE, LANES):
+                store(windows, target + at, load(level, source + at))
+    return inside[:count], places[: 1 + count], windows[: 1 + count]
 
 
 def middle_window(pixels: Pixels, share: float = 1) -> Pixels:

@@ -49,12 +49,14 @@ def finest_template(mipmap: Mipmap, templates: Templates, size: complex, pose: A
 def slide(mipmap: Mipmap, template: Floats, size: complex, pose: Array) -> Array:
     """The pose near this one, in place and zoom, where the thumbnail's colors differ least from the template's."""
     _, height, width = template.shape
-    pitch, centered, means = pitch_of(template, size), np.empty_like(template[:3]), np.empty(3, np.float32)
+    pitch, centered, means = pitch_of(template, size), np.empty((3, height, width), np.float32), np.empty(3, np.float32)
     energy = 0.0
     for plane in range(3):
         means[plane] = template[plane].mean()
-        centered[plane] = template[plane] - means[plane]
-        energy += _PATTERN_WEIGHTS[plane] * (centered[plane] ** 2).mean()
+        for row in range(height):
+            for column in range(width):
+                centered[plane, row, column] = offset = template[plane, row, column] - means[plane]
+                energy += _PATTERN_WEIGHTS[plane] * offset * offset / (height * width)
     best, least, costs = pose, np.inf, np.empty(LANES, np.float32)
     for zoom in _SLIDE_ZOOMS:
         tried = compose(pose, 0j, complex(zoom), 0j)
