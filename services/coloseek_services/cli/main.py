@@ -1,5 +1,6 @@
 """The commands, and one clear line for every error."""
 
+import copy
 import io
 import os
 import sys
@@ -74,7 +75,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for ids that the terminal's encoding lacks
     try:
-        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="coloseek", standalone_mode=False))
+        arguments = sys.argv[1:] or ["--help"]
+        sys.exit(_only(arguments[0])(arguments, prog_name="coloseek", standalone_mode=False))
     except ColoSeekError as error:
         _fail(str(error))
     except OSError as error:
@@ -83,6 +85,16 @@ def main() -> None:
         _fail(f"{error.format_message().rstrip('.')}. See --help.", status=2)
     except typer.Abort:
         _fail("stopped")
+
+
+def _only(name: str) -> typer.Typer:
+    """The app with just this command, if there is one: typer would read the options of all, on every run."""
+    chosen = copy.copy(app)
+    chosen.registered_groups = []
+    chosen.registered_commands = [
+        it for it in app.registered_commands if name == (it.name or getattr(it.callback, "__name__", ""))
+    ]
+    return chosen if chosen.registered_commands else app
 
 
 def _fail(message: str, status: int = 1) -> None:

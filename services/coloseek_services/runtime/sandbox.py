@@ -1,6 +1,5 @@
 """Calls in child processes, so that native code that crashes or hangs takes nothing else with it."""
 
-import gc
 import os
 import pickle
 import select
@@ -13,22 +12,23 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
+from importlib import import_module
 from io import BufferedIOBase
 from typing import Any, TypeVar
 
 from coloseek.errors import ColoSeekError, UnavailableError
 from coloseek.limits import MIB
 from coloseek_services.runtime.budget import AbandonedError, Budget, Budgets, current_deadline
+from coloseek_services.runtime.starting import loading
 
 T = TypeVar("T")
-# Work is spread over threads and processes, so libraries must not start pools of their own.
-SINGLE_THREADED = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
 # By default glibc returns each image's buffers to the system, and faulting them in again takes a tenth of the time.
 _KEEP_BUFFERS = {"MALLOC_MMAP_THRESHOLD_": str(32 * MIB), "MALLOC_TRIM_THRESHOLD_": str(64 * MIB)}
 _BACKGROUND_NICENESS = 10
 _SPARED_SECONDS = 0.2
 _UNCOUNTED_BYTES = 16 * MIB
 _parent = ContextVar[BufferedIOBase]("parent")
+_spares: list[tuple["subprocess.Popen[bytes]", socket.socket]] = []
 _BROKEN = (EOFError, OSError, pickle.UnpicklingError)
 
 
@@ -44,19 +44,14 @@ class _Need:
 class Child:
     """One child process. Functions travel by name, so it imports only what they need."""
 
-    def __init__(self, timeout: float, budget: Budget) -> None:
+    def __init__(self, timeout: float, budget: Budget, module: str = __name__) -> None:
         self._timeout, self._budget = timeout, budget
-        self._socket, theirs = socket.socketpair()
+        self.holding = ""  # for callers to note what they have left in it
+        try:
+            self._process, self._socket = _spares.pop()
+        except IndexError:
+            self._process, self._socket = _spawn(module)
         self._stream = self._socket.makefile("rwb")
-        with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", f"from {__name__} import main; main()", str(theirs.fileno())],
-                pass_fds=[theirs.fileno()],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                env=os.environ | SINGLE_THREADED | _KEEP_BUFFERS,
-                process_group=0,  # Ctrl-C must not look like a crash; in a session of its own, niceness would not count
-            )
 
     def call(self, function: Callable[..., T], *arguments: Any, patient: bool = False) -> T:
         try:
@@ -133,13 +128,39 @@ class Sandbox:
                 child.close()
 
     def _start(self) -> Child:
-        child = Child(self._timeout, self._budget)
+        child = Child(self._timeout, self._budget, getattr(self._prepare, "__module__", __name__))
         try:
             child.call(self._prepare, patient=True)  # it may have kernels to compile
         except CrashError as error:
             child.close()
             raise UnavailableError(f"a decoder process did not start: it {error}") from None
         return child
+
+
+def start_spare(module: str) -> None:
+    """Has a process load a module while this one loads its own. It becomes the first child of any sandbox."""
+    _spares.append(_spawn(module))
+
+
+def end_spares() -> None:
+    while _spares:
+        process, _ = _spares.pop()
+        process.kill()
+        process.wait()
+
+
+def _spawn(module: str) -> tuple["subprocess.Popen[bytes]", socket.socket]:
+    ours, theirs = socket.socketpair()
+    with theirs:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-c", f"from {__name__} import main; main()", str(theirs.fileno()), module],
+            pass_fds=[theirs.fileno()],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            env=os.environ | _KEEP_BUFFERS,
+            process_group=0,  # Ctrl-C must not look like a crash; in a session of its own, niceness would not count
+        )
+    return process, ours
 
 
 def ask_for_memory(amount: int) -> None:
@@ -152,11 +173,6 @@ def ask_for_memory(amount: int) -> None:
 def give_way() -> None:
     """For a child that does background work, so that searches on the same machine come first."""
     os.nice(_BACKGROUND_NICENESS)
-
-
-def collect_garbage_seldom() -> None:
-    """By default the collector takes a fifth of the time that loading the libraries does, and finds next to nothing."""
-    gc.set_threshold(50_000)
 
 
 def _send(stream: BufferedIOBase, value: object) -> None:
@@ -179,6 +195,7 @@ def _serve(stream: BufferedIOBase) -> None:
 
 
 def main() -> None:
-    collect_garbage_seldom()
+    with loading():
+        import_module(sys.argv[2])
     with suppress(*_BROKEN):  # the parent has gone
         _serve(socket.socket(fileno=int(sys.argv[1])).makefile("rwb"))

@@ -4,8 +4,7 @@ import os
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import ByteSize, Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BaseModel, ByteSize, Field, SecretStr, ValidationError, model_validator
 
 from coloseek.errors import InvalidInputError
 from coloseek_services.runtime.budget import DEFAULT_BYTES
@@ -15,9 +14,7 @@ def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="COLOSEEK_", env_ignore_empty=True, frozen=True)
-
+class Settings(BaseModel, frozen=True, extra="forbid"):
     data: Path = Path("coloseek-data")
     # URLs may hold passwords.
     redis: SecretStr | None = None
@@ -56,6 +53,12 @@ class Settings(BaseSettings):
     drain_seconds: float = Field(default=20, ge=0)
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
     log_format: Literal["text", "json"] = "text"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_variables(cls, given: dict[str, Any]) -> dict[str, Any]:
+        variables = {name.lower(): value for name, value in os.environ.items() if value}
+        return {name: variables[key] for name in cls.model_fields if (key := f"coloseek_{name}") in variables} | given
 
 
 def load_settings(**options: Any) -> Settings:

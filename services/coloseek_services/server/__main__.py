@@ -14,10 +14,8 @@ from typing import IO
 
 from coloseek.client.local import USERS_LOCK
 from coloseek.errors import ColoSeekError, PreconditionError
-from coloseek_services.runtime.access import Access
-from coloseek_services.runtime.settings import load_settings
-from coloseek_services.server.node import SERVICES, running_node, sleep_until
-from coloseek_services.server.ownership import owner_address
+from coloseek_services.runtime.sandbox import end_spares, start_spare
+from coloseek_services.runtime.starting import loading
 
 _JOB_SECONDS = 2  # for which the last client waits for a job that cannot stop, as while a network loads
 
@@ -25,6 +23,15 @@ _JOB_SECONDS = 2  # for which the last client waits for a job that cannot stop, 
 def main(data: Path, start_lock: int) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as stack:
+        stack.callback(end_spares)
+        with loading():
+            start_spare("coloseek_engine.imaging.decode")
+            from coloseek_engine.search.like.rehearsal import needs_rehearsal, rehearse
+            from coloseek_services.query import service  # noqa: F401 (most of what the node goes on to load)
+            from coloseek_services.runtime.access import Access
+            from coloseek_services.runtime.settings import load_settings
+            from coloseek_services.server.node import SERVICES, running_node, sleep_until
+            from coloseek_services.server.ownership import owner_address
         try:
             users = (data / USERS_LOCK).open("a")  # locked until the process ends, so that newcomers wait for that
             address = stack.enter_context(owner_address(data))
@@ -39,6 +46,8 @@ def main(data: Path, start_lock: int) -> None:
         os.close(start_lock)
         with suppress(BrokenPipeError):
             print("ready", flush=True)
+        if needs_rehearsal():  # after installing, while a decoder process compiles what indexing needs
+            threading.Thread(target=rehearse, daemon=True).start()
         deserted = threading.Event()
         threading.Thread(target=_await_last_user, args=[users, deserted], daemon=True).start()
         with suppress(KeyboardInterrupt):

@@ -19,9 +19,9 @@ from coloseek_services.runtime import logs, metrics
 from coloseek_services.runtime.access import Access
 from coloseek_services.runtime.budget import Budgets, keep_no_large_buffers
 from coloseek_services.runtime.queue import MemoryQueue, Queue
-from coloseek_services.runtime.sandbox import SINGLE_THREADED, collect_garbage_seldom
 from coloseek_services.runtime.server import Server, Service
 from coloseek_services.runtime.settings import Settings
+from coloseek_services.runtime.starting import SINGLE_THREADED, configure_process
 from coloseek_services.runtime.worker import Stopping, Worker
 from coloseek_services.scheduler import gauges
 from coloseek_services.scheduler.context import Context
@@ -109,16 +109,15 @@ def sleep_until(event: threading.Event) -> None:
 
 def _configure_process(settings: Settings, name: str) -> None:
     logs.configure(settings.log_level, settings.log_format, name)
-    collect_garbage_seldom()
     keep_no_large_buffers()
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     with suppress(ValueError):  # macOS names a hard limit that it does not grant
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))  # each mapped file holds a descriptor
-    os.environ.update(SINGLE_THREADED)  # for the libraries that are yet to be loaded
+    if not SINGLE_THREADED.items() <= os.environ.items():  # so libraries may have been loaded with their pools
+        from threadpoolctl import threadpool_limits
 
-    from threadpoolctl import threadpool_limits
-
-    threadpool_limits(1)
+        threadpool_limits(1)
+    configure_process()
 
 
 def _linger_seconds(settings: Settings) -> float:

@@ -1,34 +1,15 @@
-"""The axes of a color space, and their division into bins."""
+"""The division of a color space's axes into bins."""
 
 import functools
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from coloseek_engine.arrays import Array, Floats
+from coloseek_engine.color.spaces import Axis
 from coloseek_engine.kernels.simd import f32, kernel
 
 _HUE_DETAIL = 2.5  # a hue has this many times the bins of another axis
-
-
-@dataclass(frozen=True)
-class Axis:
-    low: float
-    high: float
-    crowded: float | None = None  # the value, such as gray, near which most pixels lie and bins are narrowest
-    knee: float = 1.0  # they widen beyond this share of half the range
-    cyclic: bool = False
-
-    def position(self, values: Floats) -> Floats:
-        """From 0 to 1."""
-        low, high = self.low, self.high
-        if self.crowded is not None:
-            values, low, high = (self._eased(value - self.crowded) for value in (values, low, high))
-        return np.clip((values - low) / (high - low), 0, 1)
-
-    def _eased(self, offset: Any) -> Any:
-        return offset / (abs(offset) + self.knee * (self.high - self.low) / 2)
 
 
 Axes = tuple[Axis, ...]

@@ -6,12 +6,12 @@ invariant work on linear light, in which shading is a factor and a highlight is 
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
 
 from coloseek_engine.arrays import Floats, Pixels
-from coloseek_engine.color.axes import Axis
 
 _ENCODED = np.arange(256, dtype=np.float32) / 255
 _LIGHT = np.where(_ENCODED < 0.04045, _ENCODED / 12.92, ((_ENCODED + 0.055) / 1.055) ** 2.4)
@@ -132,6 +132,25 @@ def _where_colorful(pixels: Pixels) -> Floats:
 def _rather_colorful(pixels: Pixels) -> Floats:
     """A gray pixel has no hue, but its intensity still counts."""
     return _ramp(_most(pixels) - _least(pixels), 24, 0.3)
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+    crowded: float | None = None  # the value, such as gray, near which most pixels lie and bins are narrowest
+    knee: float = 1.0  # they widen beyond this share of half the range
+    cyclic: bool = False
+
+    def position(self, values: Floats) -> Floats:
+        """From 0 to 1."""
+        low, high = self.low, self.high
+        if self.crowded is not None:
+            values, low, high = (self._eased(value - self.crowded) for value in (values, low, high))
+        return np.clip((values - low) / (high - low), 0, 1)
+
+    def _eased(self, offset: Any) -> Any:
+        return offset / (abs(offset) + self.knee * (self.high - self.low) / 2)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
+from importlib import import_module
 
 import numpy as np
 import pillow_heif
@@ -35,7 +36,8 @@ _SAME_SCENE = 0.7  # the correlation of two frames
 _FULL_STRENGTH = 0.85  # of the contrast that a fade ends with
 _PATIENCE = 5  # frames without a gain in contrast
 
-Image.init()
+for _plugin in ("Jpeg", "Png", "WebP", "Gif", "Bmp", "Tiff", "Avif"):  # `Image.init` would load them all
+    import_module(f"PIL.{_plugin}ImagePlugin")
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False, decode_threads=1)
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 PngImagePlugin.MAX_TEXT_CHUNK = 64 * MIB  # it bounds ICC profiles too
