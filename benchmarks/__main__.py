@@ -1,5 +1,7 @@
 """python -m benchmarks SUITE [SYSTEM...]: score and time ColoSeek and its peers, one after the other."""
 
+import os
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -17,17 +19,31 @@ from coloseek_services.cli.render.output import note, say, say_columns, say_json
 _SYSTEMS = {**dict.fromkeys(FORMS, run_coloseek), "library": run_library, **dict.fromkeys(PEERS, run_peer)}
 _DEFAULT_SYSTEMS = ("embedded", "sift", "histogram")
 _SYSTEMS_HELP = f"Any of {', '.join(_SYSTEMS)}; by default {', '.join(_DEFAULT_SYSTEMS)}."
+_AVX2 = {
+    "NUMBA_CPU_NAME": "x86-64-v3",
+    "NUMBA_CPU_FEATURES": "+avx2",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "OPENCV_CPU_DISABLE": "AVX512-SKX",
+    "OPENCV_IPP": "avx2",
+    "FAISS_OPT_LEVEL": "avx2",
+    "FAISS_SIMD_LEVEL": "AVX2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+}
 
 
 def compare(
     folder: Annotated[Path, typer.Argument(metavar="SUITE", exists=True, help="Holds images/ and queries.jsonl.")],
     systems: Annotated[list[str] | None, typer.Argument(metavar="SYSTEM...", help=_SYSTEMS_HELP)] = None,
     runs: Annotated[Path, typer.Option(metavar="DIR", help="Where each system's hits are kept.")] = Path("build/runs"),
+    avx2: Annotated[bool, typer.Option("--avx2", help="Keep every system from using AVX-512.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON line for each system.")] = False,
 ) -> None:
     """Score and time ColoSeek, embedded, as four processes on Redis or as a bare library, beside its peers."""
     if unknown := set(systems or ()) - set(_SYSTEMS):
         raise typer.BadParameter(f"unknown system {min(unknown)}. {_SYSTEMS_HELP}")
+    if avx2 and not _AVX2.items() <= os.environ.items():  # the libraries read them as they load
+        os.execve(sys.executable, sys.orig_argv, os.environ | _AVX2)
     suite = read_suite(folder)
     runs.mkdir(parents=True, exist_ok=True)
     qualities, costs = {}, {}
