@@ -9,7 +9,7 @@ from skimage import data
 
 from coloseek.errors import InvalidInputError, LimitExceededError, UnreadableImageError
 from coloseek.types.boxes import Box
-from coloseek_engine.imaging.decode import decode_example, make_working_copy, read_working_copy
+from coloseek_engine.imaging.decode import decode_example, is_original, make_working_copy, read_working_copy
 from coloseek_engine.imaging.files import capture_time, count_pages
 from tests.imaging import formats
 from tests.imaging.formats import save
@@ -151,3 +151,8 @@ def test_overlap_is_intersection_over_union():
     assert Box(0, 0, 4, 4).overlap(Box(2, 2, 4, 4)) == 4 / 28
     assert Box(0, 0, 4, 4).overlap(Box(9, 0, 4, 4)) == 0
     assert Box(-2, 1, 20, 2).clipped(10, 10) == Box(0, 1, 10, 2)
+
+
+def test_a_working_copy_tells_whether_it_is_the_file_itself():
+    kept, encoded = (make_working_copy(save(PHOTO, kind)).data for kind in ("JPEG", "PNG"))
+    assert is_original(kept) and not is_original(encoded)

@@ -41,6 +41,11 @@ def test_everything_that_was_stored_is_there(client):
     assert client.verify().damage == []
 
 
+def test_only_files_that_were_not_kept_as_they_are_would_improve(client):
+    assert not any(image.improvable for image in client.using("album").list_images())
+    assert all(image.improvable for image in client.list_images("searchable"))
+
+
 def test_the_pending_image_is_indexed(client):
     album = client.using("album")
     image = album.get(["pending"])["pending"]

@@ -51,6 +51,10 @@ def state(live=(), extracted=0, uploaded=0, trained_on=None, idle=0.0, awaited=F
         (state(extracted=500, idle=1), ""),
         (state(extracted=500, idle=5), "train"),
         (state(extracted=BATCH, uploaded=500), "extract train"),
+        # Or unless all of it has arrived, and its sample is decoded.
+        (replace(state(extracted=500, uploaded=500, awaited=True), undecoded_sample=[]), "extract train"),
+        (replace(state(extracted=500, uploaded=500, awaited=True), undecoded_sample=[600]), "extract"),
+        (replace(state(extracted=500, uploaded=500, idle=1), undecoded_sample=[]), "extract"),
         # Nor is it indexed under a model that is about to be replaced, though a few images are.
         (state([5], extracted=500, trained_on=5, awaited=True), "train"),
         (state([5], extracted=5, trained_on=5, awaited=True), "train index"),

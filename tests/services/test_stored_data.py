@@ -15,7 +15,7 @@ from coloseek.types.feature_specs import checked_specs
 from coloseek.v1 import query_service_pb2 as calls
 from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.model import train_model
-from coloseek_services.catalog import collections, database, models
+from coloseek_services.catalog import collections, database, listing, models, state
 from coloseek_services.catalog.tables import schema
 from coloseek_services.cli.importing import run, sources
 from coloseek_services.extraction.job import MAX_ATTEMPTS
@@ -23,6 +23,7 @@ from coloseek_services.indexing.merging import compact
 from coloseek_services.runtime import records
 from coloseek_services.runtime.sandbox import Child
 from coloseek_services.runtime.settings import Settings
+from coloseek_services.runtime.worker import kind_name
 from coloseek_services.store import cleanup, transfer
 from coloseek_services.store.backup import back_up
 from coloseek_services.store.loading import load_model
@@ -178,6 +179,44 @@ def test_removed_images_keep_their_annotations_in_a_backup_and_a_move(filled, ma
     restored, target = make_bench(tmp_path / "backup", shards=0), make_bench(tmp_path / "target", shards=0)
     transfer.move(restored.storage, restored.collection_id, target.storage, "default", 2, lambda *_: None)
     assert [(image.id, image.labels[0].name) for image in Direct(target).list_images("removed")] == [("a", "mine")]
+
+
+def import_until_a_model(bench, monkeypatch):
+    """Of 104 images with a sample of 8. Returns the ids that the model was trained on."""
+    for module in (job, models, state):
+        monkeypatch.setattr(module, "FULL_SAMPLE", 8)
+    bench.add({str(number): number for number in range(104)})
+    bench.run(bench.due()[0])
+    [training] = [it for it in bench.due() if kind_name(it) == "train"]
+    with bench.storage.catalog.read() as db:
+        sample = [write.image_id for write in listing.writes(db, models.sample(db, bench.collection_id, 8))]
+    bench.run(training)
+    return sample
+
+
+def test_an_import_is_trained_on_early_and_the_rest_is_encoded_as_it_is_extracted(bench, monkeypatch):
+    sample = import_until_a_model(bench, monkeypatch)
+    assert set(sample) == set(sorted(map(str, range(104)), key=collections.id_hash)[:8])
+    [first], before = bench.state().indexes, bench.files("windows")
+    bench.run(bench.due()[0])
+    [rows] = set(bench.files("windows")) - set(before)
+    assert len(rows.read_bytes()) < 32 * 40_000
+    bench.settle()
+    assert [index.model for index in bench.state().indexes] == [first.model]
+    scores = [bench.scores(number, 1) for number in (0, 40, 103)]
+    assert [list(it) for it in scores] == [["0"], ["40"], ["103"]]
+    bench.add({"twin": 40})
+    bench.settle()
+    assert bench.scores(40, 2) == dict.fromkeys(["40", "twin"], scores[1]["40"])
+
+
+def test_rows_of_a_model_that_was_replaced_meanwhile_are_made_again(make_bench, monkeypatch):
+    import_until_a_model(bench := make_bench(), monkeypatch)
+    bench.run(bench.due()[0])
+    bench.rebuild()
+    bench.run(next(it for it in bench.due() if kind_name(it) == "train"))
+    bench.settle()
+    assert [bench.search(number, 1) for number in (0, 40, 103)] == [["0"], ["40"], ["103"]]
 
 
 def test_lost_windows_are_extracted_again(bench):

@@ -42,8 +42,12 @@ def is_improvable(write: listing.Write, detail: int | None) -> bool:
     side = min(write.copy_side, max(write.width, write.height))
     if side != max(working_size(write.width, write.height, detail)):
         return True
-    # The first decoder lost transparency, and misread some samples, frames and color tags. Small JPEGs have none.
-    return write.decoder < DECODER and not write.image_id.lower().endswith((".jpg", ".jpeg"))
+    return write.decoder < DECODER  # the first lost transparency, and misread some samples, frames and color tags
+
+
+def record_originals(db: Connection, versions: Collection[int]) -> None:
+    """Their working copies are the users' own JPEGs, which today's decoder would keep too."""
+    db.execute(_UPDATE_MANY, {"versions": versions, "decoder": DECODER})
 
 
 def set_attempts(db: Connection, versions: Collection[int], attempts: int) -> None:

@@ -20,6 +20,7 @@ from sqlalchemy import (
 )
 
 from coloseek.errors import PreconditionError
+from coloseek_engine.model import FULL_SAMPLE
 from coloseek_engine.recipe import Recipe
 from coloseek_services.catalog import collections, files, listing, segments, tables
 from coloseek_services.catalog.dialects import among
@@ -90,14 +91,15 @@ def serving(db: Connection, collection_name: str) -> ModelEntry:
 
 def sample(db: Connection, collection_id: int, size: int) -> list[int]:
     """Versions with working copies, chosen and ordered by the hash of their ids: the same ids give the same sample."""
-    query = (
-        select(func.max(images.c.version))
-        .where(images.c.collection_id == collection_id, images.c.state.in_([State.EXTRACTED, State.LIVE]))
-        .group_by(images.c.id_hash)
-        .order_by(images.c.id_hash)
-        .limit(size)
+    return list(db.scalars(_sample(collection_id, size, State.EXTRACTED, State.LIVE)))
+
+
+def undecoded_sample(db: Connection, collection_id: int) -> list[int]:
+    """The uploads that will be in the `sample` when all have been decoded."""
+    coming = _sample(collection_id, FULL_SAMPLE, State.UPLOADED, State.EXTRACTED, State.LIVE)
+    return list(
+        db.scalars(select(images.c.version).where(images.c.version.in_(coming), images.c.state == State.UPLOADED))
     )
-    return list(db.scalars(query))
 
 
 def install(db: Connection, collection_id: int, file: str, recipe: Recipe, training: Training) -> int:
@@ -164,6 +166,13 @@ def swap_if_caught_up(db: Connection, collection_id: int) -> None:
         _drop(db, model)
     db.execute(update(models).where(models.c.id == newest.id).values(serving=True))
     collections.advance(db, collection_id)
+
+
+def _sample(collection_id: int, size: int, *states: State) -> Select[int]:
+    chosen = select(func.max(images.c.version)).where(
+        images.c.collection_id == collection_id, images.c.state.in_(states)
+    )
+    return chosen.group_by(images.c.id_hash).order_by(images.c.id_hash).limit(size).correlate(None)
 
 
 def _part(collection: collections.Collection) -> ColumnElement[int]:

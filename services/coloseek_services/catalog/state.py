@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import BigInteger, Connection, bindparam, cast, delete, func, insert, select
 
+from coloseek_engine.model import FULL_SAMPLE
 from coloseek_services.catalog import collections, listing, models, segments
 from coloseek_services.catalog.collections import Collection
 from coloseek_services.catalog.models import ModelEntry
@@ -64,6 +65,7 @@ class CollectionState:
     problems: dict[bytes, str] = field(default_factory=dict)  # by job
     images: int = 0  # live ones
     parts_behind: list[int] = field(default_factory=list)  # where the index that is catching up lacks some
+    undecoded_sample: list[int] | None = None  # known only during a first import that is larger than a sample
 
     @property
     def is_upgrading(self) -> bool:
@@ -114,17 +116,20 @@ def read_state(db: Connection, collection_id: int) -> CollectionState:
     by_shard = _read_by_shard(db, collection_id)
     uploaded = _total(by_shard[State.UPLOADED].values())
     collection, indexes = collections.get(db, collection_id), read_indexes(db, collection_id)
+    extracted = _total(by_shard[State.EXTRACTED].values())
+    is_first_import = not indexes and uploaded.count >= BLOCK and uploaded.count + extracted.count > FULL_SAMPLE
     return CollectionState(
         now=time.time(),
         collection=collection,
         uploaded=uploaded,
-        extracted=_total(by_shard[State.EXTRACTED].values()),
+        extracted=extracted,
         extracted_by_shard=by_shard[State.EXTRACTED],
         blocks=sorted(db.scalars(_BLOCKS, key)) if uploaded.count else [],
         indexes=indexes,
         problems=dict(db.execute(_PROBLEMS, key).all()),
         images=count_images(db, collection_id, indexes),
         parts_behind=models.parts_behind(db, collection, indexes[1].model.id) if len(indexes) > 1 else [],
+        undecoded_sample=models.undecoded_sample(db, collection_id) if is_first_import else None,
     )
 
 

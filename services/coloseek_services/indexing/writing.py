@@ -1,9 +1,11 @@
 """The indexing job: a new segment of fresh images."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
 
 from coloseek_engine.arrays import Arrays, group, pack
 from coloseek_engine.channels.color_windows.channel import COLOR_WINDOWS, familiarity
+from coloseek_engine.model import Model
 from coloseek_engine.recipe import Recipe, describe
 from coloseek_engine.segment import build_segment, encode_image
 from coloseek_services.catalog import collections, ingest, listing
@@ -44,14 +46,9 @@ def _write(
     loaded = {entry: load_model(storage, entry.file) for entry in entries}
     rows: dict[ModelEntry, list[Arrays]] = {entry: [] for entry in entries}
     versions: list[int] = []
-    described = _described(storage, collection_id, wanted, {entry.recipe for entry in entries})
-    for version, by_recipe in context.stopping.checked(described):
-        for entry, model in loaded.items():
-            arrays = by_recipe[entry.recipe]
-            with metrics.ingest_stage("encode"):
-                rows[entry].append(encode_image(model, arrays))
-            if entry.serving and len(versions) % _FIT_EVERY == 0:
-                metrics.MODEL_FIT.observe(familiarity(model[COLOR_WINDOWS], group(COLOR_WINDOWS.name, arrays)))
+    for version, by_model in context.stopping.checked(_encoded(storage, collection_id, wanted, loaded)):
+        for entry, row in by_model.items():
+            rows[entry].append(row)
         versions.append(version)
     files = {}
     for entry, model in loaded.items() if versions else ():
@@ -61,15 +58,27 @@ def _write(
     return versions, files
 
 
-def _described(
-    storage: Storage, collection_id: int, versions: Sequence[int], recipes: set[Recipe]
-) -> Iterator[tuple[int, dict[Recipe, Arrays]]]:
-    """As extraction left them. What it made by another recipe, or has lost, is made again from the working copies."""
-    others = []
+def _encoded(
+    storage: Storage, collection_id: int, versions: Sequence[int], loaded: Mapping[ModelEntry, Model]
+) -> Iterator[tuple[int, dict[ModelEntry, Arrays]]]:
+    """From what extraction left. What it made for another model or recipe, or has lost, is made again."""
+    recipes, others, numbers = {entry.recipe for entry in loaded}, [], count()
+
+    def encode(by_recipe: Mapping[Recipe, Arrays]) -> dict[ModelEntry, Arrays]:
+        is_watched, rows = next(numbers) % _FIT_EVERY == 0, {}
+        for entry, model in loaded.items():
+            with metrics.ingest_stage("encode"):
+                rows[entry] = encode_image(model, arrays := by_recipe[entry.recipe])
+            if entry.serving and is_watched:
+                metrics.MODEL_FIT.observe(familiarity(model[COLOR_WINDOWS], group(COLOR_WINDOWS.name, arrays)))
+        return rows
+
     for version, arrays in zip(versions, load_descriptions(storage, versions), strict=True):
-        if recipes == {recipe := Recipe.from_arrays(arrays)}:
-            yield version, {recipe: arrays}
+        if all((ready := {entry: group(entry.file, arrays) for entry in loaded}).values()):
+            yield version, ready
+        elif recipes == {recipe := Recipe.from_arrays(arrays)}:
+            yield version, encode({recipe: arrays})
         else:
             others.append(version)
     for version, picture, known in load_pictures(storage, collection_id, others):
-        yield version, {recipe: describe(picture, recipe, known) for recipe in recipes}
+        yield version, encode({recipe: describe(picture, recipe, known) for recipe in recipes})

@@ -5,6 +5,7 @@ from itertools import accumulate
 
 from coloseek.v1 import job_pb2
 from coloseek.v1.job_pb2 import Job
+from coloseek_services.catalog.models import ModelEntry
 from coloseek_services.catalog.segments import SegmentEntry
 from coloseek_services.catalog.state import BLOCK, Backlog, CollectionState, Index
 
@@ -80,11 +81,29 @@ def is_training_due(state: CollectionState) -> bool:
     pause = QUIET_SECONDS if state.pending > FEW else GATHER_SECONDS
     return (
         _is_awaited(state, state.extracted)
+        or (is_sample_wanted(state) and not state.undecoded_sample)
         or state.extracted.weight >= BATCH
         or (bool(state.indexes) and state.pending <= FEW)  # a trickle, which may never pause
         or (not state.uploaded.count and state.now - state.collection.written_at >= pause)
         or (is_drained and state.now - state.extracted.since >= PATIENCE_SECONDS)
     )
+
+
+def is_sample_wanted(state: CollectionState) -> bool:
+    """A first import has arrived whole, so its sample is known, although much of it is yet to be decoded."""
+    return state.undecoded_sample is not None and not state.collection.is_copy and _have_writes_ended(state)
+
+
+def lasting_model(state: CollectionState) -> ModelEntry | None:
+    """The model by which extraction may as well encode, since many uploads wait and no other is likely to want them.
+
+    A network's descriptions are always kept, because they take long to make again.
+    """
+    if state.uploaded.count < BLOCK or len(state.indexes) != 1 or state.collection.network:
+        return None
+    model = state.indexes[0].model
+    is_doomed = _is_other_model_wanted(state) or is_training_due(state) or (needs_model(state) and _is_stopgap(state))
+    return model if model.training.is_full and not is_doomed else None
 
 
 def is_indexing_due(state: CollectionState, shard: int) -> bool:
@@ -144,7 +163,7 @@ def _is_other_model_wanted(state: CollectionState) -> bool:
 
 def _has_shrunk(state: CollectionState) -> bool:
     training = state.indexes[-1].model.training
-    return training.population > training.wanted_images and state.available <= training.population / 2
+    return training.population > training.wanted_images and state.images + state.pending <= training.population / 2
 
 
 def _is_new_to_model(state: CollectionState, share: float) -> bool:
@@ -158,9 +177,12 @@ def _is_stopgap(state: CollectionState) -> bool:
 
 
 def _is_at_rest(state: CollectionState) -> bool:
+    return not state.pending and _have_writes_ended(state)
+
+
+def _have_writes_ended(state: CollectionState) -> bool:
     collection = state.collection
-    is_quiet = state.now - collection.written_at >= QUIET_SECONDS
-    return not state.pending and (is_quiet or collection.awaited_version >= collection.last_version)
+    return state.now - collection.written_at >= QUIET_SECONDS or collection.awaited_version >= collection.last_version
 
 
 def _is_awaited(state: CollectionState, waiting: Backlog) -> bool:

@@ -37,7 +37,9 @@ def train(context: Context, collection_id: int, if_drifted: bool = False) -> Mod
         return None
     with metrics.ingest_stage("train"):
         model = train_model(context.stopping.checked(chain([first], pictures)), collection.recipe)
-    training = Training(len(sample), FULL_SAMPLE, state.decoded_writes, collection.rebuilds, state.available)
+    foreseen = state.uploaded.count if state.undecoded_sample == [] else 0  # the sample stands for these too
+    seen, population = state.decoded_writes + foreseen, state.available + foreseen
+    training = Training(len(sample), FULL_SAMPLE, seen, collection.rebuilds, population)
     if if_drifted and may_keep_model(state) and _is_like(model, storage, serving := state.indexes[0].model):
         with storage.catalog.write() as db:
             collections.lock(db, collection_id)

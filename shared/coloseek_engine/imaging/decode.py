@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
+from PIL import Image, JpegImagePlugin
 
 from coloseek.query.examples import Example
 from coloseek.types.boxes import Box, check_inside
@@ -74,6 +74,11 @@ def read_working_copy(data: bytes) -> Picture:
     return Picture(pixels, np.array(carried[0]), carried[1]) if carried else Picture(pixels)
 
 
+def is_original(copy: bytes) -> bool:
+    """Whether a working copy is surely the user's own JPEG: it is not in the form that 0.1.0 gave all the others."""
+    return _form_of(copy) != _form_of(_jpeg(Picture(np.zeros((1, 1, 3), np.uint8))))
+
+
 def read_example(example: Example, original: Size | None = None, long_side: int = LONG_SIDE) -> Picture:
     """The part that an example points at, cut from the full-size image and only then reduced to `long_side`.
 
@@ -123,6 +128,11 @@ def _jpeg(picture: Picture) -> bytes:
     quality, subsampling = _LARGE_FORM if math.prod(picture.size) > _LARGE_AREA else _SMALL_FORM
     Image.fromarray(picture.pixels).save(buffer, "JPEG", quality=quality, subsampling=subsampling, extra=extra)
     return buffer.getvalue()
+
+
+def _form_of(jpeg: bytes) -> object:
+    image = JpegImagePlugin.JpegImageFile(io.BytesIO(jpeg))
+    return image.layer, image.quantization
 
 
 def _fitted(width: float, height: float, long_side: float) -> Size:

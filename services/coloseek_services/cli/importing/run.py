@@ -36,7 +36,9 @@ class Report:
 
 
 def compare(client: Client, listing: Listing, moved_from: str | None = None, allow_removal: bool = False) -> Plan:
-    plan = make_plan(listing, _known_images(client), partial(alike, client), moved_from, allow_removal)
+    plan = make_plan(
+        listing, _known_images(client, listing, moved_from), partial(alike, client), moved_from, allow_removal
+    )
     if listing.vectors:
         plan_vectors(client, plan)
     return plan
@@ -65,15 +67,22 @@ def apply(client: Client, plan: Plan) -> Report:
     client.delete(removed, keep_annotations=True)
     if pages or plan.stored or removed:
         _await_searchable(client, len(added.items))
-        for image in client.list_images("failed"):
-            if image.origin.source == plan.listing.source:
-                failed.setdefault(image.id, str(image.error))
+        for image in client.list_images("failed", source=plan.listing.source):
+            failed.setdefault(image.id, str(image.error))
     return _report(plan, removed, failed | give_vectors(client, plan, failed))
 
 
-def _known_images(client: Client) -> Iterator[StoredImage]:
+def _known_images(client: Client, listing: Listing, moved_from: str | None) -> Iterator[StoredImage]:
+    """Those from the source, those that have the ids of its files, and the removed ones."""
     with suppress(NotFoundError):  # the first import creates the collection
-        yield from client.list_images(check_files=True)
+        if client.describe().status.upgrading:  # which finds out what files need not be read again
+            _await_searchable(client, 0)
+        unknown = set(listing.entries)
+        for source in dict.fromkeys(filter(None, (listing.source, moved_from))):
+            for image in client.list_images(check_files=True, source=source):
+                unknown.discard(image.id)
+                yield image
+        yield from client.get(sorted(unknown)).values()
         yield from reversed(list(client.list_images("removed")))
 
 

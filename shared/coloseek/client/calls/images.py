@@ -138,14 +138,19 @@ class ImageCalls(CollectionCalls):
         return found
 
     def list_images(
-        self, state: ImageState | None = None, *, check_files: bool = False, where: Where | None = None
+        self,
+        state: ImageState | None = None,
+        *,
+        check_files: bool = False,
+        source: str | None = None,
+        where: Where | None = None,
     ) -> Iterator[StoredImage]:
         """All images, or those in one state, in the order of their ids. Removed ones come only on request.
 
-        With `check_files`, those whose stored file is missing are reported as `damaged`. With `where` in place of
-        both, the searchable images that pass it.
+        With `check_files`, those whose stored file is missing are reported as `damaged`. With `source`, only those of
+        that origin are listed. With `where` in place of all these, the searchable images that pass it.
         """
-        request = calls.ListImagesRequest(collection=self.collection, check_files=check_files)
+        request = calls.ListImagesRequest(collection=self.collection, check_files=check_files, source=source)
         request.where.extend(where_to_wire(where or {}))
         if state:
             request.state = IMAGE_STATES[state]
