@@ -14,10 +14,14 @@ from benchmarks.suite import Query, Suite
 from coloseek.query import examples
 from coloseek.types.hits import Hit
 from coloseek_engine.arrays import Pixels, pack
+from coloseek_engine.channels.network.channel import NETWORK, describe_example
+from coloseek_engine.channels.network.weights import pin
 from coloseek_engine.imaging.decode import make_working_copy, read_example
-from coloseek_engine.model import FULL_SAMPLE, train_model
-from coloseek_engine.recipe import describe
+from coloseek_engine.imaging.transparency import is_blank
+from coloseek_engine.model import FULL_SAMPLE, Model, train_model
+from coloseek_engine.recipe import Recipe, describe
 from coloseek_engine.search.like import Example, LikeMatcher
+from coloseek_engine.search.like.second_opinion import SecondOpinion
 from coloseek_engine.search.like.verdict import Verdict
 from coloseek_engine.search.ranking import search
 from coloseek_engine.segment import RowMask, Segment, build_segment, encode_image
@@ -25,14 +29,14 @@ from coloseek_engine.snapshot import Snapshot
 from coloseek_engine.warmup import warm_up
 
 
-def index_suite(suite: Suite) -> Snapshot:
-    paths = list(suite.images.values())
+def index_suite(suite: Suite, network: str = "") -> Snapshot:
+    paths, recipe = list(suite.images.values()), Recipe.current(network=pin(network)) if network else Recipe.current()
     sample = np.random.default_rng(0).permutation(len(paths))[:FULL_SAMPLE]
-    model = train_model(make_working_copy(paths[number].read_bytes()).picture for number in sample)
+    model = train_model((make_working_copy(paths[number].read_bytes()).picture for number in sample), recipe)
     rows, sizes = [], []
     for path in paths:
         copy = make_working_copy(path.read_bytes())
-        rows.append(encode_image(model, describe(copy.picture)))
+        rows.append(encode_image(model, describe(copy.picture, recipe)))
         sizes.append((copy.original_width, copy.original_height))
     return Snapshot(
         model, [Segment(build_segment(model, rows))], list(suite.images), np.array(sizes), np.ones(len(rows), bool)
@@ -63,9 +67,14 @@ def run_library(_name: str, suite: Suite, run_file: Path) -> Costs:
     )
 
 
-def examples_of(query: Query) -> list[Example]:
+def examples_of(query: Query, model: Model | None = None) -> list[Example]:
+    """As the model's network sees them too, if it has one."""
+    network = model and model.recipe.settings.get(NETWORK.name)
     pictures = (read_example(examples.Example(it.file.read_bytes(), it.box)) for it in query.examples)
-    return [Example(picture.pixels, mask=picture.mask) for picture in pictures]
+    return [
+        Example(it.pixels, 1, it.mask, describe_example(network, it) if network and not is_blank(it) else None)
+        for it in pictures
+    ]
 
 
 def allowed_for(snapshot: Snapshot, query: Query) -> RowMask:
@@ -78,6 +87,7 @@ def find(
     top: int,
     allowed: RowMask | None = None,
     verdict: Verdict | None = None,
+    opinion: SecondOpinion | None = None,
 ) -> list[Hit]:
     views = [view if isinstance(view, Example) else Example(view) for view in views]
-    return search(snapshot, LikeMatcher(snapshot.model, views, "both", verdict), top, allowed).hits
+    return search(snapshot, LikeMatcher(snapshot.model, views, "both", verdict, opinion), top, allowed).hits

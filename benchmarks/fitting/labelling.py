@@ -1,7 +1,7 @@
 """The evidence that the candidates of a suite's queries give, with the truth."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -11,16 +11,20 @@ from benchmarks.scoring import MIN_OVERLAP
 from benchmarks.suite import Query, Suite
 from coloseek.types.boxes import Box
 from coloseek_engine.arrays import Array, Floats
-from coloseek_engine.matcher import best_rows
+from coloseek_engine.matcher import best_rows, in_turns
 from coloseek_engine.search.like.examination import Findings, examine_pixels, examine_windows
 from coloseek_engine.search.like.example import PreparedExample, prepare
+from coloseek_engine.search.like.network_evidence import nearest_rows, prepare_meaning
 from coloseek_engine.search.like.poses import boxes_of
 from coloseek_engine.search.like.proposal import promise
+from coloseek_engine.search.like.second_opinion import opinion_evidence
+from coloseek_engine.search.like.verdict import Verdict
 from coloseek_engine.snapshot import Snapshot
 
 FOLDS = 4
 _CANDIDATES = 100
 _BACKING = "loose_support", "color_salient_votes"
+_Examined = tuple[Array, Floats, Array]  # one query's rows, with their `evidence` and `boxed` as in `Labelled`
 
 
 @dataclass(frozen=True)
@@ -44,11 +48,8 @@ def together(parts: Sequence[Labelled]) -> Labelled:
 
 def label(suite: Suite, snapshot: Snapshot, task_weight: float, screened: int) -> Labelled:
     """Of the `screened` images that the index proposes, those with the most votes are examined in every pose."""
-    counts, wanted = Counter(query.task for query in suite.queries), Counter[str]()
-    for query in suite.queries:
-        wanted[query.task] += len(query.relevant)
-    columns = []
-    for query in suite.queries:
+
+    def examine(query: Query, _fold: int) -> _Examined:
         example, allowed = prepare(snapshot.model, examples_of(query)[0]), allowed_for(snapshot, query)
         rows = best_rows(promise(example.probes, snapshot, allowed, screened), allowed, screened)
         first = examine_windows(example, snapshot, rows)
@@ -57,12 +58,46 @@ def label(suite: Suite, snapshot: Snapshot, task_weight: float, screened: int) -
         final = examine_pixels(
             example, snapshot, rows[kept], first.take(kept), np.ones(first.poses[kept].shape[:2], bool)
         )
-        relevant = np.array([snapshot.ids[row] in query.relevant for row in rows[kept]])
-        truth = relevant, _boxed(query, example, snapshot, rows[kept], final)
-        shares = len(query.relevant), wanted[query.task] / counts[query.task], task_weight / counts[query.task]
-        columns.append((final.evidence, *truth, *map(np.float32, shares)))
-    tasks = [query.task for query in suite.queries]
-    return Labelled(*map(np.array, [*zip(*columns, strict=True), folds_of(suite.queries), tasks]))
+        return rows[kept], final.evidence, _boxed(query, example, snapshot, rows[kept], final)
+
+    return _labelled(suite, snapshot, task_weight, examine)
+
+
+def label_opinions(suite: Suite, snapshot: Snapshot, task_weight: float, verdicts: Sequence[Verdict]) -> Labelled:
+    """The network's evidence, on the best images by windows and by its own vectors.
+
+    `verdicts` are one for each fold, fitted without it: the odds must be as doubtful as on a user's own pictures.
+    """
+
+    def examine(query: Query, fold: int) -> _Examined | None:
+        (view, *_), allowed = examples_of(query, snapshot.model), allowed_for(snapshot, query)
+        if not view.seen:
+            return None
+        example, meaning = prepare(snapshot.model, view), prepare_meaning(view.seen, view.mask)
+        by_windows = best_rows(promise(example.probes, snapshot, allowed, _CANDIDATES), allowed, _CANDIDATES)
+        nearest = nearest_rows(meaning.vector, snapshot, allowed, _CANDIDATES // 3)
+        rows = in_turns([by_windows, nearest])[:_CANDIDATES]
+        judged = verdicts[fold].judge(example, snapshot, rows, examine_windows(example, snapshot, rows))
+        evidence, _ = opinion_evidence(meaning, example.traits, snapshot, rows, *judged)
+        return rows, evidence[:, None], np.zeros((len(rows), 1), bool)
+
+    return _labelled(suite, snapshot, task_weight, examine)
+
+
+def _labelled(
+    suite: Suite, snapshot: Snapshot, task_weight: float, examine: Callable[[Query, int], _Examined | None]
+) -> Labelled:
+    counts, wanted = Counter(query.task for query in suite.queries), Counter[str]()
+    for query in suite.queries:
+        wanted[query.task] += len(query.relevant)
+    entries = []
+    for query, fold in zip(suite.queries, folds_of(suite.queries).tolist(), strict=True):
+        if examined := examine(query, fold):
+            rows, evidence, boxed = examined
+            relevant = np.array([snapshot.ids[row] in query.relevant for row in rows])
+            shares = len(query.relevant), wanted[query.task] / counts[query.task], task_weight / counts[query.task]
+            entries.append((evidence, relevant, boxed, *map(np.float32, shares), fold, query.task))
+    return Labelled(*map(np.array, zip(*entries, strict=True)))
 
 
 def folds_of(queries: Sequence[Query]) -> Array:

@@ -7,12 +7,14 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
+from coloseek.types.boxes import Box
 from coloseek.types.hits import SURE_SCORE
 from coloseek_engine.arrays import Array, Floats
 from coloseek_engine.segment import RowMask
 from coloseek_engine.snapshot import Snapshot
 
 Candidates = Array  # rows of a snapshot, the most promising first
+_SAME_PLACE = 0.3  # boxes that overlap more show the same occurrence
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,16 @@ class NothingMatcher(ScanningMatcher):
 def whole_images(scores: Array) -> Matches:
     """(n,) scores, each with a box around all of its image."""
     return Matches(scores, np.tile(np.array([0, 0, 1, 1], np.float32), (len(scores), 1)))
+
+
+def distinct_places(places: Iterable[tuple[float, Floats]]) -> Matches:
+    """Of the scores and boxes in one image, best first, those that do not show the same occurrence as a better one."""
+    kept: dict[Box, tuple[float, Floats]] = {}
+    for score, corners in sorted(places, key=lambda place: -place[0]):
+        box = Box(*corners[:2], *(corners[2:] - corners[:2]))
+        if all(box.overlap(other) < _SAME_PLACE for other in kept):
+            kept[box] = score, corners
+    return Matches(np.array([it for it, _ in kept.values()]), np.reshape([it for _, it in kept.values()], (-1, 4)))
 
 
 def in_turns(proposals: Iterable[Candidates | None]) -> Candidates:

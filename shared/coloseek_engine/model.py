@@ -42,10 +42,11 @@ def train_model(
     recipe, rng = recipe or Recipe.current(), np.random.default_rng(seed)
     own: dict[str, list[Arrays]] = {it.name: [] for it in recipe.ingredients}
     stand_ins: dict[str, list[Arrays]] = {name: [] for name in own}
+    learning = Recipe(tuple(it for it in recipe.ingredients if type(it.channel).study is not Channel.study))
     for number, (picture, known, is_own) in enumerate(_topped_up(sample, rng)):
-        described = describe(picture, recipe, known)
+        described = describe(picture, learning, known)
         view = _second_view(picture, rng) if number < _LEAST_SAMPLE or number % _VIEWED_EVERY == 0 else None
-        for it in recipe.ingredients:
+        for it in learning.ingredients:
             (own if is_own else stand_ins)[it.name].append(it.channel.study(group(it.name, described), picture, view))
     arrays = recipe.to_arrays()
     for it in recipe.ingredients:

@@ -14,11 +14,12 @@ from coloseek.types.feedback import Choice, Goal, Pair, check_level
 from coloseek.types.hits import LeafMatch
 from coloseek.types.labels import Label, LabelCount
 from coloseek_engine.arrays import Array, Floats
-from coloseek_engine.channels.features.vectors import DIMENSIONS, PARTS
+from coloseek_engine.channels.features.vectors import DIMENSIONS
 from coloseek_engine.feedback.lessons import Lesson, Mark
-from coloseek_engine.feedback.likeness import learn_weights
+from coloseek_engine.feedback.likeness import PARTS, learn_weights
 from coloseek_engine.feedback.steering import steered
 from coloseek_engine.model import Model
+from coloseek_engine.search.default_vector import default_vectors
 from coloseek_engine.search.leaves import Sources
 from coloseek_engine.search.requests import Answer, Request
 
@@ -173,16 +174,16 @@ def vectors_of(corpus: Corpus, ids: Iterable[str]) -> dict[str, Array]:
     """The (d,) int8 default vectors, in the order of `ids`, without the images that are not searchable."""
     listed = list(ids)
     rows = corpus.features(listed) if listed else {}
-    return {image_id: rows[image_id]["vector"] for image_id in listed if image_id in rows}
+    return {image_id: default_vectors(rows[image_id]) for image_id in listed if image_id in rows}
 
 
 def stacked(vectors: Iterable[Array]) -> Array:
     """(n, d) int8, also if there are none."""
-    return np.array(list(vectors), np.int8).reshape(-1, DIMENSIONS)
+    return np.array(list(vectors) or np.empty((0, DIMENSIONS)), np.int8)
 
 
 def named_weights(weights: Floats) -> dict[str, float]:
-    return dict(zip(PARTS, weights.tolist(), strict=True))
+    return dict(zip(PARTS, weights.tolist(), strict=False))
 
 
 def counted(number: int, noun: str) -> str:

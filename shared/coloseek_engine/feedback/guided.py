@@ -9,10 +9,10 @@ import numpy as np
 from coloseek.types.boxes import Box
 from coloseek.types.hits import SURE_SCORE, Hit
 from coloseek_engine.arrays import Array, Floats
-from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.deadline import NEVER, Deadline
 from coloseek_engine.matcher import ScanningMatcher, best_rows
 from coloseek_engine.search.algebra import Formula, all_leaves, best_case, judge
+from coloseek_engine.search.default_vector import default_vectors, whole_image_columns
 from coloseek_engine.search.ranking import Ranking, search
 from coloseek_engine.segment import RowMask
 from coloseek_engine.snapshot import Snapshot
@@ -123,9 +123,10 @@ class GuidedSearch:
         scores = np.zeros(len(rows))
         starts = ((self.hashes[rows] >> 32) + 0.5) / 2**32 if self.own_scores is None else self.own_scores[rows]
         for segment, positions, numbers in self.snapshot.split(rows):
+            columns = whole_image_columns(segment)
             for start in range(0, len(numbers), _BLOCK):
                 block = positions[start : start + _BLOCK]
-                scores[block] = scorer.scores(segment[FEATURES].vectors[numbers[start : start + _BLOCK]], starts[block])
+                scores[block] = scorer.scores(default_vectors(columns, numbers[start : start + _BLOCK]), starts[block])
         return np.where(np.isin(rows, self.approved), _APPROVED + (1 - _APPROVED) * starts, scores)
 
     def _collect(self, rows: Array, scores: Floats, doubtful: RowMask, wanted: int, found: dict[int, float]) -> bool:

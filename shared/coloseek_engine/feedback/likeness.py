@@ -3,9 +3,13 @@
 import numpy as np
 
 from coloseek_engine.arrays import Array, Floats
-from coloseek_engine.channels.features.vectors import LENGTH, PARTS, by_dimension
+from coloseek_engine.channels.features import vectors as appearance
+from coloseek_engine.channels.features.vectors import LENGTH
+from coloseek_engine.channels.network import channel as network
 
-EVEN = np.ones(len(PARTS), np.float32)
+# Vectors and weights have the last part only in a collection with a network.
+PARTS = appearance.PARTS | {"network": slice(appearance.DIMENSIONS, appearance.DIMENSIONS + network.DIMENSIONS)}
+EVEN = np.ones(len(appearance.PARTS), np.float32)
 _STEP = 1 / 32  # weights are its multiples, so that every sum is exact and no score depends on its batch
 _PLASTICITY = 2.0
 _MOST_CHANGE = 1.5  # of a weight's logarithm, so that no part silences the others
@@ -14,8 +18,12 @@ _PRIOR_PAIRS = 2  # evidence counts by half when it rests on this many pairs
 
 def cosines(vectors: Array, centers: Array, weights: Floats = EVEN) -> Floats:
     """(vectors, centers), from -1 to 1. Unrelated images are near 0, since the vectors are centered."""
+    if not (len(vectors) and len(centers)):
+        return np.zeros((len(vectors), len(centers)), np.float32)
     rows, columns = vectors.astype(np.float32), centers.astype(np.float32)
-    scales = by_dimension(weights)
+    scales = np.ones(rows.shape[1], np.float32)
+    for part, weight in zip(PARTS.values(), weights, strict=False):
+        scales[part] = weight
     products: Floats = rows @ (columns * scales).T
     products /= _lengths(columns, scales)
     products /= LENGTH if (weights == 1).all() else _lengths(rows, scales)[:, None]
@@ -35,8 +43,9 @@ def learn_weights(vectors: Array, levels: Floats, pairs: Array, apart: Array) ->
     """
     good, bad = np.maximum(levels, 0), np.maximum(-levels, 0)
     together, opposed = np.triu(np.outer(good, good), 1), np.outer(good, bad)
-    evidence = np.zeros(len(PARTS))
-    for number, part in enumerate(PARTS.values()):
+    parts = [part for part in PARTS.values() if part.start < max(vectors.shape[-1], pairs.shape[-1])]
+    evidence = np.zeros(len(parts))
+    for number, part in enumerate(parts):
         judged, dragged = _unit(vectors[:, part]), _unit(pairs[:, :, part])
         among, within = judged @ judged.T, (dragged[:, 0] * dragged[:, 1]).sum(axis=1)
         evidence[number] = _shrunk_mean(among, together) - _shrunk_mean(among, opposed)

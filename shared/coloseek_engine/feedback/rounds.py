@@ -29,6 +29,7 @@ from coloseek_engine.feedback.likeness import EVEN
 from coloseek_engine.feedback.objects import object_round
 from coloseek_engine.feedback.target import Posterior, next_screen, probabilities, remaining_candidates
 from coloseek_engine.imaging.reflection import Reflection
+from coloseek_engine.search.default_vector import default_vectors
 from coloseek_engine.search.labels import JUST_SHORT
 from coloseek_engine.search.leaves import example_weights, read_features
 from coloseek_engine.search.requests import Answer, Request, by_rank, merged
@@ -190,7 +191,7 @@ def _looks(turn: Turn) -> Iterator[tuple[Array, float]]:
 
 def _described(turn: Turn, examples: Sequence[Example]) -> list[Array]:
     assert turn.corpus.model
-    return [row(turn.corpus.model, Reflection())["vector"] for row in read_features(examples, turn.corpus)]
+    return [default_vectors(row(turn.corpus.model, Reflection())) for row in read_features(examples, turn.corpus)]
 
 
 def _seeds(turn: Turn) -> list[Array]:

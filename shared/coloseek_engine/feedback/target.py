@@ -51,8 +51,8 @@ class Posterior:
     def rough(self) -> "_Tilt":
         """To first order, each choice pulls towards its pick and away from the middle of its screen."""
         screens = np.split(self.shown.astype(np.float32), self.sizes.astype(np.intp).cumsum())[:-1]
-        pull = sum((screen[0] - screen.mean(axis=0) for screen in screens), np.zeros(self.shown.shape[1]))
-        slope = 0.5 * _KEENNESS * (1 - _LAPSES) * pull + 2 * self.coefficients @ self.centers
+        pulls = [0.5 * _KEENNESS * (1 - _LAPSES) * (screen[0] - screen.mean(axis=0)) for screen in screens]
+        slope = np.sum([*pulls, *(2 * self.coefficients[:, None] * self.centers)], axis=0)
         return _Tilt((slope / LENGTH**2).astype(np.float32))
 
 

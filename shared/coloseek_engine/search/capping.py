@@ -4,14 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from coloseek.types.boxes import Box
 from coloseek.types.hits import SURE_SCORE
 from coloseek_engine.arrays import Array, Floats
-from coloseek_engine.matcher import Candidates, Matcher, Matches, in_turns
+from coloseek_engine.matcher import Candidates, Matcher, Matches, distinct_places, in_turns
 from coloseek_engine.segment import RowMask
 from coloseek_engine.snapshot import Snapshot
-
-_SAME_PLACE = 0.3  # boxes that overlap more show the same occurrence
 
 
 class CappedMatcher(Matcher):
@@ -43,9 +40,4 @@ class CappedMatcher(Matcher):
             if cap >= cut:
                 found = matcher.occurrences(snapshot, row, cut)
                 places += zip(np.minimum(found.scores, cap, dtype=float).tolist(), found.boxes, strict=True)
-        kept: dict[Box, tuple[float, Floats]] = {}
-        for score, corners in sorted(places, key=lambda place: -place[0]):
-            box = Box(*corners[:2], *(corners[2:] - corners[:2]))
-            if all(box.overlap(other) < _SAME_PLACE for other in kept):
-                kept[box] = score, corners
-        return Matches(np.array([it for it, _ in kept.values()]), np.reshape([it for _, it in kept.values()], (-1, 4)))
+        return distinct_places(places)

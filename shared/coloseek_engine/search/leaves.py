@@ -25,6 +25,7 @@ from coloseek_engine.channels.colormap.palette import PaletteMatcher
 from coloseek_engine.channels.colormap.sketch import SketchMatcher, check_sketch
 from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.channels.features.matcher import SimilarMatcher, describe
+from coloseek_engine.channels.network.channel import NETWORK
 from coloseek_engine.channels.pattern.channel import PATTERN
 from coloseek_engine.channels.pattern.matcher import PatternMatcher, prototypes, query_window, rejected
 from coloseek_engine.channels.vectors.column import VectorColumn
@@ -36,6 +37,7 @@ from coloseek_engine.matcher import Matcher, NothingMatcher
 from coloseek_engine.model import Model
 from coloseek_engine.search import like
 from coloseek_engine.search.capping import CappedMatcher
+from coloseek_engine.search.default_vector import KindMatcher
 from coloseek_engine.search.labels import LabelIndex, LabelMatcher
 from coloseek_engine.search.spatial.predicates import RelationMatcher, part_matcher
 
@@ -54,6 +56,9 @@ class Sources(Protocol):
 
     def features(self, ids: Iterable[str]) -> dict[str, Arrays]:
         """The stored features of those of the images that are searchable."""
+
+    def seen(self, settings: str, picture: Picture) -> Arrays:
+        """What the network channel's `describe_example` gives."""
 
     def label_indexes(self) -> Sequence[LabelIndex]:
         """One for each segment of the snapshot that is searched."""
@@ -82,11 +87,13 @@ def example_weights(examples: Sequence[Example]) -> list[float]:
 
 
 def read_features(examples: Sequence[Example], sources: Sources) -> list[Maker[Arrays]]:
-    """Each example as a row of features."""
-    return [make for _, make in _read_features(examples, sources)]
+    """Each example as a row of `whole_image_columns`."""
+    return [make for _, make in _read_features(examples, sources, by_network=True)]
 
 
-def _read_features(examples: Sequence[Example], sources: Sources) -> list[tuple[Picture | None, Maker[Arrays]]]:
+def _read_features(
+    examples: Sequence[Example], sources: Sources, by_network: bool
+) -> list[tuple[Picture | None, Maker[Arrays]]]:
     """A whole stored image has its row already, so its picture is read only for MIRROR, or if it may be empty."""
     whole = {example.image_id for example in examples if example.image_id and example.is_whole}
     stored = sources.features(whole) if whole else {}
@@ -98,7 +105,9 @@ def _read_features(examples: Sequence[Example], sources: Sources) -> list[tuple[
         def make(model: Model, reflection: Reflection) -> Arrays:
             if row and reflection == Reflection():
                 return row
-            return describe(model[FEATURES], reflection.of(picture or sources.picture(example)))
+            shown = reflection.of(picture or sources.picture(example))
+            seen = seen_by_network(model, shown, sources) if by_network else None
+            return describe(model[FEATURES], shown) | ({NETWORK.name: seen["vector"]} if seen else {})
 
         return picture, make
 
@@ -135,7 +144,8 @@ def _like(leaf: Like, sources: Sources) -> Maker[Matcher]:
         by_cap: dict[float, list[like.Example]] = {}
         for example, it, weight in zip(leaf.examples, map(reflection.squared().of, pictures), weights, strict=True):
             if weight:
-                by_cap.setdefault(example.max_score or 1.0, []).append(like.Example(it.pixels, weight, it.mask))
+                seen = seen_by_network(model, it, sources) if leaf.by == "both" and not is_blank(it) else None
+                by_cap.setdefault(example.max_score or 1.0, []).append(like.Example(it.pixels, weight, it.mask, seen))
         matchers = {cap: like.LikeMatcher(model, views, leaf.by) for cap, views in by_cap.items()}
         return matchers[1.0] if matchers.keys() == {1.0} else CappedMatcher(matchers)
 
@@ -143,16 +153,19 @@ def _like(leaf: Like, sources: Sources) -> Maker[Matcher]:
 
 
 def _similar(leaf: Similar, sources: Sources) -> Maker[Matcher]:
-    read = _read_features(leaf.examples, sources)
+    by_network = not (leaf.feature or leaf.needs.conditions or leaf.needs.goal == "target")
+    read = _read_features(leaf.examples, sources, by_network)
     weights, note = _weigh(leaf.examples, [picture for picture, _ in read])
     rows = [row for _, row in read]
     if leaf.unlike:
         with about("unlike"):
             weights += [-weight for weight in example_weights(leaf.unlike)]
-            rows += read_features(leaf.unlike, sources)
+            rows += [row for _, row in _read_features(leaf.unlike, sources, by_network)]
 
     def make(model: Model, reflection: Reflection) -> Matcher:
         described = [row(model, reflection) for row in rows]
+        if by_network and NETWORK.name in model.recipe.settings:
+            return KindMatcher(described, weights)
         return SimilarMatcher(model[FEATURES], described, weights, leaf.needs, leaf.feature or None)
 
     return _noted(make, weights, note)
@@ -189,6 +202,12 @@ def _arranged(leaf: Arranged, sources: Sources) -> Maker[Matcher]:
     return lambda model, reflection: RelationMatcher(
         first(model, reflection), leaf.relation, second(model, reflection), reflection, leaf.distance
     )
+
+
+def seen_by_network(model: Model, picture: Picture, sources: Sources) -> Arrays | None:
+    """None in a collection without one."""
+    settings = model.recipe.settings.get(NETWORK.name)
+    return sources.seen(settings, picture) if settings else None
 
 
 def _weigh(

@@ -19,17 +19,17 @@ from coloseek.types.facets import Facets
 from coloseek.types.hits import Hit
 from coloseek.types.labels import Label, LabelCount
 from coloseek_engine.arrays import pack
-from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.deadline import Deadline
 from coloseek_engine.feedback.lessons import Lesson
 from coloseek_engine.imaging.decode import Photo
 from coloseek_engine.model import Model
 from coloseek_engine.search.compiler import compile_query
+from coloseek_engine.search.default_vector import whole_image_columns
 from coloseek_engine.search.duplicates.prints import Candidate, Print
 from coloseek_engine.search.duplicates.proposal import propose
 from coloseek_engine.search.facets import MAX_VALUES, Counting, added_up
 from coloseek_engine.search.identify.sighting import sight
-from coloseek_engine.search.leaves import Sources
+from coloseek_engine.search.leaves import Sources, seen_by_network
 from coloseek_engine.search.ranking import Ranking
 from coloseek_engine.search.requests import Answer, Request
 from coloseek_engine.search.shard import Shard, Task
@@ -106,11 +106,15 @@ class IdentifyQuestion(Question[Answer]):
                 return None
 
         def rank(_: Shard, task: Task) -> Ranking:
-            return sight(task.snapshot, photo, stored, task.allowed, self.request.min_score, held.deadline)
+            seen = seen_by_network(task.snapshot.model, photo.picture, held.sources)
+            return sight(task.snapshot, photo, stored, task.allowed, self.request.min_score, held.deadline, seen)
 
         with metrics.search_stage("examples"):
             photo = held.sources.photo(self.photo)
         return held.engine.search(self.request, rank)
+
+    def look(self, sources: Pictures, model: Model, deadline: Deadline) -> None:
+        seen_by_network(model, sources.photo(self.photo).picture, sources)
 
 
 @dataclass(frozen=True)
@@ -216,7 +220,7 @@ class FeaturesQuestion(Question[FeatureRows]):
         for part, rows in zip(generation.parts, generation.locate(self.ids), strict=True):
             if rows:
                 ids += rows
-                blocks.append({name: it[list(rows.values())] for name, it in part.segment[FEATURES].columns.items()})
+                blocks.append({name: it[list(rows.values())] for name, it in whole_image_columns(part.segment).items()})
         return FeatureRows(
             ids, pack({name: np.concatenate([it[name] for it in blocks]) for name in blocks[0]} if ids else {})
         )

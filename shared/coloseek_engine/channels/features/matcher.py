@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from coloseek.types.feature_specs import DEFAULT_SPECS, VIEWS, Spec, checked_fea
 from coloseek.types.needs import Needs
 from coloseek_engine.arrays import Array, Arrays, Floats
 from coloseek_engine.channels.features.advisor import advise
+from coloseek_engine.channels.features.calibration import Calibration
 from coloseek_engine.channels.features.channel import FEATURES
 from coloseek_engine.channels.features.measures import MEASURES
 from coloseek_engine.channels.features.model import FeatureModel
@@ -51,19 +53,15 @@ class SimilarMatcher(ScanningMatcher):
         needs: Needs = _USUAL,
         feature: str | None = None,
     ) -> None:
-        shares = np.array(weights, np.float64)
-        if not np.isfinite(shares).all() or not (shares > 0).any():
-            raise InvalidInputError("similar needs finite weights, and an example whose weight is above 0")
-        if any(row["colorful"][0] < _COLORLESS for row, share in zip(rows, shares, strict=True) if share > 0):
+        self._group = group = Group(rows, weights)
+        if any(row["colorful"][0] < _COLORLESS for row in compress(group.rows, group.is_wanted)):
             needs = replace(needs, dark_or_white=True)  # or all gray pictures would be the same
         self.feature, self.note = _chosen(model, needs, feature)
-        examples = [row for row, share in zip(rows, shares, strict=True) if share]
-        self._weights = (np.sign(shares) * np.maximum(abs(shares) / abs(shares).max(), _LEAST_WEIGHT))[shares != 0]
         self.is_cheap = self.feature in (*VIEWS, *DEFAULT_SPECS)
         self._by = (
-            ByVector(model, self.feature, examples)
+            ByVector(model, self.feature, group.rows)
             if self.feature in VIEWS
-            else ByColumn(model, parse_spec(self.feature), examples)
+            else ByColumn(model, parse_spec(self.feature), group.rows)
         )
 
     def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates:
@@ -81,14 +79,28 @@ class SimilarMatcher(ScanningMatcher):
 
     def shortlist(self, table: FeatureTable, allowed: Array, limit: int) -> Array:
         """A mask of a table's allowed rows that may be among the `limit` best."""
-        return self._by.shortlist(table, self._weights > 0, allowed, limit)
+        return self._by.shortlist(table, self._group.is_wanted, allowed, limit)
 
     def scores(self, table: FeatureTable, rows: Array) -> Floats:
-        distances = self._by.distances(table, rows)
-        calibration, positive = self._by.calibration, self._weights > 0
+        return self._group.scores(self._by.distances(table, rows), self._by.calibration)
+
+
+class Group:
+    """The examples whose weight is not 0, and how their distances make one score."""
+
+    def __init__(self, rows: Sequence[Arrays], weights: Sequence[float]) -> None:
+        shares = np.array(weights, np.float64)
+        if not np.isfinite(shares).all() or not (shares > 0).any():
+            raise InvalidInputError("similar needs finite weights, and an example whose weight is above 0")
+        self.rows = list(compress(rows, shares))
+        self._weights = (np.sign(shares) * np.maximum(abs(shares) / abs(shares).max(), _LEAST_WEIGHT))[shares != 0]
+        self.is_wanted = self._weights > 0
+
+    def scores(self, distances: Floats, calibration: Calibration) -> Floats:
+        """From (examples, images) to (images,)."""
         if len(distances) == 1:
             return calibration.scores(distances[0])
-        closeness = np.maximum(distances / calibration.sure, _TOUCHING) ** -_NEARNESS
+        closeness, positive = np.maximum(distances / calibration.sure, _TOUCHING) ** -_NEARNESS, self.is_wanted
         distance = _group_distance(closeness[positive], self._weights[positive])
         if not positive.all():
             away = _group_distance(closeness[~positive], -self._weights[~positive])

@@ -85,11 +85,7 @@ def _flattened_axes(centered: Floats, count: int) -> Floats:
 def view_weights(view: str) -> Floats:
     """What each dimension's squared difference counts in a view."""
     factors = np.array(_LENGTHS[view]) / np.linalg.norm(_LENGTHS[view]) / _STORED_LENGTHS / LENGTH
-    return by_dimension(factors**2).astype(np.float32)
-
-
-def by_dimension(by_part: Floats) -> Floats:
-    return np.repeat(by_part, [span.stop - span.start for span in PARTS.values()])
+    return np.repeat(factors**2, [span.stop - span.start for span in PARTS.values()]).astype(np.float32)
 
 
 def vector_distances(queries: Array, vectors: Array, rows: Array, weights: Floats) -> Floats:
@@ -99,12 +95,12 @@ def vector_distances(queries: Array, vectors: Array, rows: Array, weights: Float
 
 @kernel
 def _distances(queries: Floats, vectors: Array, rows: Array, weights: Floats) -> Floats:
-    distances = np.empty((len(queries), len(rows)), np.float32)
+    distances, width = np.empty((len(queries), len(rows)), np.float32), len(weights)
     for number, row in enumerate(rows):
         for query in range(len(queries)):
             sums = splat(0)
-            for at in range(0, DIMENSIONS, LANES):
-                offsets = load(vectors, row * DIMENSIONS + at) - load(queries, query * DIMENSIONS + at)
+            for at in range(0, width, LANES):
+                offsets = load(vectors, row * width + at) - load(queries, query * width + at)
                 sums += offsets * offsets * load(weights, at)
             distances[query, number] = np.sqrt(f32(total(sums)))
     return distances

@@ -12,6 +12,7 @@ from coloseek_engine.channels.windows.pyramids import Windows
 from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.matcher import best_rows
 from coloseek_engine.search.like.example import PROBING, make_probes
+from coloseek_engine.search.like.network_evidence import nearest_rows
 from coloseek_engine.search.like.poses import boxes_of
 from coloseek_engine.search.like.proposal import promise
 from coloseek_engine.search.like.votes import Probes
@@ -21,6 +22,7 @@ from coloseek_engine.snapshot import Snapshot
 
 _SCREENED = 40, 160, 640  # rows; the next is taken while a quarter of them are strong, as on a full shelf
 _STRONG = 12.0
+_KIN = 3
 _EVERYWHERE = np.ones((64, 64), np.float32)
 _CORNERS = np.array([(0, 0), (1, 0), (0, 1), (1, 1)])
 
@@ -47,6 +49,11 @@ def find_leads(snapshot: Snapshot, picture: Picture, shapes: Windows, colors: Wi
         if not is_cut or 4 * sum(it.support >= _STRONG for it in leads.values()) < limit:
             break
     return sorted(leads.values(), key=lambda it: (-it.support, snapshot.ids[it.row]))
+
+
+def find_kin(snapshot: Snapshot, vector: Array, allowed: RowMask) -> list[int]:
+    """The rows that the network finds most like the whole photo. A pet in another pose leaves no lead by windows."""
+    return list(nearest_rows(vector, snapshot, allowed, _KIN).tolist())
 
 
 def _screen(snapshot: Snapshot, rows: Array, probes: tuple[Probes, ...], size: tuple[int, int]) -> list[Lead]:

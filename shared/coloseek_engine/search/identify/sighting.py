@@ -13,8 +13,9 @@ import numpy as np
 from coloseek.query import examples
 from coloseek.types.boxes import Box
 from coloseek.types.hits import SURE_SCORE, Hit, LeafMatch, Occurrence
-from coloseek_engine.arrays import Floats, group
+from coloseek_engine.arrays import Arrays, Floats, group, nest, pack, unpack
 from coloseek_engine.channels.color_windows.channel import COLOR_WINDOWS
+from coloseek_engine.channels.network.channel import NETWORK
 from coloseek_engine.channels.shape.channel import SHAPE
 from coloseek_engine.channels.thumbnail.channel import THUMBNAIL
 from coloseek_engine.channels.windows.pyramids import Windows
@@ -25,13 +26,13 @@ from coloseek_engine.imaging.transparency import is_blank
 from coloseek_engine.model import Model
 from coloseek_engine.recipe import Recipe, describe
 from coloseek_engine.search.identify.competition import GUESSES, is_same_place
-from coloseek_engine.search.identify.leads import find_leads
+from coloseek_engine.search.identify.leads import find_kin, find_leads
 from coloseek_engine.search.like import Example, LikeMatcher
 from coloseek_engine.search.ranking import Ranking
 from coloseek_engine.segment import RowMask, Segment, build_segment, encode_image
 from coloseek_engine.snapshot import Snapshot
 
-_READ_BY_LIKE = SHAPE.name, COLOR_WINDOWS.name, THUMBNAIL.name
+_READ_BY_LIKE = SHAPE.name, COLOR_WINDOWS.name, THUMBNAIL.name, NETWORK.name
 _ONLY_ROW = np.zeros(1, np.intp)
 _FAIR_SUPPORT = 5.0  # nine in ten things that are there have it, and one in ten photos has a lead with it by chance
 _FAIR_MISSES, _WEAK_MISSES = 6, 2  # leads in a row that may come to nothing
@@ -85,17 +86,25 @@ def sight(
     allowed: RowMask,
     min_score: float = 0.0,
     deadline: Deadline = NEVER,
+    seen: Arrays | None = None,
 ) -> Ranking:
     """A hit for each image that was tried, with its best place in the photo and all others that are sure.
 
-    A `min_score` under 0.5 lists places down to that.
+    A `min_score` under 0.5 lists places down to that. `seen` is the photo as the collection's network sees it.
     """
     allowed, progress, cut = allowed & snapshot.live, _Progress(), min(min_score or 1, SURE_SCORE)
     if deadline.has_passed() or not allowed.any():
         return Ranking([], complete=not allowed.any())
-    scene, shapes, colors = _indexed(snapshot.model, photo.picture)
+    scene, shapes, colors = _indexed(snapshot.model, photo.picture, seen)
     if not len(shapes.places):
         return Ranking([], complete=True)
+
+    def follow(row: int, support: float) -> None:
+        if (data := working_copy(snapshot.ids[row])) and (
+            seeker := _seeker(snapshot.model, data, _seen(snapshot, row))
+        ):
+            progress.add(snapshot.ids[row], _occurrences(seeker, scene, photo.region, cut), support)
+
     for row, support, corners in find_leads(snapshot, photo.picture, shapes, colors, allowed):
         if progress.is_over(support):
             break
@@ -103,24 +112,36 @@ def sight(
             return Ranking(progress.hits, complete=False)
         if (place := progress.place_at(_placed(corners, photo.region))) and not place.admits(support):
             continue
-        if (data := working_copy(snapshot.ids[row])) and (matcher := _seeker(snapshot.model, data)):
-            progress.add(snapshot.ids[row], _occurrences(matcher, scene, photo.region, cut), support)
+        follow(row, support)
+    for row in find_kin(snapshot, seen["vector"], allowed) if seen else ():
+        if deadline.has_passed():
+            return Ranking(progress.hits, complete=False)
+        if all(hit.image_id != snapshot.ids[row] for hit in progress.hits):
+            follow(row, 0)
     return Ranking(progress.hits, complete=True)
 
 
+def _seen(snapshot: Snapshot, row: int) -> bytes:
+    """A stored image's row of the network channel, if there is one. Packed, so that it can be a cache's key."""
+    ((segment, _, (number,)),) = snapshot.split(np.array([row]))
+    return pack(NETWORK.row(segment[NETWORK], number) if NETWORK.name in segment.recipe.settings else {})
+
+
 @lru_cache(_REMEMBERED)
-def _seeker(model: Model, working_copy: bytes) -> LikeMatcher | None:
+def _seeker(model: Model, working_copy: bytes, seen: bytes) -> LikeMatcher | None:
     """None for a blank image, which would be seen on every wall."""
     stored = read_example(examples.Example(working_copy))
     if stored.is_absent or is_blank(stored):
         return None
-    return LikeMatcher(model, [Example(stored.pixels, mask=stored.mask)])
+    return LikeMatcher(model, [Example(stored.pixels, mask=stored.mask, seen=unpack(seen))])
 
 
-def _indexed(model: Model, picture: Picture) -> tuple[Snapshot, Windows, Windows]:
+def _indexed(model: Model, picture: Picture, seen: Arrays | None) -> tuple[Snapshot, Windows, Windows]:
     """The picture as the one image of a collection; and its windows of shape and of color."""
     recipe = Recipe(tuple(it for it in model.recipe.ingredients if it.name in _READ_BY_LIKE))
-    part, described = Model({**model.arrays, **recipe.to_arrays()}), describe(picture, recipe)
+    network = Recipe(tuple(it for it in recipe.ingredients if seen and it.name == NETWORK.name))
+    described = describe(picture, recipe, network.to_arrays() | nest(NETWORK.name, seen or {}))
+    part = Model({**model.arrays, **recipe.to_arrays()})
     segment = Segment(build_segment(part, [encode_image(part, described)]))
     shapes, colors = (
         Windows(*map(group(channel.name, described).__getitem__, Windows._fields)) for channel in (SHAPE, COLOR_WINDOWS)

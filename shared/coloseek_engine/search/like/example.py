@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from coloseek_engine.arrays import Array, Floats, Pixels
+from coloseek_engine.arrays import Array, Arrays, Floats, Pixels
 from coloseek_engine.channels.color_windows.channel import COLOR_WINDOWS, example_colors
 from coloseek_engine.channels.color_windows.descriptor import COLORS
 from coloseek_engine.channels.shape.channel import SHAPE, described, example_measures
@@ -46,6 +46,7 @@ class Example:
     pixels: Pixels  # (height, width, 3) sRGB, already cut to the box
     weight: float = 1.0
     mask: Pixels | None = None  # (height, width): 0 where the example is absent, and `pixels` show a plain ground
+    seen: Arrays | None = None  # by the collection's network, if that is to be heard: a row of its channel
 
 
 class Probing(NamedTuple):

@@ -69,6 +69,12 @@ class Verdict:
         odds[heard] = self.windows.log_odds(first.evidence[heard])
         return odds
 
+    def guess(
+        self, example: PreparedExample, snapshot: Snapshot, rows: Array, first: Findings
+    ) -> tuple[Floats, Floats]:
+        """As `judge`, by windows alone."""
+        return _best_poses(example, snapshot, rows, self.first_odds(first), first.poses)
+
     def judge(
         self, example: PreparedExample, snapshot: Snapshot, rows: Array, first: Findings
     ) -> tuple[Floats, Floats]:
@@ -80,8 +86,14 @@ class Verdict:
         final = examine_pixels(example, snapshot, rows, first, wanted)
         odds = np.where(has_hope, -np.inf, odds + f32(_UNVERIFIED))
         odds[wanted] = self.pixels.log_odds(final.evidence[wanted])
-        best = np.arange(len(rows)), odds.argmax(axis=1)
-        return odds[best], boxes_of(final.poses[best], example.outline, snapshot.working_sizes[rows])
+        return _best_poses(example, snapshot, rows, odds, final.poses)
+
+
+def _best_poses(
+    example: PreparedExample, snapshot: Snapshot, rows: Array, odds: Floats, poses: Array
+) -> tuple[Floats, Floats]:
+    best = np.arange(len(rows)), odds.argmax(axis=1)
+    return odds[best], boxes_of(poses[best], example.outline, snapshot.working_sizes[rows])
 
 
 @cache
