@@ -26,9 +26,9 @@ from coloseek_engine.snapshot import Snapshot
 Indexed = tuple[Suite, Snapshot]
 
 # Of one synthetic task, where a real one has 1. Synthetic things mean little to a pretrained network.
-_SYNTHETIC_WEIGHT, _SYNTHETIC_OPINION_WEIGHT = 0.4, 0.15
+_SYNTHETIC_WEIGHT, _SYNTHETIC_OPINION_WEIGHT = 0.4, 0.3
 _COLOR_EMPHASIS = 6
-_DEFAULT_PLAN, _OPINION_PLAN = Plan(members=3), Plan(4, 16, 500, 0.025, 1e-3, 0.7, is_added=True)
+_DEFAULT_PLAN, _OPINION_PLAN = Plan(members=3), Plan(4, 16, 500, 0.025, 1e-3, 0.75, is_added=True)
 
 
 def fit(data: Labelled, by: Aspect) -> dict[str, Any]:

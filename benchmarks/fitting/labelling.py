@@ -78,7 +78,7 @@ def label_opinions(suite: Suite, snapshot: Snapshot, task_weight: float, verdict
         nearest = nearest_rows(meaning.vector, snapshot, allowed, _CANDIDATES // 3)
         rows = in_turns([by_windows, nearest])[:_CANDIDATES]
         judged = verdicts[fold].judge(example, snapshot, rows, examine_windows(example, snapshot, rows))
-        evidence, _ = opinion_evidence(meaning, example.traits, snapshot, rows, *judged)
+        evidence, _ = opinion_evidence(meaning, example.traits, snapshot, rows, judged)
         return rows, evidence[:, None], np.zeros((len(rows), 1), bool)
 
     return _labelled(suite, snapshot, task_weight, examine)

@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.endurance.pictures import shapes
-from coloseek import Client, like
+from coloseek import Client, Judgement, like, similar
 from coloseek.client.local import ADDRESS_FILE
 from coloseek.errors import InvalidInputError, PermissionDeniedError, PreconditionError
 from coloseek_engine.channels.network.weights import pin, pinned_folder
@@ -48,7 +48,12 @@ def test_the_real_network_is_filled_in_kept_and_removed(tmp_path):
         assert scores() == plain or client.describe().network_ready
         client.wait(settled=True)
         assert (client.describe().network, client.describe().network_ready) == (str(weights), True)
-        assert next(iter(scores())) == "3"
+        assert next(iter(scores())) == "3" and scores() != plain
+        assert client.search(similar(shapes(3)))[0].image_id == client.identify(shapes(3))[0].image_id == "3"
+        learned = client.search(
+            similar(shapes(3)), judgements=[Judgement("4", 2), Judgement("5", -2)], goal="associative"
+        )
+        assert "network" in learned.learned.weights
 
     # Without the weights, only new pictures wait: what the network made of the others is kept.
     weights.rename(tmp_path / "gone")

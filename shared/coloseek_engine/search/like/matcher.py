@@ -1,6 +1,6 @@
 """The matcher for `like`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -10,11 +10,11 @@ from coloseek_engine.matcher import Candidates, Matcher, Matches, best_rows, dis
 from coloseek_engine.model import Model
 from coloseek_engine.search.like.evidence import Aspect
 from coloseek_engine.search.like.examination import Findings, examine_windows
-from coloseek_engine.search.like.example import Example, prepare
+from coloseek_engine.search.like.example import Example, PreparedExample, prepare
 from coloseek_engine.search.like.network_evidence import nearest_rows, prepare_meaning
 from coloseek_engine.search.like.proposal import promise
 from coloseek_engine.search.like.second_opinion import SecondOpinion, fitted_opinion
-from coloseek_engine.search.like.verdict import Verdict, fitted_verdict, score_of
+from coloseek_engine.search.like.verdict import Judged, Verdict, fitted_verdict, score_of
 from coloseek_engine.segment import RowMask
 from coloseek_engine.snapshot import Snapshot
 
@@ -49,10 +49,7 @@ class LikeMatcher(Matcher):
             promises = np.array([promise(it.probes, snapshot, allowed, screened) for it in self._examples])
             nearest = in_turns(nearest_rows(it.vector, snapshot, allowed, limit) for it in self._meanings if it)
             rows = np.union1d(best_rows(self._weights @ promises, allowed, screened), nearest[:limit])
-        views = zip(self._examples, self._findings(snapshot, rows), strict=True)
-        odds, _ = self._best_view(
-            snapshot, rows, (self._verdict.guess(it, snapshot, rows, first) for it, first in views)
-        )
+        odds, _ = self._weigh(self._verdict.guess, snapshot, rows, self._findings(snapshot, rows))
         return rows[np.argsort(-odds, kind="stable")[:limit]]
 
     def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:
@@ -80,9 +77,9 @@ class LikeMatcher(Matcher):
         """Where a second place shows once the likeliest is hidden. Far cheaper than `occurrences`."""
         again = np.zeros(len(rows), bool)
         for example, first in zip(self._examples, self._findings(snapshot, rows), strict=True):
-            hidden = self._verdict.guess(example, snapshot, rows, first)[1][:, None]
+            hidden = self._verdict.guess(example, snapshot, rows, first).boxes[:, None]
             second = examine_windows(example, snapshot, rows, hidden)
-            again |= self._verdict.judge(example, snapshot, rows, second)[0] >= _NEAR_MISS
+            again |= self._verdict.judge(example, snapshot, rows, second).odds >= _NEAR_MISS
         return again
 
     def _findings(self, snapshot: Snapshot, rows: Array) -> list[Findings]:
@@ -97,22 +94,24 @@ class LikeMatcher(Matcher):
         return findings
 
     def _verify(self, snapshot: Snapshot, rows: Array, findings: list[Findings], by_network: bool = True) -> Matches:
-        views = zip(self._examples, findings, strict=True)
-        judged = (self._verdict.judge(example, snapshot, rows, first) for example, first in views)
-        odds, boxes = self._best_view(snapshot, rows, judged, by_network)
+        odds, boxes = self._weigh(self._verdict.judge, snapshot, rows, findings, by_network)
         return Matches(score_of(odds), boxes)
 
-    def _best_view(
-        self, snapshot: Snapshot, rows: Array, judged: Iterable[tuple[Floats, Floats]], by_network: bool = True
+    def _weigh(
+        self,
+        judge: Callable[[PreparedExample, Snapshot, Array, Findings], Judged],
+        snapshot: Snapshot,
+        rows: Array,
+        findings: list[Findings],
+        by_network: bool = True,
     ) -> tuple[Floats, Floats]:
-        """Each row's log-odds and box, from those of each example."""
-        revised = (
-            (self._opinion or fitted_opinion()).revise(meaning, example.traits, snapshot, rows, *own)
-            if meaning and by_network
-            else own
-            for example, meaning, own in zip(self._examples, self._meanings, judged, strict=True)
-        )
-        odds, boxes = map(np.array, zip(*revised, strict=True))
-        by_view, each = odds.T + np.log(self._weights), np.arange(len(rows))
-        view = by_view.argmax(axis=1)
-        return by_view[each, view], boxes[view, each]
+        """Each row's log-odds and box, by the example that it shows best."""
+        views = []
+        for example, meaning, first in zip(self._examples, self._meanings, findings, strict=True):
+            judged = judge(example, snapshot, rows, first)
+            if meaning and by_network:
+                judged = (self._opinion or fitted_opinion()).revise(meaning, example.traits, snapshot, rows, judged)
+            views.append(judged)
+        odds = np.array([it.odds for it in views]).T + np.log(self._weights)
+        view, each = odds.argmax(axis=1), np.arange(len(rows))
+        return odds[each, view], np.array([it.boxes for it in views])[view, each]

@@ -19,20 +19,20 @@ _PEAK = 12  # patches
 _ANYWHERE = (
     Evidence("global_cosine", "both", RAISES),
     Evidence("uniformity", "both", EITHER),  # of the example: its cells' likeness to each other
-    Evidence("all_cells", "both", EITHER),  # the mean cosine of each cell with its best patch
+    Evidence("all_cells", "both", RAISES),  # the mean cosine of each cell with its best patch
     Evidence("middle_cells", "both", RAISES),
     Evidence("salient_cells", "both", RAISES),
-    Evidence("best_cell", "both", EITHER),
+    Evidence("best_cell", "both", RAISES),
     Evidence("all_pairs", "both", EITHER),
-    Evidence("all_patches", "both", EITHER),  # the mean cosine of each patch with its best cell
-    Evidence("peak_patches", "both", EITHER),
-    Evidence("mutual_cells", "both", EITHER),
+    Evidence("all_patches", "both", RAISES),  # the mean cosine of each patch with its best cell
+    Evidence("peak_patches", "both", RAISES),
+    Evidence("mutual_cells", "both", RAISES),
     Evidence("same_box", "both", RAISES),  # how far the two boxes overlap
 )
 _IN_BOX = (
     Evidence("in_place", "both", RAISES),  # each cell with the patch under it
-    Evidence("cells", "both", EITHER),
-    Evidence("patches", "both", EITHER),
+    Evidence("cells", "both", RAISES),
+    Evidence("patches", "both", RAISES),
     Evidence("size", "both", EITHER),
 )
 NETWORK_EVIDENCE = (*_ANYWHERE, *qualified("window_box", _IN_BOX), *qualified("patch_box", _IN_BOX))

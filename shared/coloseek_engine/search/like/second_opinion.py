@@ -12,14 +12,18 @@ from coloseek_engine.arrays import Array, Floats
 from coloseek_engine.search.like.evidence import EITHER, Evidence
 from coloseek_engine.search.like.example import TRAITS
 from coloseek_engine.search.like.network_evidence import NETWORK_EVIDENCE, Meaning, examine_network
-from coloseek_engine.search.like.verdict import Network
+from coloseek_engine.search.like.verdict import Judged, Network
 from coloseek_engine.snapshot import Snapshot
 
 WEIGHTS = Path(__file__).with_name("second_opinion.json")
-# The first kind is what the opinion is added to.
-OPINION_EVIDENCE = (Evidence("odds", "both", EITHER), *TRAITS, *NETWORK_EVIDENCE)
+OPINION_EVIDENCE = (
+    Evidence("odds", "both", EITHER),  # the opinion is added to these
+    Evidence("first_odds", "both", EITHER),  # higher where the pixels have refuted a look-alike
+    *TRAITS,
+    *NETWORK_EVIDENCE,
+)
 _NO_PLACE = -5.0  # under these log-odds, the patches' box is more often right than that of the windows
-_LINEAR = 4.0  # log-odds beyond these count less, so that the network can still order very sure hits
+_LINEAR = 6.0  # log-odds beyond these count less, so that the network can still order very sure hits
 
 
 @dataclass(frozen=True)
@@ -30,23 +34,19 @@ class SecondOpinion:
     def from_json(cls, fitted: dict[str, Any]) -> Self:
         return cls(Network.from_json(fitted, OPINION_EVIDENCE, "both"))
 
-    def revise(
-        self, meaning: Meaning, traits: Floats, snapshot: Snapshot, rows: Array, odds: Floats, boxes: Floats
-    ) -> tuple[Floats, Floats]:
-        """New log-odds and boxes, from those that the verdict gave these rows."""
-        evidence, by_patches = opinion_evidence(meaning, traits, snapshot, rows, odds, boxes)
-        return evidence[:, 0] + self.network.log_odds(evidence), np.where(
-            (odds < _NO_PLACE)[:, None], by_patches, boxes
-        )
+    def revise(self, meaning: Meaning, traits: Floats, snapshot: Snapshot, rows: Array, judged: Judged) -> Judged:
+        evidence, by_patches = opinion_evidence(meaning, traits, snapshot, rows, judged)
+        boxes = np.where((judged.odds < _NO_PLACE)[:, None], by_patches, judged.boxes)
+        return judged._replace(odds=evidence[:, 0] + self.network.log_odds(evidence), boxes=boxes)
 
 
 def opinion_evidence(
-    meaning: Meaning, traits: Floats, snapshot: Snapshot, rows: Array, odds: Floats, boxes: Floats
+    meaning: Meaning, traits: Floats, snapshot: Snapshot, rows: Array, judged: Judged
 ) -> tuple[Floats, Floats]:
     """Each row's `OPINION_EVIDENCE`, and the box of its patches."""
-    evidence, by_patches = examine_network(meaning, snapshot, rows, boxes)
-    columns = _LINEAR * np.arcsinh(odds[:, None] / _LINEAR), np.tile(traits, (len(rows), 1)), evidence
-    return np.hstack(columns, dtype=np.float32), by_patches
+    evidence, by_patches = examine_network(meaning, snapshot, rows, judged.boxes)
+    odds = _LINEAR * np.arcsinh(np.column_stack([judged.odds, judged.first_odds]) / _LINEAR)
+    return np.hstack([odds, np.tile(traits, (len(rows), 1)), evidence], dtype=np.float32), by_patches
 
 
 @cache

@@ -8,7 +8,7 @@ import json
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -52,6 +52,14 @@ class Network:
         return _forward(evidence, self.inputs, self.biases, self.outputs) + f32(self.offset)
 
 
+class Judged(NamedTuple):
+    """One entry for each image."""
+
+    odds: Floats
+    boxes: Floats  # as in `Matches`
+    first_odds: Floats  # by windows alone
+
+
 @dataclass(frozen=True)
 class Verdict:
     by: Aspect
@@ -69,16 +77,13 @@ class Verdict:
         odds[heard] = self.windows.log_odds(first.evidence[heard])
         return odds
 
-    def guess(
-        self, example: PreparedExample, snapshot: Snapshot, rows: Array, first: Findings
-    ) -> tuple[Floats, Floats]:
+    def guess(self, example: PreparedExample, snapshot: Snapshot, rows: Array, first: Findings) -> Judged:
         """As `judge`, by windows alone."""
-        return _best_poses(example, snapshot, rows, self.first_odds(first), first.poses)
+        odds = self.first_odds(first)
+        return Judged(*_best_poses(example, snapshot, rows, odds, first.poses), odds.max(axis=1))
 
-    def judge(
-        self, example: PreparedExample, snapshot: Snapshot, rows: Array, first: Findings
-    ) -> tuple[Floats, Floats]:
-        """Verify the promising poses on thumbnails. Returns each row's log-odds, and its box as in `Matches`."""
+    def judge(self, example: PreparedExample, snapshot: Snapshot, rows: Array, first: Findings) -> Judged:
+        """Verify the promising poses on thumbnails."""
         odds = self.first_odds(first)
         highest = odds.max(axis=1, keepdims=True)
         has_hope = (highest >= _HOPELESS) | (first.of("windows") < _FEW_WINDOWS)
@@ -86,7 +91,7 @@ class Verdict:
         final = examine_pixels(example, snapshot, rows, first, wanted)
         odds = np.where(has_hope, -np.inf, odds + f32(_UNVERIFIED))
         odds[wanted] = self.pixels.log_odds(final.evidence[wanted])
-        return _best_poses(example, snapshot, rows, odds, final.poses)
+        return Judged(*_best_poses(example, snapshot, rows, odds, final.poses), highest[:, 0])
 
 
 def _best_poses(
