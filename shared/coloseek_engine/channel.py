@@ -2,6 +2,7 @@
 
 extraction  describe    picture → described arrays, which need no model
 training    study, fit  a sample's pictures → the channel's part of the model
+            grow        a larger sample's rows → more lists, for a large collection
 indexing    encode      described arrays → the image's row
             build       rows → the channel's part of a segment; `row` takes them out again, for a merge
 query       the package's matcher reads `model[channel]` and `segment[channel]`
@@ -49,6 +50,7 @@ class Channel(ABC, Generic[Fitted, Table]):
     name: str
     version: int  # raise it when what is stored must be made again; collections then upgrade by themselves
     is_optional = False  # whether only recipes with settings for it have it
+    has_lists = False  # whether it is to `grow`
 
     @abstractmethod
     def describe(self, picture: Picture, settings: str) -> Arrays: ...
@@ -58,6 +60,10 @@ class Channel(ABC, Generic[Fitted, Table]):
         return {}
 
     def fit(self, sample: Sample, settings: str) -> Arrays:
+        return {}
+
+    def grow(self, fitted: Fitted, rows: Sequence[Arrays], rng: np.random.Generator) -> Arrays:
+        """Arrays to add to what `fit` gave, or to put in their place. They must change no score."""
         return {}
 
     def open_model(self, arrays: Arrays) -> Fitted:

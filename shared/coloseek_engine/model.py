@@ -12,6 +12,9 @@ from coloseek_engine.imaging.synthetic import dead_leaves, second_view
 from coloseek_engine.recipe import Recipe, describe
 
 FULL_SAMPLE = 200  # pictures; more teach no more
+# From this many images on, a model has more lists, which a larger sample places. Still more would leave so few windows
+# of a list in one segment that finding them would cost more than reading them.
+LARGE_COLLECTION, LIST_SAMPLE = 16_000, 2_400
 _LEAST_SAMPLE = 24  # made-up scenes fill a smaller sample, so that the model knows what chance looks like
 _VIEWED_EVERY = 3
 
@@ -53,6 +56,21 @@ def train_model(
         arrays |= nest(
             it.name, it.channel.fit(Sample(own.pop(it.name), stand_ins.pop(it.name), seed, rng), it.settings)
         )
+    return Model(arrays)
+
+
+def grow_model(model: Model, sample: Iterable[tuple[Picture, Arrays]], seed: int = 0) -> Model:
+    """The model with lists in proportion to a larger sample, whose entries are as for `train_model`."""
+    listing = Recipe(tuple(it for it in model.recipe.ingredients if it.channel.has_lists))
+    rows: dict[str, list[Arrays]] = {it.name: [] for it in listing.ingredients}
+    for picture, known in sample:
+        described = describe(picture, listing, known)
+        for it in listing.ingredients:
+            rows[it.name].append(it.channel.encode(model[it.channel], group(it.name, described)))
+    arrays, rng = dict(model.arrays), np.random.default_rng(seed)
+    for it in listing.ingredients:
+        if own := rows.pop(it.name):
+            arrays |= nest(it.name, it.channel.grow(model[it.channel], own, rng))
     return Model(arrays)
 
 

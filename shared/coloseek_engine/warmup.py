@@ -24,7 +24,7 @@ from coloseek_engine.search.duplicates.prints import Print
 from coloseek_engine.search.duplicates.proposal import propose
 from coloseek_engine.search.like import Example, LikeMatcher
 from coloseek_engine.search.like.example import prepare
-from coloseek_engine.search.like.proposal import promise
+from coloseek_engine.search.like.proposal import by_glance, promise
 from coloseek_engine.search.ranking import search
 from coloseek_engine.segment import Segment, build_segment, encode_image
 from coloseek_engine.snapshot import Snapshot
@@ -36,8 +36,10 @@ def warm_up() -> None:
     model = train_model([Picture(picture)])
     segment = Segment(build_segment(model, [encode_image(model, unpack(pack(describe(Picture(picture)))))]))
     snapshot = Snapshot(model, [segment], [""], segment.sizes, np.ones(1, bool))
+    probes = prepare(model, Example(picture)).probes
     for is_allowed in (True, False):  # through the lists, and row by row
-        promise(prepare(model, Example(picture)).probes, snapshot, np.array([is_allowed]), 1)
+        promise(probes, snapshot, np.array([is_allowed]), 1)
+    by_glance(probes, snapshot, np.ones(1, np.float32), 1)
     thumbnail = THUMBNAIL.row(segment[THUMBNAIL], 0)["bytes"].tobytes()
     propose(snapshot, snapshot.live, Print("", picture.shape[1], picture.shape[0], 0, thumbnail))
     column = VectorColumn(np.zeros(1, np.int64), np.ones((1, 1), np.float32))

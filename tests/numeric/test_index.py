@@ -1,14 +1,18 @@
 import numpy as np
 import pytest
 
-from coloseek_engine.arrays import group, pack
+from coloseek_engine.arrays import group, pack, unpack
 from coloseek_engine.channels.shape.channel import SHAPE
 from coloseek_engine.channels.windows.neighbors import find_neighbors, image_neighbors
 from coloseek_engine.channels.windows.table import grid_of, pack_places, unpack_place, windows_of
+from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.kernels.nibbles import widen
+from coloseek_engine.model import Model, grow_model
+from coloseek_engine.recipe import describe
+from coloseek_engine.search.like import LikeMatcher, proposal
 from coloseek_engine.search.like.example import Example, prepare
-from coloseek_engine.segment import build_segment, merge_segments
-from tests.numeric.snapshots import segment_of
+from coloseek_engine.segment import build_segment, encode_image, merge_segments
+from tests.numeric.snapshots import segment_of, snapshot_of
 
 
 @pytest.mark.parametrize(
@@ -72,3 +76,29 @@ def test_only_allowed_rows_are_neighbors(model, rows, scenes, count):
     allowed = np.random.default_rng(1).permutation(segment.rows) < count
     found = neighbors_of(model, probes, [segment], allowed)
     assert len(found) > 20 and allowed[found["row"]].all()
+
+
+def test_only_the_best_neighbors_are_kept_even_among_copies(model, rows, scenes):
+    probes, table = prepare(model, Example(scenes[40])).probes[0], segment_of(model, rows[30:50] * 7)[SHAPE]
+    few, every = (
+        find_neighbors(model[SHAPE].lists, [(table, np.ones(140, bool))], probes.blocks, probes.floors, 3, most)[0]
+        for most in (10, 1000)
+    )
+    assert len(every) > 2 * len(few)
+    for probe in range(0, len(probes.floors), 7):
+        kept, found = (np.sort(it["cosine"][it["probe"] == probe]) for it in (few, every))
+        np.testing.assert_array_equal(kept, found[-10:])
+
+
+def test_grown_lists_change_no_score_and_a_crowd_hides_no_picture(model, rows, scenes, monkeypatch):
+    pictures = [Picture(pixels) for pixels in scenes[:100]]
+    described = list(map(describe, pictures))
+    grown = Model(unpack(pack(grow_model(model, zip(pictures, described, strict=True)).arrays)))
+    assert len(grown[SHAPE].lists) > 1.5 * len(model[SHAPE].lists)
+    before, after = snapshot_of(model, rows[:100]), snapshot_of(grown, [encode_image(grown, it) for it in described])
+    monkeypatch.setattr(proposal, "CROWD", 100)
+    for number in (7, 40, 99):
+        example = Example(scenes[number][20:140, 30:150])
+        old, new = (LikeMatcher(it.model, [example]).score(it, np.array([number, 3])).scores for it in (before, after))
+        assert new == pytest.approx(old, abs=1e-4)
+        assert proposal.promise(prepare(grown, example).probes, after, after.live, 5).argmax() == number

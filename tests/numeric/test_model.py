@@ -10,7 +10,7 @@ from coloseek_engine.channels.shape.channel import SHAPE
 from coloseek_engine.channels.windows.codebook import unit
 from coloseek_engine.channels.windows.lists import Lists
 from coloseek_engine.imaging.picture import Picture
-from coloseek_engine.kernels.codes import UNIT, best_matches, closest_codes, cosine_of, number_of, pack_probes
+from coloseek_engine.kernels.codes import UNIT, best_matches, cosine_of, number_of, pack_probes
 from coloseek_engine.kernels.nibbles import padded, widen
 from coloseek_engine.learning.clustering import nearest, quantize
 from coloseek_engine.learning.pca import fit_local_pca
@@ -91,10 +91,15 @@ def test_a_processor_without_byte_instructions_gives_the_same_matches(tmp_path):
     subprocess.run([sys.executable, "-c", check], env=os.environ | settings, check=True)
 
 
-def test_closest_codes_are_nearly_all_the_true_ones():
-    cells, codes, blocks, products = random_codes(3000, 40)
-    found, true = closest_codes(cells, codes, blocks, 6), np.argsort(-products, axis=1)[:, :6]
-    assert np.mean([np.isin(true[probe], found[probe]).mean() for probe in range(40)]) > 0.97
+def test_routes_are_nearly_all_the_nearest_lists(model, scenes):
+    codebook = model[SHAPE]
+    lists, vectors = codebook.lists, codebook.embed(describe(Picture(scenes[99]))["shape/descriptors"])[:100]
+    local = codebook.decode(lists.cells, lists.centers[: len(lists)])
+    true = np.argsort(-vectors @ np.einsum("lc,lcd->dl", local, codebook.bases[lists.cells]), axis=1)[:, :4]
+    found = lists.route(codebook.probes(vectors), 4)
+    assert np.mean([np.isin(true[probe], found[probe]).mean() for probe in range(100)]) > 0.9
+    for route in lists.route(codebook.probes(vectors[:1]), len(lists) + 2)[:1]:
+        assert sorted(route) == [-1, -1, *range(len(lists))]
 
 
 def test_training_repeats_itself_and_survives_a_file(scenes):

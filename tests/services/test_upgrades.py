@@ -9,8 +9,9 @@ from coloseek.v1 import query_service_pb2 as calls
 from coloseek_engine.channels.thumbnail.channel import THUMBNAIL
 from coloseek_engine.model import Model
 from coloseek_engine.recipe import Ingredient, Recipe
-from coloseek_services.catalog import collections
+from coloseek_services.catalog import collections, models
 from coloseek_services.runtime.worker import kind_name
+from coloseek_services.scheduler import plan
 from coloseek_services.scheduler.dispatcher import QUEUE_NAMES
 from coloseek_services.store.backup import back_up
 from coloseek_services.store.loading import load_model
@@ -173,3 +174,18 @@ def test_a_full_model_is_replaced_only_if_a_later_sample_differs(make_bench, two
     bench.add({str(number): number for number in range(10, 44)})
     bench.settle()
     assert (status(bench).model != first, next(means, None), bench.search(12)[0]) == (bool(drift), None, "12")
+
+
+def test_a_collection_that_becomes_large_gets_grown_lists(make_bench, two_models, monkeypatch):
+    bench = make_bench()
+    monkeypatch.setattr(training, "FULL_SAMPLE", 3)
+    monkeypatch.setattr(training, "train_model", lambda pictures, recipe: two_models[0])
+    for module in (training, plan):
+        monkeypatch.setattr(module, "LARGE_COLLECTION", 30)
+    for images, is_grown in ((THREE, False), ({str(number): number for number in range(10, 44)}, True)):
+        bench.add(images)
+        bench.settle()
+        with bench.storage.catalog.read() as db:
+            model = load_model(bench.storage, models.serving(db, "default").file)
+        assert ("shape/grown_starts" in model.arrays) == is_grown
+    assert bench.search(12)[0] == "12"

@@ -5,6 +5,7 @@ from itertools import accumulate
 
 from coloseek.v1 import job_pb2
 from coloseek.v1.job_pb2 import Job
+from coloseek_engine.model import LARGE_COLLECTION
 from coloseek_services.catalog.models import ModelEntry
 from coloseek_services.catalog.segments import SegmentEntry
 from coloseek_services.catalog.state import BLOCK, Backlog, CollectionState, Index
@@ -66,7 +67,8 @@ def may_keep_model(state: CollectionState) -> bool:
     """Nothing but new images speaks against the serving model, so it can stay if they are like the old ones."""
     if len(state.indexes) != 1 or not state.indexes[0].model.training.is_full:
         return False
-    return not _is_other_model_wanted(state) and not _has_shrunk(state)
+    has_outgrown_lists = state.indexes[0].model.training.population < LARGE_COLLECTION <= state.available
+    return not (_is_other_model_wanted(state) or _has_shrunk(state) or has_outgrown_lists)
 
 
 def is_training_due(state: CollectionState) -> bool:

@@ -4,7 +4,7 @@ from itertools import chain
 
 from coloseek.errors import DataLossError
 from coloseek_engine.arrays import pack
-from coloseek_engine.model import FULL_SAMPLE, Model, train_model
+from coloseek_engine.model import FULL_SAMPLE, LARGE_COLLECTION, LIST_SAMPLE, Model, grow_model, train_model
 from coloseek_services.catalog import collections, models
 from coloseek_services.catalog.models import ModelEntry, Training
 from coloseek_services.catalog.state import read_state
@@ -28,6 +28,7 @@ def train(context: Context, collection_id: int, if_drifted: bool = False) -> Mod
     with storage.catalog.read() as db:
         state = read_state(db, collection_id)
         sample = models.sample(db, collection_id, FULL_SAMPLE)
+        list_sample = models.sample(db, collection_id, LIST_SAMPLE) if state.available >= LARGE_COLLECTION else []
     if state.is_for_later_code:
         return state.indexes[-1].model
     collection, newest_id = state.collection, max((index.model.id for index in state.indexes), default=0)
@@ -45,6 +46,10 @@ def train(context: Context, collection_id: int, if_drifted: bool = False) -> Mod
             collections.lock(db, collection_id)
             models.confirm(db, serving.id, training)
         return serving
+    if list_sample:
+        more = (it[1:] for it in load_pictures(storage, collection_id, list_sample, not state.may_lose_images))
+        with metrics.ingest_stage("train"):
+            model = grow_model(model, context.stopping.checked(more))
     file = storage.save_one(collection_id, "model", pack(model.arrays))
     with storage.catalog.write() as db:
         is_wanted = collections.lock(db, collection_id).recipe == collection.recipe or not newest_id

@@ -81,19 +81,3 @@ def cosine_of(match: int) -> float:
 @kernel
 def number_of(match: int) -> int:
     return match & (1 << NUMBER_BITS) - 1
-
-
-@kernel
-def closest_codes(cells: Pixels, codes: Array, blocks: Array, count: int) -> Array:
-    """Nearly always the numbers of each probe's `count` closest codes, as (probes padded to blocks, count)."""
-    width, stretch = len(blocks) * PROBE_BLOCK, max(3, min(128, len(codes) // count))
-    best = np.full((count, width), NO_MATCH, np.int32)
-    for start in range(0, len(codes), stretch):
-        matches = best_matches(cells[start : start + stretch], codes[start : start + stretch], blocks)
-        for at in range(0, min(3, len(codes) - start) * width, LANES):
-            match = load(matches, at) + splat_int(start)
-            for kept in range(at % width, best.size, width):
-                other = load(best, kept)
-                store(best, kept, max(other, match))
-                match = min(other, match)
-    return np.ascontiguousarray(best.T) & (1 << NUMBER_BITS) - 1

@@ -11,14 +11,13 @@ from coloseek_engine.channel import Channel, Sample, SecondView
 from coloseek_engine.channels.windows.codebook import Codebook
 from coloseek_engine.channels.windows.pyramids import Windows
 from coloseek_engine.channels.windows.table import WindowTable, build_window_table, encode_windows
-from coloseek_engine.channels.windows.training import Design, changes_between, fit_codebook
+from coloseek_engine.channels.windows.training import MOST_STUDIED, Design, changes_between, fit_codebook, grow_lists
 from coloseek_engine.imaging.picture import Picture
-
-_MOST_STUDIED = 600  # windows of one picture, so that large pictures neither rule a sample nor fill the memory
 
 
 class WindowChannel(Channel[Codebook, WindowTable]):
     design: Design
+    has_lists = True
 
     @abstractmethod
     def stored_windows(self, picture: Picture) -> Windows: ...
@@ -27,7 +26,7 @@ class WindowChannel(Channel[Codebook, WindowTable]):
         return self.stored_windows(picture)._asdict() | {"size": np.array(picture.size, np.uint16)}
 
     def study(self, described: Arrays, picture: Picture, view: SecondView | None) -> Arrays:
-        every = 1 + len(described["places"]) // _MOST_STUDIED
+        every = 1 + len(described["places"]) // MOST_STUDIED
         windows = Windows(described["places"][::every], described["descriptors"][::every].copy())
         if not view:
             return {"descriptors": windows.descriptors}
@@ -39,7 +38,10 @@ class WindowChannel(Channel[Codebook, WindowTable]):
         descriptors = np.concatenate([it["descriptors"] for it in studied])
         changes = np.concatenate([it["changes"] for it in studied if "changes" in it])
         codebook = fit_codebook(descriptors, changes, self.design, sample.rng)
-        return {field.name: getattr(codebook, field.name) for field in fields(codebook)}
+        return {it.name: getattr(codebook, it.name) for it in fields(codebook) if it.default is not None}
+
+    def grow(self, fitted: Codebook, rows: Sequence[Arrays], rng: np.random.Generator) -> Arrays:
+        return grow_lists(fitted, rows, rng)
 
     def open_model(self, arrays: Arrays) -> Codebook:
         return Codebook(**arrays)

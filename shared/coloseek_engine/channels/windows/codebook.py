@@ -19,6 +19,7 @@ from coloseek_engine.learning.clustering import nearest
 CHANCE_GROUPS, CHANCE_GROUP_SIZE = 7, 512
 _MOST_CHANCE = 0.9  # however common a window is, a near copy of it is a match
 _DISCOUNT = 0.25
+_MORE_READS = 0.6  # the power of the growth of lists in how many must be read
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,9 @@ class Codebook:
     list_centers: Array
     list_chances: Floats
     loadings: Floats  # (common, descriptor): what goes with each axis
+    # A large collection is filed in more lists. The first ones still shorten the codes, so that no score changes.
+    grown_starts: Array | None = None
+    grown_centers: Array | None = None
 
     def embed(self, descriptors: Pixels) -> Floats:
         """(n, descriptor) to (n, common), of length 1."""
@@ -57,17 +61,36 @@ class Codebook:
         lists, cosines = self._nearest_lists(cells, local)
         # Its list's chance, as far as it resembles the list, foretells a window's own nearly as well as measuring it.
         lengths = 1 - f32(_DISCOUNT) * (self.list_chances[lists] * cosines - self.usual_chance)
-        return lists, round_codes(unit(local) * lengths[:, None], cells, self.steps)
+        codes = round_codes(unit(local) * lengths[:, None], cells, self.steps)
+        return lists if self.lists is self._first_lists else self.lists_of(cells, codes), codes
+
+    def decode(self, cells: Pixels, codes: Array) -> Floats:
+        """Packed codes as vectors in their cells' bases."""
+        return np.asarray(widen(frozen(codes)) * self.steps[cells])
+
+    def lists_of(self, cells: Pixels, codes: Array) -> Array:
+        """The list that each packed code is filed in."""
+        return self.lists.assign(self._own_probes(cells, self.decode(cells, codes)), cells)[0]
 
     def nearest_lists(self, vectors: Floats) -> tuple[Array, Floats]:
-        """Each embedded vector's list, and its cosine with that list's center."""
+        """Each embedded vector's nearest among the first lists, and its cosine with that list's center."""
         return self._nearest_lists(*self.locate(vectors))
 
     def _nearest_lists(self, cells: Pixels, local: Floats) -> tuple[Array, Floats]:
-        return self.lists.assign(pack_probes(local * self.steps[cells] * f32(UNIT)), cells)
+        return self._first_lists.assign(self._own_probes(cells, local), cells)
+
+    def _own_probes(self, cells: Pixels, local: Floats) -> Array:
+        return pack_probes(local * self.steps[cells] * f32(UNIT))
 
     @cached_property
     def lists(self) -> Lists:
+        if self.grown_starts is None or self.grown_centers is None:
+            return self._first_lists
+        growth = max(1, int(self.grown_starts[-1]) / len(self._first_lists))
+        return Lists(self.grown_starts, self.grown_centers, growth**_MORE_READS)
+
+    @cached_property
+    def _first_lists(self) -> Lists:
         return Lists(self.list_starts, self.list_centers)
 
     def probes(self, vectors: Floats) -> Array:

@@ -31,7 +31,7 @@ class WindowTable(NamedTuple):
     def row(self, number: int) -> Arrays:
         """As `encode_windows` gave it."""
         slots = self.slots[self.starts[number] : self.starts[number + 1]]
-        lists = (self.list_starts.searchsorted(slots, side="right") - 1).astype(np.uint16)
+        lists = (self.list_starts.searchsorted(slots, side="right") - 1).astype(np.int32)
         return {"lists": lists, "codes": self.codes.take(slots, axis=0), "places": self.places.take(slots)}
 
 

@@ -4,23 +4,26 @@ The common space is a discriminant one: a second view of each picture shows whic
 nothing, and those directions are shrunk before the principal components are taken.
 """
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from coloseek_engine.arrays import Array, Floats, Pixels, frozen
+from coloseek_engine.arrays import Array, Arrays, Floats, Pixels, frozen
 from coloseek_engine.channel import SecondView
 from coloseek_engine.channels.windows.codebook import CHANCE_GROUP_SIZE, CHANCE_GROUPS, Codebook, unit
-from coloseek_engine.channels.windows.lists import list_centers
 from coloseek_engine.channels.windows.pyramids import Windows
 from coloseek_engine.kernels.codes import CODE_LENGTH
 from coloseek_engine.kernels.nibbles import padded, round_codes
 from coloseek_engine.kernels.simd import kernel
+from coloseek_engine.learning.clustering import quantize
 from coloseek_engine.learning.pca import fit_local_pca, principal_axes
 
 # A code's numbers are clipped at this many standard deviations, but leave room for windows unlike the sample's.
 _REACH, _LEAST_REACH = 2.9, 0.25
 _CHANCE_WINDOWS, _COPY = CHANCE_GROUPS * CHANCE_GROUP_SIZE, 0.95
+_PER_LIST, _PER_GROWN_LIST = 12, 24  # windows of the sample
+MOST_STUDIED = 600  # windows of one picture, so that large pictures neither rule a sample nor fill the memory
 
 
 @dataclass(frozen=True)
@@ -81,19 +84,38 @@ def fit_codebook(descriptors: Pixels, changes: Floats, design: Design, rng: np.r
     return replace(_with_lists(codebook, vectors, rng), loadings=vectors[::8].T @ centered[::8] / len(vectors[::8]))
 
 
-def _with_lists(codebook: Codebook, vectors: Floats, rng: np.random.Generator) -> Codebook:
-    cells, local = codebook.locate(vectors)
+def grow_lists(codebook: Codebook, rows: Sequence[Arrays], rng: np.random.Generator) -> Arrays:
+    """The codebook's fields for as many lists as these images' rows can place."""
+    kept = [rng.permutation(len(row["lists"]))[:MOST_STUDIED] for row in rows]
+    cells = codebook.lists.cells[np.concatenate([row["lists"][at] for row, at in zip(rows, kept, strict=True)])]
+    codes = np.concatenate([row["codes"][at] for row, at in zip(rows, kept, strict=True)])
+    members = (codebook.decode(cells[cells == cell], codes[cells == cell]) for cell in range(len(codebook.bases)))
+    starts, centers, _ = _place_lists(codebook, members, _PER_GROWN_LIST, rng)
+    return {"grown_starts": starts, "grown_centers": centers}
+
+
+def _place_lists(
+    codebook: Codebook, members: Iterable[Floats], per_list: int, rng: np.random.Generator
+) -> tuple[Array, Array, Floats]:
+    """From each cell's windows: the lists' starts and packed centers, and those centers in the common space."""
     own_middle = np.eye(1, CODE_LENGTH, dtype=np.float32)  # for a cell that no window is nearest to
     centers = [
-        unit(list_centers(unit(local[cells == cell]), rng)) if cell in cells else own_middle
-        for cell in range(len(codebook.bases))
+        unit(quantize(unit(local), max(1, len(local) // per_list), rng, rounds=3)) if len(local) else own_middle
+        for local in members
     ]
     starts = np.cumsum([0, *map(len, centers)])
     owners, packed = np.repeat(np.arange(len(centers), dtype=np.uint8), np.diff(starts)), padded(starts[-1])
     packed[: starts[-1]] = round_codes(np.concatenate(centers), owners, codebook.steps)
     common = np.concatenate([part @ basis for part, basis in zip(centers, codebook.bases, strict=True)])
+    return frozen(starts), frozen(packed), common
+
+
+def _with_lists(codebook: Codebook, vectors: Floats, rng: np.random.Generator) -> Codebook:
+    cells, local = codebook.locate(vectors)
+    members = (local[cells == cell] for cell in range(len(codebook.bases)))
+    starts, centers, common = _place_lists(codebook, members, _PER_LIST, rng)
     chances = codebook.chance(codebook.probes(common))[: len(common)]
-    codebook = replace(codebook, list_starts=frozen(starts), list_centers=frozen(packed), list_chances=chances)
+    codebook = replace(codebook, list_starts=starts, list_centers=centers, list_chances=chances)
     lists, cosines = codebook.nearest_lists(vectors[:: 1 + len(vectors) // 2000])
     return replace(codebook, usual_chance=(chances[lists] * cosines).mean(keepdims=True))
 

@@ -44,7 +44,7 @@ def find_leads(snapshot: Snapshot, picture: Picture, shapes: Windows, colors: Wi
     for limit in _SCREENED:
         rows = np.flatnonzero(allowed)
         if is_cut := len(rows) > limit:
-            rows = best_rows(promise(probes, snapshot, allowed, limit), allowed, limit)
+            rows = best_rows(promise(probes, snapshot, allowed, limit, is_dense=False), allowed, limit)
         leads |= {it.row: it for it in _screen(snapshot, np.setdiff1d(rows, list(leads)), probes, picture.size)}
         if not is_cut or 4 * sum(it.support >= _STRONG for it in leads.values()) < limit:
             break
