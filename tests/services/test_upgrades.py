@@ -181,8 +181,8 @@ def test_a_collection_that_becomes_large_gets_grown_lists(make_bench, two_models
     monkeypatch.setattr(training, "FULL_SAMPLE", 3)
     monkeypatch.setattr(training, "train_model", lambda pictures, recipe: two_models[0])
     for module in (training, plan):
-        monkeypatch.setattr(module, "LARGE_COLLECTION", 30)
-    for images, is_grown in ((THREE, False), ({str(number): number for number in range(10, 44)}, True)):
+        monkeypatch.setattr(module, "LARGE_COLLECTION", 6)
+    for images, is_grown in ((THREE, False), ({str(number): number for number in range(10, 14)}, True)):
         bench.add(images)
         bench.settle()
         with bench.storage.catalog.read() as db:

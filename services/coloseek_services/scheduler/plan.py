@@ -60,15 +60,14 @@ def needs_model(state: CollectionState) -> bool:
     unseen = state.decoded_writes - training.seen_writes
     if not training.is_full and (unseen >= training.images or (unseen and state.available >= training.wanted_images)):
         return True
-    return _has_shrunk(state) or _is_new_to_model(state, _NEW_AT_REST)
+    return _has_shrunk(state) or _has_outgrown_lists(state) or _is_new_to_model(state, _NEW_AT_REST)
 
 
 def may_keep_model(state: CollectionState) -> bool:
     """Nothing but new images speaks against the serving model, so it can stay if they are like the old ones."""
     if len(state.indexes) != 1 or not state.indexes[0].model.training.is_full:
         return False
-    has_outgrown_lists = state.indexes[0].model.training.population < LARGE_COLLECTION <= state.available
-    return not (_is_other_model_wanted(state) or _has_shrunk(state) or has_outgrown_lists)
+    return not (_is_other_model_wanted(state) or _has_shrunk(state) or _has_outgrown_lists(state))
 
 
 def is_training_due(state: CollectionState) -> bool:
@@ -78,7 +77,8 @@ def is_training_due(state: CollectionState) -> bool:
     if _is_other_model_wanted(state):
         return True
     if state.indexes and not _is_stopgap(state):
-        return len(state.indexes) == 1 and (_is_at_rest(state) or _is_new_to_model(state, _NEW_IN_FLUX))
+        is_pressing = _has_outgrown_lists(state) or _is_new_to_model(state, _NEW_IN_FLUX)
+        return len(state.indexes) == 1 and (_is_at_rest(state) or is_pressing)
     is_drained = state.uploaded.count < BLOCK
     pause = QUIET_SECONDS if state.pending > FEW else GATHER_SECONDS
     return (
@@ -166,6 +166,11 @@ def _is_other_model_wanted(state: CollectionState) -> bool:
 def _has_shrunk(state: CollectionState) -> bool:
     training = state.indexes[-1].model.training
     return training.population > training.wanted_images and state.images + state.pending <= training.population / 2
+
+
+def _has_outgrown_lists(state: CollectionState) -> bool:
+    """The sooner they grow, the fewer images are indexed again."""
+    return state.indexes[-1].model.training.population < LARGE_COLLECTION <= state.available
 
 
 def _is_new_to_model(state: CollectionState, share: float) -> bool:

@@ -40,6 +40,7 @@ def train(context: Context, collection_id: int, if_drifted: bool = False) -> Mod
         model = train_model(context.stopping.checked(chain([first], pictures)), collection.recipe)
     foreseen = state.uploaded.count if state.undecoded_sample == [] else 0  # the sample stands for these too
     seen, population = state.decoded_writes + foreseen, state.available + foreseen
+    population = population if list_sample else min(population, LARGE_COLLECTION - 1)  # its lists are yet to grow
     training = Training(len(sample), FULL_SAMPLE, seen, collection.rebuilds, population)
     if if_drifted and may_keep_model(state) and _is_like(model, storage, serving := state.indexes[0].model):
         with storage.catalog.write() as db:
