@@ -19,6 +19,7 @@ from benchmarks.endurance.agreement import compare_forms
 from benchmarks.endurance.faults import run_faults
 from benchmarks.endurance.pictures import Pictures, collages, shapes
 from benchmarks.endurance.rolling import roll
+from benchmarks.endurance.tenants import serve_tenants
 from benchmarks.endurance.uploads import Way, measure_uploads
 from benchmarks.suite import read_suite
 from coloseek import Client
@@ -108,6 +109,15 @@ def uploads(way: Way = Way.HTTP_SEARCH, callers: int = 64) -> None:
     """Send one server many images of 22 MiB at once, and follow its memory."""
     with tempfile.TemporaryDirectory() as folder:
         print(json.dumps(measure_uploads(Path(folder), way, callers)))
+
+
+@app.command()
+def tenants(collections: int = 2_000, postgres: bool = False) -> None:
+    """Search each of many small collections, in a server that may open 1,024 files; exit with 1 if one fails."""
+    with tempfile.TemporaryDirectory() as folder:
+        report = serve_tenants(Path(folder), collections, postgres)
+    print(json.dumps(report))
+    raise typer.Exit(1 if report["violations"] else 0)
 
 
 def _can_mount() -> bool:

@@ -4,17 +4,21 @@ import os
 import random
 import socket
 import uuid
+from pathlib import Path
 
+import psutil
 import pytest
 
 from coloseek.errors import DataLossError, InvalidInputError, PreconditionError, UnavailableError
 from coloseek.limits import MIB
+from coloseek_services.runtime import bucket
 from coloseek_services.runtime.bucket import BucketStore
 from coloseek_services.runtime.disk_cache import DiskCache
+from coloseek_services.runtime.files import FolderStore
 from coloseek_services.runtime.settings import Settings
 from coloseek_services.store.storage import open_storage
 from deploy.servers import free_ports
-from tests.services.backends import new_prefix
+from tests.services.backends import modest_provider, new_prefix
 
 
 @pytest.fixture
@@ -39,6 +43,31 @@ def test_both_stores_keep_the_same_promise(tmp_path, places, size):
     for use in (store.map, store.map_original, lambda name: store.read(name, 0, 1)):
         with pytest.raises(DataLossError, match="is missing"):
             use(name)
+
+
+def test_a_mapped_file_holds_no_descriptor_and_is_unmapped_with_its_last_view(tmp_path):
+    def is_held():
+        return name in Path("/proc/self/maps").read_text(), any(name in it.path for it in psutil.Process().open_files())
+
+    store, name = FolderStore(tmp_path), new_name()
+    store.write(name, [b"content"])
+    part = store.map(name)[3:]
+    assert (bytes(part), part.readonly, is_held()) == (b"tent", True, (True, False))
+    del part
+    assert is_held() == (False, False)
+
+
+def test_a_provider_that_is_slow_and_has_no_bulk_delete(url, s3_server, monkeypatch, tmp_path):
+    """The upload takes longer than the silence after which a write is given up."""
+    monkeypatch.setattr(bucket, "_WRITE_SECONDS", 0.2)
+    with modest_provider(s3_server.port, 2 * MIB) as endpoint:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", endpoint)
+        store, name, content = BucketStore(url, DiskCache(tmp_path, MIB)), new_name(), random.randbytes(MIB)
+        store.create()
+        store.write(name, [content])
+        assert bytes(store.map_original(name)) == content
+        store.delete(name)
+        assert name not in store.names()
 
 
 def test_a_file_cut_short_costs_only_the_records_beyond_the_cut(bench):

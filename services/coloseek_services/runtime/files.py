@@ -1,5 +1,6 @@
 """The file store: immutable files under unique names."""
 
+import ctypes
 import errno
 import mmap
 import os
@@ -13,6 +14,9 @@ from coloseek.errors import DataLossError, OverloadedError, UnavailableError
 from coloseek.limits import MIB
 
 Bytes = bytes | memoryview
+_MAP_FIXED = 0x10  # on Linux, macOS and the BSDs
+_mmap = ctypes.CDLL(None, use_errno=True).mmap
+_mmap.restype, _mmap.argtypes = ctypes.c_void_p, [ctypes.c_void_p, ctypes.c_size_t, *[ctypes.c_int] * 3, ctypes.c_int64]
 
 
 class FileStore(Protocol):
@@ -122,9 +126,16 @@ class FolderStore:
 
 
 def map_file(file: IO[bytes]) -> memoryview:
-    if os.fstat(file.fileno()).st_size == 0:  # which mmap refuses
+    """Before Python 3.13, `mmap` keeps a descriptor for each file. So the file is laid over an anonymous mapping."""
+    import numpy as np
+
+    if not (size := os.fstat(file.fileno()).st_size):  # which mmap refuses
         return memoryview(b"")
-    return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    mapping = mmap.mmap(-1, size, mmap.MAP_PRIVATE, mmap.PROT_READ)
+    address = np.frombuffer(mapping, np.uint8).ctypes.data
+    if _mmap(address, size, mmap.PROT_READ, mmap.MAP_SHARED | _MAP_FIXED, file.fileno(), 0) != address:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return memoryview(mapping)
 
 
 def sync_folder(folder: Path) -> None:

@@ -112,7 +112,7 @@ def _configure_process(settings: Settings, name: str) -> None:
     keep_no_large_buffers()
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     with suppress(ValueError):  # macOS names a hard limit that it does not grant
-        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))  # each mapped file holds a descriptor
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))  # each connection holds a descriptor
     if not SINGLE_THREADED.items() <= os.environ.items():  # so libraries may have been loaded with their pools
         from threadpoolctl import threadpool_limits
 

@@ -71,9 +71,16 @@ class Follower:
     def has_read(self, number: int) -> bool:
         return self._contents is not None and self._contents.collection.generation >= number
 
+    def is_settled(self, number: int) -> bool:
+        return self.has_read(number) and not self._lacking
+
+    @property
+    def awaits_model(self) -> bool:
+        return bool(self._contents and (self._contents.next_model_file or self._contents.refusal))
+
     def read(self, number: int, *, again: bool = False) -> None:
         """Reads the catalog, unless generation `number` has been read, and starts to fetch what is lacking."""
-        if self.has_read(number) and not (again or self._lacking):
+        if self.is_settled(number) and not again:
             return
         with self._reading:
             contents, remote = self._contents, self._storage.is_remote
