@@ -1,4 +1,4 @@
-"""The fault run: kills, servers lost, repeated jobs, a crashing decoder and a full disk, all under mixed load."""
+"""The fault run: kills, servers lost, repeated jobs, upgrades, a crashing decoder and a full disk, under mixed load."""
 
 import os
 import random
@@ -6,27 +6,34 @@ import signal
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 import redis
+from sqlalchemy import update
 
 from benchmarks.endurance.load import Load
 from benchmarks.endurance.pictures import crashing_python_path, shapes
 from coloseek import Client
 from coloseek.errors import OverloadedError, PreconditionError, UnavailableError
 from coloseek.v1 import job_pb2
+from coloseek_engine.recipe import Recipe
+from coloseek_services.catalog import collections, dialects
+from coloseek_services.catalog.database import FILE_NAME, Catalog
 from coloseek_services.catalog.state import BLOCK
+from coloseek_services.catalog.tables import models
 from coloseek_services.scheduler.dispatcher import QUEUE_NAMES
+from deploy.servers import Redis, free_ports
 from deploy.stack import GROUPS, Stack, running_stack
 
 # Short times, so that reclaiming and cleaning up happen often.
 _SETTINGS: dict[str, Any] = {"lease_seconds": 2, "grace_seconds": 5, "min_free_bytes": "16MiB"}
 _KILLS_PER_ROUND = 10  # of the other faults
 _SEARCHES_PER_OUTAGE = 20
+_PATIENCE_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,39 @@ class Faults:
         self._search_without_retrying("searches with Redis down")
         self.load.add([f"without-redis-{self.rng.random()}"])
         self.stack.servers["redis"].start()
+
+    def fail_redis_over(self) -> None:
+        """A replica takes over the address. The old primary follows it, and keeps the connections that it had."""
+        old = self.stack.servers["redis"]
+        if demoted := self.stack.servers.pop("demoted redis", None):
+            demoted.stop()
+        new = self.stack.servers["demoted redis"] = Redis(old.folder / "next")
+        new.start()
+        with redis.Redis("127.0.0.1", old.port) as first, redis.Redis("127.0.0.1", new.port) as second:
+            first.config_set("repl-diskless-sync-delay", 0)
+            second.replicaof("127.0.0.1", old.port)
+            while second.info("replication")["master_link_status"] != "up":
+                time.sleep(0.05)
+            second.replicaof("NO", "ONE")
+            old.port, new.port = free_ports(1)[0], old.port
+            first.config_set("port", old.port)
+            second.config_set("port", new.port)
+            first.replicaof("127.0.0.1", new.port)
+        self.stack.servers.update({"redis": new, "demoted redis": old})
+        self.load.add([f"after-failover-{self.rng.random()}"])
+        self.load.client.wait(timeout=_PATIENCE_SECONDS)
+
+    def upgrade(self) -> None:
+        """The catalog says that an earlier version made the index, and an indexer dies while it is made again."""
+        url = self.stack.variables.get("COLOSEEK_CATALOG")
+        place = dialects.parse_url(url) if url else dialects.file_url(self.stack.data / FILE_NAME)
+        with closing(Catalog(place)) as catalog, catalog.write() as db:
+            collection = collections.lock(db, collections.find(db, self.load.client.collection).id)
+            earlier = Recipe(tuple(it._replace(version=it.version - 1) for it in collection.recipe.ingredients))
+            db.execute(update(models).where(models.c.collection_id == collection.id).values(recipe=earlier.to_json()))
+            collections.advance(db, collection.id)
+        self.kill("indexing")
+        self.load.search(self.load.client, self.rng)  # which waits for the upgrade
 
     def restart_postgres(self) -> None:
         self._storage_outage("postgres", "searches with PostgreSQL down")
@@ -154,6 +194,7 @@ def run_faults(
 
 def _schedule(faults: Faults, kills: int, may_fill_disk: bool) -> list[tuple[str, Callable[[], None]]]:
     others = [faults.restart_redis, faults.wipe_redis, faults.repeat_jobs, faults.kill_decoder, faults.rebuild]
+    others += [faults.fail_redis_over, faults.upgrade]
     others += [faults.fill_disk] if may_fill_disk else []
     if faults.stack.is_cluster:
         others += [faults.restart_postgres, faults.restart_s3, faults.freeze_replica, faults.reshard]
