@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-SEARCHES = 'method=~"Search|BatchSearch|Score|Identify"'
+SEARCHES = 'method=~"Search|BatchSearch|Score|Identify|FindDuplicates"'
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +61,12 @@ SEARCH = [
         "s",
         {f"p{rank}": quantile(rank / 100, _LATENCY, 'method="Search"') for rank in (50, 95, 99)},
     ),
+    Panel(
+        "Identify and duplicates, p95",
+        "s",
+        per("method", quantile(0.95, _LATENCY, 'method=~"Identify|FindDuplicates"', by="method")),
+    ),
+    Panel("Leaves by kind", "ops", per("kind", rate("coloseek_leaves_total", by="kind"))),
     Panel("Stages, p95", "s", per("stage", quantile(0.95, _SEARCH_STAGES, by="stage")), '"wait" rises under overload.'),
     Panel("Calls by method", "reqps", per("method", rate(_CALLS, _HOSTS, by="method"))),
     Panel("Calls by status", "reqps", per("code", rate(_CALLS, _HOSTS, by="code"))),
@@ -96,6 +102,12 @@ INGEST = [
         {"mean": mean(_FIT), "p10": quantile(0.1, _FIT)},
         "A lasting fall means that the pictures have changed in kind.",
     ),
+    Panel(
+        "Writes, p95",
+        "s",
+        per("method", quantile(0.95, _LATENCY, 'method=~"(Add|Update|Delete)Images"', by="method")),
+        "UpdateImages carries metadata, labels, vectors and moves.",
+    ),
     Panel("Collections being rebuilt", "short", {"collections": highest("coloseek_rebuilding_collections")}),
 ]
 
@@ -119,6 +131,12 @@ CAPACITY = [
         "bytes",
         per("component", highest("process_resident_memory_bytes", by="component")),
         "With the pages of the index that are mapped in.",
+    ),
+    Panel("Vectors in memory", "bytes", per("instance", series("coloseek_vector_bytes")), "Searching adds up to half."),
+    Panel(
+        "File descriptors in use",
+        "percentunit",
+        per("component", f"max by (component) ({series('process_open_fds')} / {series('process_max_fds')})"),
     ),
     Panel("Stores reached", "percentunit", per("source", f"avg by (source) ({series('coloseek_source_up')})")),
     Panel("Images by state", "short", per("state", highest("coloseek_stored_images", by="state"))),

@@ -70,6 +70,11 @@ def test_the_gauges_agree_with_the_status_and_every_metric_is_documented(tmp_pat
         assert metric(running.metrics, "coloseek_oldest_pending_seconds") == 0
         assert 0 < metric(running.metrics, "coloseek_index_bytes") <= status.index_bytes
         assert metric(running.metrics, "coloseek_model_fit_ratio_sum") > 0.5
+        client.declare_vector("clip", 3)
+        client.set_vectors("clip", {"a": [1, 2, 3]})
+        client.search('nearest("clip", stored("a")) AND NOT mostly("red")')
+        assert metric(running.metrics, "coloseek_leaves_total", kind="nearest") == 1
+        assert metric(running.metrics, "coloseek_vector_bytes") == 12
     names = {line.split()[2] for line in exported.splitlines() if line.startswith("# TYPE coloseek_")}
     manual = (ROOT / "docs/monitoring.md").read_text()
     assert not {name for name in names if f"`{name}`" not in manual}

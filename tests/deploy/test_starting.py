@@ -122,6 +122,7 @@ def test_under_load_every_dashboard_query_has_data_and_no_alert_is_on_its_way(cl
     def all_have_data():
         client.add({"again": scene("ac")}, wait=True)
         client.search(like(file("a")))
+        client.identify(scene("a"))
         for title in [title for title, query in empty.items() if has_data(query)]:
             del empty[title]
         return not empty

@@ -73,8 +73,8 @@ groups:
           runbook: docs/runbook.md#coloseeksearchesslow
       - alert: ColoSeekSearchesRefused
         expr: |
-          sum by (namespace) (rate(coloseek_calls_total{method=~"Search|BatchSearch|Score|Identify", code="RESOURCE_EXHAUSTED"}[5m]))
-          / sum by (namespace) (rate(coloseek_calls_total{method=~"Search|BatchSearch|Score|Identify"}[5m])) > 0.02
+          sum by (namespace) (rate(coloseek_calls_total{method=~"Search|BatchSearch|Score|Identify|FindDuplicates", code="RESOURCE_EXHAUSTED"}[5m]))
+          / sum by (namespace) (rate(coloseek_calls_total{method=~"Search|BatchSearch|Score|Identify|FindDuplicates"}[5m])) > 0.02
         for: 10m
         labels: {severity: critical}
         annotations:

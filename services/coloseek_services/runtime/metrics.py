@@ -37,6 +37,7 @@ CALL_SECONDS = Histogram("coloseek_call_seconds", "Time to answer a gRPC call.",
 JOBS = Counter("coloseek_jobs", "Job deliveries, by outcome: done, retried or buried.", ["queue", "outcome"])
 JOB_SECONDS = Histogram("coloseek_job_seconds", "Time to do a job.", ["kind"], buckets=_SLOW)
 IMAGES = Counter("coloseek_images", "Images accepted, extracted, indexed, reindexed or failed.", ["stage"])
+LEAVES = Counter("coloseek_leaves", "Leaves in the queries of searches and of Score.", ["kind"])
 MODEL_FIT = Histogram("coloseek_model_fit_ratio", "How well the serving model fits new images.", buckets=_FITS)
 _SEARCH_STAGES = Histogram("coloseek_search_stage_seconds", "Time in a stage of a search.", ["stage"], buckets=_QUICK)
 _INGEST_STAGES = Histogram("coloseek_ingest_stage_seconds", "Time in a stage of ingest.", ["stage"], buckets=_QUICK)
@@ -72,8 +73,10 @@ def watch_queue(queue: Queue) -> None:
     watch("queues", read)
 
 
-def watch_replica(snapshot_lag: Callable[[], float], shard_coverage: Callable[[], float]) -> None:
-    """For a query replica. Both functions must answer from memory: they matter most while the catalog is away."""
+def watch_replica(
+    snapshot_lag: Callable[[], float], shard_coverage: Callable[[], float], vector_bytes: Callable[[], int]
+) -> None:
+    """For a query replica. The functions must answer from memory: they matter most while the catalog is away."""
 
     def read() -> Iterator[Metric]:
         yield gauge(
@@ -82,6 +85,7 @@ def watch_replica(snapshot_lag: Callable[[], float], shard_coverage: Callable[[]
         yield gauge(
             "coloseek_shard_coverage_ratio", "The share of shards that this replica can reach.", shard_coverage()
         )
+        yield gauge("coloseek_vector_bytes", "The callers' vectors in this replica's memory.", vector_bytes())
 
     watch("replica", read)
 

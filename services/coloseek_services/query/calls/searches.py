@@ -15,7 +15,7 @@ from coloseek.errors import (
     UnavailableError,
 )
 from coloseek.limits import DEFAULT_TOP, MAX_BATCH_HITS, MAX_TOP, check_limit
-from coloseek.query.tree import Query
+from coloseek.query.tree import Query, walk
 from coloseek.types.feedback import Learned
 from coloseek.v1 import duplicates_pb2, feedback_pb2, identify_pb2, query_pb2
 from coloseek.v1 import query_service_pb2 as calls
@@ -131,6 +131,7 @@ class Searcher:
     def _search(self, corpus: Corpus, message: calls.SearchRequest, put_off: bool = False) -> calls.SearchResponse:
         """One that is put off gets no hits, and a token with which to go on."""
         request, feedback = _decoded(message)
+        _count_leaves(request.query)
         corpus, learned = self._at_least(corpus, message.min_generation), None
         request, first = _expanded(corpus, request) if message.expand and not put_off else (request, Answer())
         is_expanded = message.expand and request.query is not None
@@ -168,6 +169,7 @@ class Searcher:
 
     def _score(self, corpus: Corpus, request: calls.ScoreRequest) -> calls.ScoreResponse:
         question = from_wire(request, ScoreQuestion)
+        _count_leaves(question.query)
         corpus = self._at_least(corpus, request.min_generation)
         parts = corpus.ask(question, question.ids)
         hits = {hit.image_id: hit for part in parts for hit in part.hits}
@@ -192,6 +194,11 @@ class Searcher:
             histories = read(lambda db: listing.histories(db, collection_id, storable)) if storable else {}
             return {image_id: why_not_searchable(image_id, histories.get(image_id, [])) for image_id in ids}
         return {image_id: NotFoundError(f"no searchable image has the id {image_id!r}") for image_id in ids}
+
+
+def _count_leaves(query: Query | None) -> None:
+    for visit in () if query is None else walk(query, nested=True):
+        metrics.LEAVES.labels(visit.leaf.kind).inc()
 
 
 def _decoded(message: calls.SearchRequest) -> tuple[Request, Feedback | None]:

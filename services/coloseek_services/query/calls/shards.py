@@ -42,7 +42,7 @@ def as_replica(query: Service, context: Context, searcher: Searcher) -> Service:
         dict.fromkeys(["Introduce", "Ask"], Role.READ),
         is_internal=True,
     )
-    metrics.watch_replica(searcher.snapshots.lag, searcher.peers.coverage)
+    metrics.watch_replica(searcher.snapshots.lag, searcher.peers.coverage, searcher.snapshots.vector_bytes)
     return replace(query, prepare=prepare, retire=retire, close=close, companions=[shards] if settings.peers else [])
 
 

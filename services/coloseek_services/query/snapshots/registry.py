@@ -17,7 +17,7 @@ from coloseek.errors import NotFoundError, UnavailableError
 from coloseek.wire.collections import DEFAULT_COLLECTION
 from coloseek_engine.deadline import NEVER, Deadline
 from coloseek_services.catalog import collections
-from coloseek_services.catalog.tables import aliases
+from coloseek_services.catalog.tables import aliases, models
 from coloseek_services.query.snapshots.follower import Follower
 from coloseek_services.query.snapshots.generation import Generation
 from coloseek_services.query.snapshots.groups import Group
@@ -78,6 +78,10 @@ class Snapshots:
         times = [self.lookups.away_since, *(it.behind_since for it in list(self._followers.values()))]
         return max((time.monotonic() - since for since in times if since), default=0.0)
 
+    def vector_bytes(self) -> int:
+        parts = (part for it in list(self._followers.values()) if (held := it.generation) for part in held.parts)
+        return sum(column.values.nbytes for part in parts for column in part.vectors.values())
+
     def watch(self, stopping: Stopping, local_poll_seconds: float, everything: bool) -> None:
         """With `everything`, it follows the collections that nobody has searched too, and returns when all are open."""
         warm, remote = threading.Event(), self._storage.is_remote
@@ -115,14 +119,17 @@ class Snapshots:
     def refresh(self, everything: bool = False, again: bool = False) -> None:
         """Also lets go of idle and dropped collections, and of replaced segments, which take disk while mapped."""
         followed = set(self._followers)
-        current, self._ids = self.lookups.read(_directory)
+        current, self._ids, rebuilding = self.lookups.read(_directory)
         kept = {it.id for it in current} & (followed if everything else self._in_use())
         for unused in followed - kept:
             self._followers.pop(unused, None)
         for collection in current:
             if everything or collection.id in kept:
-                with suppress(NotFoundError):
-                    self.lookups.run(partial(self._follower(collection.id).read, collection.generation, again=again))
+                follower = self._follower(collection.id)
+                is_due = again and (collection.id in rebuilding or follower.awaits_model)
+                if is_due or not follower.is_settled(collection.generation):  # thousands may be unchanged
+                    with suppress(NotFoundError):
+                        self.lookups.run(partial(follower.read, collection.generation, again=is_due))
 
     def _in_use(self) -> set[int]:
         latest = sorted(((it.used_at, key) for key, it in list(self._followers.items())), reverse=True)[:_MOST_OPEN]
@@ -147,8 +154,9 @@ class Snapshots:
         return self._followers.setdefault(collection_id, Follower(self._storage, collection_id, self._group))
 
 
-def _directory(db: Connection) -> tuple[list[collections.Collection], dict[str, int]]:
-    """The collections, and their ids by name and alias."""
+def _directory(db: Connection) -> tuple[list[collections.Collection], dict[str, int], set[int]]:
+    """The collections, their ids by name and alias, and the ids of those that have a next model."""
     current = collections.list_all(db)
     by_alias = dict(db.execute(select(aliases.c.name, aliases.c.collection_id)).all())
-    return current, by_alias | {it.name: it.id for it in current}
+    rebuilding = set(db.scalars(select(models.c.collection_id).where(~models.c.serving)))
+    return current, by_alias | {it.name: it.id for it in current}, rebuilding
