@@ -34,7 +34,7 @@ class Stack:
         self,
         data: Path,
         ports: Mapping[str, int],
-        servers: Mapping[str, Server],
+        servers: dict[str, Server],
         settings: Mapping[str, object],
         log: IO[str] | None,
     ) -> None:
