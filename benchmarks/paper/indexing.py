@@ -39,6 +39,8 @@ def table_of(rows: Iterable[Arrays]) -> PatternTable:
     return PatternTable(**{name: frozen(column) for name, column in build_pattern_table(list(rows)).items()})
 
 
-def scan(codebook: PatternCodebook, table: PatternTable, sought: Sequence[Prototype]) -> tuple[Floats, Array]:
-    """Every image's score and best window."""
-    return PatternMatcher(codebook, sought).best_windows(table, np.arange(len(table.starts) - 1))
+def scan(
+    codebook: PatternCodebook, table: PatternTable, sought: Sequence[Prototype], one_cell: bool = True
+) -> tuple[Floats, Array]:
+    """Every image's score and best window; by default as the paper finds them."""
+    return PatternMatcher(codebook, sought, one_cell=one_cell).best_windows(table, np.arange(len(table.starts) - 1))

@@ -1,10 +1,13 @@
+from dataclasses import asdict
+
 import cv2
 import numpy as np
 import pytest
 from skimage import data
 
 from coloseek.types.pattern_training import PatternTraining
-from coloseek_engine.arrays import pack, unpack
+from coloseek_engine.arrays import group, nest, pack, unpack
+from coloseek_engine.channels.pattern import lists, matcher
 from coloseek_engine.channels.pattern.channel import PATTERN
 from coloseek_engine.channels.pattern.codebook import PatternCodebook, as_pictures, as_vectors, compress, expand
 from coloseek_engine.channels.pattern.matcher import PatternMatcher, prototypes, query_window, rejected
@@ -12,6 +15,7 @@ from coloseek_engine.channels.pattern.table import PatternTable, build_pattern_t
 from coloseek_engine.channels.pattern.training import choose_thresholds, sanger_axes, train_patterns
 from coloseek_engine.channels.pattern.windows import HARRIS, SYMMETRY, best_points, cut_patterns, pattern_maps
 from coloseek_engine.learning.pca import wide_axes
+from coloseek_engine.model import Model
 from coloseek_engine.search.ranking import search
 from coloseek_engine.segment import merge_segments
 from tests.numeric.snapshots import snapshot_of, with_pictures
@@ -32,10 +36,10 @@ def photo_windows():
     return vectors - vectors.mean(axis=0)
 
 
-def find(snapshot, windows, top=5, **options):
+def find(snapshot, windows, top=5, one_cell=False, **options):
     codebook = snapshot.model[PATTERN]
     sought = prototypes(codebook, windows, [1] * len(windows), **options)
-    return search(snapshot, PatternMatcher(codebook, sought), top).hits
+    return search(snapshot, PatternMatcher(codebook, sought, one_cell=one_cell), top).hits
 
 
 def test_windows_are_the_raw_pixels_of_their_places():
@@ -179,7 +183,7 @@ def test_the_ranking_is_that_of_unrounded_distances_within_the_cell(model, rows,
     for patterns in sample:
         cells, projections = codebook.project(patterns.pixels[patterns.accepted(codebook.thresholds)])
         distances.append(np.linalg.norm(projections[cells == cell] - projection, axis=1).min(initial=np.inf))
-    hits = find(snapshot_of(model, rows[:50]), [window], top=50)
+    hits = find(snapshot_of(model, rows[:50]), [window], top=50, one_cell=True)
     ranked = np.array([distances[int(hit.image_id)] for hit in hits])
     assert [hit.score > 0 for hit in hits] == np.isfinite(ranked).tolist()
     assert (ranked[1:] >= 0.96 * ranked[:-1]).all()
@@ -202,5 +206,35 @@ def test_segments_and_merging_change_no_hit(model, rows, sample):
     assert {hit.image_id for hit in hits[:2]} == {"4", "20"}
     assert find(split, windows, each=True) == hits
     merged = merge_segments(model, [(segment, np.ones(segment.rows, bool)) for segment in split.segments])
-    for name, column in whole.segments[0][PATTERN]._asdict().items():
+    for name, column in asdict(whole.segments[0][PATTERN]).items():
         np.testing.assert_array_equal(merged[f"pattern/{name}"], column)
+
+
+def test_a_window_is_found_across_the_border_of_its_cell(model, rows, sample):
+    codebook, snapshot, found = model[PATTERN], snapshot_of(model, rows[:50]), []
+    for number, patterns in enumerate(sample):
+        windows = patterns.pixels[patterns.accepted(codebook.thresholds)]
+        lighter = cv2.add(windows.reshape(-1, 32, 3), (8, 8, 8, 0)).reshape(windows.shape)
+        for window in lighter[codebook.project(windows)[0] != codebook.project(lighter)[0]][:1]:
+            found.append([find(snapshot, [window], 1, it)[0].image_id == str(number) for it in (False, True)])
+    across, within = np.mean(found, axis=0)
+    assert len(found) > 20 and across > 0.9 and within < 0.6
+
+
+@pytest.mark.parametrize("least_linked", [1, 10**6], ids=["graph", "scan"])
+def test_lists_propose_the_best_allowed_rows(model, rows, sample, monkeypatch, least_linked):
+    monkeypatch.setattr(lists, "_LEAST_LINKED", least_linked)
+    own = [group("pattern", row) for row in rows]
+    grown = Model(model.arrays | nest("pattern", PATTERN.grow(model[PATTERN], own, np.random.default_rng(0))))
+    codebook = grown[PATTERN]
+    filed = [nest("pattern", encode_patterns(codebook, patterns)) for patterns in sample]
+    snapshot = snapshot_of(grown, [a | b for a, b in zip(rows, filed, strict=False)], range(20), range(20, 50))
+    monkeypatch.setattr(matcher, "_READ", 150)
+    monkeypatch.setattr(matcher, "_READ_EACH", 0)
+    allowed, kept = np.arange(50) % 4 > 0, []
+    for patterns in sample[:20]:
+        query = PatternMatcher(codebook, prototypes(codebook, patterns.pixels[1:2], [1]))
+        proposed = query.propose(snapshot, allowed, 5)
+        assert len(proposed) == 5 and allowed[proposed].all()
+        kept.append(np.isin(np.argsort(-query.scan(snapshot, np.arange(50)) * allowed)[:5], proposed).mean())
+    assert np.mean(kept) > 0.9

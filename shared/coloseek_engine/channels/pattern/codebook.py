@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 
 from coloseek.types.pattern_training import PatternTraining, Space
-from coloseek_engine.arrays import Array, Arrays, Floats, Pixels, frozen
+from coloseek_engine.arrays import Array, Arrays, Floats, Pixels, frozen, group, nest
+from coloseek_engine.channels.pattern.lists import PatternLists
 from coloseek_engine.channels.pattern.windows import PATTERN_SIDE
 from coloseek_engine.kernels.simd import LANES, kernel, load, splat, total
 from coloseek_engine.learning.clustering import nearest
@@ -31,14 +32,21 @@ class PatternCodebook:
     means: Floats  # float16 (cells, dimensions)
     eigenvalues: Floats  # (cells, components)
     compressed_components: Pixels
+    list_arrays: Arrays
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "PatternCodebook":
-        return cls(PatternTraining.from_json(arrays["training"].tobytes()), *(arrays[name] for name in _ARRAYS))
+        training, (thresholds, means, values, components) = arrays["training"], (arrays[name] for name in _ARRAYS)
+        lists = group("lists", arrays)
+        return cls(PatternTraining.from_json(training.tobytes()), thresholds, means, values, components, lists)
 
     def to_arrays(self) -> Arrays:
-        training = np.frombuffer(self.training.to_json().encode(), np.uint8)
-        return {"training": training} | {name: getattr(self, name) for name in _ARRAYS}
+        own = {name: getattr(self, name) for name in _ARRAYS} | nest("lists", self.list_arrays)
+        return {"training": np.frombuffer(self.training.to_json().encode(), np.uint8)} | own
+
+    @cached_property
+    def lists(self) -> PatternLists:
+        return PatternLists(self.list_arrays["maps"], self.list_arrays["centers"], group("links", self.list_arrays))
 
     @cached_property
     def spreads(self) -> Floats:
@@ -67,6 +75,13 @@ class PatternCodebook:
         vectors, (axes, scales) = as_vectors(windows, self.training), self._axes
         cells = nearest(vectors, self._centers)
         return cells, _products(vectors, cells, cells.argsort(), self._centers, axes) * scales[cells]
+
+    def project_everywhere(self, vector: Floats) -> tuple[Floats, Floats]:
+        """One of `as_vectors` in every cell: its projections, and the squared lengths of what they leave out."""
+        (axes, scales), cells = self._axes, np.arange(len(self.means))
+        vectors = np.tile(vector, (len(cells), 1))
+        projections = _products(vectors, cells, cells, self._centers, axes) * scales
+        return projections, np.einsum("cd,cd->c", vectors, vectors) - (projections**2).sum(axis=1)
 
     def back_project(self, cell: int, projection: Floats) -> Floats:
         return self._centers[cell] + projection @ self.components(cell)

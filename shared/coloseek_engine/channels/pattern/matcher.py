@@ -1,14 +1,15 @@
-"""The paper's search (Heidemann §4.2): the stored window nearest to the weighted mean of the query's, in one cell."""
+"""The paper's search (Heidemann §4.2): the stored window nearest to the weighted mean of the query's."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from coloseek_engine.arrays import Array, Floats, Pixels, frozen
+from coloseek_engine.arrays import Array, Floats, Pixels
 from coloseek_engine.channels.pattern.channel import PATTERN
-from coloseek_engine.channels.pattern.codebook import PatternCodebook, as_pictures
-from coloseek_engine.channels.pattern.table import FAR, PatternTable, nearest_windows
+from coloseek_engine.channels.pattern.codebook import PatternCodebook, as_pictures, as_vectors
+from coloseek_engine.channels.pattern.table import FAR, Aim, PatternTable
 from coloseek_engine.channels.pattern.windows import GLOBAL_SHARE, PATTERN_SIDE, middle_window, reduced
 from coloseek_engine.matcher import Candidates, Matcher, Matches, best_rows
 from coloseek_engine.segment import RowMask
@@ -16,6 +17,8 @@ from coloseek_engine.snapshot import Snapshot
 
 # A window scores 0.5 at a distance of this share of the pattern's contrast, to which a few gray levels are added.
 _SURE_SHARE, _LEAST_CONTRAST = 0.6, 10
+_READ, _READ_EACH = 4_000, 100  # windows, and more for each row that is wanted
+_LIST_COST = 3  # windows that are compared row by row while one is through the lists
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Prototype:
     cell: int
     projection: Floats
     members: tuple[int, ...]  # the windows' numbers
+    vector: Floats  # before projection
 
     def picture(self, codebook: PatternCodebook) -> Pixels:
         """What is being searched for, as (32, 32, 3) sRGB."""
@@ -44,6 +48,7 @@ def prototypes(
     The cell with the most windows comes first (eq. 15); a tie goes to the greater weight, then to the earlier window.
     """
     cells, projections = codebook.project(np.array(windows))
+    vectors = as_vectors(np.array(windows), codebook.training)
     shares = np.array(weights) / max(weights)
     groups: dict[int, list[int]] = {}
     for number in np.flatnonzero(shares).tolist():
@@ -53,6 +58,7 @@ def prototypes(
             int(cells[members[0]]),
             np.average(projections[members], axis=0, weights=shares[members]).astype(np.float32),
             tuple(members),
+            np.average(vectors[members], axis=0, weights=shares[members]).astype(np.float32),
         )
         for members in sorted(groups.values(), key=lambda members: (-len(members), -shares[members].sum()))
     ]
@@ -64,19 +70,40 @@ def rejected(found: Sequence[Prototype]) -> list[int]:
 
 
 class PatternMatcher(Matcher):
-    """Several prototypes are joined by OR. An image with no window in their cells scores 0."""
+    """Several prototypes are joined by OR.
 
-    def __init__(self, codebook: PatternCodebook, sought: Sequence[Prototype], rejected: Sequence[int] = ()) -> None:
-        self.sought, self.rejected = sought, rejected
-        self._spreads = codebook.spreads
-        self._sure = [_sure_distance(codebook, prototype) for prototype in sought]
+    With `one_cell`, as in the paper, a prototype is compared only within its cell, and an image without a window
+    there scores 0.
+    """
+
+    def __init__(
+        self,
+        codebook: PatternCodebook,
+        sought: Sequence[Prototype],
+        rejected: Sequence[int] = (),
+        one_cell: bool = False,
+    ) -> None:
+        self.sought, self.rejected, self._lists = sought, rejected, codebook.lists
+        self._aims = [(_aim(codebook, it, one_cell), _sure_distance(codebook, it)) for it in sought]
 
     def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates:
-        scores, rows = np.zeros(len(allowed), np.float32), np.flatnonzero(allowed)
-        for segment, span in snapshot.spans():
-            own = rows[slice(*rows.searchsorted([span.start, span.stop]))]
-            scores[own] = self.best_windows(segment[PATTERN], own - span.start)[0]
-        return best_rows(scores, allowed, limit)
+        """Reads the nearest lists, until enough allowed windows are read; or every row, if that is as quick."""
+        scores, spans = np.zeros(len(allowed), np.float32), list(snapshot.spans())
+        windows, open_share = sum(len(it[PATTERN].cells) for it, _ in spans), np.count_nonzero(allowed) / len(allowed)
+        read = _READ + _READ_EACH * limit
+        if windows * open_share**2 <= _LIST_COST * read:
+            rows = np.flatnonzero(allowed)
+            for segment, positions, numbers in snapshot.split(rows):
+                scores[rows[positions]] = self.best_windows(segment[PATTERN], numbers)[0]
+            return best_rows(scores, allowed, limit)
+        count = math.ceil(len(self._lists.centers) * read / (windows * open_share))
+        for prototype, (aim, sure) in zip(self.sought, self._aims, strict=True):
+            lists = self._lists.near(prototype.cell, prototype.projection, count)
+            for segment, span in spans:
+                rows, distances = segment[PATTERN].nearest_in_lists(lists, aim)
+                np.maximum.at(scores[span], rows, sure / (sure + distances))
+        found = allowed & (scores > 0)
+        return best_rows(scores, found if np.count_nonzero(found) >= limit else allowed, limit)
 
     def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:
         scores, boxes = np.zeros(len(candidates), np.float32), np.zeros((len(candidates), 4), np.float32)
@@ -88,12 +115,19 @@ class PatternMatcher(Matcher):
     def best_windows(self, table: PatternTable, rows: Array) -> tuple[Floats, Array]:
         """Each row's score, and the window that earns it."""
         scores, windows = np.full(len(rows), -1, np.float32), np.zeros(len(rows), np.int64)
-        for prototype, sure in zip(self.sought, self._sure, strict=True):
-            spreads = self._spreads[prototype.cell]
-            distances, nearest = nearest_windows(table, frozen(rows), prototype.cell, prototype.projection, spreads)
+        for aim, sure in self._aims:
+            distances, nearest = table.nearest_in_rows(rows, aim)
             own = np.where(distances < FAR, sure / (sure + distances), 0)
             scores, windows = np.maximum(scores, own), np.where(own > scores, nearest, windows)
         return scores, windows
+
+
+def _aim(codebook: PatternCodebook, prototype: Prototype, one_cell: bool) -> Aim:
+    projections, residuals = codebook.project_everywhere(prototype.vector)
+    surcharges = np.maximum(residuals - residuals[prototype.cell], 0)
+    if one_cell:
+        surcharges[np.arange(len(surcharges)) != prototype.cell] = FAR
+    return Aim(projections, codebook.spreads, surcharges)
 
 
 def _sure_distance(codebook: PatternCodebook, prototype: Prototype) -> float:

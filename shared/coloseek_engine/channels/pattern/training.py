@@ -1,6 +1,7 @@
 """Learning the pattern model: the collection's thresholds (§2.2.2), its cells (§3.1) and their components (§3.2)."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from coloseek.types.pattern_training import PatternTraining
 from coloseek_engine.arrays import Array, Floats, Pixels
 from coloseek_engine.channels.pattern.codebook import COMPONENTS, PatternCodebook, as_vectors, compress
+from coloseek_engine.channels.pattern.lists import common_maps, place_lists
 from coloseek_engine.channels.pattern.windows import Patterns
 from coloseek_engine.kernels.simd import LANES, kernel, load, splat, store, total
 from coloseek_engine.learning.clustering import nearest, quantize
@@ -51,7 +53,11 @@ def fit_patterns(
     cells = (as_vectors(windows[winners == cell], training) for cell in np.unique(winners))
     local = fit_cells(cells, COMPONENTS, partial(sanger_axes if training.sanger else wide_axes, rng=rng))
     components = compress(local.components.reshape(-1, local.means.shape[1]))
-    return PatternCodebook(training, thresholds, local.means.astype(np.float16), local.eigenvalues, components)
+    codebook = PatternCodebook(training, thresholds, local.means.astype(np.float16), local.eigenvalues, components, {})
+    listed = windows[some[:_LEAST_QUANTIZED]]
+    projected = (codebook.project(listed[start : start + _BLOCK]) for start in range(0, len(listed), _BLOCK))
+    in_cells, projections = map(np.concatenate, zip(*projected, strict=True))
+    return replace(codebook, list_arrays=place_lists(common_maps(local, rng), in_cells, projections, rng))
 
 
 def sanger_axes(centered: Floats, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
