@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 
 from coloseek_engine.arrays import frozen, pack, unpack
+from coloseek_engine.channel import SecondView
 from coloseek_engine.channels.shape.channel import SHAPE
 from coloseek_engine.channels.windows.codebook import unit
 from coloseek_engine.channels.windows.lists import Lists
 from coloseek_engine.imaging.picture import Picture
+from coloseek_engine.imaging.synthetic import second_view
 from coloseek_engine.kernels.codes import UNIT, best_matches, cosine_of, number_of, pack_probes
 from coloseek_engine.kernels.nibbles import padded, widen
 from coloseek_engine.learning.clustering import nearest, quantize
@@ -123,3 +125,13 @@ def test_a_model_differs_only_from_one_of_other_kinds_of_picture(scenes):
     model = train_model(map(Picture, scenes[:80]))
     assert not train_model(map(Picture, scenes[20:100])).differs_from(model)
     assert train_model(Picture(pixels // 4 + np.uint8(190)) for pixels in scenes[:30]).differs_from(model)
+
+
+def test_a_large_picture_is_studied_by_a_second_view_of_its_middle(scenes):
+    large = np.vstack([np.hstack(scenes[row : row + 4]) for row in (0, 4, 8)])
+    pixels, matrix = second_view(large, 0.1, np.random.default_rng(0))
+    picture, view = Picture(large), SecondView(Picture(pixels), matrix, 0.1)
+    described = SHAPE.describe(picture, "")
+    changes, descriptors = SHAPE.study(described, picture, view)["changes"], described["descriptors"].astype(float)
+    assert pixels.shape == (640, 640, 3) and len(changes) > 30
+    assert np.median(np.linalg.norm(changes, axis=1)) < np.linalg.norm(descriptors.std(axis=0))

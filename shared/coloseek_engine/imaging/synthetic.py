@@ -7,17 +7,21 @@ from coloseek_engine.arrays import Array, Floats, Pixels
 from coloseek_engine.color.spaces import rgb
 
 _STRETCH, _EXPOSURE, _TINT, _MOST_BLUR, _MOST_NOISE = 0.18, 0.22, 0.06, 1.0, 4
+_MOST_SIDE = 640
 
 
 def second_view(pixels: Pixels, turn: float, rng: np.random.Generator) -> tuple[Pixels, Array]:
-    """The picture turned, smaller, slanted, relit, blurred and noisy; and the 2×3 matrix that maps points into it."""
+    """The picture turned, smaller, slanted, relit, blurred and noisy; and the 2×3 matrix that maps points into it.
+
+    Of a large picture it shows only the middle.
+    """
     height, width = pixels.shape[:2]
     slant, stretch = rotation(rng.uniform(0, np.pi)), np.exp(rng.normal(0, _STRETCH))
     linear = rng.uniform(0.6, 1) * rotation(turn) @ slant @ np.diag([stretch, 1 / stretch]) @ slant.T
-    middle = np.array([width, height]) / 2
-    matrix = np.column_stack([linear, middle - linear @ middle])
+    size = min(width, _MOST_SIDE), min(height, _MOST_SIDE)
+    matrix = np.column_stack([linear, (size - linear @ [width, height]) / 2])
     blurred = cv2.GaussianBlur(pixels, (5, 5), rng.uniform(0.3, _MOST_BLUR))
-    view = cv2.warpAffine(blurred, matrix, (width, height), borderMode=cv2.BORDER_REFLECT)
+    view = cv2.warpAffine(blurred, matrix, size, borderMode=cv2.BORDER_REFLECT)
     return relight(np.asarray(view), rng, _EXPOSURE, _TINT, rng.uniform(0, _MOST_NOISE)), matrix
 
 

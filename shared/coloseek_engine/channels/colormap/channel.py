@@ -115,18 +115,21 @@ def _map_colors(
     points: Floats,
 ) -> tuple[Array, Array, Pixels, Floats]:
     samples, histogram = np.empty((_SAMPLE_SIDE, _SAMPLE_SIDE), np.uint16), np.zeros(CODES, np.uint16)
-    for row in range(_SAMPLE_SIDE):
-        for column in range(_SAMPLE_SIDE):
-            pixel = pixels[row, column]
-            samples[row, column] = code_of(pixel[0], pixel[1], pixel[2], steps)
     layout, step = np.zeros((4, LAYOUT_SIDE, LAYOUT_SIDE), np.float32), _SAMPLE_SIDE // LAYOUT_SIDE
-    for column in range(_SAMPLE_SIDE):
-        for row in range(_SAMPLE_SIDE):
-            code, share = samples[row, column], np.float32(present[row, column] / step**2)
-            histogram[code] += 1
-            layout[3, row // step, column // step] += share
-            for channel in range(3):
-                layout[channel, row // step, column // step] += points[code, channel] * share
+    for row in range(len(pixels)):
+        for column in range(pixels.shape[1]):
+            samples[row, column] = code_of(
+                pixels[row, column, 0], pixels[row, column, 1], pixels[row, column, 2], steps
+            )
+        for cell in range(LAYOUT_SIDE):
+            lightness = a = b = cover = np.float32(0)
+            for column in range(cell * step, (cell + 1) * step):
+                code, share = samples[row, np.uint32(column)], np.float32(present[row, np.uint32(column)])
+                histogram[code] += 1
+                lightness, cover = lightness + points[code, 0] * share, cover + share
+                a, b = a + points[code, 1] * share, b + points[code, 2] * share
+            for channel, value in enumerate((lightness, a, b, cover)):
+                layout[channel, row // step, cell] += value / step**2
 
     used, size, total = np.empty(SAMPLES + 1, np.uint16), 0, 0.0
     for code in curve:

@@ -26,12 +26,11 @@ class WindowChannel(Channel[Codebook, WindowTable]):
         return self.stored_windows(picture)._asdict() | {"size": np.array(picture.size, np.uint16)}
 
     def study(self, described: Arrays, picture: Picture, view: SecondView | None) -> Arrays:
-        every = 1 + len(described["places"]) // MOST_STUDIED
-        windows = Windows(described["places"][::every], described["descriptors"][::every].copy())
-        if not view:
-            return {"descriptors": windows.descriptors}
-        changes = changes_between(windows, self.stored_windows(view.picture), view, self.design)
-        return {"descriptors": windows.descriptors, "changes": changes}
+        windows = Windows(described["places"], described["descriptors"])
+        studied: Arrays = {"descriptors": windows.descriptors[:: 1 + len(windows.places) // MOST_STUDIED].copy()}
+        if view:
+            studied["changes"] = changes_between(windows, self.stored_windows(view.picture), view, self.design)
+        return studied
 
     def fit(self, sample: Sample, settings: str) -> Arrays:
         studied = [*sample.own, *sample.stand_ins]
