@@ -6,6 +6,8 @@ from coloseek_engine.channels.network.weights import SHORT_NAMES, full_name, pin
 from coloseek_services.runtime.access import current_grant
 from coloseek_services.runtime.settings import Settings
 
+_SHORTENED = {name: short for short, name in SHORT_NAMES.items()}  # another spelling must not start another index
+
 
 def allowed(settings: Settings) -> list[str]:
     """By the names that collections show."""
@@ -16,6 +18,7 @@ def pinned(settings: Settings, name: str, before: str = "") -> str:
     """What the collection keeps for a name, which is empty for none. It raises unless the network runs here."""
     if not name:
         return ""
+    name = _SHORTENED.get(name, name)
     if not current_grant.get().is_operator:
         name = _permitted(settings, name)
     if (network := pin(name)) != before:
@@ -26,7 +29,7 @@ def pinned(settings: Settings, name: str, before: str = "") -> str:
 def _permitted(settings: Settings, name: str) -> str:
     """The caller's text is only compared, so it opens no folder and reaches no host."""
     for written, full in _listed(settings).items():
-        if name in (written, full) or SHORT_NAMES.get(name, name) == SHORT_NAMES.get(full, full):
+        if name in (written, full):
             return full
     others = ", ".join(allowed(settings)) or "none"
     raise PermissionDeniedError(
@@ -35,4 +38,4 @@ def _permitted(settings: Settings, name: str) -> str:
 
 
 def _listed(settings: Settings) -> dict[str, str]:
-    return {it: full_name(it) for it in map(str.strip, settings.networks.split(",")) if it}
+    return {it: full_name(_SHORTENED.get(it, it)) for it in map(str.strip, settings.networks.split(",")) if it}
