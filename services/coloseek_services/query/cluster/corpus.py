@@ -1,8 +1,8 @@
 """One collection as this replica reaches it. Each question goes to all shards concerned, and the answers are merged."""
 
 import sys
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections import ChainMap, Counter
+from collections.abc import Callable, Collection, Iterable, MutableMapping, Sequence
 from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -70,7 +70,7 @@ class Corpus:
     ends: Deadline  # when to stop waiting for other replicas
     allow_stale: bool = False
     min_generation: int = 0
-    seen_examples: dict[str, bytes] = field(default_factory=dict)  # by `example_key`; they travel with a question
+    seen_examples: MutableMapping[str, bytes] = field(default_factory=dict)  # by `example_key`
 
     @property
     def model(self) -> Model | None:
@@ -148,8 +148,8 @@ class Corpus:
         return decode_upload(self.replica.sandbox, decode_drawing, data)
 
     def seen(self, settings: str, picture: Picture) -> Arrays:
-        if (key := example_key(settings, picture)) not in self.seen_examples:
-            self.seen_examples[key] = packed_example(settings, picture)
+        key = example_key(settings, picture)
+        self.seen_examples[key] = self.seen_examples.get(key) or packed_example(settings, picture)
         return unpack(self.seen_examples[key])
 
     def working_copy(self, image_id: str) -> WorkingCopy:
@@ -185,10 +185,12 @@ class Corpus:
         )
         fill(getattr(ask, question.field), question)
         if network_of(self.model.recipe):
-            looking = replace(self, seen_examples={})
+            needed = dict[str, bytes]()  # the earlier searches of a batch had others
+            looking = replace(self, seen_examples=ChainMap(needed, self.seen_examples))
             with suppress(OutOfTimeError), metrics.search_stage("examples"):
                 question.look(looking, self.model, self.deadline)
-            ask.seen.update(looking.seen_examples)
+            ask.seen.update(needed)
+            self.seen_examples.update(needed)
         with closing(Asking(peers, ask, shards - own, self.ends)) as asking:
             replies = [self.answer(question, own)] if own else []
             self.replica.admission.step_aside()

@@ -33,6 +33,6 @@ def example_key(settings: str, picture: Picture) -> str:
     return digest.hexdigest()
 
 
-@cached(LRUCache(_REMEMBERED), key=example_key, lock=threading.Lock())
+@cached(LRUCache(_REMEMBERED), key=example_key, lock=threading.Lock(), info=True)
 def packed_example(settings: str, picture: Picture) -> bytes:
     return pack(describe_example(settings, picture))

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
 
-from coloseek.errors import DataLossError, NotFoundError, PreconditionError, UnavailableError
+from coloseek.errors import DataLossError, NotFoundError, PreconditionError, UnavailableError, about
 from coloseek.query.examples import Example
 from coloseek.query.searches import Condition
 from coloseek.query.tree import Query
@@ -90,6 +90,10 @@ class SearchQuestion(Question[Answer]):
     def look(self, sources: Pictures, model: Model, deadline: Deadline) -> None:
         if self.request.query is not None:
             compile_query(self.request.query, sources, model, deadline)
+        for views in self.lesson.views if self.lesson else ():
+            if views.look_alikes is not None:
+                with about("a box that was judged wrong"):
+                    compile_query(views.look_alikes, sources, model, deadline)
 
 
 @dataclass(frozen=True)
