@@ -40,6 +40,10 @@ def state(live=(), extracted=0, uploaded=0, trained_on=None, idle=0.0, awaited=F
     )
 
 
+def still_written(given):
+    return replace(given, collection=replace(given.collection, written_at=given.now))
+
+
 @pytest.mark.parametrize(
     ("given", "due"),
     [
@@ -62,6 +66,9 @@ def state(live=(), extracted=0, uploaded=0, trained_on=None, idle=0.0, awaited=F
         (state([150], extracted=50, trained_on=150, awaited=True), "train"),
         (state([50], uploaded=1, trained_on=5), "extract train"),
         (state([200], extracted=900, trained_on=200, awaited=True), "train"),
+        # Under steady writes, they wait only so long for the next model.
+        (still_written(state([1], extracted=400, trained_on=200, idle=5)), ""),
+        (still_written(state([1], extracted=400, trained_on=200, idle=20)), "train index"),
         # A larger collection keeps its model until an eighth is new, and during an import until three quarters are.
         (state([2000], extracted=900, trained_on=2000, awaited=True), "index"),
         (state([2250], trained_on=2000, idle=5), ""),

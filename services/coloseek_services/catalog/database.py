@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from sqlalchemy import URL, Connection, exc, inspect, text
@@ -45,10 +45,14 @@ class Catalog:
     @contextmanager
     def own_connection(self) -> Iterator[Any]:
         """The driver's, outside the pool and any transaction."""
-        with closing(self._engine.raw_connection()) as connection:
-            driver = connection.driver_connection
-            connection.detach()
+        connection = self._engine.raw_connection()
+        driver: Any = connection.driver_connection
+        connection.detach()
+        try:
             yield driver
+        finally:
+            connection.invalidate()  # or the pool would roll back, and log a traceback if the server has gone
+            driver.close()
 
     def await_commit(self, seen: int, timeout: float) -> None:
         """Returns once `commits` has passed `seen`. Other processes' commits are left to the timeout."""

@@ -112,7 +112,9 @@ def is_indexing_due(state: CollectionState, shard: int) -> bool:
     if not state.usable_indexes or not (waiting := state.extracted_by_shard.get(shard)):
         return False
     if state.pending > FEW and needs_model(state) and _is_stopgap(state):  # they would all be described again
-        return False
+        # But steady writes can outdate each model before it is done.
+        is_steady = state.uploaded.count < BLOCK and not _have_writes_ended(state)
+        return is_steady and state.now - waiting.since >= PATIENCE_SECONDS
     patience = GATHER_SECONDS if state.uploaded.count < BLOCK else PATIENCE_SECONDS
     return _is_awaited(state, waiting) or waiting.weight >= BATCH or state.now - waiting.since >= patience
 
