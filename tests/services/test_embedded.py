@@ -7,6 +7,7 @@ import signal
 import stat
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -56,6 +57,17 @@ def test_a_decoder_that_hangs_is_replaced(monkeypatch):
                 child.call(make_working_copy, shapes(1) + HANG_MARK)
         with sandbox.child() as child:
             assert child.call(abs, -1, patient=True) == 1
+
+
+def test_closing_a_sandbox_ends_a_child_that_is_still_starting(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    sandbox = Sandbox(1, 120, pipe.read_bytes, Budget(2**30))
+    with ThreadPoolExecutor(1) as pool:
+        starting = pool.submit(sandbox.child().__enter__)
+        with pipe.open("wb"):  # which returns once the child waits at the other end
+            sandbox.close()
+            with pytest.raises(errors.UnavailableError, match="did not start"):
+                starting.result(30)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads another process's size")

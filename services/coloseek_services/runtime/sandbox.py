@@ -106,6 +106,7 @@ class Sandbox:
     def __init__(self, size: int, timeout: float, prepare: Callable[[], object], budget: Budget | None = None) -> None:
         self._timeout, self._prepare, self._budget = timeout, prepare, budget or Budgets.sharing().decoding
         self._turns, self._idle = threading.Semaphore(size), list[Child | None]([None] * size)
+        self._starting: set[Child] = set()
 
     @contextmanager
     def child(self) -> Iterator[Child]:
@@ -122,18 +123,21 @@ class Sandbox:
             self._turns.release()
 
     def close(self) -> None:
-        """Ends the idle children. A busy one ends by itself when this process has gone."""
-        for child in list(self._idle):
+        """Ends the idle children, and those that still compile. A busy one ends when it finds this process gone."""
+        for child in [*self._idle, *self._starting]:
             if child:
                 child.close()
 
     def _start(self) -> Child:
         child = Child(self._timeout, self._budget, getattr(self._prepare, "__module__", __name__))
+        self._starting.add(child)
         try:
             child.call(self._prepare, patient=True)  # it may have kernels to compile
         except CrashError as error:
             child.close()
             raise UnavailableError(f"a decoder process did not start: it {error}") from None
+        finally:
+            self._starting.discard(child)
         return child
 
 

@@ -76,7 +76,8 @@ def positions_of(axes: Axes, means: Floats) -> Floats:
 def _spread(places: Floats, weights: Floats, groups: Array, count: int, shape: Array) -> Floats:
     """Up to three axes. Each gets a spare bin at its end, which is folded onto the first, as a cyclic axis needs."""
     axes, sizes = len(shape), np.ones(3, np.int64)
-    sizes[:axes] = shape
+    for axis in range(axes):
+        sizes[axis] = shape[axis]
     sums, one = np.zeros((count, sizes[0] + 2, sizes[1] + 1, sizes[2] + 1), np.float32), f32(1)
     for number, weight in enumerate(weights):
         x, y, z = (
