@@ -40,7 +40,9 @@ def main() -> None:
     _show("Score 0.5 or more", _means(stable.sure, ("own", "other")))
     found, coil_codebooks = _means(stable.found, codebooks), train_each(list(objects.images.values()))
     _show("Found again", {name: found[name] | {"30°": coil.turned(objects, it)} for name, it in coil_codebooks.items()})
-    _show("COIL-100", coil.precisions(objects, coil_codebooks))
+    _show("Found again", _means(stable.found, [stability.ACROSS]))
+    across = coil.precisions(objects, {stability.ACROSS: coil_codebooks["default"]}, one_cell=False)
+    _show("COIL-100", coil.precisions(objects, coil_codebooks) | across)
     _time_training([*paths, *objects.images.values()], codebooks["default"].thresholds)
 
 

@@ -17,7 +17,7 @@ from coloseek_engine.channels.pattern.windows import Patterns, cut_patterns
 Figures = dict[str, dict[str, float]]  # by training, then by column
 
 
-def precisions(suite: Suite, codebooks: Mapping[str, PatternCodebook]) -> Figures:
+def precisions(suite: Suite, codebooks: Mapping[str, PatternCodebook], one_cell: bool = True) -> Figures:
     """The share of right images among as many hits as there are right ones."""
     rows: dict[str, list[Arrays]] = defaultdict(list)
     for path in suite.images.values():
@@ -37,7 +37,7 @@ def precisions(suite: Suite, codebooks: Mapping[str, PatternCodebook]) -> Figure
                 by_cell = prototypes(codebook, windows, weights)
                 each = prototypes(codebook, windows, weights, each=True)
                 for way, sought in (("majority", by_cell[:1]), ("all", by_cell), ("each", each)):
-                    scores = np.where(excluded, -1, scan(codebook, table, sought)[0])
+                    scores = np.where(excluded, -1, scan(codebook, table, sought, one_cell)[0])
                     best = np.argsort(-scores, kind="stable")[: right.sum()]
                     shares[f"{3 * per_view}, {way}"].append(right[best].mean())
         figures[name] = {column: float(np.mean(values)) for column, values in shares.items()}

@@ -16,6 +16,7 @@ from coloseek_engine.channels.pattern.table import encode_patterns
 from coloseek_engine.channels.pattern.windows import HARRIS, SYMMETRY, Patterns, cut_patterns
 
 GALLERY = 20  # pictures searched at a time, as the paper has 20 objects
+ACROSS = "across cells"  # the default training, searched as the product does
 CONDITIONS = (*WHOLE_PICTURE, "occlusion")
 DETECTORS = {
     (SYMMETRY, 128): "symmetry, R = 50",
@@ -91,9 +92,11 @@ def _tally(
                         result.repeated[kind, condition].append(stays)
                     if not stays:
                         continue
-                    scores, nearest = scan(codebook, table, prototypes(codebook, [reference.pixels[window]], [1]))
-                    is_first = scores.argmax() == number and scores[number] > 0
-                    result.found[name, condition].append(is_first and same[nearest[number] - table.starts[number]])
+                    sought = prototypes(codebook, [reference.pixels[window]], [1])
+                    for row in (ACROSS, name) if name == "default" else (name,):
+                        scores, nearest = scan(codebook, table, sought, one_cell=row != ACROSS)
+                        is_first = scores.argmax() == number and scores[number] > 0
+                        result.found[row, condition].append(is_first and same[nearest[number] - table.starts[number]])
                     if name == "default":
                         result.sure["own", condition].append(scores[number] >= SURE_SCORE)
                         result.sure["other", condition].append((np.delete(scores, number) >= SURE_SCORE).mean())

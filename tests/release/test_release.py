@@ -74,8 +74,7 @@ def test_like_is_still_sure_of_what_is_there_and_of_nothing_else(pairs):
 def test_the_other_leaves_answer_as_they_did(pairs):
     """The upgrade has trained a new model, so scores are only near those of the release."""
     for text, name, (score, *box), (old_score, *old_box) in pairs:
-        is_in_other_cells = "pattern(" in text and score == 0 and old_score < 0.5  # the new model draws its own
-        if "like(" not in text and not is_in_other_cells:
+        if "like(" not in text:
             assert score == pytest.approx(old_score, abs=0.1), (text, name)
             if old_score >= 0.5:
                 assert box == pytest.approx(old_box, abs=2 if old_score >= 0.9 else 15), (text, name)

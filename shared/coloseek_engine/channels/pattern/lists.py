@@ -11,7 +11,7 @@ from coloseek_engine.learning.pca import LocalPca, wide_axes
 
 _DIMENSIONS = 32
 _PER_LIST, _MOST_LISTS = 6, 2**16  # windows of the sample; a list's number has 16 bits
-_LEAST_LINKED = 4_000  # lists; fewer are scanned as quickly
+_LEAST_LINKED = 3_000  # lists; fewer are scanned as quickly
 _LINKS, _BUILD_EFFORT, _FILING_EFFORT = 8, 40, 8
 
 

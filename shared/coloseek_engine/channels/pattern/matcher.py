@@ -17,7 +17,7 @@ from coloseek_engine.snapshot import Snapshot
 
 # A window scores 0.5 at a distance of this share of the pattern's contrast, to which a few gray levels are added.
 _SURE_SHARE, _LEAST_CONTRAST = 0.6, 10
-_READ, _READ_EACH = 4_000, 100  # windows, and more for each row that is wanted
+_READ, _READ_EACH = 12_000, 100  # windows, and more for each row that is wanted
 _LIST_COST = 3  # windows that are compared row by row while one is through the lists
 
 
