@@ -86,14 +86,14 @@ def _aims(blocks: Array, probes: Array, cells: Pixels) -> Array:
 
 @kernel
 def image_neighbors(windows: ImageWindows, row: int, blocks: Array, floors: Floats) -> tuple[Array, Array]:
-    """Up to three neighbors above the floor for each probe in one image, in their order; then `best_matches`."""
+    """Up to two neighbors above the floor for each probe in one image, in their order; then `best_matches`."""
     matches, neighbors, count = (
         best_matches(windows.cells, windows.codes, blocks),
-        np.empty(3 * len(floors), NEIGHBOR),
+        np.empty(2 * len(floors), NEIGHBOR),
         0,
     )
     for probe in range(len(floors)):
-        for rank in range(3):
+        for rank in range(2):
             # Written before the test and kept after it, since a branch here cannot be predicted.
             entry, match = neighbors[count], matches[rank, probe]
             entry.probe, entry.place, entry.cosine = probe, number_of(match), cosine_of(match)

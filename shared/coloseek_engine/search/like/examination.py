@@ -17,6 +17,7 @@ from coloseek_engine.snapshot import Snapshot
 FIRST_EVIDENCE = TRAITS + WINDOW_EVIDENCE
 ALL_EVIDENCE = FIRST_EVIDENCE + PIXEL_EVIDENCE
 _COLUMNS = {kind.name: column for column, kind in enumerate(ALL_EVIDENCE)}
+_REACH = 0.74  # weaker pairs are most of the votes, and tell the verdict nothing
 _FIRM = np.log1p(8)
 _ONLY_NEGATIVE = np.arange(POSES) == NEGATIVE_POSE
 
@@ -44,7 +45,8 @@ def examine_windows(
     evidence[..., : len(TRAITS)] = example.traits
     for segment, positions, numbers in snapshot.split(rows):
         stored = segment[SHAPE], segment[COLOR_WINDOWS], segment.sizes, numbers
-        poses[positions], *records = weigh_windows(*stored, hidden[positions], example.probes, example.appearance.size)
+        sought = example.probes, example.appearance.size, _REACH
+        poses[positions], *records = weigh_windows(*stored, hidden[positions], *sought)
         evidence[positions, :, len(TRAITS) :] = side_by_side(*records)
     return Findings(poses, evidence)
 

@@ -75,17 +75,19 @@ def weigh_windows(
     hidden: Floats,
     probes: tuple[Probes, ...],
     size: complex,
+    reach: float,
 ) -> tuple[Array, Array, Array]:
     """For some rows of a segment: poses (rows, `POSES`, 3), and the two parts of their `WINDOW_EVIDENCE` as records.
 
-    Windows in a row's `hidden` boxes, (rows, boxes, 4) as in `Matches`, are left out.
+    Windows in a row's `hidden` boxes, (rows, boxes, 4) as in `Matches`, are left out. A pair votes within `reach` times
+    the distance of its probe's floor.
     """
     poses, scratch = np.zeros((len(rows), POSES, 3), np.complex128), new_scratch()
     anywhere, by_pose = np.zeros((len(rows), POSES, 2), _ANYWHERE_RECORD), np.zeros((len(rows), POSES, 1), _POSE_RECORD)
     for at, row in enumerate(rows):
         image, found = complex(sizes[row, 0], sizes[row, 1]), anywhere[at]
         shapes, colors = _shown(shape_table, row, image, hidden[at]), _shown(color_table, row, image, hidden[at])
-        crowding = f32(max(len(shapes.places) / _USUAL_WINDOWS, 1) ** -_CROWDING)
+        crowding = f32(reach * max(len(shapes.places) / _USUAL_WINDOWS, 1) ** -_CROWDING)
         poses[at, :, 0], poses[at, :, 1] = image / 2, min(image.real / size.real, image.imag / size.imag)
         color_votes, _ = _vote(colors, probes[COLOR_POSE], crowding, image, scratch, found[0, 1])
         seed, weight = best_seed(color_votes, COLOR_SLACK, 4, scratch)
