@@ -37,10 +37,10 @@ def pack_probes(weights: Floats) -> Array:
 
 
 @kernel
-def best_matches(cells: Pixels, codes: Array, blocks: Array) -> Array:
+def best_matches(cells: Pixels, codes: Array, blocks: Array, skipped: Array | None = None) -> Array:
     """Each probe's three closest codes, as (3, probes padded to blocks), closest first.
 
-    Takes up to 32,768 codes, and is quickest when they are sorted by cell.
+    Takes up to 32,768 codes, and is quickest when they are sorted by cell. `skipped` is a (blocks, cells) mask.
     """
     offsets, runs, count = np.empty(len(codes), np.int32), np.empty(len(codes) + 1, np.int64), 0
     for number in range(len(codes)):
@@ -56,6 +56,8 @@ def best_matches(cells: Pixels, codes: Array, blocks: Array) -> Array:
     for block in range(len(blocks)):
         a1 = a2 = a3 = b1 = b2 = b3 = splat_int(NO_MATCH)
         for run in range(count):  # within a run of one cell, the probes stay in registers
+            if skipped is not None and skipped[block, cells[runs[run]]]:
+                continue
             start = (block * blocks.shape[1] + cells[runs[run]]) * WORDS * PROBE_BLOCK
             for number in range(runs[run], runs[run + 1]):
                 a = b = splat_int(offsets[np.uint64(number)])

@@ -11,7 +11,7 @@ import numpy as np
 
 from coloseek_engine.arrays import Array, Floats, Pixels, frozen
 from coloseek_engine.channels.windows.lists import Lists
-from coloseek_engine.kernels.codes import CODE_LENGTH, UNIT, best_matches, cosine_of, pack_probes
+from coloseek_engine.kernels.codes import CODE_LENGTH, PROBE_BLOCK, UNIT, best_matches, cosine_of, pack_probes
 from coloseek_engine.kernels.nibbles import round_codes, widen
 from coloseek_engine.kernels.simd import LANES, f32, kernel, load, splat, total
 from coloseek_engine.learning.clustering import nearest
@@ -19,6 +19,7 @@ from coloseek_engine.learning.clustering import nearest
 CHANCE_GROUPS, CHANCE_GROUP_SIZE = 7, 512
 _MOST_CHANCE = 0.9  # however common a window is, a near copy of it is a match
 _DISCOUNT = 0.25
+_PULL_RANGE = 0.04
 _MORE_READS = 0.6  # the power of the growth of lists in how many must be read
 
 
@@ -96,6 +97,17 @@ class Codebook:
     def probes(self, vectors: Floats) -> Array:
         """Embedded vectors as the blocks that `codes.best_matches` takes."""
         return pack_probes(vectors @ self._probe_weights)
+
+    def by_cell(self, vectors: Floats, least_pull: float) -> tuple[Array, Array]:
+        """An order in which each block of probes lies near few cells; and for each block, a mask of the far ones.
+
+        A probe pulls its nearest cell by 1, and others less. A far cell is nobody's nearest, and is pulled little.
+        """
+        nearness = self.centers @ vectors.T - np.square(self.centers).sum(axis=1, keepdims=True) / 2
+        pulls = np.exp((nearness - nearness.max(axis=0)) / f32(_PULL_RANGE))
+        order = np.lexsort(((pulls * (pulls < 1)).argmax(axis=0), pulls.argmax(axis=0)))
+        pulls, starts = pulls.T[order], np.arange(0, len(order), PROBE_BLOCK)
+        return order, (np.add.reduceat(pulls, starts) < least_pull) & (np.maximum.reduceat(pulls, starts) < 1)
 
     def chance(self, blocks: Array, groups: int = CHANCE_GROUPS) -> Floats:
         """For each probe, the best cosine that it finds in a typical unrelated image."""

@@ -85,10 +85,12 @@ def _aims(blocks: Array, probes: Array, cells: Pixels) -> Array:
 
 
 @kernel
-def image_neighbors(windows: ImageWindows, row: int, blocks: Array, floors: Floats) -> tuple[Array, Array]:
+def image_neighbors(
+    windows: ImageWindows, row: int, blocks: Array, floors: Floats, skipped: Array | None = None
+) -> tuple[Array, Array]:
     """Up to two neighbors above the floor for each probe in one image, in their order; then `best_matches`."""
     matches, neighbors, count = (
-        best_matches(windows.cells, windows.codes, blocks),
+        best_matches(windows.cells, windows.codes, blocks, skipped),
         np.empty(2 * len(floors), NEIGHBOR),
         0,
     )

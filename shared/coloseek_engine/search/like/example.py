@@ -57,13 +57,14 @@ class Probing(NamedTuple):
     lenience: float  # how many times farther than chance a pair may be
     by_foreground: float  # the powers of foreground and of size in a probe's gain
     by_size: float
+    least_pull: float  # see `Codebook.by_cell`; it trades comparisons for votes
 
 
 # Each kind of probe finds a pose. The second is the example's negative: a mark may be light on dark or dark on light.
 PROBING = (
-    Probing(SHAPE, "shape", 1.25, 0.3, 0.08),
-    Probing(SHAPE, "shape", 1.25, 0.3, 0.08),
-    Probing(COLOR_WINDOWS, "color", 1.6, 0.4, 0.3),
+    Probing(SHAPE, "shape", 1.25, 0.3, 0.08, 1.6),
+    Probing(SHAPE, "shape", 1.25, 0.3, 0.08, 1.6),
+    Probing(COLOR_WINDOWS, "color", 1.6, 0.4, 0.3, 0.0),
 )
 
 
@@ -115,9 +116,11 @@ def _flatness(pyramid: Pyramid) -> float:
 
 
 def make_probes(codebook: Codebook, kind: Probing, windows: Windows, size: complex, weights: Floats) -> Probes:
-    blocks = codebook.probes(codebook.embed(windows.descriptors))
+    vectors = codebook.embed(windows.descriptors)
+    order, far_cells = codebook.by_cell(vectors, kind.least_pull)
+    blocks = codebook.probes(vectors[order])
     floors = 1 - np.float32(kind.lenience) * (1 - codebook.chance(blocks)[: len(windows.places)])
-    x, y, side, angle = windows.places.T
+    x, y, side, angle = windows.places[order].T
     centers, inverse_frames = np.array([x + 1j * y - size / 2, np.exp(-1j * angle) / side], np.complex64)
     inside = _mean_under(weights, x / size.real, y / size.imag, side / 3 / size.real, side / 3 / size.imag)
     gains = inside**kind.by_foreground * side**kind.by_size
@@ -125,7 +128,9 @@ def make_probes(codebook: Codebook, kind: Probing, windows: Windows, size: compl
     gains, salience = gains * len(gains) / (gains.sum() + 1e-9), salience / (salience.sum() + 1e-9)
     reach = np.maximum((abs(centers.real) + side / 2) / size.real, (abs(centers.imag) + side / 2) / size.imag)
     innerness = np.clip((0.42 - reach) / 0.12, 0, 1)
-    return Probes(blocks, floors, centers, inverse_frames, *np.array([gains, salience, innerness], np.float32))
+    return Probes(
+        blocks, far_cells, floors, centers, inverse_frames, *np.array([gains, salience, innerness], np.float32)
+    )
 
 
 def _mean_under(weights: Floats, x: Floats, y: Floats, half_width: Floats, half_height: Floats) -> Floats:

@@ -117,7 +117,7 @@ def _thinned(probes: Probes, every: int) -> Probes:
     chosen = np.arange(0, len(probes.floors), every)
     block, lane = np.divmod(np.resize(chosen, (-(-len(chosen) // PROBE_BLOCK), PROBE_BLOCK)), PROBE_BLOCK)
     blocks = np.ascontiguousarray(np.moveaxis(probes.blocks[block, :, :, lane], 1, -1))
-    return Probes(blocks, *(column[chosen] for column in probes[1:]))
+    return Probes(blocks, np.zeros(blocks.shape[:2], bool), *(column[chosen] for column in probes[2:]))
 
 
 @kernel

@@ -25,6 +25,7 @@ class Probes(NamedTuple):
     """An example's windows of one kind."""
 
     blocks: Array  # see `kernels.codes`
+    far_cells: Array  # (blocks, cells): those that hardly ever hold a neighbor of a block's probes
     floors: Floats  # the cosine from which a pair counts
     centers: Array
     inverse_frames: Array

@@ -135,7 +135,7 @@ def _vote(
 ) -> tuple[Votes, Floats]:
     """The votes of one kind of probe, and how far each one's pair is ahead of its probe's third. Fills `_ANYWHERE`."""
     floors = f32(1) - (f32(1) - probes.floors) * crowding
-    neighbors, matches = image_neighbors(windows, 0, probes.blocks, floors)
+    neighbors, matches = image_neighbors(windows, 0, probes.blocks, floors, probes.far_cells)
     votes, everyone = cast_votes(neighbors, probes, floors, image), np.ones(len(neighbors), np.float32)
     evidence.all_votes = np.log1p(support(votes, everyone, scratch)[0])
     evidence.salient_votes = _salient_vote(votes, everyone, probes)[0]
