@@ -69,7 +69,7 @@ def _fit_once(
         odds = starts[batch] + (hidden + bends * (hidden**2 + 1).sqrt()) @ outputs + offset
         decay = plan.decay * ((inputs**2).sum() + 4 * (outputs**2).sum()) / 2
         optimizer.zero_grad()
-        (_loss(odds, *(part[batch] for part in truth), plan.alarm_cost) + decay).backward()
+        (_loss(odds, plan.alarm_cost, *(part[batch] for part in truth)) + decay).backward()
         optimizer.step()
         schedule.step()
         with torch.no_grad():
@@ -81,11 +81,11 @@ def _fit_once(
 
 def _loss(
     odds: torch.Tensor,
+    alarm_cost: float,
     relevant: torch.Tensor,
     boxed: torch.Tensor,
     wanted: torch.Tensor,
     usually_wanted: torch.Tensor,
-    alarm_cost: float,
 ) -> torch.Tensor:
     """A true image should beat all false ones, 0 should part the two, and the right pose should win."""
     best = odds.amax(2)

@@ -79,7 +79,7 @@ def weigh_windows(
 ) -> tuple[Array, Array, Array]:
     """For some rows of a segment: poses (rows, `POSES`, 3), and the two parts of their `WINDOW_EVIDENCE` as records.
 
-    Windows in a row's `hidden` boxes, (rows, boxes, 4) as in `Matches`, are left out. A pair votes within `reach` times
+    Windows in a row's `hidden` boxes, (rows, boxes, 4) as in `Matches`, are left out. A pair of shapes votes within `reach` times
     the distance of its probe's floor.
     """
     poses, scratch = np.zeros((len(rows), POSES, 3), np.complex128), new_scratch()
@@ -87,7 +87,7 @@ def weigh_windows(
     for at, row in enumerate(rows):
         image, found = complex(sizes[row, 0], sizes[row, 1]), anywhere[at]
         shapes, colors = _shown(shape_table, row, image, hidden[at]), _shown(color_table, row, image, hidden[at])
-        crowding = f32(reach * max(len(shapes.places) / _USUAL_WINDOWS, 1) ** -_CROWDING)
+        crowding = f32(max(len(shapes.places) / _USUAL_WINDOWS, 1) ** -_CROWDING)
         poses[at, :, 0], poses[at, :, 1] = image / 2, min(image.real / size.real, image.imag / size.imag)
         color_votes, _ = _vote(colors, probes[COLOR_POSE], crowding, image, scratch, found[0, 1])
         seed, weight = best_seed(color_votes, COLOR_SLACK, 4, scratch)
@@ -96,7 +96,7 @@ def weigh_windows(
             poses[at, COLOR_POSE, 0], poses[at, COLOR_POSE, 1] = rough[0], abs(rough[1])
         found[0, 1].seed_support = np.log1p(weight)
         for kind in (SHAPE_POSE, NEGATIVE_POSE):
-            votes, distinct = _vote(shapes, probes[kind], crowding, image, scratch, found[kind, 0])
+            votes, distinct = _vote(shapes, probes[kind], min(crowding, f32(reach)), image, scratch, found[kind, 0])
             seed, weight = best_seed(votes, SHAPE_SLACK, 5 if kind == NEGATIVE_POSE else 10, scratch)
             if seed >= 0:
                 poses[at, kind] = grow_pose(votes, seed, SHAPE_SLACK, 2.0, 3)
