@@ -39,7 +39,7 @@ def compare(
     avx2: Annotated[bool, typer.Option("--avx2", help="Keep every system from using AVX-512.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON line for each system.")] = False,
 ) -> None:
-    """Score and time ColoSeek, embedded, as four processes on Redis or as a bare library, beside its peers."""
+    """Score and time ColoSeek, embedded, on Redis, with a network or as a bare library, beside its peers."""
     if unknown := set(systems or ()) - set(_SYSTEMS):
         raise typer.BadParameter(f"unknown system {min(unknown)}. {_SYSTEMS_HELP}")
     if avx2 and not _AVX2.items() <= os.environ.items():  # the libraries read them as they load

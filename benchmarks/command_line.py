@@ -16,13 +16,13 @@ from benchmarks.scoring import DEPTH
 from benchmarks.suite import Query, Suite
 from deploy.stack import COMMAND, running_stack
 
-FORMS = ("embedded", "redis")
+FORMS = ("embedded", "redis", "network")  # the last is embedded, with dinov2-small
 
 
 def run_coloseek(form: str, suite: Suite, run_file: Path) -> Costs:
     compile_kernels()
     with TemporaryDirectory() as scratch, _target(form, Path(scratch, "data")) as target:
-        indexing = index_images(suite, target)
+        indexing = index_images(suite, [*target, *["--network", "dinov2-small"] * (form == "network")])
         top_100, run = _search(suite.queries, DEPTH, target)
         top_20, _ = _search(suite.queries, 20, target)
         start_up, _ = _search(suite.queries[:1], 20, target)
@@ -59,7 +59,7 @@ def compile_kernels() -> None:
 
 @contextmanager
 def _target(form: str, data: Path) -> Iterator[tuple[str, str]]:
-    if form == "embedded":
+    if form != "redis":
         yield "--data", str(data)
     else:
         with running_stack(data) as stack:

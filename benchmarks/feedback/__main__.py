@@ -1,6 +1,6 @@
 """Simulated users in a dialogue with a Client.
 
-python -m benchmarks.feedback category|target|labels|object|scale SUITE
+python -m benchmarks.feedback similar|category|target|labels|object|scale SUITE
 """
 
 import statistics
@@ -21,9 +21,10 @@ app = typer.Typer(help="--data keeps the index for the next run. --first 0 gives
 
 
 @contextmanager
-def _indexed(name: str, images: Mapping[str, Path], data: Path | None) -> Iterator[Client]:
+def _indexed(name: str, images: Mapping[str, Path], data: Path | None, network: str | None = None) -> Iterator[Client]:
     with TemporaryDirectory() as scratch, Client.local(data or scratch, name) as client:
         if name not in {collection.name for collection in client.list_collections()}:
+            client.create_collection(name, network=network)
             client.add(images)
         client.wait(settled=True)
         yield client
@@ -34,9 +35,16 @@ def _wang(suite: Path) -> dict[str, Path]:
 
 
 @app.command()
-def category(suite: Path, data: Path | None = None, first: int = 0) -> None:
+def similar(suite: Path, data: Path | None = None, first: int = 0, network: str | None = None) -> None:
+    """How well the first screen finds a category, before any feedback."""
+    with _indexed("wang", _wang(suite), data, network) as client:
+        wang.report_similar(client, first)
+
+
+@app.command()
+def category(suite: Path, data: Path | None = None, first: int = 0, network: str | None = None) -> None:
     """The share of a category that five screens of 20 find."""
-    with _indexed("wang", _wang(suite), data) as client:
+    with _indexed("wang", _wang(suite), data, network) as client:
         for name, user in wang.JUDGES.items():
             found = [wang.seek_category(client, start, user) for start in range(first, wang.IMAGES, 10)]
             print(f"{name:28} {statistics.mean(found):.3f}")
@@ -54,9 +62,9 @@ def target(suite: Path, data: Path | None = None, first: int = 0, eyes: str = "h
 
 
 @app.command()
-def labels(suite: Path, data: Path | None = None, first: int = 0) -> None:
+def labels(suite: Path, data: Path | None = None, first: int = 0, network: str | None = None) -> None:
     """Spreading from five labelled photos of each category."""
-    with _indexed("wang", _wang(suite), data) as client:
+    with _indexed("wang", _wang(suite), data, network) as client:
         wang.report_spreading(client, first)
 
 

@@ -22,6 +22,17 @@ JUDGES: dict[str, Callable[[bool], int]] = {
 }
 
 
+def report_similar(client: Client, first: int) -> None:
+    starts = range(first, IMAGES, 10)
+    answers = [client.search(similar(stored(str(it))), 2 * _CATEGORY, exclude=[str(it)]).hits for it in starts]
+    kinds = np.array([[int(hit.image_id) // _CATEGORY for hit in hits] for hits in answers]).T
+    right = kinds == np.array(starts) // _CATEGORY
+    sure = np.array([[hit.score >= 0.5 for hit in hits] for hits in answers]).T
+    print(f"precision at {_SCREEN}: {right[:_SCREEN].mean():.3f}")
+    recall = right[sure].sum() / len(starts) / (_CATEGORY - 1)
+    print(f"from 0.5: precision {right[sure].mean():.3f}, recall {recall:.3f}")
+
+
 def seek_category(client: Client, start: int, judge: Callable[[bool], int]) -> float:
     """The start is an example, and counts as found only when it is shown."""
     right: dict[str, bool] = {}

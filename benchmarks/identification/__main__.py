@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -29,13 +30,14 @@ def measure(
     folder: Annotated[Path, typer.Argument(metavar="SUITE", exists=True, help="Has tasks cover, package and logo.")],
     size: Annotated[int, typer.Option(min=2 * _DISTRACTORS, help="Stored images, for the cost.")] = 20_000,
     part: Annotated[Literal["all", "coloseek", "sift", "cost"], typer.Option(help="What to measure.")] = "all",
+    network: Annotated[str, typer.Option(help="A pretrained network, for ColoSeek's quality.")] = "",
 ) -> None:
     """How often the right stored image is named, beside the SIFT peer; and what a photo costs, beside `like`."""
     suite = read_suite(folder)
     cv2.setNumThreads(1)
     with threadpool_limits(1):
         if part in ("all", "coloseek"):
-            show("Share of photos", {"ColoSeek": quality(suite, Library.of, SURE_SCORE)})
+            show("Share of photos", {"ColoSeek": quality(suite, partial(Library.of, network=network), SURE_SCORE)})
         if part in ("all", "sift"):
             show("Share of photos", {"SIFT": quality(suite, Sift)})
         if part in ("all", "cost"):

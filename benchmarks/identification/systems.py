@@ -15,6 +15,7 @@ from benchmarks.suite import Suite
 from coloseek.query.examples import Example
 from coloseek.types.boxes import Box
 from coloseek.types.identification import Identified
+from coloseek_engine.channels.network.channel import NETWORK, describe_example
 from coloseek_engine.imaging.decode import make_working_copy, read_photo
 from coloseek_engine.search.identify.competition import winners
 from coloseek_engine.search.identify.sighting import sight
@@ -31,9 +32,9 @@ class Library:
     remembers: bool = True  # the stored images that it prepared for earlier photos
 
     @classmethod
-    def of(cls, catalog: Mapping[str, Path]) -> Self:
+    def of(cls, catalog: Mapping[str, Path], network: str = "") -> Self:
         copies = {name: make_working_copy(path.read_bytes()).data for name, path in catalog.items()}
-        return cls(index_suite(Suite(Path(), catalog, ())), copies)
+        return cls(index_suite(Suite(Path(), catalog, ()), network), copies)
 
     def grown(self, first_repeated: int, size: int) -> Self:
         """With its later rows stored again and again. They cost a search what others would, and nothing to make."""
@@ -46,7 +47,9 @@ class Library:
         return replace(self, snapshot=Snapshot(old.model, [Segment(merged)], ids, old.sizes[order], old.live[order]))
 
     def __call__(self, photo: bytes) -> Sequence[Identified]:
-        found = sight(self.snapshot, read_photo(Example(photo)), self._working_copy, self.snapshot.live)
+        shown, network = read_photo(Example(photo)), self.snapshot.model.recipe.settings.get(NETWORK.name)
+        seen = describe_example(network, shown.picture) if network else None
+        found = sight(self.snapshot, shown, self._working_copy, self.snapshot.live, seen=seen)
         return winners(found.hits, {}, None)
 
     def _working_copy(self, image_id: str) -> bytes:

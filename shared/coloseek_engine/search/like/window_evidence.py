@@ -79,8 +79,8 @@ def weigh_windows(
 ) -> tuple[Array, Array, Array]:
     """For some rows of a segment: poses (rows, `POSES`, 3), and the two parts of their `WINDOW_EVIDENCE` as records.
 
-    Windows in a row's `hidden` boxes, (rows, boxes, 4) as in `Matches`, are left out. A pair of shapes votes within `reach` times
-    the distance of its probe's floor.
+    Windows in a row's `hidden` boxes, (rows, boxes, 4) as in `Matches`, are left out.
+    A pair of shapes votes only within `reach` times the distance of its probe's floor.
     """
     poses, scratch = np.zeros((len(rows), POSES, 3), np.complex128), new_scratch()
     anywhere, by_pose = np.zeros((len(rows), POSES, 2), _ANYWHERE_RECORD), np.zeros((len(rows), POSES, 1), _POSE_RECORD)
