@@ -117,9 +117,32 @@ def test_what_is_set_while_index_runs_stays(cli, client, make_folder):
     plan, second = (run.compare(client, sources.list_source(str(folder))) for _ in range(2))
     label_all(client)
     run.apply(client, plan)
-    run.apply(client, second)  # another command, which began at the same time
+    with pytest.raises(run.OutdatedPlanError):
+        run.apply(client, second)  # another command, which began at the same time
     assert captions(client) == {"edited.jpg": "edited.jpg", "new.jpg": "moved.jpg"}
     assert captions(client, "removed") == {"gone.jpg": "gone.jpg"}
+
+
+def test_a_resharding_between_the_plan_and_its_moves_puts_no_label_on_another_picture(
+    cli, client, make_folder, monkeypatch
+):
+    folder = make_folder({"1.jpg": 1, "2.jpg": 2})
+    cli.index(folder)
+    label_all(client)
+    (folder / "2.jpg").rename(folder / "3.jpg")
+    (folder / "1.jpg").rename(folder / "2.jpg")
+    make_folder({"1.jpg": 0})
+    compare = run.compare
+
+    def compare_and_reshard(*arguments):
+        plan = compare(*arguments)
+        client.reshard(2)
+        client.wait(settled=True)
+        return plan
+
+    monkeypatch.setattr(run, "compare", compare_and_reshard)
+    assert cli.index(folder) == {"added": 1, "moved": 2}
+    assert captions(client) == {"1.jpg": None, "2.jpg": "1.jpg", "3.jpg": "2.jpg"}
 
 
 def test_each_page_keeps_its_own(cli, client, make_folder):

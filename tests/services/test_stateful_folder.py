@@ -93,7 +93,7 @@ class Folder(Machine):
     def index(self):
         def once():
             client = Direct(self.bench, self.step)
-            report = run.apply(client, run.compare(client, sources.list_source(str(self.root)), allow_removal=True))
+            report = run.synchronize(client, sources.list_source(str(self.root)), allow_removal=True)
             assert not report.failed
             self.happened.update(name for name in ("moved", "changed", "removed") if getattr(report, name))
 

@@ -137,7 +137,7 @@ def test_a_damaged_working_copy_costs_only_its_image_and_only_until_it_is_repair
 @pytest.mark.parametrize("harm", [flip_byte, lambda path: path.unlink()])
 def test_a_rebuild_waits_until_an_import_has_restored_lost_working_copies(bench, tmp_path_factory, monkeypatch, harm):
     def index():
-        report = run.apply(client, run.compare(client, sources.list_source(str(folder))))
+        report = run.synchronize(client, sources.list_source(str(folder)))
         bench.settle()
         return report
 

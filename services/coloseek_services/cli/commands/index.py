@@ -67,12 +67,11 @@ def index(
     with client:
         if not dry_run and (detail, shards, network) != (None, None, None):
             _require_settings(client, detail, shards, network)
-        difference = run.compare(client, listing, old_source, allow_removal)
         if dry_run:
-            report = run.preview(difference)
+            report = run.preview(run.compare(client, listing, old_source, allow_removal))
         else:
             try:
-                report = run.apply(client, difference)
+                report = run.synchronize(client, listing, old_source, allow_removal)
             except KeyboardInterrupt:
                 note("Interrupted. What was sent is kept; run the same command to go on.")
                 raise
@@ -87,7 +86,7 @@ def index_folder(client: "Client", folder: str) -> None:
     """Index with the default options, for commands that do so on the way, and report on standard error."""
     from coloseek_services.cli.importing import run, sources
 
-    note_report(run.apply(client, run.compare(client, sources.list_source(folder))))
+    note_report(run.synchronize(client, sources.list_source(folder)))
 
 
 def note_report(report: "Report") -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from coloseek.client.blocking import Client
-from coloseek.errors import DeadlineExceededError, InvalidInputError, NotFoundError
+from coloseek.errors import DeadlineExceededError, InvalidInputError, NotFoundError, PreconditionError
 from coloseek.limits import MAX_BATCH_ITEMS
 from coloseek.types.collections import CollectionStatus
 from coloseek.types.files import page_id
@@ -18,8 +18,12 @@ from coloseek_services.cli.importing.plan import Plan, imported_now, make_plan, 
 from coloseek_services.cli.importing.vectors import give_vectors, plan_vectors
 from coloseek_services.cli.render.output import Progress, progress_bar
 
-_SETTLING_STEP = 2.0
+_SETTLING_STEP, _MOST_PLANS = 2.0, 4
 _PARKED = ".moving/"  # no file has such an id, since hidden ones are passed over
+
+
+class OutdatedPlanError(PreconditionError):
+    """An image has changed since the plan was made. Resharding does that to all of them."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,14 @@ class Report:
     failed: dict[str, str]
     ignored: dict[str, str]
     former_ids: dict[str, str]  # of files that were moved, edited or not
+
+
+def synchronize(client: Client, listing: Listing, moved_from: str | None = None, allow_removal: bool = False) -> Report:
+    """Plan and apply, and again if the collection changed in between."""
+    for _ in range(_MOST_PLANS - 1):
+        with suppress(OutdatedPlanError):
+            return apply(client, compare(client, listing, moved_from, allow_removal))
+    return apply(client, compare(client, listing, moved_from, allow_removal))
 
 
 def compare(client: Client, listing: Listing, moved_from: str | None = None, allow_removal: bool = False) -> Plan:
@@ -59,7 +71,10 @@ def apply(client: Client, plan: Plan) -> Report:
     client.delete(plan.displaced, keep_annotations=True)
     failed = dict(plan.failed)
     for updates in (plan.updates, *_rounds(plan.moves)):
-        failed |= {image_id: str(error) for image_id, error in client.update(updates).failures.items()}
+        for image_id, error in client.update(updates).failures.items():
+            if isinstance(error, NotFoundError):  # a file that took its id now would take its labels too
+                raise OutdatedPlanError(f"{image_id} keeps changing; is another command indexing this source?")
+            failed[image_id] = str(error)
     with progress_bar("Reading") as show, decoder() as decode:
         added = client.add(_new_images(plan, decode, pages, failed, show), replace_other_sources=plan.takes_over)
     failed |= {image_id: str(error) for image_id, error in added.failures.items()}

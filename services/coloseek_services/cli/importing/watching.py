@@ -78,7 +78,7 @@ def _import(
     client: Client, listing: Listing, unfinished: set[str], moved_from: str | None = None, allow_removal: bool = False
 ) -> Report:
     try:
-        report = run.apply(client, run.compare(client, listing, moved_from, allow_removal))
+        report = run.synchronize(client, listing, moved_from, allow_removal)
     except NoImagesError:
         return _NOTHING
     return replace(report, failed={key: cause for key, cause in report.failed.items() if key not in unfinished})
