@@ -3,6 +3,7 @@
 Each is started by `with`, and comes back after `stop` or `kill` on the same port with the same data.
 """
 
+import fcntl
 import json
 import os
 import random
@@ -16,6 +17,7 @@ import tempfile
 import time
 from abc import ABC, abstractmethod
 from contextlib import suppress
+from functools import cache
 from itertools import filterfalse
 from pathlib import Path
 from typing import Any, Self
@@ -29,11 +31,18 @@ def free_ports(count: int) -> list[int]:
     found: list[int] = []
     for port in filterfalse(_given_ports.__contains__, random.SystemRandom().sample(range(20_000, 30_000), 1_000)):
         with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            fcntl.lockf(_claims(), fcntl.LOCK_EX | fcntl.LOCK_NB, 1, port)
             found.append(port)
         if len(found) == count:
             _given_ports.update(found)
             return found
     raise RuntimeError("found no free port")
+
+
+@cache
+def _claims() -> int:
+    """A file in which each process locks one byte for each of its ports, since it may not be listening on them."""
+    return os.open(Path(tempfile.gettempdir(), f"coloseek-ports-{os.getuid()}"), os.O_RDWR | os.O_CREAT, 0o600)
 
 
 class Server(ABC):
