@@ -13,6 +13,7 @@ from coloseek_engine.feedback.likeness import EVEN, distances, learn_weights
 from coloseek_engine.feedback.target import Posterior, next_screen, probabilities, remaining_candidates
 from coloseek_engine.feedback.views import JudgedMatcher
 from coloseek_engine.matcher import Matcher, Matches, best_rows
+from coloseek_engine.recipe import Recipe
 from coloseek_engine.search.algebra import AtLeast, Leaf, Not, judge
 from coloseek_engine.snapshot import Snapshot
 
@@ -33,8 +34,10 @@ def clusters(count, kinds=10, seed=0):
 class Vectors:
     """A segment that has nothing else."""
 
+    recipe = Recipe.current()
+
     def __init__(self, vectors):
-        self.rows, self.vectors = len(vectors), vectors
+        self.rows, self.vectors, self.columns = len(vectors), vectors, {"vector": vectors}
 
     def __getitem__(self, channel):
         return self

@@ -1,5 +1,6 @@
 import uuid
 
+import numpy as np
 import pytest
 
 from coloseek import Client, NewImage
@@ -31,5 +32,8 @@ def landscapes(server):
         connected.create_collection(connected.collection, shards=2)
         images = (NewImage(name, landscape(name), {"name": name}, labels=LABELS.get(name, ())) for name in LANDSCAPES)
         assert not connected.add(images, wait=True).failures
+        connected.declare_vector("mood", 4)
+        moods = np.random.default_rng(0).standard_normal((len(LANDSCAPES), 4))
+        connected.set_vectors("mood", dict(zip(LANDSCAPES, moods, strict=True)))
         connected.wait(settled=True)
         yield connected

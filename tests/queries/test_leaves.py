@@ -22,6 +22,7 @@ from coloseek import (
     mirror,
     mostly,
     near,
+    nearest,
     palette,
     parse,
     right_of,
@@ -62,6 +63,7 @@ LEAVES = {
     'sketch("sketch.png")': sketch(FILES["sketch.png"]),
     'similar("desert.jpg", unlike=[stored("dusk")])': similar(FILES["desert.jpg"], unlike=stored("dusk")),
     'has_label("place")': has_label("place"),
+    'nearest("mood", stored("dusk"))': nearest("mood", stored("dusk")),
     'within(like("astronaut.png"), "left")': within(ASTRONAUT, "left"),
     'above("blue", "green")': above("blue", "green"),
 }
