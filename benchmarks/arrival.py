@@ -52,7 +52,8 @@ def _pages() -> Iterator[NewImage]:
 
 def main(folder: Path, products: Path, every: int = typer.Option(1, help="Take every n-th product shot.")) -> None:
     """Fails if mAP on the quick part of the suite is more than 0.02 below that of a collection with only its images."""
-    suite, shots = quick_subset(read_suite(folder)), list(read_suite(products).images.items())[::every]
+    suite = quick_subset(read_suite(folder))
+    shots = list(read_suite(products).images.items())[::every]
     firsts = {
         "nothing": iter(()),
         f"{_PAGES} pages": _pages(),

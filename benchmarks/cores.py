@@ -17,7 +17,8 @@ from coloseek_services.cli.render.output import say_columns
 
 def main(folder: Path) -> None:
     """The command line, the callers and the server all share the cores."""
-    suite, cores = read_suite(folder), sorted(os.sched_getaffinity(0))
+    suite = read_suite(folder)
+    cores = sorted(os.sched_getaffinity(0))
     compile_kernels()
     one, two = (_rates(suite, cores[:count]) for count in (1, 2))
     rows = [(name, f"{one[name]:.1f}", f"{two[name]:.1f}", f"{two[name] / one[name]:.2f}") for name in one]

@@ -30,7 +30,8 @@ from coloseek_engine.warmup import warm_up
 
 
 def index_suite(suite: Suite, network: str = "") -> Snapshot:
-    paths, recipe = list(suite.images.values()), Recipe.current(network=pin(network)) if network else Recipe.current()
+    paths = list(suite.images.values())
+    recipe = Recipe.current(network=pin(network)) if network else Recipe.current()
     sample = np.random.default_rng(0).permutation(len(paths))[:FULL_SAMPLE]
     model = train_model((make_working_copy(paths[number].read_bytes()).picture for number in sample), recipe)
     rows, sizes = [], []
@@ -51,7 +52,8 @@ def run_library(_name: str, suite: Suite, run_file: Path) -> Costs:
         start = time.process_time()
         snapshot = index_suite(suite)
         indexing = time.process_time() - start
-        allowed, seconds = [allowed_for(snapshot, query) for query in suite.queries], []
+        allowed = [allowed_for(snapshot, query) for query in suite.queries]
+        seconds = []
         for top in (20, DEPTH):
             start = time.process_time()
             answers = [

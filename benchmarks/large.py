@@ -38,14 +38,16 @@ def write_scenes(covers: list[Pixels], photos: list[Pixels], folder: Path) -> Su
 def by_coloseek(scenes: Suite, covers: list[Pixels]) -> dict[str, float]:
     start = time.process_time()
     snapshot = index_suite(scenes)
-    seconds, size = time.process_time() - start, sum(array.nbytes for array in snapshot.segments[0].arrays.values())
+    seconds = time.process_time() - start
+    size = sum(array.nbytes for array in snapshot.segments[0].arrays.values())
     firsts = [find(snapshot, [cover], 10)[0] for cover in covers]
     found = [hit.image_id == str(number) and hit.score >= SURE_SCORE for number, hit in enumerate(firsts)]
     return _figures(found, seconds, size)
 
 
 def by_sift(scenes: Suite, covers: list[Pixels], reduction: int, keypoints: int) -> dict[str, float]:
-    peer, start = sift.create(keypoints), time.process_time()
+    peer = sift.create(keypoints)
+    start = time.process_time()
     mode = {2: cv2.IMREAD_REDUCED_COLOR_2, 4: cv2.IMREAD_REDUCED_COLOR_4}[reduction]
     size = peer.index(np.asarray(cv2.imread(str(path), mode)) for path in scenes.images.values())
     seconds = time.process_time() - start

@@ -78,7 +78,8 @@ def main(suite: Path, photos: int = 600, seed: int = 0) -> None:
         for name, query, holds in cases(files):
             start = time.perf_counter()
             found = {hit.image_id for hit in client.search(query, photos, min_score=SURE_SCORE).hits}
-            seconds, true = time.perf_counter() - start, {key for key, scene in scenes.items() if holds(scene)}
+            seconds = time.perf_counter() - start
+            true = {key for key, scene in scenes.items() if holds(scene)}
             f1 = 2 * len(found & true) / (len(found) + len(true))
             print(f"{name:32} {len(true):4} {len(found & true):6} {len(found - true):6} {f1:6.3f} {seconds:8.2f}")
         hits = client.score(mirror(90, like(files[2])), [key for key, scene in scenes.items() if scene.c]).hits

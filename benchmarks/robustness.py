@@ -66,7 +66,8 @@ def _say_calibration(suite: Suite, snapshot: Snapshot, task: str) -> None:
 
 def _say_common_object(suite: Suite) -> None:
     """Paste one cover into 1,000 of the other photos, at any place and angle and a fifth to a half of their size."""
-    rng, cover = np.random.default_rng(0), next(query for query in suite.queries if query.task == "cover")
+    rng = np.random.default_rng(0)
+    cover = next(query for query in suite.queries if query.task == "cover")
     thing = _read(cover.examples[0].file)
     images = {image_id: path for image_id, path in suite.images.items() if image_id not in cover.relevant}
     chosen = rng.choice(list(images), _COPIES, replace=False).tolist()

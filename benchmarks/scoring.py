@@ -36,7 +36,8 @@ def figures_of(queries: Sequence[Query], run: Mapping[str, Sequence[RunHit | Hit
     """By task and over the tasks: the mAPs, and the recall, precision and F1 of the hits that score 0.5 or more."""
     table, answers = {}, score_answers(queries, run)
     for task, quality in score_run(queries, run).items():
-        answer, boxed = answers[task], {} if quality.boxed_map is None else {"boxed": quality.boxed_map}
+        answer = answers[task]
+        boxed = {} if quality.boxed_map is None else {"boxed": quality.boxed_map}
         figures = {"recall": answer.recall, "precision": answer.precision, "F1": answer.f1}
         table[task] = {"mAP": quality.map, **boxed} | {name: it or 0.0 for name, it in figures.items()}
     *tasks, mean = table.values()

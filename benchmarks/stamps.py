@@ -75,7 +75,8 @@ def measure(client: Client, scans: list[Scan], examples: Iterable[Scan]) -> Outc
 
 def text_page(chance: random.Random) -> Image.Image:
     page = Image.new("RGB", _PAGE, "#fbfaf5")
-    pen, font = ImageDraw.Draw(page), ImageFont.load_default(44)
+    pen = ImageDraw.Draw(page)
+    font = ImageFont.load_default(44)
     for y in range(_MARGIN, _PAGE[1] - _MARGIN, 70):
         if chance.random() < 0.7:
             words = ("".join(chance.choices(string.ascii_lowercase, k=chance.randint(2, 9))) for _ in range(14))

@@ -24,7 +24,8 @@ def main(folder: Path) -> None:
     snapshot = index_suite(suite)
     runs: dict[str, dict[str, list[RunHit]]] = defaultdict(dict)
     for query in suite.queries:
-        example, allowed = examples_of(query)[0], allowed_for(snapshot, query)
+        example = examples_of(query)[0]
+        allowed = allowed_for(snapshot, query)
         votes = promise(prepare(snapshot.model, example).probes, snapshot, allowed, 2 * DEPTH)
         windows = LikeMatcher(snapshot.model, [example]).propose(snapshot, allowed, DEPTH)
         for step, rows in (

@@ -39,7 +39,8 @@ def embeddings(images: int, length: int) -> tuple[Floats, dict[str, Floats]]:
     Topics of very unequal size lie within themes, the spectrum falls off, and all share one direction. Words lie apart
     from the pictures, at a cosine of about 0.3 to the nearest.
     """
-    random, spectrum = np.random.default_rng(0), np.arange(1, length + 1, dtype=np.float32) ** -0.4
+    random = np.random.default_rng(0)
+    spectrum = np.arange(1, length + 1, dtype=np.float32) ** -0.4
 
     def unit(vectors: Floats) -> Floats:
         return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
@@ -47,7 +48,8 @@ def embeddings(images: int, length: int) -> tuple[Floats, dict[str, Floats]]:
     def noise(count: int) -> Floats:
         return unit(random.standard_normal((count, length), np.float32) * spectrum)
 
-    topics, (pictures, words) = noise(40)[random.integers(40, size=2_000)] + noise(2_000), noise(2)
+    topics = noise(40)[random.integers(40, size=2_000)] + noise(2_000)
+    pictures, words = noise(2)
     shares = (sizes := np.arange(1, len(topics) + 1) ** -0.8) / sizes.sum()
 
     def draw(count: int, common: Floats) -> Floats:
@@ -69,7 +71,8 @@ def measure(points: Floats, queries: dict[str, Floats]) -> tuple[Table, Table]:
         "scan": _searching(scanned),
         "graphs": _searching(walked),
     }
-    recalls, costs = {name: dict[str, float]() for name in finders}, {name: dict[str, float]() for name in finders}
+    recalls = {name: dict[str, float]() for name in finders}
+    costs = {name: dict[str, float]() for name in finders}
     draws = np.random.default_rng(1).random(len(points))
     for kind, sought in queries.items():
         products = sought @ points.T
@@ -91,7 +94,8 @@ def _scanned(points: Floats, query: Floats, allowed: Array) -> list[int]:
 
 def snapshot_of(columns: list[VectorColumn]) -> Snapshot:
     """With nothing but its rows, whose ids are their numbers."""
-    segments, rows = cast(Any, [_Segment(len(it.entry_of)) for it in columns]), sum(len(it.entry_of) for it in columns)
+    segments = cast(Any, [_Segment(len(it.entry_of)) for it in columns])
+    rows = sum(len(it.entry_of) for it in columns)
     return Snapshot(cast(Any, None), segments, list(map(str, range(rows))), np.ones((rows, 2)), np.ones(rows, bool))
 
 

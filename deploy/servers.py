@@ -51,7 +51,8 @@ class Server(ABC):
 
     def __init__(self, folder: Path, port: int | None = None) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self.folder, self.port = folder.resolve(), port or free_ports(1)[0]
+        self.folder = folder.resolve()
+        self.port = port or free_ports(1)[0]
         self.process: subprocess.Popen[bytes] | None = None
         self._log = self.folder / f"{type(self).__name__.lower()}.log"
 
@@ -68,7 +69,8 @@ class Server(ABC):
     def start(self) -> None:
         """Returns once it answers."""
         socket.create_server(("127.0.0.1", self.port)).close()  # raises rather than take another server for this one
-        self.process, deadline = self._launch(), time.monotonic() + _START_SECONDS
+        self.process = self._launch()
+        deadline = time.monotonic() + _START_SECONDS
         while not self._answers():
             if self.process.poll() is not None or time.monotonic() > deadline:
                 self.kill()
@@ -190,7 +192,8 @@ class S3(Server):
     def __init__(self, folder: Path, port: int | None = None) -> None:
         super().__init__(folder, port)
         self.endpoint = f"http://127.0.0.1:{self.port}"
-        self._secret, self._other_ports = _kept_secret(self.folder / "s3.secret"), free_ports(7)
+        self._secret = _kept_secret(self.folder / "s3.secret")
+        self._other_ports = free_ports(7)
         self._has_started = False
 
     def variables(self, prefix: str = "files") -> dict[str, str]:

@@ -26,7 +26,8 @@ def snapshot_of(columns: Arrays, rows: int, segments: int = 1) -> Snapshot:
         _Colors(len(own), {name: frozen(column[own % len(column)]) for name, column in columns.items()})
         for own in np.array_split(np.arange(rows), segments)
     ]
-    ids, sizes = [f"{row:03}" for row in range(rows)], np.full((rows, 2), 100)
+    ids = [f"{row:03}" for row in range(rows)]
+    sizes = np.full((rows, 2), 100)
     return Snapshot(cast(Model, None), cast(list[Segment], parts), ids, sizes, np.ones(rows, bool))
 
 

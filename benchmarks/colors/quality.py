@@ -40,7 +40,8 @@ def map_photos(paths: Sequence[Path]) -> tuple[Snapshot, float]:
 
 def sketches(snapshot: Snapshot, paths: Sequence[Path]) -> Table:
     """Every photo is sketched once in each hand."""
-    rng, ranks = np.random.default_rng(0), {name: list[int]() for name in HANDS}
+    rng = np.random.default_rng(0)
+    ranks = {name: list[int]() for name in HANDS}
     for image_id, path in zip(snapshot.ids, paths, strict=True):
         photo = _read(path)
         for name, hand in HANDS.items():
@@ -64,7 +65,8 @@ def shares(snapshot: Snapshot, paths: Sequence[Path]) -> Table:
         )
     truth = np.array(counted).T
     errors = 100 * np.abs(truth - [ColorMatcher(ColorTerm(name)).shares(snapshot, rows) for name in EVERYDAY])
-    is_basic, is_there = np.isin(EVERYDAY, _BASIC)[:, None], truth >= 0.01
+    is_basic = np.isin(EVERYDAY, _BASIC)[:, None]
+    is_there = truth >= 0.01
     return {
         "basic names": _spread(errors[is_basic & is_there]),
         "basic names, shares of 1 to 5%": _spread(errors[is_basic & is_there & (truth <= 0.05)]),

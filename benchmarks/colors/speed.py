@@ -34,7 +34,8 @@ _LARGE, _SEGMENTS, _RUNS, _EXAMPLES = 100_000, 9, 5, 40
 
 def measure(snapshot: Snapshot, suite: Suite) -> Table:
     examples = [examples_of(query)[0].pixels for query in suite.queries[:: max(1, len(suite.queries) // _EXAMPLES)]]
-    large, size = snapshot_of(snapshot.segments[0][COLORMAP], _LARGE, _SEGMENTS), f"{len(snapshot.ids):,}"
+    large = snapshot_of(snapshot.segments[0][COLORMAP], _LARGE, _SEGMENTS)
+    size = f"{len(snapshot.ids):,}"
     table = {
         name: {size: _median_ms(snapshot, [make] * _RUNS), f"{_LARGE:,}": _median_ms(large, [make] * _RUNS)}
         for name, make in _color_queries(examples[0]).items()

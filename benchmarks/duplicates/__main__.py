@@ -31,7 +31,8 @@ def measure(
     seed: int = 2,
 ) -> None:
     """The thresholds were chosen with seed 1 on `wang` and `logos`, so the photos that are edited here are `bsds`."""
-    folders, rng = {it.name: sorted(it.iterdir()) for it in (suite / "images").iterdir()}, random.Random(seed)
+    folders = {it.name: sorted(it.iterdir()) for it in (suite / "images").iterdir()}
+    rng = random.Random(seed)
     if growth:
         _show_growth(rng.sample(folders["wang"] + folders["bsds"], growth // 5), folders, growth, rng)
         return

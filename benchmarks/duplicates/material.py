@@ -57,9 +57,11 @@ def _framed(photo: Picture, rng: random.Random) -> Picture:
 
 
 def lettered(photo: Picture, rng: random.Random, heights: Sequence[float], size: float) -> Picture:
-    result, font = photo.copy(), ImageFont.load_default(size * photo.height)
+    result = photo.copy()
+    font = ImageFont.load_default(size * photo.height)
     for height in heights:
-        place, text = (photo.width / 2, height * photo.height), _words(rng, rng.randint(2, 4)).upper()
+        place = photo.width / 2, height * photo.height
+        text = _words(rng, rng.randint(2, 4)).upper()
         ImageDraw.Draw(result).text(place, text, "black", font, "mm", stroke_width=size * photo.height / 9)
         ImageDraw.Draw(result).text(place, text, "white", font, "mm", stroke_width=size * photo.height / 30)
     return result
@@ -133,8 +135,10 @@ def copies(paths: Sequence[Path], rng: random.Random) -> Iterator[Item]:
 
 def form(rng: random.Random, layout: int) -> Picture:
     """A page whose fields are filled in anew each time."""
-    page, printed = Image.new("RGB", (850, 1100), "white"), random.Random(layout)
-    pen, font = ImageDraw.Draw(page), ImageFont.load_default(17)
+    page = Image.new("RGB", (850, 1100), "white")
+    printed = random.Random(layout)
+    pen = ImageDraw.Draw(page)
+    font = ImageFont.load_default(17)
     pen.text((70, 60), _words(printed, 3).upper(), "black", ImageFont.load_default(36))
     for line in range(14):
         pen.text((70, 640 + 28 * line), _words(printed, 13), "black", font)

@@ -27,7 +27,9 @@ class Load:
     """Any number of writers, each with ids of its own. An id that was deleted or moved is never used again."""
 
     def __init__(self, client: Client) -> None:
-        self.client, self.stop, self.counts = client, threading.Event(), Counter[str]()
+        self.client = client
+        self.stop = threading.Event()
+        self.counts = Counter[str]()
         self.expected: dict[str, tuple[int, int]] = {}  # picture number and revision, by id
         self.deleted: dict[str, tuple[int, float]] = {}  # picture number and time of the acknowledgment
         self.unreadable: set[str] = set()  # ids whose newest write must fail
@@ -150,7 +152,8 @@ class Load:
 
     def _acknowledged(self, write: Callable[..., WriteResult]) -> None:
         """The client itself repeats a call while the server is away; this also sits out a full disk."""
-        request_id, deadline = uuid.uuid4().hex, time.monotonic() + _MAX_REFUSED_SECONDS
+        request_id = uuid.uuid4().hex
+        deadline = time.monotonic() + _MAX_REFUSED_SECONDS
         self._maybe_cancelled(partial(write, request_id=request_id))
         while True:
             try:

@@ -25,11 +25,15 @@ def shapes_width(number: int) -> int:
 
 def shapes(number: int) -> bytes:
     """Colored ellipses and triangles."""
-    rng, width, height = random.Random(number), shapes_width(number), 160
+    rng = random.Random(number)
+    width = shapes_width(number)
+    height = 160
     image = Image.new("RGB", (width, height), "gray")
     draw = ImageDraw.Draw(image)
     for size in sorted((6 / rng.uniform(0.08, 1) for _ in range(150)), reverse=True):
-        x, y, color = rng.uniform(0, width), rng.uniform(0, height), tuple(rng.randbytes(3))
+        x = rng.uniform(0, width)
+        y = rng.uniform(0, height)
+        color = tuple(rng.randbytes(3))
         if rng.random() < 0.5:
             draw.ellipse((x - size, y - size / 2, x + size, y + size / 2), color)
         else:
@@ -42,7 +46,8 @@ def collages(folder: Path) -> Pictures:
     photos = sorted(folder.rglob("*.jpg"))
 
     def collage(number: int) -> bytes:
-        rng, image = random.Random(number), Image.new("RGB", (480, 360))
+        rng = random.Random(number)
+        image = Image.new("RGB", (480, 360))
         for corner in ((0, 0), (240, 0), (0, 180), (240, 180)):
             with Image.open(rng.choice(photos)) as photo:
                 photo.draft("RGB", (240, 180))

@@ -44,7 +44,9 @@ def roll(stack: Stack, images: int, names: Sequence[str]) -> dict[str, object]:
     """Each of `names` gets SIGTERM as soon as the one before it is ready again."""
     with Client(stack.any_replica) as client, ThreadPoolExecutor() as pool, ExitStack() as resources:
         client.create_collection(client.collection, shards=GROUPS)
-        load, balancer, times = Load(client), Balancer(stack), list[float]()
+        load = Load(client)
+        balancer = Balancer(stack)
+        times: list[float] = []
         resources.callback(balancer.close)
         load.add([f"first-{number}" for number in range(images)])
         client.wait(settled=True)

@@ -18,7 +18,8 @@ from deploy.stack import SERVICES, Stack
 
 def churn(client: Client, pictures: Pictures, images: int) -> dict[str, object]:
     """Deletes half of the images and replaces a third of them; then each of the rest must be its own first hit."""
-    rng, numbers = random.Random(0), {str(number): number for number in range(images)}
+    rng = random.Random(0)
+    numbers = {str(number): number for number in range(images)}
     _add(client, pictures, numbers.items())
     before = client.wait(settled=True)
     deleted = rng.sample(sorted(numbers), images // 2)
@@ -27,7 +28,8 @@ def churn(client: Client, pictures: Pictures, images: int) -> dict[str, object]:
         del numbers[image_id]
     replaced = {image_id: images + numbers[image_id] for image_id in rng.sample(sorted(numbers), images // 3)}
     _add(client, pictures, replaced.items())
-    after, numbers = client.wait(settled=True), numbers | replaced
+    after = client.wait(settled=True)
+    numbers = numbers | replaced
     first, strays = 0, 0
     for image_id, number in numbers.items():
         found = [hit.image_id for hit in client.search(like(pictures(number))).hits]
@@ -106,7 +108,8 @@ def _median_and_most(values: list[int]) -> list[int]:
 
 
 def _own_mib(stack: Stack, name: str) -> int:
-    process, total = psutil.Process(stack.processes[name].pid), 0
+    process = psutil.Process(stack.processes[name].pid)
+    total = 0
     for member in (process, *process.children()):
         with suppress(psutil.NoSuchProcess):
             usage = member.memory_info()

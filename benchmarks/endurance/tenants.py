@@ -46,7 +46,8 @@ def serve_tenants(folder: Path, count: int, postgres: bool) -> dict[str, object]
 
 
 def _copy(seed: Path, data: Path, count: int) -> None:
-    source, target = open_storage(Settings(data=seed, catalog=None, files=None)), open_storage(Settings(data=data))
+    source = open_storage(Settings(data=seed, catalog=None, files=None))
+    target = open_storage(Settings(data=data))
     with closing(source.catalog), closing(target.catalog):
         with source.catalog.read() as db:
             original = collections.find(db, "default")

@@ -22,7 +22,8 @@ from coloseek_engine.model import FULL_SAMPLE
 
 _ADDED = ("hsv/correlogram/manhattan", "hsv/histogram/manhattan", "lab/histogram/manhattan")
 _ROWS, _TOP = np.arange(1000), 20
-_CATEGORIES, _QUERIES = _ROWS // 100, _ROWS[::10].tolist()
+_CATEGORIES = _ROWS // 100
+_QUERIES = _ROWS[::10].tolist()
 
 
 class Photos:

@@ -53,7 +53,8 @@ def clutter(pixels: Pixels, others: Sequence[Pixels], rng: Random) -> Pixels:
 
 def reframed(pixels: Pixels, rng: Random, slant: float = 0.0) -> Pixels:
     """Another shot of about three quarters of the width and height. A `slant` moves each corner by up to that share."""
-    size, share = np.array(pixels.shape[1::-1]), rng.uniform(0.65, 0.85)
+    size = np.array(pixels.shape[1::-1])
+    share = rng.uniform(0.65, 0.85)
     frame = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
     corners = frame * share + rng.uniform(0, 1 - share, 2) + rng.uniform(-slant, slant, (4, 2))
     matrix = cv2.getPerspectiveTransform((corners * size).astype(np.float32), (frame * size).astype(np.float32))

@@ -23,7 +23,8 @@ _ROWS, _QUERIES, _TOP = 12_288, 40, 20
 
 
 def report(folder: Path) -> None:
-    rng, photos = np.random.default_rng(0), [reduced(load(path)) for path in sorted(folder.glob("*.jpg"))]
+    rng = np.random.default_rng(0)
+    photos = [reduced(load(path)) for path in sorted(folder.glob("*.jpg"))]
     pieces = (
         changes.reframed(changes.reframed(photos[n], rng), rng) for n in rng.choice(len(photos), _ROWS + _QUERIES)
     )
@@ -32,14 +33,17 @@ def report(folder: Path) -> None:
     rows = [model.encode(summary) for summary in summaries]
     start = time.process_time()
     arrays = build_feature_table(model, rows[:_ROWS])
-    seconds, graphs = time.process_time() - start, [part for name, part in arrays.items() if name.startswith("graphs/")]
-    nodes, size = _ROWS * len(_ADDED), sum(part.nbytes for part in graphs)
+    seconds = time.process_time() - start
+    graphs = [part for name, part in arrays.items() if name.startswith("graphs/")]
+    nodes = _ROWS * len(_ADDED)
+    size = sum(part.nbytes for part in graphs)
     print(f"A graph takes {seconds / nodes * 1e6:.0f} µs and {size // nodes} bytes an image")
     table, results = FeatureTable(arrays), {}
     for feature in ("appearance", *DEFAULT_SPECS, *_ADDED):
         width = table.columns[parse_spec(feature).column if "/" in feature else "vector"].shape[1]
         figures = [_race(SimilarMatcher(model, [row], [1], feature=feature), table) for row in rows[_ROWS:]]
-        (scan, short, _), kept = np.median(figures, axis=0), np.mean(figures, axis=0)[2]
+        scan, short, _ = np.median(figures, axis=0)
+        kept = np.mean(figures, axis=0)[2]
         results[feature] = {"Bytes": width, "Scan, ms": scan, "Shortlist, ms": short, f"Best {_TOP} kept": kept}
     show("Feature", results)
 

@@ -82,7 +82,8 @@ def _trials(
 def measure_views(trials: Trials) -> dict[str, list[float]]:
     appearances = [group("vector", summarize(pixels)) for pixels in trials.pictures]
     projection = Projection.fit(appearances[: trials.stored])
-    vectors, rows = np.array([projection.encode(one) for one in appearances]), np.arange(2 * trials.stored)
+    vectors = np.array([projection.encode(one) for one in appearances])
+    rows = np.arange(2 * trials.stored)
 
     def ranks(table: Floats) -> list[float]:
         return trials.ranks(lambda query, among: table[query, among])

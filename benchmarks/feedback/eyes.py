@@ -9,7 +9,8 @@ from PIL import Image
 from coloseek_engine.arrays import Floats
 
 _NETWORK, _NETWORK_SIDE = "facebook/dinov2-small", 98
-_IMAGENET_MEAN, _IMAGENET_SPREAD = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
+_IMAGENET_MEAN = np.array([0.485, 0.456, 0.406])
+_IMAGENET_SPREAD = np.array([0.229, 0.224, 0.225])
 
 
 def _pixels(path: Path, side: int) -> Floats:

@@ -64,7 +64,8 @@ def _guides(vectors: Array, kinds: Array, start: int, rng: np.random.Generator) 
     guides["associative, 100 judgements"] = Estimate.fit(vectors[judged[:100]], levels[:100], weighted), 20
     for count in 3, 10, 30:
         places = [rng.choice(_IMAGES // (1 + screen), 9, replace=False) for screen in range(count)]
-        shown, sizes = vectors[nearest[np.sort(places, axis=1).ravel()]], np.full(count, 9, np.float32)
+        shown = vectors[nearest[np.sort(places, axis=1).ravel()]]
+        sizes = np.full(count, 9, np.float32)
         guides[f"target, {count} choices"] = Posterior(shown, sizes, vectors[:0], np.empty(0, np.float32), EVEN), 257
     groups = vectors[representatives(vectors[:1000], 12)[0]]
     guides["overview of a group"] = Zoom(groups, np.array([len(groups)]), np.array([start])), 1001

@@ -45,7 +45,8 @@ def seek_category(client: Client, start: int, judge: Callable[[bool], int]) -> f
 
 def seek_target(client: Client, target: int, distances: Floats) -> int:
     """The screen that shows the target counts. A user who errs picks any image but the closest."""
-    chance, choices = np.random.default_rng(target), list[Choice]()
+    chance = np.random.default_rng(target)
+    choices: list[Choice] = []
     for screens in count(1):
         shown = [hit.image_id for hit in client.search(goal="target", choices=choices, top=_TARGET_SCREEN).hits]
         if str(target) in shown:

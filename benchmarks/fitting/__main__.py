@@ -28,7 +28,8 @@ Indexed = tuple[Suite, Snapshot]
 # Of one synthetic task, where a real one has 1. Synthetic things mean little to a pretrained network.
 _SYNTHETIC_WEIGHT, _SYNTHETIC_OPINION_WEIGHT = 0.4, 0.3
 _COLOR_EMPHASIS = 6
-_DEFAULT_PLAN, _OPINION_PLAN = Plan(members=3), Plan(4, 16, 500, 0.025, 1e-3, 0.75, is_added=True)
+_DEFAULT_PLAN = Plan(members=3)
+_OPINION_PLAN = Plan(4, 16, 500, 0.025, 1e-3, 0.75, is_added=True)
 
 
 def fit(data: Labelled, by: Aspect) -> dict[str, Any]:
@@ -47,10 +48,8 @@ def cross_validate(real: Sequence[Indexed], verdicts: Sequence[Verdict], opinion
     for suite, snapshot in real:
         run = {}
         for query, fold in zip(suite.queries, folds_of(suite.queries), strict=True):
-            views, opinion = (
-                examples_of(query, snapshot.model if opinions else None),
-                opinions[fold] if opinions else None,
-            )
+            views = examples_of(query, snapshot.model if opinions else None)
+            opinion = opinions[fold] if opinions else None
             run[query.id] = find(snapshot, views, DEPTH, allowed_for(snapshot, query), verdicts[fold], opinion)
         show(suite.folder.name + ", with the network" * bool(opinions), figures_of(suite.queries, run), ".3f")
 

@@ -36,7 +36,8 @@ def two_of_a_thing(draw: Draw, rng: Generator) -> tuple[Pixels, Pixels, bool]:
     if kind < 0.7:
         sheet = things.poster(draw(), rng) if kind < 0.68 else things.text_page(rng)[50:350, :300]
         return sheet, sheet, False
-    marks, inks = np.vstack([np.pad(things.emblem(rng), 15) for _ in range(2)]), things.inks(rng)
+    marks = np.vstack([np.pad(things.emblem(rng), 15) for _ in range(2)])
+    inks = things.inks(rng)
     while True:
         others = inks if rng.random() < 0.2 else things.inks(rng)
         alike = np.sign((inks[1:] - inks[0]) @ _LUMA) == np.sign((others[1:] - others[0]) @ _LUMA)
@@ -68,8 +69,10 @@ def photographed(pixels: Pixels, rng: Generator, change: float) -> Pixels:
 def matching_windows(draw: Draw, rng: Generator) -> tuple[Pixels, Pixels]:
     """The measures of stored windows, and of the probes that show the same spots in another view."""
     first, second, swapped = two_of_a_thing(draw, rng)
-    slant, stretch = rotation(rng.choice([0, np.pi / 2]) + rng.normal(0, 0.4)), np.exp(rng.normal(0, 0.2))
-    zoom, middle = between(rng, 0.45, 1.1), np.array(first.shape[1::-1]) / 2
+    slant = rotation(rng.choice([0, np.pi / 2]) + rng.normal(0, 0.4))
+    stretch = np.exp(rng.normal(0, 0.2))
+    zoom = between(rng, 0.45, 1.1)
+    middle = np.array(first.shape[1::-1]) / 2
     linear = zoom * rotation(rng.normal(0, 0.3)) @ slant @ np.diag([stretch, 1 / stretch]) @ slant.T
     matrix = np.column_stack([linear, middle - linear @ middle])
     bent = cv2.GaussianBlur(bend(second, rng, rng.uniform(0, 0.006), int(rng.integers(4, 20))), (0, 0), 0.35 / zoom)
@@ -86,8 +89,10 @@ def matching_windows(draw: Draw, rng: Generator) -> tuple[Pixels, Pixels]:
 
 def fit(stored: Pixels, probes: Pixels) -> Arrays:
     """Each stored window should pick its own probe from a batch."""
-    pairs, mean = torch.tensor(np.stack([stored, probes])), torch.tensor(stored.mean(axis=0, dtype=np.float32))
-    inner, outer = torch.nn.Linear(DIMENSIONS, _HIDDEN), torch.nn.Linear(_HIDDEN, network.DIMENSIONS)
+    pairs = torch.tensor(np.stack([stored, probes]))
+    mean = torch.tensor(stored.mean(axis=0, dtype=np.float32))
+    inner = torch.nn.Linear(DIMENSIONS, _HIDDEN)
+    outer = torch.nn.Linear(_HIDDEN, network.DIMENSIONS)
     layers = torch.nn.Sequential(inner, torch.nn.ReLU(), outer)
     optimizer = torch.optim.AdamW(layers.parameters(), weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 4e-3, _STEPS, pct_start=0.1)
@@ -110,7 +115,8 @@ def fit(stored: Pixels, probes: Pixels) -> Arrays:
 def main(suite: Path, folders: list[str], scenes: int = 6000, seed: int = 0) -> None:
     """FOLDERS are the folders of unrelated photos below SUITE/images. Their labels are not read."""
     torch.manual_seed(seed)
-    rng, photos = np.random.default_rng(seed), unsought_photos(suite, folders)
+    rng = np.random.default_rng(seed)
+    photos = unsought_photos(suite, folders)
 
     def draw() -> Pixels:
         return photos[rng.integers(len(photos))]

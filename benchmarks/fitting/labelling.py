@@ -50,7 +50,8 @@ def label(suite: Suite, snapshot: Snapshot, task_weight: float, screened: int) -
     """Of the `screened` images that the index proposes, those with the most votes are examined in every pose."""
 
     def examine(query: Query, _fold: int) -> _Examined:
-        example, allowed = prepare(snapshot.model, examples_of(query)[0]), allowed_for(snapshot, query)
+        example = prepare(snapshot.model, examples_of(query)[0])
+        allowed = allowed_for(snapshot, query)
         rows = best_rows(promise(example.probes, snapshot, allowed, screened), allowed, screened)
         first = examine_windows(example, snapshot, rows)
         ranks = [(-first.of(name).max(axis=1)).argsort().argsort() for name in _BACKING]
@@ -70,10 +71,12 @@ def label_opinions(suite: Suite, snapshot: Snapshot, task_weight: float, verdict
     """
 
     def examine(query: Query, fold: int) -> _Examined | None:
-        (view, *_), allowed = examples_of(query, snapshot.model), allowed_for(snapshot, query)
+        view, *_ = examples_of(query, snapshot.model)
+        allowed = allowed_for(snapshot, query)
         if not view.seen:
             return None
-        example, meaning = prepare(snapshot.model, view), prepare_meaning(view.seen, view.mask)
+        example = prepare(snapshot.model, view)
+        meaning = prepare_meaning(view.seen, view.mask)
         by_windows = best_rows(promise(example.probes, snapshot, allowed, _CANDIDATES), allowed, _CANDIDATES)
         nearest = nearest_rows(meaning.vector, snapshot, allowed, _CANDIDATES // 3)
         rows = in_turns([by_windows, nearest])[:_CANDIDATES]
@@ -87,7 +90,8 @@ def label_opinions(suite: Suite, snapshot: Snapshot, task_weight: float, verdict
 def _labelled(
     suite: Suite, snapshot: Snapshot, task_weight: float, examine: Callable[[Query, int], _Examined | None]
 ) -> Labelled:
-    counts, wanted = Counter(query.task for query in suite.queries), Counter[str]()
+    counts = Counter(query.task for query in suite.queries)
+    wanted = Counter[str]()
     for query in suite.queries:
         wanted[query.task] += len(query.relevant)
     entries = []

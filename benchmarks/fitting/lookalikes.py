@@ -33,9 +33,11 @@ def _color(rng: Generator) -> tuple[int, ...]:
 
 def _plate(rng: Generator, shape: tuple[int, int], inks: Array, style: int) -> Pixels:
     """A button or an icon, as RGBA. Plates of one `style` differ only in their word or sign."""
-    (width, height), fixed = shape, np.random.default_rng(style)
+    width, height = shape
+    fixed = np.random.default_rng(style)
     plate, ground, ink = Image.new("RGBA", shape), *(tuple(it) for it in inks[:2].astype(int).tolist())
-    pen, radius = ImageDraw.Draw(plate), height * fixed.choice([0.03, 0.15, 0.25, 0.5])
+    pen = ImageDraw.Draw(plate)
+    radius = height * fixed.choice([0.03, 0.15, 0.25, 0.5])
     pen.rounded_rectangle((0, 0, width - 1, height - 1), radius, ground, ink, int(fixed.choice([0, 0, 5])))
     if width > 1.5 * height or rng.random() < 0.3:
         text = _words(rng, 1 if width <= 1.5 * height else int(rng.uniform(1.3, 2.6) * width / height)).strip() or "X"
@@ -63,17 +65,18 @@ def _screen(draw: Draw, rng: Generator, size: tuple[int, int], ground: tuple[int
 
 def controls(draw: Draw, rng: Generator) -> Family:
     """One button or icon among others of its style, on screens."""
-    shape, style = (int(128 * rng.choice([1, rng.uniform(2, 4.5)])), 128), int(rng.integers(1 << 30))
-    inks, ground = things.inks(rng), (int(rng.choice([255, 245, 235, 35])),) * 3
+    shape = int(128 * rng.choice([1, rng.uniform(2, 4.5)])), 128
+    style = int(rng.integers(1 << 30))
+    inks = things.inks(rng)
+    ground = (int(rng.choice([255, 245, 235, 35])),) * 3
     wanted, *others = (_plate(rng, shape, inks, style) for _ in range(9))
     others = [plate for plate in others if not np.array_equal(plate, wanted)]
-    size, height = ((1920, 1080), (1280, 800), (900, 560), (600, 400))[rng.integers(4)], between(rng, 26, 80)
+    size = ((1920, 1080), (1280, 800), (900, 560), (600, 400))[rng.integers(4)]
+    height = between(rng, 26, 80)
     family = Family()
     for number in range(8):
-        screen, zoom = (
-            _screen(draw, rng, size, ground),
-            height / 128 * (1 if rng.random() < 0.6 else between(rng, 0.7, 1.5)),
-        )
+        screen = _screen(draw, rng, size, ground)
+        zoom = height / 128 * (1 if rng.random() < 0.6 else between(rng, 0.7, 1.5))
         shown = [others[at] for at in rng.permutation(len(others))[: rng.integers(number >= 3, 4)]] + [wanted] * (
             number < 3
         )
@@ -102,8 +105,10 @@ def _frame(rng: Generator) -> tuple[Image.Image, Pixels, tuple[int, int, int, in
         shares = np.roll([0, rng.uniform(0.1, 0.25), 0, 0], rng.choice([0, 2]))
     left, top, right, bottom = (np.array([0, 0, 1, 1]) + shares * [1, 1, -1, -1]) * ([width, height] * 2)
     inks = things.inks(rng).astype(int).tolist()
-    frame, opening = Image.new("RGB", (width, height), tuple(inks[0])), Image.new("L", (width, height))
-    pen, is_plain = ImageDraw.Draw(frame), rng.random() < 0.1
+    frame = Image.new("RGB", (width, height), tuple(inks[0]))
+    opening = Image.new("L", (width, height))
+    pen = ImageDraw.Draw(frame)
+    is_plain = rng.random() < 0.1
     for start, end in () if is_plain else ((0, top), (bottom, height)):
         lines = max(1, round((end - start) / rng.uniform(50, 120)))
         for y in np.linspace(start, end, lines, endpoint=False):
@@ -122,7 +127,8 @@ def _frame(rng: Generator) -> tuple[Image.Image, Pixels, tuple[int, int, int, in
 
 def frames(draw: Draw, rng: Generator) -> Family:
     """Photos in one surround. The photo decides, with its surround or without."""
-    (frame, opening, (x, y, width, height)), family = _frame(rng), Family()
+    frame, opening, (x, y, width, height) = _frame(rng)
+    family = Family()
     for number in range(6):
         photo, inner = draw(), frame.copy()
         inner.paste(Image.fromarray(resized(piece(photo, rng, 1.2, width / height), width, height)), (x, y))
@@ -138,10 +144,15 @@ def frames(draw: Draw, rng: Generator) -> Family:
 
 def pages(draw: Draw, rng: Generator) -> Family:
     """Pages or short posts in one layout, with other words."""
-    letter, lines = rng.uniform(14, 36), int(rng.choice([rng.integers(3, 9), rng.integers(20, 48)]))
-    width, pitch, family = int(letter * rng.uniform(22, 55)), letter * rng.uniform(1.3, 1.7), Family()
+    letter = rng.uniform(14, 36)
+    lines = int(rng.choice([rng.integers(3, 9), rng.integers(20, 48)]))
+    width = int(letter * rng.uniform(22, 55))
+    pitch = letter * rng.uniform(1.3, 1.7)
+    family = Family()
     paper, ink = (("white", "black"), ("ivory", "#222"), ("#15202b", "white"))[rng.choice(3, p=[0.7, 0.15, 0.15])]
-    font, heading, has_badge = ImageFont.load_default(letter), _words(rng, 18), rng.random() < 0.5
+    font = ImageFont.load_default(letter)
+    heading = _words(rng, 18)
+    has_badge = rng.random() < 0.5
     for number in range(6):
         page = Image.new("RGB", (width, int(pitch * (lines + 5))), paper)
         pen = ImageDraw.Draw(page)
@@ -171,8 +182,11 @@ def pages(draw: Draw, rng: Generator) -> Family:
 
 def wordmarks(draw: Draw, rng: Generator) -> Family:
     """Short words in one typeface and color, which share some letters. They stand alone, or are printed over photos."""
-    font, weight, family = ImageFont.load_default(100), int(rng.integers(1, 7)), Family()
-    color, letters = _color(rng), rng.permutation(list(string.ascii_lowercase))[:9]
+    font = ImageFont.load_default(100)
+    weight = int(rng.integers(1, 7))
+    family = Family()
+    color = _color(rng)
+    letters = rng.permutation(list(string.ascii_lowercase))[:9]
     words = dict.fromkeys("".join(rng.choice(letters, rng.integers(4, 7))).capitalize() for _ in range(4))
     for number, word in enumerate(words):
         mark = Image.new("RGBA", (int(font.getlength(" ".join(word))), 150))
@@ -194,7 +208,8 @@ def wordmarks(draw: Draw, rng: Generator) -> Family:
 
 def hidden(draw: Draw, rng: Generator) -> Family:
     """A picture that is partly covered, captioned, or cut off by the frame."""
-    thing, family = things.poster(draw(), rng) if rng.random() < 0.4 else draw(), Family()
+    thing = things.poster(draw(), rng) if rng.random() < 0.4 else draw()
+    family = Family()
     for _ in range(3):
         covered, turns = thing.copy(), int(rng.integers(4))
         edge = np.rot90(covered, turns)[: int(np.rot90(covered, turns).shape[0] * rng.uniform(0.15, 0.5))]

@@ -48,17 +48,16 @@ def _fit_once(
     torch.set_num_threads(1)
     evidence = torch.tensor(data.evidence[..., list(heard)][:, :, poses])
     starts = evidence[..., 0] * plan.is_added
-    mean, spread = evidence.mean((0, 1, 2)), evidence.std((0, 1, 2)) + 1e-6
+    mean = evidence.mean((0, 1, 2))
+    spread = evidence.std((0, 1, 2)) + 1e-6
     evidence = (evidence - mean) / spread
     truth = [torch.tensor(part) for part in (data.relevant, data.boxed[:, :, poses], data.wanted, data.usually_wanted)]
     signs = torch.tensor([[kind.sign] for kind in heard.values()])
     inputs = 0.1 * torch.randn(len(heard), plan.units)
     inputs = torch.where(signs != 0, 0.3 * signs * inputs.abs(), inputs)
-    biases, outputs, offset = (
-        0.5 * torch.randn(plan.units),
-        0.1 * torch.rand(plan.units),
-        torch.tensor(0.0 if plan.is_added else -3.0),
-    )
+    biases = 0.5 * torch.randn(plan.units)
+    outputs = 0.1 * torch.rand(plan.units)
+    offset = torch.tensor(0.0 if plan.is_added else -3.0)
     optimizer = torch.optim.Adam([part.requires_grad_() for part in (inputs, biases, outputs, offset)], plan.rate)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, plan.steps)
     bends = torch.tensor([1.0, -1.0]).repeat(plan.units // 2)

@@ -79,7 +79,8 @@ def prints(draw: Draw, rng: Generator) -> Family:
     top = rng.integers(280)
     sibling[top : top + 120] = sheet[top : top + 120]
     for number in range(5):
-        scene, face = backdrop(draw, rng, 0.2), sheet if number < 4 else sibling
+        scene = backdrop(draw, rng, 0.2)
+        face = sheet if number < 4 else sibling
         thing = light_unevenly(opaque(bend(face, rng, rng.uniform(0, 0.025), 3)), rng, rng.uniform(0, 0.45))
         box = place(scene, thing, rng, min(scene.shape[:2]) * rng.uniform(0.25, 0.7), any_turn(rng, 0.3, 0.3), 0.7)
         if rng.random() < 0.4:
@@ -100,12 +101,16 @@ def prints(draw: Draw, rng: Generator) -> Family:
 
 
 def emblems(draw: Draw, rng: Generator) -> Family:
-    marks, house, family = things.emblem(rng), things.inks(rng), Family()
+    marks = things.emblem(rng)
+    house = things.inks(rng)
+    family = Family()
     for _ in range(6):
         colors = (house, house, house[[1, 0, 0]], things.inks(rng), things.inks(rng))[rng.integers(5)]
         scene = backdrop(draw, rng, 0.4)
         side = min(scene.shape[:2]) * between(rng, 0.1, 0.65)
-        turn, seed, border = any_turn(rng, 0.15, 0.08), rng.integers(1 << 30), int(rng.uniform(10, 60))
+        turn = any_turn(rng, 0.15, 0.08)
+        seed = rng.integers(1 << 30)
+        border = int(rng.uniform(10, 60))
         plate = light_unevenly(opaque(colors[np.pad(bend(marks, rng, 0.008), border)]), rng, rng.uniform(0, 0.3))
         outline = plate.copy()
         outline[..., 3] = np.pad(np.full(marks.shape, 255), border)
@@ -125,19 +130,20 @@ def _girth(rng: Generator) -> Pixels:
 
 
 def movers(draw: Draw, rng: Generator) -> Family:
-    stage, girth, family = backdrop(draw, rng), _girth(rng), Family()
+    stage = backdrop(draw, rng)
+    girth = _girth(rng)
+    family = Family()
     surface = (
         things.skin(draw(), rng)
         if rng.random() < 0.4
         else resized(piece(draw(), rng, between(rng, 0.2, 0.7)), 512, 256)
     )
-    aspect, side, lively, seed = (
-        between(rng, 0.35, 1.4),
-        between(rng, 26, 90),
-        rng.uniform(0.3, 1.3),
-        rng.integers(1 << 30),
-    )
-    stray, blur = rng.uniform(0.02, 0.25), between(rng, 0.4, 1.3)
+    aspect = between(rng, 0.35, 1.4)
+    side = between(rng, 26, 90)
+    lively = rng.uniform(0.3, 1.3)
+    seed = rng.integers(1 << 30)
+    stray = rng.uniform(0.02, 0.25)
+    blur = between(rng, 0.4, 1.3)
     for _ in range(4):
         scene = resized(
             piece(stage, rng, 1 - stray * rng.random(), stage.shape[1] / stage.shape[0]), *stage.shape[1::-1]
@@ -145,7 +151,8 @@ def movers(draw: Draw, rng: Generator) -> Family:
         thing = resized(
             bend(things.solid(surface, girth, rng.normal(0, 0.5 * lively), rng), rng, 0.05 * lively), 256 * aspect, 256
         )
-        size, turn = side * np.exp(rng.normal(0, 0.2)), rng.normal(0, 0.2 * lively)
+        size = side * np.exp(rng.normal(0, 0.2))
+        turn = rng.normal(0, 0.2 * lively)
         box = place(scene, thing, np.random.default_rng(seed), size, turn, 0.2, 0.7)
         family.views.append((relight(np.asarray(cv2.GaussianBlur(scene, (0, 0), blur)), rng, 0.04, 0.01, 1.5), box))
     family.cut_example(0, rng.uniform(-0.1, 0.1))
@@ -155,11 +162,15 @@ def movers(draw: Draw, rng: Generator) -> Family:
 
 def solids(draw: Draw, rng: Generator) -> Family:
     """Whole photos of one thing from several sides, in other places or in a studio."""
-    surface, girth, aspect, family = things.skin(draw(), rng), _girth(rng), between(rng, 0.5, 1.4), Family()
+    surface = things.skin(draw(), rng)
+    girth = _girth(rng)
+    aspect = between(rng, 0.5, 1.4)
+    family = Family()
     studio = rng.random() < 0.3
     for _ in range(5):
         scene = np.full((200, 200, 3), 25, np.uint8) if studio else backdrop(draw, rng, 0.6)
-        empty, thing = scene.copy(), things.solid(surface, girth, rng.normal(0, 0.9), rng)
+        empty = scene.copy()
+        thing = things.solid(surface, girth, rng.normal(0, 0.9), rng)
         thing = resized(
             light_unevenly(bend(thing, rng, rng.uniform(0.01, 0.08)), rng, 0.05 if studio else 0.15), 256 * aspect, 256
         )
@@ -176,7 +187,8 @@ def solids(draw: Draw, rng: Generator) -> Family:
 
 def swatches(draw: Draw, rng: Generator) -> Family:
     """A plain color, filling a picture or a good part of one."""
-    color, family = np.clip(things.paint(rng) + rng.normal(0, 12, 3), 0, 255), Family()
+    color = np.clip(things.paint(rng) + rng.normal(0, 12, 3), 0, 255)
+    family = Family()
     for whole in (True, False):
         scene = backdrop(draw, rng).copy()
         side = 2000 if whole else min(scene.shape[:2]) * rng.uniform(0.3, 0.7)
@@ -206,7 +218,8 @@ def medleys(draw: Draw, rng: Generator) -> Family:
 def papers(draw: Draw, rng: Generator) -> Family:
     """A line drawing or a stamp on white paper, often over text: the colors tell next to nothing."""
     drawing, family = things.line_drawing(rng), Family()
-    ink, written = rng.choice([0, 1], p=[0.6, 0.4]) * rng.uniform(0, 170, 3), rng.random() < 0.5
+    ink = rng.choice([0, 1], p=[0.6, 0.4]) * rng.uniform(0, 170, 3)
+    written = rng.random() < 0.5
     for _ in range(3):
         page = things.text_page(rng) if written else np.full((*rng.integers(200, 500, 2), 3), 255, np.uint8)
         thing = np.dstack([np.broadcast_to(ink, (*drawing.shape, 3)), drawing]).astype(np.uint8)

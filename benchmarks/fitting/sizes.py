@@ -13,10 +13,8 @@ from coloseek_engine.imaging.synthetic import relight
 def specks(draw: Draw, rng: Generator) -> Family:
     """Small prints in a picture of three megapixels, or panels of a long strip."""
     columns, rows = ((3, 3), (3, 3), (3, 3), (1, 12))[rng.integers(4)]
-    tiles, family = (
-        [[resized(piece(draw(), rng, 1, 1.3), 660, 500) for _ in range(columns)] for _ in range(rows)],
-        Family(),
-    )
+    tiles = [[resized(piece(draw(), rng, 1, 1.3), 660, 500) for _ in range(columns)] for _ in range(rows)]
+    family = Family()
     scene = np.vstack([np.hstack(row) for row in tiles])
     sheet = things.poster(draw(), rng)
     box = place(scene, opaque(sheet), rng, between(rng, 36, 130), rng.normal(0, 0.15), 0.3)
@@ -37,13 +35,17 @@ def miniatures(draw: Draw, rng: Generator) -> Family:
 
 def cutouts(draw: Draw, rng: Generator) -> Family:
     """A mark with a clear ground, printed over photos."""
-    marks, inks, family = things.emblem(rng), np.array([things.paint(rng) for _ in range(3)]), Family()
+    marks = things.emblem(rng)
+    inks = np.array([things.paint(rng) for _ in range(3)])
+    family = Family()
     if rng.random() < 0.5:
-        marks, inks[2] = things.lettering(rng, 300, rng.uniform(50, 110)) // 128, inks[1]
+        marks = things.lettering(rng, 300, rng.uniform(50, 110)) // 128
+        inks[2] = inks[1]
     mark = np.dstack([inks[np.maximum(marks, 1)], 255 * (marks > 0)]).astype(np.uint8)
     for number in range(5):
         scene = relight(backdrop(draw, rng, 0.3), rng, 0.3, 0.03, 0)
-        side, other = min(scene.shape[:2]) * between(rng, 0.13, 0.5), mark.copy()
+        side = min(scene.shape[:2]) * between(rng, 0.13, 0.5)
+        other = mark.copy()
         other[..., 3] = resized(
             things.lettering(rng, 300, 80) if rng.random() < 0.6 else 255 * np.minimum(things.emblem(rng), 1),
             *marks.shape[::-1],

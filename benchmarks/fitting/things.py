@@ -24,7 +24,8 @@ def resized(pixels: Array, width: float, height: float) -> Pixels:
 def piece(photo: Pixels, rng: Generator, share: float, aspect: float = 1.0) -> Pixels:
     """A random part of a photo, about `share` of its short side."""
     side = min(photo.shape[:2]) * share
-    width, height = min(photo.shape[1], int(side * aspect**0.5)), min(photo.shape[0], int(side / aspect**0.5))
+    width = min(photo.shape[1], int(side * aspect**0.5))
+    height = min(photo.shape[0], int(side / aspect**0.5))
     x, y = rng.integers(photo.shape[1] - width + 1), rng.integers(photo.shape[0] - height + 1)
     return photo[y : y + height, x : x + width]
 
@@ -88,7 +89,8 @@ def emblem(rng: Generator) -> Pixels:
 
 def line_drawing(rng: Generator) -> Pixels:
     """The mask of a few strokes, rings and frames, perhaps with a word."""
-    mask, pen = np.zeros((300, 300), np.uint8), int(between(rng, 3, 14))
+    mask = np.zeros((300, 300), np.uint8)
+    pen = int(between(rng, 3, 14))
     if rng.random() < 0.4:
         cv2.circle(mask, (150, 150), 140, 255, pen, cv2.LINE_AA)
     for _ in range(rng.integers(2, 6)):
@@ -105,7 +107,8 @@ def line_drawing(rng: Generator) -> Pixels:
 
 
 def text_page(rng: Generator) -> Pixels:
-    page, line = np.full((1280, 904, 3), 255, np.uint8), int(rng.uniform(22, 40))
+    page = np.full((1280, 904, 3), 255, np.uint8)
+    line = int(rng.uniform(22, 40))
     for y in range(100, 1200, line):
         words = "".join(rng.choice(list(string.ascii_lowercase + " " * 5), 1500 // line))
         cv2.putText(page, words, (70, y), FONTS[0], line / 42, (30, 30, 30), 1, cv2.LINE_AA)
@@ -128,7 +131,8 @@ def poster(photo: Pixels, rng: Generator) -> Pixels:
 def skin(photo: Pixels, rng: Generator) -> Pixels:
     """The surface of a solid thing: a photo's detail, mostly in a few colors of its own."""
     detail = resized(piece(photo, rng, between(rng, 0.2, 0.9), 1.5), 512, 256).astype(np.float32)
-    patches, colors = smooth_noise(rng, 256, 512, int(rng.integers(3, 10))), np.array([paint(rng) for _ in range(3)])
+    patches = smooth_noise(rng, 256, 512, int(rng.integers(3, 10)))
+    colors = np.array([paint(rng) for _ in range(3)])
     painted = colors[np.digitize(patches, np.quantile(patches, np.sort(rng.uniform(0.5, 1, 2))))]
     shade = (detail.mean(axis=2, keepdims=True) / (detail.mean() + 1)) ** rng.uniform(0.2, 0.8)
     share = rng.choice([0, 0.5, 0.9, 0.9])
@@ -177,7 +181,8 @@ def place(
     height, width = thing.shape[:2]
     corners = np.array([0, width, width + 1j * height, 1j * height])
     axis = np.exp(1j * (rng.choice([0, np.pi / 2]) + rng.normal(0, 0.4)))
-    local, slope = (corners - corners.mean()) / axis, np.clip(rng.normal(0, tilt), -1.1, 1.1)
+    local = (corners - corners.mean()) / axis
+    slope = np.clip(rng.normal(0, tilt), -1.1, 1.1)
     local = (local.real * np.cos(slope) + 1j * local.imag) / (1 + local.real * np.sin(slope) / (3 * max(width, height)))
     moved = local * axis * np.exp(1j * turn)
     room = np.maximum(np.array(scene.shape[1::-1]) / 2 - [abs(moved.real).max(), abs(moved.imag).max()], 0)

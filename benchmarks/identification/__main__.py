@@ -46,7 +46,8 @@ def measure(
 
 def quality(suite: Suite, make: Callable[[Mapping[str, Path]], System], sure: float | None = None) -> dict[str, float]:
     """A system whose scores have no `sure` one gets the lowest that 2% of the unrelated photos reach."""
-    rng, others = np.random.default_rng(0), photos_without(suite, *_PRODUCTS)
+    rng = np.random.default_rng(0)
+    others = photos_without(suite, *_PRODUCTS)
     products, logos = make(catalog_of(suite, *_PRODUCTS)), make(catalog_of(suite, "logo"))
     unrelated = [products(others[number].read_bytes()) for number in rng.permutation(len(others))[:_UNRELATED]]
     alarms = np.array([hits[0].score if hits else 0 for hits in unrelated])
@@ -63,7 +64,9 @@ def quality(suite: Suite, make: Callable[[Mapping[str, Path]], System], sure: fl
 
 def costs(suite: Suite, size: int) -> Table:
     """CPU time from a file's bytes to the hits. No stored image is prepared beforehand."""
-    rng, others, catalog = np.random.default_rng(0), photos_without(suite, *_PRODUCTS), catalog_of(suite, *_PRODUCTS)
+    rng = np.random.default_rng(0)
+    others = photos_without(suite, *_PRODUCTS)
+    catalog = catalog_of(suite, *_PRODUCTS)
     others = [others[number] for number in rng.permutation(len(others))]
     library = Library.of(catalog | {str(path): path for path in others[:_DISTRACTORS]}).grown(len(catalog), size)
     library, table = replace(library, remembers=False), {}

@@ -38,7 +38,8 @@ class Library:
 
     def grown(self, first_repeated: int, size: int) -> Self:
         """With its later rows stored again and again. They cost a search what others would, and nothing to make."""
-        old, rows = self.snapshot, np.arange(len(self.snapshot.ids))
+        old = self.snapshot
+        rows = np.arange(len(self.snapshot.ids))
         again = np.resize(rows[first_repeated:], size - len(rows))
         parts = np.split(again, range(len(rows) - first_repeated, len(again), len(rows) - first_repeated))
         merged = merge_segments(old.model, [(old.segments[0], np.isin(rows, part)) for part in (rows, *parts)])
@@ -47,7 +48,8 @@ class Library:
         return replace(self, snapshot=Snapshot(old.model, [Segment(merged)], ids, old.sizes[order], old.live[order]))
 
     def __call__(self, photo: bytes) -> Sequence[Identified]:
-        shown, network = read_photo(Example(photo)), self.snapshot.model.recipe.settings.get(NETWORK.name)
+        shown = read_photo(Example(photo))
+        network = self.snapshot.model.recipe.settings.get(NETWORK.name)
         seen = describe_example(network, shown.picture) if network else None
         found = sight(self.snapshot, shown, self._working_copy, self.snapshot.live, seen=seen)
         return winners(found.hits, {}, None)
@@ -59,7 +61,9 @@ class Library:
 class Sift:
     def __init__(self, catalog: Mapping[str, Path]) -> None:
         pictures = [np.asarray(cv2.imread(str(path)), np.uint8) for path in catalog.values()]
-        self._peer, self._ids, self._sizes = sift.create(), list(catalog), [it.shape[1::-1] for it in pictures]
+        self._peer = sift.create()
+        self._ids = list(catalog)
+        self._sizes = [it.shape[1::-1] for it in pictures]
         self._peer.index(pictures)
 
     def __call__(self, photo: bytes) -> Sequence[Identified]:

@@ -40,7 +40,8 @@ def photos_without(suite: Suite, *tasks: str) -> list[Path]:
 
 def shelf(covers: Mapping[str, Path], grounds: Sequence[Path], rng: np.random.Generator) -> Trial:
     """Six covers on a photo, each of another size, slant and light; then blurred and compressed."""
-    canvas, shown = cv2.resize(_read(grounds[int(rng.integers(len(grounds)))]), _SHELF), dict[str, Box | None]()
+    canvas = cv2.resize(_read(grounds[int(rng.integers(len(grounds)))]), _SHELF)
+    shown: dict[str, Box | None] = {}
     cell = np.divide(_SHELF, (_ACROSS, _DOWN))
     for number, name in enumerate(rng.choice(list(covers), _ACROSS * _DOWN, replace=False).tolist()):
         cover = _read(covers[name])

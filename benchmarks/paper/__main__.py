@@ -28,7 +28,8 @@ def main() -> None:
     arguments = parser.parse_args()
     threadpool_limits(1)
     cv2.setNumThreads(1)
-    paths, objects = list(read_suite(arguments.photos).images.values()), read_suite(arguments.coil)
+    paths = list(read_suite(arguments.photos).images.values())
+    objects = read_suite(arguments.coil)
 
     codebooks = train_each(paths)
     chosen = [
@@ -38,7 +39,8 @@ def main() -> None:
     _show("Repeated points", _means(stable.repeated, stability.DETECTORS.values()))
     print("Points:", {kind: len(stable.repeated[kind, "noise"]) for kind in stability.DETECTORS.values()})
     _show("Score 0.5 or more", _means(stable.sure, ("own", "other")))
-    found, coil_codebooks = _means(stable.found, codebooks), train_each(list(objects.images.values()))
+    found = _means(stable.found, codebooks)
+    coil_codebooks = train_each(list(objects.images.values()))
     _show("Found again", {name: found[name] | {"30°": coil.turned(objects, it)} for name, it in coil_codebooks.items()})
     _show("Found again", _means(stable.found, [stability.ACROSS]))
     across = coil.precisions(objects, {stability.ACROSS: coil_codebooks["default"]}, one_cell=False)
@@ -48,7 +50,8 @@ def main() -> None:
 
 def _time_training(paths: Sequence[Path], thresholds: Floats) -> None:
     """On all 30 points of each detector, since the accepted ones would be too few."""
-    windows, count = np.empty((_PAPERS_WINDOWS, PATTERN_SIDE, PATTERN_SIDE, 3), np.uint8), 0
+    windows = np.empty((_PAPERS_WINDOWS, PATTERN_SIDE, PATTERN_SIDE, 3), np.uint8)
+    count = 0
     for path in paths:
         more = cut_patterns(read_picture(path)).pixels[: len(windows) - count]
         windows[count : count + len(more)] = more

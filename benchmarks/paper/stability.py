@@ -83,10 +83,8 @@ def _tally(
                 table = table_of([*rows[:number], encode_patterns(codebook, disturbed), *rows[number + 1 :]])
                 kept = disturbed.accepted(codebook.thresholds)
                 for window in windows:
-                    same, detector = (
-                        _same(disturbed.places[kept], reference.places[window]),
-                        reference.detectors[window],
-                    )
+                    same = _same(disturbed.places[kept], reference.places[window])
+                    detector = reference.detectors[window]
                     stays = (same & (disturbed.detectors[kept] == detector)).any()
                     if name == "default" and (kind := DETECTORS.get((detector, reference.places[window, 2]))):
                         result.repeated[kind, condition].append(stays)

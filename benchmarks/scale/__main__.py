@@ -39,7 +39,8 @@ def main(
     work.mkdir(parents=True, exist_ok=True)
     compile_kernels()
     for size in sizes:
-        suite, data = grown(base, size, work / "generated"), work / str(size)
+        suite = grown(base, size, work / "generated")
+        data = work / str(size)
         say()
         say(f"{len(suite.images):,} images, {len(suite.images) - len(base.images):,} of them generated")
         _say(_indexed(suite, data))
@@ -69,7 +70,9 @@ def _indexed(suite: Suite, data: Path) -> Figures:
 
 
 def _say_calls(server: Server, client: RecordingClient, suite: Suite) -> None:
-    rng, ids, times = np.random.default_rng(0), list(suite.images), defaultdict(list)
+    rng = np.random.default_rng(0)
+    ids = list(suite.images)
+    times = defaultdict(list)
     client.label(dict.fromkeys(ids[::100], LABEL))
     with TemporaryDirectory() as scratch:
         for number, query in enumerate(suite.queries[:: max(1, len(suite.queries) // _ROUNDS)][:_ROUNDS]):

@@ -72,15 +72,18 @@ def main(
 def small_and_large(suite: Suite, work: Path) -> tuple[Snapshot, Snapshot]:
     """Both have the suite's model, so that scores agree. The large one's lists are grown from a sample of itself."""
     work.mkdir(parents=True, exist_ok=True)
-    paths, rng = list(suite.images.values()), np.random.default_rng(0)
+    paths = list(suite.images.values())
+    rng = np.random.default_rng(0)
     if not (work / "done").exists():
         photos = [make_working_copy(path.read_bytes()).pixels for path in unsought(suite).values()]
-        sizes, each = [Image.open(path).size for path in paths], (_SIZE - len(paths)) // _SEGMENTS
+        sizes = [Image.open(path).size for path in paths]
+        each = (_SIZE - len(paths)) // _SEGMENTS
 
         def file_of(number: int) -> bytes:
             if number < len(paths):
                 return paths[number].read_bytes()
-            own, file = np.random.default_rng((number - len(paths)) % (_DISTINCT * each)), io.BytesIO()
+            own = np.random.default_rng((number - len(paths)) % (_DISTINCT * each))
+            file = io.BytesIO()
             Image.fromarray(collage(photos, sizes[own.integers(len(sizes))], own)).save(file, "JPEG", quality=80)
             return file.getvalue()
 

@@ -50,7 +50,8 @@ def collage(photos: Sequence[Pixels], size: tuple[int, int], rng: np.random.Gene
 
 
 def _piece(photos: Sequence[Pixels], size: tuple[int, int], rng: np.random.Generator) -> Pixels:
-    photo, slant = photos[int(rng.integers(len(photos)))], rotation(rng.uniform(0, np.pi))
+    photo = photos[int(rng.integers(len(photos)))]
+    slant = rotation(rng.uniform(0, np.pi))
     stretch = np.exp(rng.normal(0, 0.15, 2)) * (rng.choice([-1, 1]), 1) * rng.uniform(0.6, 1.3)
     linear = rotation(rng.normal(0, 0.25)) @ slant @ np.diag(abs(stretch)) @ slant.T * np.sign(stretch)
     middle = rng.uniform(0.3, 0.7, 2) * photo.shape[1::-1]

@@ -23,9 +23,11 @@ def import_suite(suite: Suite, data: Path) -> Figures:
             peak = max(peak, _own_memory())
 
     threading.Thread(target=watch, daemon=True).start()
-    start, target = time.perf_counter(), ("--data", str(data))
+    start = time.perf_counter()
+    target = "--data", str(data)
     cpu_ms = index_images(suite, target)
-    seconds, images = time.perf_counter() - start, len(suite.images)
+    seconds = time.perf_counter() - start
+    images = len(suite.images)
     done.set()
     return {
         "indexing, CPU ms per image": cpu_ms / images,

@@ -29,7 +29,8 @@ class RecordingClient(Client):
 
     def __init__(self, address: str) -> None:
         super().__init__(address)
-        names, call = {method: name for name, method in vars(self._stub).items()}, self._call
+        names = {method: name for name, method in vars(self._stub).items()}
+        call = self._call
         self._requests: list[Request] = []
 
         def record(method: Any, request: Any, *arguments: Any, **options: Any) -> Any:

@@ -23,7 +23,9 @@ from deploy.servers import Redis
 
 def measure_cores(suite: Suite, work: Path) -> Figures:
     """The caller and the servers share the same one or two cores."""
-    usable, data, figures = sorted(os.sched_getaffinity(0)), work / "cores", {}
+    usable = sorted(os.sched_getaffinity(0))
+    data = work / "cores"
+    figures = {}
     for cores in (1, 2):
         os.sched_setaffinity(0, usable[:cores])
         shutil.rmtree(data, ignore_errors=True)

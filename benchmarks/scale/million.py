@@ -34,11 +34,13 @@ _PROPOSED, _READS = 49, 3  # as for 20 hits
 
 def main(folder: Annotated[Path, typer.Argument(metavar="SUITE", exists=True)], work: Path) -> None:
     threadpool_limits(1)
-    suite, rng = read_suite(folder), np.random.default_rng(0)
+    suite = read_suite(folder)
+    rng = np.random.default_rng(0)
     large = small_and_large(suite, work)[1]
     queries = suite.queries[:: max(1, len(suite.queries) // _QUERIES)]
     probes = [prepare(large.model, examples_of(query)[0]).probes for query in queries]
-    segments, table = [segment.arrays for segment in large.segments[:3]], {}
+    segments = [segment.arrays for segment in large.segments[:3]]
+    table = {}
     for count in _SEGMENTS:
         segments += [_bred(segments[1 + number % 2], rng) for number in range(len(segments), 1 + count)]
         snapshot = snapshot_around(suite, large.model, segments[: 1 + count])
@@ -58,7 +60,8 @@ def main(folder: Annotated[Path, typer.Argument(metavar="SUITE", exists=True)], 
 def _bred(parent: Arrays, rng: np.random.Generator) -> Arrays:
     child = dict(parent)
     for name in (SHAPE.name, COLOR_WINDOWS.name):
-        codes, starts = parent[f"{name}/codes"], parent[f"{name}/list_starts"].astype(np.int32)
+        codes = parent[f"{name}/codes"]
+        starts = parent[f"{name}/list_starts"].astype(np.int32)
         sizes = np.diff(starts)
         mates = np.arange(len(codes), dtype=np.int32)
         mates[: starts[-1]] = starts[:-1].repeat(sizes) + rng.integers(2**31, size=starts[-1]) % sizes.repeat(sizes)
@@ -79,7 +82,8 @@ def _neighbor_recall(snapshot: Snapshot, examples: list[Probes]) -> float:
     """How often the lists hold the nearest of all stored windows, for one probe of each of some examples."""
     middles = [it.blocks[len(it.blocks) // 2, :, :, 0] for it in examples]
     chosen = np.resize(middles, (3, PROBE_BLOCK, *middles[0].shape))
-    blocks, tables = np.ascontiguousarray(np.moveaxis(chosen, 1, -1)), [it[SHAPE] for it in snapshot.segments]
+    blocks = np.ascontiguousarray(np.moveaxis(chosen, 1, -1))
+    tables = [it[SHAPE] for it in snapshot.segments]
     exact: Array = np.zeros(3 * PROBE_BLOCK, np.int32)
     for table in tables:
         cells = np.arange(len(table.cell_starts) - 1, dtype=np.uint8).repeat(np.diff(table.cell_starts))

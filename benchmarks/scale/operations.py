@@ -66,7 +66,8 @@ def writes(client: Client, query: Query, scratch: Path) -> Iterator[Operation]:
 
 
 def _feedback(client: Client, like_text: str, ids: Sequence[str]) -> Iterator[Operation]:
-    category, similar_text = similar(stored(ids[0])), f"similar(stored({ids[0]!r}))"
+    category = similar(stored(ids[0]))
+    similar_text = f"similar(stored({ids[0]!r}))"
     for goal, text, count in (
         ("object", like_text, 5),
         ("category", similar_text, 80),

@@ -36,7 +36,8 @@ def measure_like(client: Client, queries: Sequence[Query]) -> Figures:
         ]
         for query in queries
     }
-    trees, before = list(map(as_like, queries)), descendants_cpu_seconds()
+    trees = list(map(as_like, queries))
+    before = descendants_cpu_seconds()
     times = [milliseconds(partial(client.search, tree, TOP)) for tree in trees]
     return {f"mAP, {task}": quality.map for task, quality in score_run(queries, run).items()} | {
         "like, server's CPU ms": 1000 * (descendants_cpu_seconds() - before) / len(trees),

@@ -38,7 +38,8 @@ def measure(
             client.add(map(_made_up, range(start, min(start + _BATCH, images))), wait=True)
         total = client.wait(settled=True).images
         with serving_web(address, Access()) as port, sync_playwright() as playwright:
-            browser, url = launch_chromium(playwright), f"http://127.0.0.1:{port}/"
+            browser = launch_chromium(playwright)
+            url = f"http://127.0.0.1:{port}/"
             runs = [dict(timed_steps(browser, url)) for _ in range(rounds)]
             scrolling = scroll_to_the_end(browser, url)
     say(f"{total:,} images; median of {rounds} rounds")

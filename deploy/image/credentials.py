@@ -31,7 +31,9 @@ def make_up() -> dict[str, str]:
 
 def write_for_compose(folder: Path) -> bool:
     """False if they exist: PostgreSQL keeps the password that it was first given."""
-    variables, mounted, values = folder / ".env", folder / "secrets", make_up()
+    variables = folder / ".env"
+    mounted = folder / "secrets"
+    values = make_up()
     if variables.exists():
         return False
     mounted.mkdir(0o700, exist_ok=True)  # this keeps other users out; the containers' users must read the files

@@ -37,10 +37,13 @@ def build_graph(points: Array, space: Space = "l2", links: int = 16, effort: int
     index.add_items(points[np.unique(owners, return_index=True)[1]], num_threads=1)
     # hnswlib shows its links nowhere else. Each record is a count and then the links; one thread keeps the order.
     state = index.__getstate__()[0]
-    levels, bottom = state["element_levels"], state["data_level0"].view(np.int32).reshape(len(numbers), -1)
-    upper, upper_starts = state["link_lists"].view(np.int32).reshape(-1, links + 1), np.cumsum(levels) - levels
+    levels = state["element_levels"]
+    bottom = state["data_level0"].view(np.int32).reshape(len(numbers), -1)
+    upper = state["link_lists"].view(np.int32).reshape(-1, links + 1)
+    upper_starts = np.cumsum(levels) - levels
     order = np.argsort(-levels, kind="stable")
-    renumbered, layers = np.argsort(order).astype(np.int32), []
+    renumbered = np.argsort(order).astype(np.int32)
+    layers = []
     for level in range(levels.max(), -1, -1):
         nodes = order[levels[order] >= level]
         records = np.pad(upper[upper_starts[nodes] + level - 1], ((0, 0), (0, links))) if level else bottom[nodes]
@@ -60,7 +63,8 @@ class Graph:
 
     def __init__(self, arrays: Arrays, points: Array, space: Space = "l2") -> None:
         self._layers = _Layers(*(frozen(arrays[name]) for name in _Layers._fields))
-        self._points, self._is_inner = frozen(points), space == "ip"
+        self._points = frozen(points)
+        self._is_inner = space == "ip"
 
     def search(
         self, queries: Floats, count: int, allowed: Array | None = None, effort: int = 64
@@ -73,8 +77,10 @@ class Graph:
         allowed = np.ones(len(self._points), bool) if allowed is None else allowed
         if queries.shape[1:] != self._points.shape[1:] or len(allowed) != len(self._points):
             raise ValueError("the queries or the mask do not fit the graph's points")
-        queries, open_rows = frozen(queries.astype(np.float32)), int(np.count_nonzero(allowed))
-        rows, distances = np.full((len(queries), count), -1), np.full((len(queries), count), np.inf, np.float32)
+        queries = frozen(queries.astype(np.float32))
+        open_rows = int(np.count_nonzero(allowed))
+        rows = np.full((len(queries), count), -1)
+        distances = np.full((len(queries), count), np.inf, np.float32)
         if count and open_rows:
             effort = min(max(effort, count), open_rows)
             budget = open_rows if _STEP_COST * effort * len(allowed) < open_rows**2 else 0
@@ -99,7 +105,9 @@ def _search(
     """`budget` is how many nodes a walk may meet before it is given up."""
     links, layer_starts, rows, row_starts = layers
     nodes, bottom = len(row_starts) - 1, len(layer_starts) - 1
-    seen, fresh, visit = np.zeros(nodes, np.int32), np.empty(nodes, np.int32), 0
+    seen = np.zeros(nodes, np.int32)
+    fresh = np.empty(nodes, np.int32)
+    visit = 0
     # Two heaps: the nodes to go on from with the nearest on top, and the best ones, negated, with the furthest on top.
     ahead, ahead_keys = np.empty(nodes, np.int32), np.empty(nodes, np.float32)
     best, best_keys = np.empty(effort + 1, np.int32), np.empty(effort + 1, np.float32)
@@ -116,7 +124,9 @@ def _search(
             else:
                 visit += 1
                 fresh[0], seen[entry], count = entry, visit, 1
-            kept, waiting, room = 0, 0, effort if layer >= bottom else 1
+            kept = 0
+            waiting = 0
+            room = effort if layer >= bottom else 1
             while True:
                 for at in range(count):
                     node = fresh[at]

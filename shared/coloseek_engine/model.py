@@ -42,7 +42,8 @@ def train_model(
 
     Any number of them is enough; the same pictures and seed give the same model.
     """
-    recipe, rng = recipe or Recipe.current(), np.random.default_rng(seed)
+    recipe = recipe or Recipe.current()
+    rng = np.random.default_rng(seed)
     own: dict[str, list[Arrays]] = {it.name: [] for it in recipe.ingredients}
     stand_ins: dict[str, list[Arrays]] = {name: [] for name in own}
     learning = Recipe(tuple(it for it in recipe.ingredients if type(it.channel).study is not Channel.study))
@@ -67,7 +68,8 @@ def grow_model(model: Model, sample: Iterable[tuple[Picture, Arrays]], seed: int
         described = describe(picture, listing, known)
         for it in listing.ingredients:
             rows[it.name].append(it.channel.encode(model[it.channel], group(it.name, described)))
-    arrays, rng = dict(model.arrays), np.random.default_rng(seed)
+    arrays = dict(model.arrays)
+    rng = np.random.default_rng(seed)
     for it in listing.ingredients:
         if own := rows.pop(it.name):
             arrays |= nest(it.name, it.channel.grow(model[it.channel], own, rng))

@@ -84,7 +84,8 @@ def describe(picture: Picture, recipe: Recipe | None = None, known: Arrays | Non
     `known` is an earlier description of the picture, or a part of one. What the same ingredient made there is kept.
     """
     recipe, known = recipe or Recipe.current(), known or {}
-    arrays, made = recipe.to_arrays() | {"size": np.array(picture.size, np.uint16)}, Recipe.from_arrays(known)
+    arrays = recipe.to_arrays() | {"size": np.array(picture.size, np.uint16)}
+    made = Recipe.from_arrays(known)
     for it in recipe.ingredients:
         own = group(it.name, known) if it in made.ingredients else it.channel.describe(picture, it.settings)
         arrays |= nest(it.name, own)

@@ -99,7 +99,8 @@ def _hosts_as_options(url: str) -> str:
     if not (parts := _SEVERAL_HOSTS.fullmatch(url)):
         return url
     places = [urlsplit(f"//{it}") for it in parts["hosts"].split(",")]
-    hosts, ports = ",".join(it.hostname or "" for it in places), ",".join(str(it.port or 5432) for it in places)
+    hosts = ",".join(it.hostname or "" for it in places)
+    ports = ",".join(str(it.port or 5432) for it in places)
     return f"{parts['user']}{parts['database'] or '/'}?host={hosts}&port={ports}&{parts['options'] or ''}"
 
 

@@ -115,7 +115,8 @@ def read_state(db: Connection, collection_id: int) -> CollectionState:
     key = {"key": collection_id}
     by_shard = _read_by_shard(db, collection_id)
     uploaded = _total(by_shard[State.UPLOADED].values())
-    collection, indexes = collections.get(db, collection_id), read_indexes(db, collection_id)
+    collection = collections.get(db, collection_id)
+    indexes = read_indexes(db, collection_id)
     extracted = _total(by_shard[State.EXTRACTED].values())
     is_first_import = not indexes and uploaded.count >= BLOCK and uploaded.count + extracted.count > FULL_SAMPLE
     return CollectionState(

@@ -64,7 +64,8 @@ def _extract(
         with suppress(DataLossError):  # which indexing reports
             model = StoredModel(entry.file, context.storage.map(entry.file))
     with context.storage.catalog.write() as db:
-        collection, writes = collections.lock(db, state.collection.id), choose(db)
+        collection = collections.lock(db, state.collection.id)
+        writes = choose(db)
         uploads = blobs.find(db, [write.version for write in writes], Content.UPLOAD)
         fresh = [write for write in writes if not write.attempts]
         ingest.set_attempts(db, [write.version for write in fresh], 1)

@@ -25,7 +25,8 @@ def reindex(context: Context, sandbox: Sandbox, collection_id: int, part: int) -
         step = _NETWORK_STEP if entry.network not in ("", state.indexes[0].model.network) else _STEP
         lacking = listing.within(db, models.lacking(db, state.collection, entry.id, part, step), step)
     model, rows = load_model(storage, entry.file), {}
-    stored, known = StoredModel(entry.file, storage.map(entry.file)), load_network_rows(storage, collection_id, lacking)
+    stored = StoredModel(entry.file, storage.map(entry.file))
+    known = load_network_rows(storage, collection_id, lacking)
     originals = []
     for version, copy in context.stopping.checked(
         load_copies(storage, collection_id, lacking, not state.may_lose_images)

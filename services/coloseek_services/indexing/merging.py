@@ -48,7 +48,8 @@ def _merge(context: Context, collection_id: int, choose: Callable[[CollectionSta
     with storage.catalog.read() as db:
         if not (choice := choose(read_state(db, collection_id))):
             return False
-        model, chosen = choice[0].model, sorted(choice[1], key=lambda segment: segment.id)
+        model = choice[0].model
+        chosen = sorted(choice[1], key=lambda segment: segment.id)
         placed = [segments.placed(db, segment.id) for segment in chosen]
     parts = [
         (load_segment(storage, segment.file), np.isin(np.arange(segment.rows), list(rows)))

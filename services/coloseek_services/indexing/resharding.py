@@ -19,7 +19,8 @@ def reshard(context: Context, collection_id: int) -> None:
         state = read_state(db, collection_id)
         if not ((successor_id := state.collection.successor_id) and is_resharding_due(state)):
             return
-        successor, its_models = collections.get(db, successor_id), models.of(db, successor_id)
+        successor = collections.get(db, successor_id)
+        its_models = models.of(db, successor_id)
         changed = successors.oldest_changes(db, collection_id, STEP)
         histories = listing.histories(db, collection_id, set(changed.values())).values()
         heaviest = max((history[-1].weight for history in histories), default=1)

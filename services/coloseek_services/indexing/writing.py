@@ -62,7 +62,9 @@ def _encoded(
     storage: Storage, collection_id: int, versions: Sequence[int], loaded: Mapping[ModelEntry, Model]
 ) -> Iterator[tuple[int, dict[ModelEntry, Arrays]]]:
     """From what extraction left. What it made for another model or recipe, or has lost, is made again."""
-    recipes, others, numbers = {entry.recipe for entry in loaded}, [], count()
+    recipes = {entry.recipe for entry in loaded}
+    others = []
+    numbers = count()
 
     def encode(by_recipe: Mapping[Recipe, Arrays]) -> dict[ModelEntry, Arrays]:
         is_watched, rows = next(numbers) % _FIT_EVERY == 0, {}

@@ -41,7 +41,8 @@ class Line:
 
     def __init__(self, capacity: int) -> None:
         self._capacity, self._used = capacity, 0
-        self._waiting, self._lock = deque[_Claim](), threading.Lock()
+        self._waiting = deque[_Claim]()
+        self._lock = threading.Lock()
 
     @contextmanager
     def claim(self, amount: int) -> Iterator[threading.Event]:

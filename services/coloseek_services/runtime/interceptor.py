@@ -43,11 +43,13 @@ class Interceptor(grpc.ServerInterceptor):
 
     def __init__(self, access: Access, methods: Mapping[str, Method]) -> None:
         self._access, self._methods = access, methods
-        self._doors, self._lock = WeakValueDictionary[tuple[str, str], Line](), threading.Lock()
+        self._doors = WeakValueDictionary[tuple[str, str], Line]()
+        self._lock = threading.Lock()
 
     def intercept_service(self, continuation: Callable[[Any], Any], handler_call_details: Any) -> Any:
         """Gives a streaming handler, because that is called before the message has been read."""
-        path, handler = handler_call_details.method, continuation(handler_call_details)
+        path = handler_call_details.method
+        handler = continuation(handler_call_details)
         if handler is None or path.startswith(_OPEN_PREFIX):
             return handler
         headers = dict(handler_call_details.invocation_metadata)
@@ -144,7 +146,8 @@ def _recorded(method: str, call: grpc.ServicerContext) -> Iterator[None]:
         code = error.code
         _abort(error, call)
     except Exception:
-        code, request_id = ColoSeekError.code, logs.request_id()
+        code = ColoSeekError.code
+        request_id = logs.request_id()
         _log.exception("%s failed in request %s", method, request_id)
         _abort(ColoSeekError(f"internal error; the server's log has the details under {request_id}"), call)
     finally:

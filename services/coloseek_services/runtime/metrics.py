@@ -116,7 +116,8 @@ class Readings(Collector):
         return []
 
     def collect(self) -> Iterator[Metric]:
-        deadline, answered = time.monotonic() + self._patience, {}
+        deadline = time.monotonic() + self._patience
+        answered = {}
         for name, reading in [(name, self._read(name, source)) for name, source in self._sources.items()]:
             try:
                 yield from reading.result(max(0, deadline - time.monotonic()))

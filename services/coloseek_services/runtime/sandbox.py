@@ -79,7 +79,8 @@ class Child:
     def _exchange(self, message: object, patient: bool) -> Any:
         """A child that is about to finish is not worth killing, nor is one that starts: the next call needs it."""
         _send(self._stream, message)
-        deadline, answer = current_deadline.get(), select.poll()
+        deadline = current_deadline.get()
+        answer = select.poll()
         answer.register(self._socket, select.POLLIN)
         if not patient:
             within = deadline.within(self._timeout - _SPARED_SECONDS)
@@ -104,8 +105,11 @@ class Sandbox:
     """Up to `size` children, started when first needed. Each runs `prepare` first, to load what it will use."""
 
     def __init__(self, size: int, timeout: float, prepare: Callable[[], object], budget: Budget | None = None) -> None:
-        self._timeout, self._prepare, self._budget = timeout, prepare, budget or Budgets.sharing().decoding
-        self._turns, self._idle = threading.Semaphore(size), list[Child | None]([None] * size)
+        self._timeout = timeout
+        self._prepare = prepare
+        self._budget = budget or Budgets.sharing().decoding
+        self._turns = threading.Semaphore(size)
+        self._idle = list[Child | None]([None] * size)
         self._starting: set[Child] = set()
 
     @contextmanager

@@ -68,7 +68,8 @@ class Server:
         services = [it for service in services for it in (service, *service.companions)]
         methods = {}
         for service in services:
-            places, counted = threading.Semaphore(MAX_CONCURRENT_CALLS), None if service.is_internal else budget
+            places = threading.Semaphore(MAX_CONCURRENT_CALLS)
+            counted = None if service.is_internal else budget
             for name in service.descriptor.methods_by_name:
                 methods[f"/{service.descriptor.full_name}/{name}"] = Method(service.roles[name], places, counted)
         threads = (len(services) + 1) * MAX_CONCURRENT_CALLS  # with room for the probes and the refusals

@@ -77,7 +77,9 @@ class Dispatcher:
                 self._changed.wait_for(lambda: self._stale or self._stopped, timeout)
                 if self._stopped:
                     return
-                chosen, self._stale, self._ripening = self._stale | self._ripening, set(), set()
+                chosen = self._stale | self._ripening
+                self._stale = set()
+                self._ripening = set()
             for collection_id in chosen:
                 self._attempt(collection_id)
             if time.monotonic() >= self._next_sweep:

@@ -35,10 +35,12 @@ def watch_storage(storage: Storage) -> None:
 
 
 def _images_and_indexes(db: Connection, keys: list[int]) -> Iterator[Metric]:
-    counts, oldest = Counter(live=0, uploaded=0, extracted=0), (now := time.time())
+    counts = Counter(live=0, uploaded=0, extracted=0)
+    oldest = (now := time.time())
     segments, rebuilding = [], 0
     for key in keys:
-        (uploaded, extracted), indexes = read_backlogs(db, key), read_indexes(db, key)
+        uploaded, extracted = read_backlogs(db, key)
+        indexes = read_indexes(db, key)
         counts.update(live=count_images(db, key, indexes), uploaded=uploaded.count, extracted=extracted.count)
         oldest = min(oldest, uploaded.since, extracted.since)
         segments += indexes[0].segments if indexes else []

@@ -127,7 +127,8 @@ def is_resharding_due(state: CollectionState) -> bool:
 
 def due_merge(state: CollectionState, part: int) -> tuple[Index, list[SegmentEntry]] | None:
     """While writes arrive, merges are wide, so that an image is rewritten seldom. Afterwards they tidy up."""
-    (shard, lane), is_idle = divmod(part, _LANES), _is_at_rest(state) and len(state.indexes) == 1
+    shard, lane = divmod(part, _LANES)
+    is_idle = _is_at_rest(state) and len(state.indexes) == 1
     for index in state.usable_indexes:
         segments = [segment for segment in index.segments if segment.shard == shard]
         if is_idle:

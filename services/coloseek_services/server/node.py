@@ -75,7 +75,9 @@ class Node:
 def running_node(settings: Settings, names: Sequence[str], job_seconds: float = math.inf) -> Iterator[Node]:
     """On the way out, calls end and each worker finishes its job or hands it back, within `job_seconds` too."""
     _configure_process(settings, names[0] if len(names) == 1 else "all")
-    storage, queues, stopping = open_storage(settings), _open_queues(settings), Stopping()
+    storage = open_storage(settings)
+    queues = _open_queues(settings)
+    stopping = Stopping()
     dispatcher = Dispatcher(storage.catalog, queues, settings.lease_seconds / 2, settings.grace_seconds)
     context = Context(settings, storage, dispatcher.nudge, stopping, Budgets.sharing(settings.memory_bytes))
     services = [import_module(f"coloseek_services.{name}.service").build(context) for name in names]
@@ -89,7 +91,8 @@ def running_node(settings: Settings, names: Sequence[str], job_seconds: float = 
         for service in node.services:
             shutdown.callback(service.close)
             for consumer in service.consumers:
-                queue, handle = queues[consumer.queue], _unless_dropped(consumer.handle)
+                queue = queues[consumer.queue]
+                handle = _unless_dropped(consumer.handle)
                 node.workers.append(Worker(queue, handle, dispatcher.finished, consumer.threads, stopping))
         with ExitStack() as running:
             running.callback(_drain, node, stopping, settings.drain_seconds, job_seconds)

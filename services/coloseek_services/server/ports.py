@@ -33,7 +33,8 @@ class Listening:
 
 @contextmanager
 def listening(settings: Settings, only: str | None, web: WebOptions | None) -> Iterator[Listening]:
-    access, credentials = load_access(settings), grpc_credentials(settings)
+    access = load_access(settings)
+    credentials = grpc_credentials(settings)
     names = [only] if only else SERVICES
     asked = _FIRST_PORT + SERVICES.index(names[0]) if settings.port is None else settings.port
     settings.data.mkdir(0o700, parents=True, exist_ok=True)
@@ -64,7 +65,8 @@ def _gateway(node: Node, settings: Settings, access: Access, port: int, names: t
     with tempfile.TemporaryDirectory(prefix="coloseek-web-", ignore_cleanup_errors=True) as folder:
         address = f"unix:{folder}/grpc"
         node.listen(address, access)
-        tls, seconds = ssl_context(settings), settings.drain_seconds
+        tls = ssl_context(settings)
+        seconds = settings.drain_seconds
         with serving_web(
             address, access, settings.host, port, tls=tls, names=names, drain_seconds=seconds, budget=node.budgets.http
         ) as bound:

@@ -32,7 +32,8 @@ def back_up(source: Storage, folder: Path) -> Backup:
         raise PreconditionError(f"{folder} is not empty")
     folder.mkdir(0o700, parents=True, exist_ok=True)
     (folder / FILES_FOLDER).mkdir()
-    draft, store = folder / "unfinished.sqlite", FolderStore(folder / FILES_FOLDER)
+    draft = folder / "unfinished.sqlite"
+    store = FolderStore(folder / FILES_FOLDER)
     copied: set[str] = set()
     for _ in range(_ROUNDS):
         draft.unlink(missing_ok=True)

@@ -94,7 +94,8 @@ def load_network_rows(storage: Storage, collection_id: int, versions: Sequence[i
             return {}
         ingredient = Ingredient(NETWORK.name, NETWORK.version, network)
         places = segments.places(db, entries[0].id, versions) if ingredient in entries[0].recipe.ingredients else []
-    rows, recipe = dict[int, Arrays](), Recipe((ingredient,)).to_arrays()
+    rows: dict[int, Arrays] = {}
+    recipe = Recipe((ingredient,)).to_arrays()
     for file, chosen in groupby(places, lambda place: place.file):
         with suppress(DataLossError, FormatError):
             table = NETWORK.open_table(group(NETWORK.name, unpack(storage.map(file))))

@@ -97,7 +97,8 @@ def open_storage(settings: Settings, to_fill: bool = False) -> Storage:
 
     An empty catalog beside stored files is refused, unless it is opened `to_fill` it from a backup.
     """
-    catalog, store = Catalog(catalog_url(settings)), _open_store(settings)
+    catalog = Catalog(catalog_url(settings))
+    store = _open_store(settings)
     if catalog.is_remote and not settings.files:  # each machine would take the others' files for lost
         raise InvalidInputError("with PostgreSQL, set COLOSEEK_FILES to a bucket or a folder that all processes share")
     if not to_fill:

@@ -79,7 +79,8 @@ class Copier:
     def copy(self, image_ids: Collection[str]) -> None:
         """An id that is written again meanwhile is passed over. That write has noted it as changed."""
         with self.target.catalog.read() as db:
-            shards, present = collections.get(db, self.copy_id).shards, listing.histories(db, self.copy_id, image_ids)
+            shards = collections.get(db, self.copy_id).shards
+            present = listing.histories(db, self.copy_id, image_ids)
         with self.source.catalog.read() as db:
             histories = listing.histories(db, self.original_id, image_ids)
             lacking = [it for key, it in histories.items() if _identity(it) != _identity(present.get(key, []))]
@@ -117,7 +118,10 @@ class Copier:
                 now = listing.histories(source, self.original_id, image_ids)
                 given = vectors.find(source, vectors.WRITES, [it.version for it in chain(*now.values())])
             present = listing.histories(db, copy.id, image_ids)
-            stale, edited, fresh, twins = [], [], [], dict[int, int]()
+            stale = []
+            edited = []
+            fresh = []
+            twins: dict[int, int] = {}
             for key in image_ids:
                 wanted, there = now.get(key, []), present.get(key, [])
                 ready = {write.version: write for write in prepared.get(key, [])}
@@ -195,7 +199,8 @@ def move(source: Storage, original_id: int, target: Storage, name: str, shards: 
     """
     with source.catalog.read() as db:
         state = read_state(db, original_id)
-        original, its_models = state.collection, models.of(db, original_id)
+        original = state.collection
+        its_models = models.of(db, original_id)
         its_aliases = collections.aliases_of(db, original_id) if name == original.name else []
         removed = removals.page(db, original_id, 0, ALL_VERSIONS)
         their_vectors = vectors.find(db, vectors.REMOVALS, removed)
@@ -206,7 +211,8 @@ def move(source: Storage, original_id: int, target: Storage, name: str, shards: 
             return False
         _require_free(db, [name, *its_aliases])
         copy = _unfinished_copy(db, original, name, shards)
-    copier, done = Copier(source, original_id, target, copy.id), 0
+    copier = Copier(source, original_id, target, copy.id)
+    done = 0
     while step := copier.copy_next():
         show(done := done + step, total)
     with target.catalog.write() as db:

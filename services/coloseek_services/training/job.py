@@ -31,7 +31,8 @@ def train(context: Context, collection_id: int, if_drifted: bool = False) -> Mod
         list_sample = models.sample(db, collection_id, LIST_SAMPLE) if state.available >= LARGE_COLLECTION else []
     if state.is_for_later_code:
         return state.indexes[-1].model
-    collection, newest_id = state.collection, max((index.model.id for index in state.indexes), default=0)
+    collection = state.collection
+    newest_id = max((index.model.id for index in state.indexes), default=0)
     pictures = (it[1:] for it in load_pictures(storage, collection_id, sample, not state.may_lose_images))
     if (first := next(pictures, None)) is None:
         report_lost_copies(storage, sample)

@@ -64,7 +64,8 @@ class AsyncClient:
         self._own(Client(address, collection, token=token, tls=tls, timeout=timeout, retry_for=retry_for), max_calls)
 
     def _own(self, client: Client, max_calls: int) -> None:
-        self._client, self._threads = client, ThreadPoolExecutor(max_calls, "coloseek")
+        self._client = client
+        self._threads = ThreadPoolExecutor(max_calls, "coloseek")
         self._running: set[Cancellation] = set()
         self._is_owner = True
 
@@ -86,7 +87,8 @@ class AsyncClient:
     def using(self, collection: str) -> Self:
         """A client for another collection on the same connection and threads, which stay this client's to close."""
         other = copy.copy(self)
-        other._client, other._is_owner = self._client.using(collection), False
+        other._client = self._client.using(collection)
+        other._is_owner = False
         return other
 
     async def close(self) -> None:
@@ -104,7 +106,8 @@ class AsyncClient:
         await self.close()
 
     async def _run(self, work: Callable[[], Result]) -> Result:
-        cancellation, context = Cancellation(), contextvars.copy_context()
+        cancellation = Cancellation()
+        context = contextvars.copy_context()
         context.run(current_cancellation.set, cancellation)
         self._running.add(cancellation)
         try:

@@ -52,7 +52,8 @@ class Client(SearchCalls, IdentifyCalls, DuplicateCalls, ExplainCalls, ImageCall
     def using(self, collection: str) -> Self:
         """A client for another collection on the same connection, which stays this client's to close."""
         other = copy.copy(self)
-        other.collection, other._resources = collection_name(collection), ExitStack()
+        other.collection = collection_name(collection)
+        other._resources = ExitStack()
         other._owner = self  # were it collected, its local server would stop
         return other
 

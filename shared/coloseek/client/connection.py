@@ -182,7 +182,8 @@ class Connection:
         if status:
             self._reached = True
             return error_from_status(status)
-        code, details = failure.code(), " ".join((failure.details() or "").split())
+        code = failure.code()
+        details = " ".join((failure.details() or "").split())
         if code == grpc.StatusCode.UNAVAILABLE:
             way = "with TLS" if self._tls else "without TLS"
             cause = re.sub(r".*last error: (\w+: )?(\S+: )?", "", details)  # gRPC repeats the code and the address

@@ -122,7 +122,8 @@ class _Reader:
         positional, named = list[object](), {}
         for argument in arguments:
             if argument.data == "keyword":
-                key, value = argument.children[0], self.value(argument.children[-1], depth)
+                key = argument.children[0]
+                value = self.value(argument.children[-1], depth)
                 with self.at(key):
                     if key.lower() not in options:
                         hint = suggestion(key, options) or f"; it has {', '.join(options) or 'none'}"

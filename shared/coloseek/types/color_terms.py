@@ -80,7 +80,8 @@ def scheme(colors: Sequence[tuple[str, float]]) -> list[tuple[ColorTerm, float]]
             raise InvalidInputError(f"the share of {color!r} is a finite number, 0 or more, not {weight!r:.60}")
     if not (largest := max(weight for _, weight in colors)):
         raise InvalidInputError("a palette needs a color with a share above 0")
-    spellings, weights = {parse_color(color): color for color, _ in colors}, dict[str, float]()
+    spellings = {parse_color(color): color for color, _ in colors}
+    weights: dict[str, float] = {}
     for color, weight in colors:
         spelling = spellings[parse_color(color)]
         weights[spelling] = weights.get(spelling, 0) + weight / largest

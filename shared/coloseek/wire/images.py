@@ -72,7 +72,9 @@ def new_image_to_wire(image: NewImage, data: bytes) -> query_service_pb2.NewImag
 
 
 def update_to_wire(update: ImageUpdate) -> query_service_pb2.ImageUpdate:
-    changes, removed, vectors = update.metadata.items(), update.remove_labels, _by_name(update.vectors).items()
+    changes = update.metadata.items()
+    removed = update.remove_labels
+    vectors = _by_name(update.vectors).items()
     return query_service_pb2.ImageUpdate(
         id=text_to_wire(update.id, "an id"),
         set_metadata=metadata_to_wire({key: value for key, value in changes if value is not None}),

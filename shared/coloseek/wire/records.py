@@ -55,7 +55,8 @@ def from_wire(message: Any, kind: type[_Record], **given: Any) -> _Record:
         return cast(_Record, _query_from_wire(message))
     for name, hint, is_optional in _fields(kind):  # type: ignore[arg-type]
         if name not in given:
-            field, value = message.DESCRIPTOR.fields_by_name[name], getattr(message, name)
+            field = message.DESCRIPTOR.fields_by_name[name]
+            value = getattr(message, name)
             is_absent = not message.HasField(name) if field.has_presence else field.enum_type and not value
             if not (is_absent and is_optional):
                 given[name] = _read(field, value, hint)
@@ -71,7 +72,8 @@ def fill(message: Any, record: Any, skipped: Container[str] = ()) -> None:
     for own in fields(record):
         if own.name in skipped or (value := getattr(record, own.name)) is None:
             continue
-        field, target = message.DESCRIPTOR.fields_by_name[own.name], getattr(message, own.name)
+        field = message.DESCRIPTOR.fields_by_name[own.name]
+        target = getattr(message, own.name)
         write = field.message_type and _WRITERS.get(field.message_type.name, lambda it, target: fill(target, it))
         if isinstance(value, Mapping):
             target.update(value)

@@ -78,13 +78,12 @@ def _spread(places: Floats, weights: Floats, groups: Array, count: int, shape: A
     axes, sizes = len(shape), np.ones(3, np.int64)
     for axis in range(axes):
         sizes[axis] = shape[axis]
-    sums, one = np.zeros((count, sizes[0] + 2, sizes[1] + 1, sizes[2] + 1), np.float32), f32(1)
+    sums = np.zeros((count, sizes[0] + 2, sizes[1] + 1, sizes[2] + 1), np.float32)
+    one = f32(1)
     for number, weight in enumerate(weights):
-        x, y, z = (
-            places[0, number],
-            places[1, number] if axes > 1 else f32(0),
-            places[2, number] if axes > 2 else f32(0),
-        )
+        x = places[0, number]
+        y = places[1, number] if axes > 1 else f32(0)
+        z = places[2, number] if axes > 2 else f32(0)
         i, j, k, group = np.uint32(x), np.uint32(y), np.uint32(z), np.uint32(groups[number])
         x, y, z = x - f32(i), y - f32(j), z - f32(k)
         for across in range(2):

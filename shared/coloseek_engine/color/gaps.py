@@ -34,7 +34,8 @@ def gaps_from_region(covered: Array, reach: float) -> Floats:
             np.minimum(squares[:-shift], before[shift:] + shift**2, out=squares[:-shift])
         squares = squares.transpose(1, 2, 0).copy()
     lengths = np.full(256, np.inf, np.float32)
-    lengths[0], lengths[1:_FAR] = 0, step * np.sqrt(np.maximum(np.arange(_FAR - 1), 0.25))
+    lengths[0] = 0
+    lengths[1:_FAR] = step * np.sqrt(np.maximum(np.arange(_FAR - 1), 0.25))
     return np.asarray(cv2.LUT(squares.take(cells) * ~covered, lengths), np.float32).ravel()
 
 

@@ -27,7 +27,8 @@ def add_color(histogram: Floats, luma: int, red: int, blue: int, weight: float) 
     y, r, b = _LUMA_AXIS[luma], _CHROMA_AXIS[luma, red], _CHROMA_AXIS[luma, blue]
     low_y, low_r, low_b = np.int32(y), np.int32(r), np.int32(b)
     share_y, share_r, share_b = y - f32(low_y), r - f32(low_r), b - f32(low_b)
-    first, one = (low_y * CHROMA_BINS + low_r) * CHROMA_BINS + low_b, f32(1)
+    first = (low_y * CHROMA_BINS + low_r) * CHROMA_BINS + low_b
+    one = f32(1)
     for step_y in range(2):
         for step_r in range(2):
             part = f32(weight) * (share_y if step_y else one - share_y) * (share_r if step_r else one - share_r)

@@ -165,7 +165,8 @@ def _around(middle: float, reach: float, knee: float = 0.3) -> Axis:
 
 
 _UNIT, _PERCENT, _HUE = Axis(0, 1), Axis(0, 100), Axis(0, 360, cyclic=True)
-_TRISTIMULUS, _CHROMA = Axis(0, 1, 0, 0.3), _around(0, 0.5)
+_TRISTIMULUS = Axis(0, 1, 0, 0.3)
+_CHROMA = _around(0, 0.5)
 
 SPACES = {
     "gray": Space(_linear(_LUMA), (_UNIT,)),

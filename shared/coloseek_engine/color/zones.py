@@ -37,5 +37,6 @@ def within(values: Floats, span: Span) -> Array:
 
 
 def within_hues(hues: Floats, span: Span) -> Array:
-    low, width = span[0] % 360, 360 if span[1] - span[0] >= 360 else (span[1] - span[0]) % 360
+    low = span[0] % 360
+    width = 360 if span[1] - span[0] >= 360 else (span[1] - span[0]) % 360
     return within(hues, (low, low + width)) | within(hues, (low - 360, low + width - 360))

@@ -29,7 +29,10 @@ def score_answers(queries: Sequence[Labelled], run: Run, threshold: float = SURE
 
 def threshold_for(queries: Sequence[Labelled], run: Run, precision: float) -> float | None:
     """The lowest threshold at which the mean precision is this or more, in as few digits as keep the same hits."""
-    hits, wanted, given, found = sorted(_judged(queries, run), reverse=True), _wanted(queries), Counter[_Kind](), None
+    hits = sorted(_judged(queries, run), reverse=True)
+    wanted = _wanted(queries)
+    given = Counter[_Kind]()
+    found = None
     for (score, task, is_right), lower in zip(hits, [*(it[0] for it in hits[1:]), -math.inf], strict=False):
         given[task, is_right] += 1
         if score > lower and (_table(given, wanted)[MEAN].precision or 0) >= precision - 1e-12:

@@ -46,7 +46,8 @@ class Estimate:
         means = []
         for side in (self.coefficients > 0, self.coefficients < 0):
             if side.any():
-                members, pulls = self.centers[side], abs(self.coefficients[side])
+                members = self.centers[side]
+                pulls = abs(self.coefficients[side])
                 _, groups = representatives(members, _ROUGH_CENTERS)
                 means += [np.average(members[groups == it], 0, pulls[groups == it]) for it in np.unique(groups)]
         centers = np.rint(means or self.centers[:1]).astype(np.int8)
@@ -96,7 +97,8 @@ def agreement(vectors: Array, levels: Floats, weights: Floats = EVEN) -> float:
 
 def fit_label(vectors: Array, levels: Floats) -> Estimate:
     """A few images of a label show little of its extent. It reaches further if they tell little of each other."""
-    estimate, members = Estimate.fit(vectors, levels), levels > 0
+    estimate = Estimate.fit(vectors, levels)
+    members = levels > 0
     if members.sum() < 2:
         return estimate
     reach = _MEMBER / max(_held_out(vectors, levels, EVEN)[members].mean(), _MEMBER / _MOST_REACH)
@@ -105,7 +107,8 @@ def fit_label(vectors: Array, levels: Floats) -> Estimate:
 
 def _held_out(vectors: Array, levels: Floats, weights: Floats) -> Floats:
     """How far above the unknown each vector is estimated from all the others."""
-    inverse, targets = np.linalg.inv(_covariance(vectors, levels, weights)), _targets(levels)
+    inverse = np.linalg.inv(_covariance(vectors, levels, weights))
+    targets = _targets(levels)
     return targets - inverse @ targets / inverse.diagonal()
 
 

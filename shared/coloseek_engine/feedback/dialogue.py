@@ -85,7 +85,7 @@ class History:
     def __init__(self, feedback: Feedback, corpus: Corpus) -> None:
         self.vectors = vectors = vectors_of(corpus, feedback.named)
         self.missing = [image_id for image_id in feedback.named if image_id not in vectors]
-        latest = dict[object, Mark]()
+        latest: dict[object, Mark] = {}
         for mark in feedback.judgements:
             latest.pop((mark.image_id, mark.box), None)
             latest[mark.image_id, mark.box] = mark
@@ -141,7 +141,8 @@ class Turn:
     @classmethod
     def of(cls, corpus: Corpus, request: Request, feedback: Feedback) -> "Turn":
         roles = Roles(request.query)
-        goal, history = _goal(feedback, roles), History(feedback, corpus)
+        goal = _goal(feedback, roles)
+        history = History(feedback, corpus)
         excluded = (*request.exclude_ids, *history.rejected, *feedback.shown)
         query = None if request.query is None else steered(request.query, history.judgements, corpus)
         return cls(corpus, replace(request, query=query, exclude_ids=excluded), goal, history, roles, feedback.finish)

@@ -26,7 +26,8 @@ class Zoom:
     cost = 0  # only what is left after one overview is compared with the next
 
     def scores(self, vectors: Array, draws: Floats) -> Floats:
-        members, scores = np.arange(len(vectors)), np.zeros(len(vectors))
+        members = np.arange(len(vectors))
+        scores = np.zeros(len(vectors))
         for shown, pick in zip(np.split(self.shown, self.sizes.astype(np.intp).cumsum()), self.picks, strict=False):
             inside = cosines(vectors, shown).argmax(axis=1) == pick
             members, vectors = members[inside], vectors[inside]
@@ -49,7 +50,8 @@ def representatives(vectors: Array, count: int) -> tuple[Array, Array]:
     """
     alike = cosines(vectors, vectors)
     alike /= np.maximum(alike.diagonal(), 0.5)[:, None]  # rounding leaves stored vectors a little long or short
-    chosen, served = list[int](), np.full(len(vectors), -2, np.float32)
+    chosen: list[int] = []
+    served = np.full(len(vectors), -2, np.float32)
     for _ in range(min(count, len(vectors))):
         trying = served.argsort(kind="stable")[:: -(-len(vectors) // _TRIED)]
         gains = np.maximum(alike[trying] - served, 0).sum(axis=1)

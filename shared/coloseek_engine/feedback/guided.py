@@ -91,7 +91,8 @@ class GuidedSearch:
         doubtful = np.zeros_like(left)
         if self.conditions is None:
             return doubtful, True
-        rows, conditions = np.flatnonzero(left), self.conditions
+        rows = np.flatnonzero(left)
+        conditions = self.conditions
         scanned = {it: it.matcher.scan(self.snapshot, rows) for it in all_leaves(conditions) if it.matcher.is_cheap}
 
         def holds(if_wanted: float, if_negated: float) -> Array:

@@ -55,7 +55,9 @@ def _principal_places(distances: Floats) -> Floats:
 
 def _embed(places: Floats, ties: Floats) -> Floats:
     """t-SNE, which keeps twice as many neighbors together as scaling does. Ties count fourfold at first."""
-    count, ties, speed = len(places), ties / ties.sum(), np.zeros_like(places)
+    count = len(places)
+    ties = ties / ties.sum()
+    speed = np.zeros_like(places)
     places = 0.3 * places / places.std()
     for step in range(_EMBEDDING_STEPS):
         nearness = 1 / (1 + _squared_distances(places))

@@ -42,12 +42,14 @@ def learn_weights(vectors: Array, levels: Floats, pairs: Array, apart: Array) ->
     `apart`. The weights average 1, and stay near it while there is little evidence.
     """
     good, bad = np.maximum(levels, 0), np.maximum(-levels, 0)
-    together, opposed = np.triu(np.outer(good, good), 1), np.outer(good, bad)
+    together = np.triu(np.outer(good, good), 1)
+    opposed = np.outer(good, bad)
     parts = [part for part in PARTS.values() if part.start < max(vectors.shape[-1], pairs.shape[-1])]
     evidence = np.zeros(len(parts))
     for number, part in enumerate(parts):
         judged, dragged = _unit(vectors[:, part]), _unit(pairs[:, :, part])
-        among, within = judged @ judged.T, (dragged[:, 0] * dragged[:, 1]).sum(axis=1)
+        among = judged @ judged.T
+        within = (dragged[:, 0] * dragged[:, 1]).sum(axis=1)
         evidence[number] = _shrunk_mean(among, together) - _shrunk_mean(among, opposed)
         evidence[number] += _shrunk_mean(within, ~apart) - _shrunk_mean(within, apart)
     weights = np.exp(_MOST_CHANGE * np.tanh(_PLASTICITY * evidence))

@@ -117,7 +117,9 @@ def map_images(corpus: Corpus, active: ActiveSet, feedback: Feedback, count: int
     weights = history.weights()
     if not (found := vectors_of(corpus, active.sample(corpus, count)[0])):
         return ImageMap([], [], named_weights(weights))
-    ids, vectors, labels = list(found), stacked(found.values()), corpus.labels(found)
+    ids = list(found)
+    vectors = stacked(found.values())
+    labels = corpus.labels(found)
     apart = distances(vectors, vectors, weights)
     apart = (apart + apart.T) / 2
     pairs = (it for it in history.pairs if it.first in found and it.second in found)

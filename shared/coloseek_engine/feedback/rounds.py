@@ -56,7 +56,8 @@ def answer_round(corpus: Corpus, request: Request, feedback: Feedback) -> tuple[
     else:
         answer = corpus.search(turn.request) if turn.roles.leaves else Answer()
         learned = Learned(goal, "No image is searchable yet.")
-    seen, sure = len({*feedback.named, *request.exclude_ids}), sum(hit.score >= SURE_SCORE for hit in answer.hits)
+    seen = len({*feedback.named, *request.exclude_ids})
+    sure = sum(hit.score >= SURE_SCORE for hit in answer.hits)
     counts = Statistics(history.relevant, history.irrelevant, len(history.screens), len(history.pairs), seen, sure)
     return answer, replace(learned, statistics=counts, missing_ids=history.missing)
 
@@ -107,7 +108,8 @@ def _filled_up(turn: Turn, lesson: Lesson, answer: Answer) -> Answer:
         if first_page.hits:
             return answer
     rest = replace(request, exclude_ids=request.exclude_ids + answer.ids)
-    answers, approved = [answer], turn.history.approved.difference(answer.ids)
+    answers = [answer]
+    approved = turn.history.approved.difference(answer.ids)
     if only := tuple(approved if request.only is None else approved.intersection(request.only)):
         near = turn.corpus.search(replace(rest, only=only, top=len(only)))
         answers.append(replace(near, hits=tuple(replace(it, score=max(it.score, JUST_SHORT)) for it in near.hits)))

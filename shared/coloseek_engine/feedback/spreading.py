@@ -61,16 +61,19 @@ def spread(corpus: Corpus, asked: Spreading, withdrawing: bool) -> dict[str, dic
 
     If `withdrawing`, the active images that a label was spread to before and is not now follow, with None.
     """
-    labelled, before = corpus.labelled(_EVERY, spread=True), defaultdict[str, list[str]](list)
+    labelled = corpus.labelled(_EVERY, spread=True)
+    before = defaultdict[str, list[str]](list)
     for image_id, labels in labelled.items():
         for name in {label.name for label in labels if label.spread}:
             before[name].append(image_id)
-    given, names = _Given(labelled), sorted(set(map(label_name, asked.labels)))
+    given = _Given(labelled)
+    names = sorted(set(map(label_name, asked.labels)))
     for name in names:
         if name not in given.probabilities and name not in before:
             hint = f"; did you mean {nearest!r}?" if (nearest := nearest_label(name, given.probabilities)) else ""
             raise NotFoundError(f"no image has the label {name!r} to spread{hint}")
-    active, result = _with_zoom(corpus, asked.active), dict[str, dict[str, float | None]]()
+    active = _with_zoom(corpus, asked.active)
+    result: dict[str, dict[str, float | None]] = {}
     for name in names or sorted(set(before).union(*given.labels.values())):
         result[name] = found = dict[str, float | None](_suggestions(corpus, active, given, name, asked))
         if withdrawing:
@@ -81,7 +84,8 @@ def spread(corpus: Corpus, asked: Spreading, withdrawing: bool) -> dict[str, dic
 def dictionary(corpus: Corpus, examples: int) -> Iterator[DictionaryEntry]:
     """Each given label, with up to that many images that together stand for it."""
     check_limit(examples, MAX_TYPICAL, "typical images of one label")
-    given, counts = _Given(corpus.labelled(_FOR)), {it.name: it.images - it.spread for it in corpus.label_counts()}
+    given = _Given(corpus.labelled(_FOR))
+    counts = {it.name: it.images - it.spread for it in corpus.label_counts()}
     for name in sorted(given.probabilities):
         if found := vectors_of(corpus, given.members(name)[:_FOR]):
             medoids, _ = representatives(stacked(found.values()), examples)
@@ -100,7 +104,8 @@ def _suggestions(
 
 
 def _estimate(corpus: Corpus, given: _Given, name: str) -> Estimate:
-    stated, above = given.probabilities[name], set(lineage(name))
+    stated = given.probabilities[name]
+    above = set(lineage(name))
     levels = {image_id: max(2 * stated[image_id] - 1, 0.1) for image_id in given.members(name)[:_FOR]}
     against = {image_id: 2 * it - 1 for image_id, it in stated.items() if it < SURE_SCORE}
     for image_id, labels in given.labels.items():
@@ -119,7 +124,8 @@ def _pages(corpus: Corpus, request: Request, lesson: Lesson) -> Iterator[Hit]:
     while left:
         answer = whole(corpus.search(replace(request, top=min(left, MAX_TOP), earlier=earlier), lesson))
         yield from answer.hits
-        left, earlier = left - len(answer.hits) if answer.more else 0, earlier + id_hashes(answer.ids).tobytes()
+        left = left - len(answer.hits) if answer.more else 0
+        earlier = earlier + id_hashes(answer.ids).tobytes()
 
 
 def _with_zoom(corpus: Corpus, active: ActiveSet) -> Request:

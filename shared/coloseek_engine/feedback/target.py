@@ -39,7 +39,8 @@ class Posterior:
             prior = Estimate(self.centers, self.coefficients, self.weights)
             total += np.log(prior.scores(vectors, total))
         if len(self.shown):
-            pulls, sizes = _pulls(vectors, self.shown), self.sizes.astype(np.intp)
+            pulls = _pulls(vectors, self.shown)
+            sizes = self.sizes.astype(np.intp)
             starts = sizes.cumsum() - sizes
             shares = pulls[:, starts] / np.add.reduceat(pulls, starts, axis=1)
             total += np.log((1 - _LAPSES) * shares * sizes + _LAPSES).sum(axis=1)
@@ -83,8 +84,10 @@ def remaining_candidates(own: Floats, standing_for: Floats) -> float:
 def next_screen(vectors: Array, own: Floats, standing_for: Floats, size: int) -> Array:
     """Positions in a sample, chosen one by one for what a pick would reveal and for the chance of being the target."""
     candidates = np.argsort(-own, kind="stable")[: max(_CANDIDATES, size)]
-    mass, pulls = standing_for.astype(np.float32), _pulls(vectors, vectors[candidates])
-    surprises, chosen = pulls * np.log(pulls), [int((mass @ pulls * own[candidates]).argmax())]
+    mass = standing_for.astype(np.float32)
+    pulls = _pulls(vectors, vectors[candidates])
+    surprises = pulls * np.log(pulls)
+    chosen = [int((mass @ pulls * own[candidates]).argmax())]
     while len(chosen) < min(size, len(candidates)):
         totals = pulls[:, chosen].sum(axis=1, keepdims=True) + pulls  # for each target, with each candidate added
         shares = mass[:, None] / totals

@@ -33,10 +33,12 @@ class JudgedMatcher(Matcher):
 
     def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:
         found = self.thing.score(snapshot, candidates)
-        scores, boxes = found.scores.astype(np.float64), found.boxes.copy()
+        scores = found.scores.astype(np.float64)
+        boxes = found.boxes.copy()
         hopeful = (scores > _HOPELESS) & ~np.isin(candidates, list(self.confirmed))
         if self.look_alikes and hopeful.any():
-            own, theirs = scores[hopeful], self.look_alikes().score(snapshot, candidates[hopeful]).scores
+            own = scores[hopeful]
+            theirs = self.look_alikes().score(snapshot, candidates[hopeful]).scores
             doubt = np.maximum(theirs - own, 0) / np.maximum(1 - own, 1e-9)
             scores[hopeful] -= doubt * (own - _HOPELESS)
         for position, row in enumerate(candidates.tolist()):

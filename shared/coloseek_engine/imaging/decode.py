@@ -70,7 +70,8 @@ def make_working_copy(data: bytes, detail: int | None = None, page: int = 0) -> 
 
 def read_working_copy(data: bytes) -> Picture:
     with Image.open(io.BytesIO(data), formats=("JPEG",)) as image:
-        pixels, carried = np.array(image if image.mode == "RGB" else image.convert("RGB")), carried_mask(image)
+        pixels = np.array(image if image.mode == "RGB" else image.convert("RGB"))
+        carried = carried_mask(image)
     return Picture(pixels, np.array(carried[0]), carried[1]) if carried else Picture(pixels)
 
 

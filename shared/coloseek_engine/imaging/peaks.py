@@ -14,7 +14,8 @@ def find_peaks(saliency: Floats, least: float, inset: int) -> Floats:
     x and y are sub-pixel, and measured from the corner of the picture inside the map's margin.
     """
     height, width = saliency.shape
-    peaks, count = np.empty((saliency.size // 4, 3), np.float32), 0
+    peaks = np.empty((saliency.size // 4, 3), np.float32)
+    count = 0
     for row in range(MARGIN + inset, height - MARGIN - inset):
         for column in range(MARGIN + inset, width - MARGIN - inset, LANES):
             at = row * width + column
@@ -58,8 +59,10 @@ def spread(peaks: Floats, count: int, tile: float, crowding: float) -> Floats:
         return peaks[:count]
     columns = rows = 1
     for number in range(len(peaks)):
-        columns, rows = max(columns, int(peaks[number, 0] / tile) + 1), max(rows, int(peaks[number, 1] / tile) + 1)
-    heights, owners = np.zeros((rows * columns, 16), np.float32), np.empty((rows * columns, 16), np.int32)
+        columns = max(columns, int(peaks[number, 0] / tile) + 1)
+        rows = max(rows, int(peaks[number, 1] / tile) + 1)
+    heights = np.zeros((rows * columns, 16), np.float32)
+    owners = np.empty((rows * columns, 16), np.int32)
     sizes = np.zeros(rows * columns, np.int32)
     for number in range(len(peaks)):
         at = int(peaks[number, 1] / tile) * columns + int(peaks[number, 0] / tile)
@@ -76,7 +79,9 @@ def spread(peaks: Floats, count: int, tile: float, crowding: float) -> Floats:
         for slot in range(sizes[at]):
             merits[owners[at, slot]] = np.float32(heights[at, slot] * penalty).view(np.int32)
             penalty *= crowding
-    least, chosen, filled = _nth_greatest(merits, count), np.empty((count, 3), np.float32), 0
+    least = _nth_greatest(merits, count)
+    chosen = np.empty((count, 3), np.float32)
+    filled = 0
     for are_tied in (False, True):
         for number in range(len(peaks)):
             if filled < count and (merits[number] == least if are_tied else merits[number] > least):

@@ -56,7 +56,8 @@ def shrink(pixels: Pixels, factor: float) -> Pixels:
         # Averaging areas is quick only for exact halves, and interpolation does not alias below a factor of two.
         step, method = (2, cv2.INTER_AREA) if factor >= 2 else (factor, cv2.INTER_LINEAR)
         across, down = 1 / min(step, pixels.shape[1]), 1 / min(step, pixels.shape[0])
-        pixels, factor = np.asarray(cv2.resize(pixels, None, fx=across, fy=down, interpolation=method)), factor / step
+        pixels = np.asarray(cv2.resize(pixels, None, fx=across, fy=down, interpolation=method))
+        factor = factor / step
     return pixels
 
 
@@ -70,7 +71,8 @@ def _level(pixels: Pixels, scale: float) -> Level:
 @kernel
 def _smooth(plane: Pixels) -> Floats:
     """Smoothed by (0.2, 0.6, 0.2) each way. The two outermost rows at each end, in the margin, are not."""
-    luma, width = np.empty(plane.shape, np.float32), plane.shape[1]
+    luma = np.empty(plane.shape, np.float32)
+    width = plane.shape[1]
     for at in range(0, plane.size, LANES):
         at = min(at, plane.size - LANES)
         first = min(max(at - width - 1, 0), plane.size - 2 * width - 2 - LANES)

@@ -102,7 +102,8 @@ def _png_chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
     """Each kind with its whole chunk: length, kind, content and checksum."""
     start, kind = 8, b""
     while start < len(data) and kind != b"IEND":
-        stop, kind = start + 12 + int.from_bytes(data[start : start + 4]), data[start + 4 : start + 8]
+        stop = start + 12 + int.from_bytes(data[start : start + 4])
+        kind = data[start + 4 : start + 8]
         if not kind.isalpha():
             return
         yield kind, memoryview(data)[start:stop]
@@ -142,7 +143,8 @@ def _bytes_per_pixel(image: Image.Image) -> int:
 def _layers(image: Image.Image) -> Image.Image:
     """8-bit pixels in one of the modes that `Page.cut` gives."""
     if image.mode.startswith("I;16"):  # Pillow's own conversion would clip these to white
-        values, key = np.asarray(image), image.info.get("transparency")
+        values = np.asarray(image)
+        key = image.info.get("transparency")
         image = Image.fromarray((values >> 8).astype(np.uint8))
         if key is not None:
             image.putalpha(Image.fromarray(values != key))
@@ -188,7 +190,9 @@ def _shown_frame(animation: Image.Image) -> Image.Image:
             if reached > _FAINT and (not is_same_scene or number > gained_at + _PATIENCE):
                 break
             if contrast > 1.01 * reached:
-                best, strongest, gained_at = animation.copy(), glimpse, number
+                best = animation.copy()
+                strongest = glimpse
+                gained_at = number
     return first if opening.std() >= _FULL_STRENGTH * strongest.std() else best
 
 

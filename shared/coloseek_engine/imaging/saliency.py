@@ -30,7 +30,8 @@ def harris(luma: Floats) -> Floats:
     for row in range(MARGIN - reach, height - MARGIN + reach):
         for column in range(MARGIN - reach, width - MARGIN + reach, LANES):
             at = row * width + column
-            dx, dy = load(luma, at + 1) - load(luma, at - 1), load(luma, at + width) - load(luma, at - width)
+            dx = load(luma, at + 1) - load(luma, at - 1)
+            dy = load(luma, at + width) - load(luma, at - width)
             slot = (row & 7) * 3 * pitch + column
             store(products, slot, dx * dx)
             store(products, slot + pitch, dx * dy)
@@ -46,7 +47,8 @@ def harris(luma: Floats) -> Floats:
         for column in range(MARGIN, width - MARGIN, LANES):
             xx, xy, yy = splat(0), splat(0), splat(0)
             for tap in range(2 * reach + 1):
-                weight, at = splat(_HARRIS_WEIGHTS[tap]), column + tap - reach
+                weight = splat(_HARRIS_WEIGHTS[tap])
+                at = column + tap - reach
                 xx += weight * load(sums, at)
                 xy += weight * load(sums, at + pitch)
                 yy += weight * load(sums, at + 2 * pitch)
@@ -77,12 +79,14 @@ def pairs_within(radius: int) -> Floats:
 def sum_pairs(luma: Floats, pairs: Floats) -> Floats:
     """`symmetry`, for kernels."""
     (height, width), plane = luma.shape, luma.size
-    steps, reach = np.empty(len(pairs), np.int64), int(pairs[-1, 0]) + 1
+    steps = np.empty(len(pairs), np.int64)
+    reach = int(pairs[-1, 0]) + 1
     for pair in range(len(pairs)):
         steps[pair] = int(pairs[pair, 0]) * width + int(pairs[pair, 1])
     gradients = np.empty(3 * plane, np.float32)  # planes of n's x and y, and of r
     for at in range((MARGIN - reach) * width, (height - MARGIN + reach) * width, LANES):
-        dx, dy = load(luma, at + 1) - load(luma, at - 1), load(luma, at + width) - load(luma, at - width)
+        dx = load(luma, at + 1) - load(luma, at - 1)
+        dy = load(luma, at + width) - load(luma, at - width)
         size = root(dx * dx + dy * dy + splat(1e-12))
         store(gradients, at, dx / size)
         store(gradients, plane + at, dy / size)

@@ -16,7 +16,8 @@ def second_view(pixels: Pixels, turn: float, rng: np.random.Generator) -> tuple[
     Of a large picture it shows only the middle.
     """
     height, width = pixels.shape[:2]
-    slant, stretch = rotation(rng.uniform(0, np.pi)), np.exp(rng.normal(0, _STRETCH))
+    slant = rotation(rng.uniform(0, np.pi))
+    stretch = np.exp(rng.normal(0, _STRETCH))
     linear = rng.uniform(0.6, 1) * rotation(turn) @ slant @ np.diag([stretch, 1 / stretch]) @ slant.T
     size = min(width, _MOST_SIDE), min(height, _MOST_SIDE)
     matrix = np.column_stack([linear, (size - linear @ [width, height]) / 2])
@@ -43,11 +44,9 @@ def dead_leaves(rng: np.random.Generator, width: int = 320, height: int = 240) -
     tint = rng.normal(0, 15, 2)
     canvas = np.full((height, width, 3), 128, np.uint8)
     for radius in np.sort(3 * rng.uniform(0.0005, 1, 700) ** -0.6)[::-1]:
-        x, y, color = (
-            rng.uniform(0, width),
-            rng.uniform(0, height),
-            (rng.uniform(0, 255), *(128 + tint + rng.laplace(0, 14, 2))),
-        )
+        x = rng.uniform(0, width)
+        y = rng.uniform(0, height)
+        color = rng.uniform(0, 255), *(128 + tint + rng.laplace(0, 14, 2))
         box = ((x, y), (2 * radius, radius * rng.uniform(0.3, 2)), rng.uniform(0, 180))
         if rng.random() < 0.5:
             cv2.ellipse(canvas, box, color, -1, cv2.LINE_AA)

@@ -64,7 +64,8 @@ def _cut(page: TiffPage, region: Box, size: Size) -> Image.Image:
     if page.dtype is None or page.dtype.kind == "c":
         raise OSError("its type of sample is not supported")
     check_limit(math.prod(page.chunks), 4 * MAX_PIXELS, "samples in one strip or tile")
-    colors, shape = _COLORS[PHOTOMETRIC(page.photometric)], (page.imagelength, page.imagewidth)
+    colors = _COLORS[PHOTOMETRIC(page.photometric)]
+    shape = page.imagelength, page.imagewidth
     alpha_kind = page.extrasamples[0] if page.extrasamples and page.samplesperpixel == colors + 1 else None
     has_alpha = alpha_kind in (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
     piece = 2 * math.prod(page.chunks) * page.dtype.itemsize  # undoing a predictor copies it

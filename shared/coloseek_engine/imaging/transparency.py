@@ -38,14 +38,16 @@ class Outline:
     @classmethod
     def of(cls, example: Example, width: int, height: int) -> Self:
         bounds = masked = Box(0, 0, width, height)
-        mask, corners = None, [(it.x, it.y) for it in example.polygon]
+        mask = None
+        corners = [(it.x, it.y) for it in example.polygon]
         if example.mask:
             with about("the mask"):
                 mask, masked = _read_mask(example, width, height)
             left, top, right, bottom = mask.point(lambda value: value >= PRESENT).getbbox() or (0, 0, *mask.size)
             bounds = Box(left, top, right - left, bottom - top).scaled(width / mask.width, height / mask.height)
         if corners:
-            (left, top), (right, bottom) = np.min(corners, axis=0).tolist(), np.max(corners, axis=0).tolist()
+            left, top = np.min(corners, axis=0).tolist()
+            right, bottom = np.max(corners, axis=0).tolist()
             bounds = Box(left, top, right - left, bottom - top)
             with about("around the polygon"):
                 check_inside(bounds, width, height)
@@ -77,7 +79,8 @@ def lay_on_ground(image: Image.Image) -> Picture:
     """From mode RGB or RGBA. Alpha is stretched so that the strongest part is opaque, as a watermark needs."""
     if image.mode == "RGB":
         return Picture(np.array(image))  # a copy, since numba would compile its kernels again for read-only arrays
-    colors, alpha = image.convert("RGB"), np.array(image.getchannel("A"))
+    colors = image.convert("RGB")
+    alpha = np.array(image.getchannel("A"))
     strongest = int(alpha.max())
     mask = np.asarray(cv2.convertScaleAbs(alpha, alpha=255 / strongest if strongest > _INVISIBLE else 0), np.uint8)
     if mask.min() >= _OPAQUE:

@@ -99,7 +99,8 @@ def _cache_folder() -> Path | None:
 
 class _Locator(caching._CacheLocator):
     def __init__(self, function: Any, file: str) -> None:
-        self._py_file, self._digest = file, source_digest(function.__module__)
+        self._py_file = file
+        self._digest = source_digest(function.__module__)
 
     @classmethod
     def from_function(cls, function: Any, file: str) -> "_Locator":

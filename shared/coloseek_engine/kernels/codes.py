@@ -42,7 +42,9 @@ def best_matches(cells: Pixels, codes: Array, blocks: Array, skipped: Array | No
 
     Takes up to 32,768 codes, and is quickest when they are sorted by cell. `skipped` is a (blocks, cells) mask.
     """
-    offsets, runs, count = np.empty(len(codes), np.int32), np.empty(len(codes) + 1, np.int64), 0
+    offsets = np.empty(len(codes), np.int32)
+    runs = np.empty(len(codes) + 1, np.int64)
+    count = 0
     for number in range(len(codes)):
         runs[count] = number
         count += number == 0 or cells[number] != cells[number - 1]
@@ -51,8 +53,10 @@ def best_matches(cells: Pixels, codes: Array, blocks: Array, skipped: Array | No
             offset = np.int32(offset - np.int32(codes[number, axis]))
         offsets[number] = 128 * offset
     runs[count] = len(codes)
-    words, width = codes.reshape(-1).view(np.int32), len(blocks) * PROBE_BLOCK
-    matches, shift = np.empty((3, width), np.int32), splat_int(NUMBER_BITS)
+    words = codes.reshape(-1).view(np.int32)
+    width = len(blocks) * PROBE_BLOCK
+    matches = np.empty((3, width), np.int32)
+    shift = splat_int(NUMBER_BITS)
     for block in range(len(blocks)):
         a1 = a2 = a3 = b1 = b2 = b3 = splat_int(NO_MATCH)
         for run in range(count):  # within a run of one cell, the probes stay in registers

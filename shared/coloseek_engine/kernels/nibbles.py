@@ -20,11 +20,13 @@ _ALONG = 12  # how much worse a rounding error is along the code than across it,
 @kernel
 def round_codes(vectors: Floats, cells: Pixels, steps: Floats) -> Array:
     """Vectors of about unit length as packed codes. Later numbers make up for the rounding of earlier ones."""
-    values, sizes = np.empty((CODE_LENGTH, len(vectors)), np.float32), np.empty((CODE_LENGTH, len(vectors)), np.float32)
+    values = np.empty((CODE_LENGTH, len(vectors)), np.float32)
+    sizes = np.empty((CODE_LENGTH, len(vectors)), np.float32)
     for number in range(len(vectors)):
         for axis in range(vectors.shape[1]):
             values[axis, number], sizes[axis, number] = vectors[number, axis], steps[cells[number], axis]
-    nibbles, along = np.empty(values.shape, np.uint8), np.zeros(len(vectors), np.float32)
+    nibbles = np.empty(values.shape, np.uint8)
+    along = np.zeros(len(vectors), np.float32)
     for axis in range(len(values)):
         for number in range(len(vectors)):  # the inner loop, so that it is vectorized
             value, step = values[axis, number], sizes[axis, number]
@@ -42,7 +44,8 @@ def round_codes(vectors: Floats, cells: Pixels, steps: Floats) -> Array:
 @kernel
 def widen(packed: Array) -> Array:
     """(n, `PACKED_WORDS`) int32 as (n, `CODE_LENGTH`) int8."""
-    stored, codes = packed.view(np.int64), np.empty((len(packed), CODE_LENGTH // 8), np.int64)
+    stored = packed.view(np.int64)
+    codes = np.empty((len(packed), CODE_LENGTH // 8), np.int64)
     high, offset = ~0x0F0F0F0F0F0F0F0F, ~0x7777777777777777
     for number in range(len(packed)):
         for half in range(2):
@@ -70,7 +73,8 @@ def aim_probe(blocks: Array, probe: int, cell: int, scratch: Array) -> tuple[Any
 
 @inlined
 def _quarter(packed: Array, first: int, high: Any, low: Any) -> Any:
-    words, mask = load(packed, first * PACKED_WORDS), splat_int(0x0F0F0F0F)
+    words = load(packed, first * PACKED_WORDS)
+    mask = splat_int(0x0F0F0F0F)
     return add_byte_products(add_byte_products(splat_int(0), words >> splat_int(4) & mask, high), words & mask, low)
 
 

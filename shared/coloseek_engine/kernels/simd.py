@@ -43,7 +43,8 @@ _I32 = ir.IntType(32)
 _FLOATS, _INTS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_I32, LANES)
 _BYTES = ir.VectorType(ir.IntType(8), LANES)
 _FAST = ("fast",)
-_ROOT_OF_HALF, _LOG_OF_TWO = int(np.float32(0.5**0.5).view(np.int32)), float(np.log(2))
+_ROOT_OF_HALF = int(np.float32(0.5**0.5).view(np.int32))
+_LOG_OF_TWO = float(np.log(2))
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any) -> Any:
@@ -226,11 +227,9 @@ def add_byte_products(_: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
             return _call(builder, "llvm.x86.avx512.vpdpbusd.512", _INTS, *arguments)
         # Written as sums of adjacent 16-bit products, which most processors have one instruction for.
         halves, wide = ir.VectorType(ir.IntType(16), 2 * LANES), ir.VectorType(_I32, 2 * LANES)
-        result, (left, right), eight = (
-            arguments[0],
-            (builder.bitcast(value, halves) for value in arguments[1:]),
-            halves([8] * 2 * LANES),
-        )
+        result = arguments[0]
+        left, right = (builder.bitcast(value, halves) for value in arguments[1:])
+        eight = halves([8] * 2 * LANES)
         for a, b in ((builder.shl(left, eight), builder.shl(right, eight)), (left, right)):
             products = builder.mul(
                 builder.sext(builder.lshr(a, eight), wide), builder.sext(builder.ashr(b, eight), wide)
@@ -247,8 +246,10 @@ def load_pairs(_: Any, array: Any, index: Any, offsets: Any) -> Any:
     """The elements of a uint8 or float32 array at `index` plus each of the `offsets`, and the elements after them."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        element, pair = context.get_data_type(array.dtype), ir.IntType(2 * array.dtype.bitwidth)
-        base, steps = _address(context, builder, signature, arguments, element), builder.fptosi(arguments[2], _INTS)
+        element = context.get_data_type(array.dtype)
+        pair = ir.IntType(2 * array.dtype.bitwidth)
+        base = _address(context, builder, signature, arguments, element)
+        steps = builder.fptosi(arguments[2], _INTS)
         pairs = ir.VectorType(pair, LANES)(ir.Undefined)
         for lane in map(_I32, range(LANES)):
             pointer = builder.gep(base, [builder.zext(builder.extract_element(steps, lane), ir.IntType(64))])

@@ -31,7 +31,8 @@ def quantize(vectors: Floats, count: int, rng: np.random.Generator, rounds: int 
 
 def nearest(vectors: Floats, references: Floats) -> Array:
     """The number of each vector's nearest reference vector (eq. 9)."""
-    offsets, step = 0.5 * (references**2).sum(axis=1), max(1, _BLOCK // len(references))
+    offsets = 0.5 * (references**2).sum(axis=1)
+    step = max(1, _BLOCK // len(references))
     winners = np.empty(len(vectors), np.int64)
     for start in range(0, len(vectors), step):
         closeness = vectors[start : start + step] @ references.T

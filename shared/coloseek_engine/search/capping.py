@@ -22,7 +22,8 @@ class CappedMatcher(Matcher):
         return in_turns(matcher.propose(snapshot, allowed, limit) for _, matcher in self._parts)
 
     def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:
-        scores, boxes = np.full(len(candidates), -1.0), np.zeros((len(candidates), 4))
+        scores = np.full(len(candidates), -1.0)
+        boxes = np.zeros((len(candidates), 4))
         for cap, matcher in self._parts:
             if len(below := np.flatnonzero(scores < cap)):
                 found = matcher.score(snapshot, candidates[below])

@@ -17,7 +17,8 @@ class OutOfTimeError(Exception):
 def check_size(query: tree.Query) -> None:
     """Refuses a query that is past a limit."""
     counted = [(it.leaf, 2 ** len(it.axes)) for it in tree.walk(query, nested=True) if not it.leaf.parts]
-    leaves, examples = sum(copies for _, copies in counted), sum(len(it.pictures) * copies for it, copies in counted)
+    leaves = sum(copies for _, copies in counted)
+    examples = sum(len(it.pictures) * copies for it, copies in counted)
     check_limit(leaves, MAX_QUERY_LEAVES, "leaves in one query, counting mirrored ones twice,")
     check_limit(examples, MAX_QUERY_EXAMPLES, "examples in one query, counting mirrored ones twice,")
 

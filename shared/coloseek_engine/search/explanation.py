@@ -46,7 +46,8 @@ def _masks(leaf: Query, picture: Picture, reflections: Sequence[Reflection]) -> 
 
 
 def _part_mask(part: Box, picture: Picture, reflections: Sequence[Reflection]) -> Pixels:
-    box, square = part.scaled(_PART_SIDE, _PART_SIDE), np.zeros((_PART_SIDE, _PART_SIDE), np.uint8)
+    box = part.scaled(_PART_SIDE, _PART_SIDE)
+    square = np.zeros((_PART_SIDE, _PART_SIDE), np.uint8)
     square[round(box.y) : round(box.bottom), round(box.x) : round(box.right)] = 255
     square = np.maximum.reduce([it.squared().apply(square) for it in reflections])
     return np.asarray(cv2.resize(square, picture.size, interpolation=cv2.INTER_NEAREST), np.uint8)

@@ -44,7 +44,8 @@ class Counting:
         counted = allowed[column.owners]
         if not counted.any():
             return
-        counts, wanted = np.add.reduceat(counted, column.starts, dtype=np.int64), self.containing.casefold()
+        counts = np.add.reduceat(counted, column.starts, dtype=np.int64)
+        wanted = self.containing.casefold()
         found = [(column.values[at], n) for at, n in zip(column.starts.tolist(), counts.tolist(), strict=True) if n]
         ends = (found[0][0], found[-1][0]) if kind in ("number", "time") else ()
         if kind == "time" or wanted:

@@ -29,7 +29,8 @@ class LabelIndex:
                 corners = (box.x, box.y, box.right, box.bottom) if (box := label.box) else _EVERYWHERE
                 for name in lineage(label.name):
                     entries[name].append((row, label.probability, label.spread, name == label.name, corners))
-        self.rows, self._entries = rows, {name: np.array(found, _ENTRY) for name, found in entries.items()}
+        self.rows = rows
+        self._entries = {name: np.array(found, _ENTRY) for name, found in entries.items()}
 
     def entries(self, name: str, live: RowMask | None = None) -> Array:
         """Records of row, probability, whether it was spread, whether the name is its own, and corners in pixels."""
@@ -63,7 +64,8 @@ class LabelMatcher(ScanningMatcher):
         entries = np.concatenate([np.empty(0, _ENTRY), *found])
         rows = entries["row"] + starts[:-1].repeat([len(some) for some in found])
         scores = _scores(entries["probability"], leaf.min_probability)
-        order, best = np.lexsort((-scores, rows)), np.zeros(starts[-1])
+        order = np.lexsort((-scores, rows))
+        best = np.zeros(starts[-1])
         np.maximum.at(best, rows, scores)
         return cls(rows[order], scores[order], entries["corners"][order], best)
 

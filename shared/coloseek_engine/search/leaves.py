@@ -178,7 +178,8 @@ def _sketch(leaf: Sketch, sources: Sources) -> Maker[Matcher]:
 
 
 def sought_vector(leaf: Nearest, sources: Sources) -> Sequence[float]:
-    space, vector = sources.vector_space(leaf.name), leaf.vector
+    space = sources.vector_space(leaf.name)
+    vector = leaf.vector
     if leaf.image_id:
         if (stored := sources.vectors(leaf.name, [leaf.image_id]).get(leaf.image_id)) is None:
             raise NotFoundError(f"no searchable image with the id {leaf.image_id!r:.200} has a vector {leaf.name!r}")
@@ -188,7 +189,8 @@ def sought_vector(leaf: Nearest, sources: Sources) -> Sequence[float]:
 
 
 def _nearest(leaf: Nearest, sources: Sources) -> Maker[Matcher]:
-    vector, measure = sought_vector(leaf, sources), sources.vector_space(leaf.name).measure
+    vector = sought_vector(leaf, sources)
+    measure = sources.vector_space(leaf.name).measure
     return lambda *_: NearestMatcher(vector, measure, sources.vector_columns(leaf.name))
 
 

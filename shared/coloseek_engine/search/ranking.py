@@ -187,8 +187,10 @@ class _Widening:
 
     def _candidates(self, among: RowMask, proposals: Mapping[Leaf, Candidates | None]) -> Candidates:
         """The proposals and the cheap leaves' own best; or every row, if leaves that cannot propose could decide."""
-        screen, blind = self.screen, {leaf for leaf, rows in proposals.items() if rows is None}
-        has_cheap, unaided = any(leaf in screen for leaf in all_leaves(self.scoring.formula)), None
+        screen = self.screen
+        blind = {leaf for leaf, rows in proposals.items() if rows is None}
+        has_cheap = any(leaf in screen for leaf in all_leaves(self.scoring.formula))
+        unaided = None
         if has_cheap and (not self.ceilings or _highest(screen.hopes(lambda _: 0.0), among) > 0):
             unaided, _ = screen.best(among, self.limit)
         blind_suffice = blind and _highest(screen.hopes(blind.__contains__), among) >= self.floor
@@ -207,7 +209,8 @@ class _Widening:
 
     def _settled(self, tails: Iterable[Mapping[int, list[float]]]) -> _End | None:
         """The end, if the page is full or no unseen row may reach the floor."""
-        hits, ceiling = self.scoring.hits, _highest(self.screen.hopes(self.ceilings.__getitem__), self.unseen)
+        hits = self.scoring.hits
+        ceiling = _highest(self.screen.hopes(self.ceilings.__getitem__), self.unseen)
         is_exhausted = ceiling < self.floor and (self.min_score or len(hits) >= self.top)
         if is_exhausted or (self._missing() <= 0 and not _ends_in_tie(hits, tails, self.top)):
             return _End(in_time=True, more=ceiling >= self.min_score and bool(self.unseen.any()))

@@ -96,7 +96,8 @@ def merged(answers: Sequence[Answer], top: int) -> Answer:
     """The best `top` hits of answers about different images. A score reads only its own image, so all compare."""
     if len(answers) == 1:
         return answers[0]
-    hits, stocks = by_rank(chain.from_iterable(it.hits for it in answers)), [it.stock for it in answers if it.stock]
+    hits = by_rank(chain.from_iterable(it.hits for it in answers))
+    stocks = [it.stock for it in answers if it.stock]
     stock = Stock(sum((it.types for it in stocks), ()), sum((it.labels for it in stocks), ()))
     return Answer(
         hits[:top],

@@ -66,7 +66,8 @@ class Screen:
             self._settle(np.sort(best_rows(hopes, doubtful, batch)))
             batch = min(4 * batch, 2 * _CHUNK)
         if len(known) == limit:
-            above, tied = known[hopes[known] > least], np.flatnonzero(unseen & self._settled & (hopes == least))
+            above = known[hopes[known] > least]
+            tied = np.flatnonzero(unseen & self._settled & (hopes == least))
             first = heapq.nsmallest(limit - len(above), tied.tolist(), key=self._snapshot.ids.__getitem__)
             known = np.concatenate([above, first])
         return known, hopes[known]

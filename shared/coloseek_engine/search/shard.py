@@ -81,7 +81,9 @@ class Shard:
 
     def search(self, request: Request, rank: Callable[["Shard", Task], Ranking] = rank) -> Answer:
         """Filters, compiles and ranks. Near the deadline it answers with what it has."""
-        snapshot, formula, ranking = self.holdings.snapshot, None, Ranking([], complete=True)
+        snapshot = self.holdings.snapshot
+        formula = None
+        ranking = Ranking([], complete=True)
         try:
             if request.query is not None:
                 with self.stage("examples"):
@@ -134,7 +136,9 @@ class Shard:
         return allowed
 
     def _stock(self, request: Request, snapshot: Snapshot) -> Stock:
-        lives, types, labels = [snapshot.live[span] for _, span in snapshot.spans()], set[StoredType](), []
+        lives = [snapshot.live[span] for _, span in snapshot.spans()]
+        types: set[StoredType] = set()
+        labels = []
         for key in {it.key for it in request.where}:
             for index, live in zip(self.holdings.metadata_indexes(), lives, strict=True):
                 types |= {StoredType(key, it) for it in index.types(key, live)}

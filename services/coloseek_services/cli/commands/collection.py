@@ -45,7 +45,8 @@ def create(
     network: NetworkOption = None,
 ) -> None:
     """Create an empty collection."""
-    training, network = read_training(pattern_training or ""), read_network(target, network)
+    training = read_training(pattern_training or "")
+    network = read_network(target, network)
     with target.connect(create=True) as client:
         created = client.create_collection(
             name,
@@ -67,7 +68,8 @@ def change(target: Target, name: Name, detail: DetailOption = None, network: Net
     """Change a collection's detail, which the next `index` applies to its files, or its network."""
     if detail is None and network is None:
         raise InvalidInputError("say what to change: --detail or --network")
-    wanted, network = read_detail(detail), read_network(target, network)
+    wanted = read_detail(detail)
+    network = read_network(target, network)
     with replace(target, collection=name).connect() as client:
         if network is not None:
             change_network(client, network)

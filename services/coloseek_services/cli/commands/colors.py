@@ -54,7 +54,8 @@ def explain(
     from coloseek_services.cli.render.sheet import check_destination, save_picture
 
     check_destination(sheet)
-    wanted, example = read_query(query), read_example(image, image_id)
+    wanted = read_query(query)
+    example = read_example(image, image_id)
     with target.connect() as client:
         explanation = client.explain(wanted, example)
     save_picture(draw_evidence(explanation), sheet)

@@ -52,7 +52,8 @@ def evaluate(
             for done, query in enumerate(queries):
                 show(done, len(queries))
                 run[query.id] = _hits(client, query, labels, expand)
-    by_task, by_query = _task_rows(queries, run, threshold), _query_rows(queries, run, threshold) if per_query else []
+    by_task = _task_rows(queries, run, threshold)
+    by_query = _query_rows(queries, run, threshold) if per_query else []
     if csv:  # which holds one table
         say_csv(list((by_query or by_task)[0]), by_query or by_task)
     else:
@@ -95,7 +96,8 @@ def _hits(client: "Client", query: "LabelledQuery", labels: Path, expand: bool) 
 
 def _figures(queries: Sequence["LabelledQuery"], run: Run, threshold: float) -> dict[str, dict[str, object]]:
     """By task, and under MEAN."""
-    rankings, no_ranking = score_run(queries, run), dict.fromkeys(it.name for it in fields(Quality))
+    rankings = score_run(queries, run)
+    no_ranking = dict.fromkeys(it.name for it in fields(Quality))
     return {
         task: (asdict(rankings[task]) if task in rankings else no_ranking) | asdict(accuracy)
         for task, accuracy in score_answers(queries, run, threshold).items()

@@ -57,8 +57,12 @@ def identify(
     """Say which stored images each photo shows, and where."""
     from coloseek_services.cli.render.named_photos import NamedPhotos
 
-    files, part, passing = list(_files(photos)), read_box(box), read_where(where)
-    drawn, rows, failures = NamedPhotos(sheet, group_by, len(files)) if sheet else None, list[dict[str, object]](), 0
+    files = list(_files(photos))
+    part = read_box(box)
+    passing = read_where(where)
+    drawn = NamedPhotos(sheet, group_by, len(files)) if sheet else None
+    rows: list[dict[str, object]] = []
+    failures = 0
     with target.connect() as client, progress_bar("Identifying", wanted=csv or not sys.stdout.isatty()) as show:
         if not allow_stale and (pending := client.describe().status.pending):  # only the catalog knows
             note(f"Not sought, because indexing has not finished: {plural(pending, 'image')}.")

@@ -100,7 +100,8 @@ def search(
     sheet: Annotated[Path | None, typer.Option(metavar="PNG", help="Draw the examples and the hits.")] = None,
 ) -> None:
     """Find the images that show what an example shows, or that answer a query."""
-    judgements, has_example = read_judgements(judge) if judge else None, bool(image) or image_id is not None
+    judgements = read_judgements(judge) if judge else None
+    has_example = bool(image) or image_id is not None
     given = sum(it is not None for it in (image, image_id, query, batch))
     if given > 1 or not (given or judgements):
         raise InvalidInputError("give either an IMAGE, --id ID, --query TEXT or --batch FILE")
@@ -152,7 +153,8 @@ def overview(
     csv: CsvOption = False,
 ) -> None:
     """Divide a collection into groups of similar images."""
-    wanted, passing = None if query is None else read_query(query), read_where(where)
+    wanted = None if query is None else read_query(query)
+    passing = read_where(where)
     with target.connect() as client:
         divide = partial(client.overview, groups, query=wanted, where=passing, judgements=read_judgements(judge or []))
         seen = divide()
@@ -203,7 +205,9 @@ def _search_batch(target: Target, batch: Path, options: Search, output: Output) 
     from coloseek_services.cli.inputs.batch import BatchLine
     from coloseek_services.cli.inputs.jsonl import read_lines
 
-    lines, failures, rows = read_lines(batch, BatchLine), 0, list[dict[str, object]]()
+    lines = read_lines(batch, BatchLine)
+    failures = 0
+    rows: list[dict[str, object]] = []
     if not lines:
         raise InvalidInputError(f"{batch} holds no queries")
     with target.connect() as client, progress_bar("Searching", wanted=output.csv or not sys.stdout.isatty()) as show:

@@ -57,7 +57,8 @@ def move(
         with closing(target.catalog):
             for state in states:
                 original = state.collection
-                name, parts = new_name or original.name, original.shards if shards is None else shards
+                name = new_name or original.name
+                parts = original.shards if shards is None else shards
                 with progress_bar("Moving") as show:
                     moved = transfer.move(source, original.id, target, name, parts, show)
                 if json:

@@ -77,7 +77,8 @@ def export(
     """Print the vectors of this name, as `import` reads them."""
     with target.connect() as client:
         space_named(name, client.describe().vectors)
-        wanted, known = read_ids(ids) if ids else [it.id for it in client.list_images()], set[str]()
+        wanted = read_ids(ids) if ids else [it.id for it in client.list_images()]
+        known: set[str] = set()
         for start in range(0, len(wanted), _READ_AT_ONCE):
             for image in client.get(wanted[start : start + _READ_AT_ONCE], vectors=True).values():
                 known.add(image.id)

@@ -22,7 +22,8 @@ _FAULTS = (BotoCoreError, ClientError, OSError, ValueError)
 
 def list_bucket(listing: Listing) -> None:
     bucket, _, prefix = listing.source.removeprefix("s3://").partition("/")
-    prefix, listing.parallel_reads = f"{prefix.rstrip('/')}/".lstrip("/"), _PARALLEL_READS
+    prefix = f"{prefix.rstrip('/')}/".lstrip("/")
+    listing.parallel_reads = _PARALLEL_READS
     try:
         client = _connect()
         pages = client.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=prefix)
@@ -35,7 +36,8 @@ def list_bucket(listing: Listing) -> None:
         is_folder_marker = not size and (key.endswith("/") or key in folders)
         if is_folder_marker or any(map(is_passed_over, key.removeprefix(prefix).split("/"))):
             continue
-        image_id, read = listing.prefix + key.removeprefix(prefix), partial(_read, client, bucket, key, size)
+        image_id = listing.prefix + key.removeprefix(prefix)
+        read = partial(_read, client, bucket, key, size)
         stamp = found.get("ETag") or str(found["LastModified"].timestamp())
         try:
             listing.offer(Entry(image_id, size, stamp, read, folder_metadata(image_id), f"s3://{bucket}/{key}"), read)

@@ -129,7 +129,8 @@ def local_entry(image_id: str, path: Path, metadata: Mapping[str, MetadataValue 
     status = path.stat()
     # Tools that edit a photo often put its modification time back; they cannot put back ctime.
     stamp = f"{status.st_mtime_ns}.{status.st_ctime_ns}"
-    read, location = partial(read_image, path), name_as_text(str(path))
+    read = partial(read_image, path)
+    location = name_as_text(str(path))
     return Entry(image_id, status.st_size, stamp, read, metadata, location, status.st_mtime)
 
 

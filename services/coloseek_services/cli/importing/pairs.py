@@ -121,7 +121,8 @@ def _by_name(
     loose: Sequence[Page], edited: Sequence[Entry], pairs: Sequence[Pair], staying: Sequence[Page]
 ) -> Iterator[Pair]:
     """A name alone proves nothing, since cameras repeat them: its neighbors must have gone the same way."""
-    entries, inhabited = {entry.id: entry for entry in edited}, {dirname(page.file) for page in staying}
+    entries = {entry.id: entry for entry in edited}
+    inhabited = {dirname(page.file) for page in staying}
     ways: dict[str, set[str]] = defaultdict(set)
     for pair in pairs:
         if basename(pair.page.file) == basename(pair.entry.id) and dirname(pair.page.file) not in inhabited:

@@ -108,7 +108,9 @@ def _rounds(moves: Sequence[ImageUpdate]) -> list[Sequence[ImageUpdate]]:
     """
     if len(moves) <= MAX_BATCH_ITEMS:
         return [moves]
-    waiting, parking, ordered = {move.id: move for move in moves}, [], list[ImageUpdate]()
+    waiting = {move.id: move for move in moves}
+    parking = []
+    ordered: list[ImageUpdate] = []
     while waiting:
         chain = [first := waiting.popitem()[1]]
         while chain[-1].new_id in waiting:

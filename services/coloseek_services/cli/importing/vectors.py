@@ -13,7 +13,8 @@ from coloseek_services.cli.importing.plan import Plan
 
 def plan_vectors(client: Client, plan: Plan) -> None:
     """Refuses any that the collection would, and counts the files whose vectors differ as changed."""
-    listed, spaces = plan.listing.vectors, list[VectorSpace]()
+    listed = plan.listing.vectors
+    spaces: list[VectorSpace] = []
     with suppress(NotFoundError):
         spaces = client.describe().vectors
     for image_id, named in listed.items():

@@ -37,7 +37,9 @@ def keep_up(
     next(ticks)  # from here on, no change is missed
     listing, unfinished = _settled_listing(folder, prefix)
     yield (last := _import(client, listing, unfinished, moved_from, allow_removal))
-    seen, problem, due = _contents(listing), "", time.monotonic() + _QUIET_SECONDS * bool(unfinished)
+    seen = _contents(listing)
+    problem = ""
+    due = time.monotonic() + _QUIET_SECONDS * bool(unfinished)
     for has_changed in ticks:
         if not has_changed and time.monotonic() < due:
             continue
@@ -62,7 +64,8 @@ def keep_up(
 
 def _settled_listing(folder: str, prefix: str) -> tuple[Listing, set[str]]:
     """Files that are being written count as unreadable, so that what is stored of them stays. Also gives their ids."""
-    listing, now = sources.list_source(folder, prefix), time.time()
+    listing = sources.list_source(folder, prefix)
+    now = time.time()
     unfinished = {key for key, entry in listing.entries.items() if abs(now - entry.modified) < _QUIET_SECONDS}
     for image_id in unfinished:
         del listing.entries[image_id]
@@ -86,7 +89,8 @@ def _import(
 
 def _news(report: Report, last: Report) -> Report:
     """Without the causes that have been named already."""
-    failed, ignored = dict(report.failed.items() - last.failed.items()), report.ignored.items() - last.ignored.items()
+    failed = dict(report.failed.items() - last.failed.items())
+    ignored = report.ignored.items() - last.ignored.items()
     return replace(report, failed=dict(sorted(failed.items())), ignored=dict(sorted(ignored)))
 
 

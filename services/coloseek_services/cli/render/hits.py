@@ -109,7 +109,8 @@ def only_ranks(wanted: Search) -> bool:
 
 
 def say_hits(result: SearchResult, wanted: Search) -> None:
-    hits, image = result.hits, "more image" if wanted.page_token else "image"
+    hits = result.hits
+    image = "more image" if wanted.page_token else "image"
     if hits and only_ranks(wanted):
         say(f"{plural(len(hits), image)}, the closest first (this search only ranks):")
         _say_table(hits, 1)

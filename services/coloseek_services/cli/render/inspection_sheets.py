@@ -88,7 +88,9 @@ def _cells(components: Components) -> Image.Image:
     cells, count = components.eigenvalues.shape
     canvas = Image.new("RGB", (count * _PITCH + _GAP + _CHART, cells * _PITCH), _BACKGROUND)
     shares = np.maximum(components.eigenvalues / max(components.eigenvalues.max(), 1e-9), 10.0**-_DECADES)
-    heights, bar, pen = _WINDOW * (1 + np.log10(shares) / _DECADES), _CHART // count, ImageDraw.Draw(canvas)
+    heights = _WINDOW * (1 + np.log10(shares) / _DECADES)
+    bar = _CHART // count
+    pen = ImageDraw.Draw(canvas)
     for cell, number in np.ndindex(cells, count):
         window = Image.fromarray(components.eigenwindows[cell, number]).resize((_WINDOW, _WINDOW))
         canvas.paste(window, (number * _PITCH, cell * _PITCH))

@@ -38,10 +38,12 @@ class NamedPhotos:
         pen = ImageDraw.Draw(panel)
         for hit in reversed(result.hits):  # the best on top
             for seen in hit.occurrences:
-                box, color = seen.box.scaled(zoom, zoom), SURE if seen.score >= SURE_SCORE else UNSURE
+                box = seen.box.scaled(zoom, zoom)
+                color = SURE if seen.score >= SURE_SCORE else UNSURE
                 pen.rectangle((box.x, box.y, box.right, box.bottom), outline="black", width=4)
                 pen.rectangle((box.x, box.y, box.right, box.bottom), outline=color, width=3)
-                called, room = str(hit.metadata.get(self.group_by, seen.image_id)), max(box.width, 8 * _LINE)
+                called = str(hit.metadata.get(self.group_by, seen.image_id))
+                room = max(box.width, 8 * _LINE)
                 _tag(pen, f"{score_text(seen.score)}  ", called, (min(box.x, panel.width - room), box.y), room, color)
         _tag(pen, "", name, (0, height), panel.width, UNSURE)
         self._panels.append(panel)
@@ -60,7 +62,8 @@ class NamedPhotos:
 
 def _tag(pen: ImageDraw.ImageDraw, label: str, name: str, at: tuple[float, float], room: float, color: str) -> None:
     """A name loses its beginning until it fits."""
-    font, name = ImageFont.load_default(14), printable(name)[-120:]
+    font = ImageFont.load_default(14)
+    name = printable(name)[-120:]
     while (length := pen.textlength(label + name, font) + 8) > room:
         name = "…" + name[2:]
     pen.rectangle((*at, at[0] + length, at[1] + _LINE - 1), BACKGROUND)

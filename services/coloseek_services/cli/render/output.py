@@ -104,7 +104,8 @@ def perhaps_compiling() -> Iterator[Callable[[], None]]:
 
 def say_updated(result: WriteResult, outcome: str, as_json: bool) -> None:
     """Ends the command with status 1 if any image was refused."""
-    updated, failures = [item.id for item in result.items if not item.error], result.failures
+    updated = [item.id for item in result.items if not item.error]
+    failures = result.failures
     if as_json:
         say_json({"updated": updated, "failed": {image_id: str(error) for image_id, error in failures.items()}})
     elif updated:

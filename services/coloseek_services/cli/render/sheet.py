@@ -88,11 +88,15 @@ def _example_tiles(client: Client, examples: Sequence[tuple[str, Example]]) -> I
         boxes = [example.box] if example.box else []
         if not example.image_id:
             copy = make_working_copy(example.data, page=example.page)
-            width, height, picture = copy.original_width, copy.original_height, Image.fromarray(copy.pixels)
+            width = copy.original_width
+            height = copy.original_height
+            picture = Image.fromarray(copy.pixels)
             picture.thumbnail((_SIDE, _SIDE))
             tile = _Tile(picture, [box.scaled(1 / width, 1 / height) for box in boxes], caption, "", _EXAMPLE)
         elif image := stored.get(example.image_id):
-            width, height, tile = image.width, image.height, _stored_tile(image, boxes, caption, _EXAMPLE)
+            width = image.width
+            height = image.height
+            tile = _stored_tile(image, boxes, caption, _EXAMPLE)
         else:
             continue
         yield replace(tile, polygon=[(it.x / width, it.y / height) for it in example.polygon])
@@ -135,7 +139,8 @@ def _draw(tile: _Tile) -> Image.Image:
     if outline := [(left + x * width, top + y * height) for x, y in tile.polygon]:
         pen.line([*outline, outline[0]], "black", 5, "curve")
         pen.line([*outline, outline[0]], tile.color, 3, "curve")
-    font, name = ImageFont.load_default(14), tile.name[-60:]
+    font = ImageFont.load_default(14)
+    name = tile.name[-60:]
     while pen.textlength(f"{tile.label}  {name}", font) > _SIDE - 12:
         name = "…" + name[2:]
     pen.text((6, _SIDE + 4), f"{tile.label}  {name}", tile.color, font)

@@ -16,7 +16,8 @@ from coloseek_services.store.verification import check_file, require_copies
 
 
 def create(context: Context, request: calls.CreateCollectionRequest) -> calls.CreateCollectionResponse:
-    training, features = training_from_wire(request.pattern_training), checked_specs(request.features)
+    training = training_from_wire(request.pattern_training)
+    features = checked_specs(request.features)
     network = networks.pinned(context.settings, request.network)
     with context.storage.catalog.write() as db:
         made = collections.create(

@@ -28,10 +28,8 @@ def inherited(upload: Upload, earlier: Sequence[Write] | Removal | None) -> byte
     if not offer.HasField("imported"):
         return upload.metadata
     last = earlier if isinstance(earlier, Removal | None) else _as_removal(earlier)
-    old, is_same_picture = (
-        Image.FromString(last.metadata if last else b""),
-        last and last.fingerprint == upload.fingerprint,
-    )
+    old = Image.FromString(last.metadata if last else b"")
+    is_same_picture = last and last.fingerprint == upload.fingerprint
     old.origin.location = offer.origin.location
     labels = [label for label in old.labels if is_same_picture or not label.spread]
     metadata = _reimported(old, offer.imported) | dict(offer.metadata)

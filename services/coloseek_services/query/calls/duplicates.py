@@ -28,7 +28,9 @@ _PAGE_SIZE, _MOST_GATHERED = 200, 5_000_000
 
 def find_duplicates(message: messages.FindDuplicatesRequest, corpus: Corpus) -> messages.FindDuplicatesResponse:
     unused = {"query": None, "top": 1, "min_score": 0.0, "occurrences": False, "earlier": b""}
-    request, check, since = checked_request(from_wire(message, Request, **unused)), None, message.since_generation
+    request = checked_request(from_wire(message, Request, **unused))
+    check = None
+    since = message.since_generation
     _check(message, corpus)
     if message.HasField("check"):
         check = frozenset(message.check.ids)
@@ -95,7 +97,8 @@ class _Shards:
         copy = decode_upload(
             self.corpus.replica.sandbox, make_working_copy, data, self.corpus.generation.collection.detail
         )
-        self.upload, thumbnail = copy.picture.planes, make_thumbnail(copy.picture).tobytes()
+        self.upload = copy.picture.planes
+        thumbnail = make_thumbnail(copy.picture).tobytes()
         self.seeds(0)
         return check_new(
             self, Print("", copy.original_width, copy.original_height, len(data), thumbnail), self.corpus.deadline

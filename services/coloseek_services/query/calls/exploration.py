@@ -21,7 +21,8 @@ def overview(corpus: Corpus, request: messages.OverviewRequest) -> messages.Over
 
 
 def map_images(corpus: Corpus, request: messages.MapImagesRequest) -> messages.MapImagesResponse:
-    active, feedback = from_wire(request.active, engine.ActiveSet), from_wire(request.feedback, Feedback)
+    active = from_wire(request.active, engine.ActiveSet)
+    feedback = from_wire(request.feedback, Feedback)
     neighbors = request.neighbors if request.HasField("neighbors") else _DEFAULT_NEIGHBORS
     found = engine.map_images(corpus, active, feedback, request.count or _DEFAULT_COUNT, neighbors)
     at = {point.image_id: position for position, point in enumerate(found.points)}

@@ -37,7 +37,8 @@ def list_features(storage: Storage, request: calls.ListFeaturesRequest) -> calls
 
 
 def advise(storage: Storage, request: calls.AdviseRequest) -> calls.AdviseResponse:
-    needs, ready = from_wire(request.needs, Needs), list[str]()
+    needs = from_wire(request.needs, Needs)
+    ready: list[str] = []
     with storage.catalog.read() as db, suppress(NotFoundError):
         ready = _ready(db, collections.find(db, request.collection))
     advice = advisor.advise(needs, ready)

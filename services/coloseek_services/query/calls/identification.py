@@ -19,7 +19,8 @@ from coloseek_services.query.cluster.questions import IdentifyQuestion
 
 
 def identify(message: IdentifyRequest, corpus: Corpus) -> IdentifyResponse:
-    photo, min_score = from_wire(message.photo, Example), message.min_score if message.HasField("min_score") else None
+    photo = from_wire(message.photo, Example)
+    min_score = message.min_score if message.HasField("min_score") else None
     if not message.photo.WhichOneof("source"):
         raise InvalidInputError("give a photo, as a file's bytes or a stored image's id")
     validation.check_text(message.group_by, "a metadata key")

@@ -46,7 +46,8 @@ def describe(db: Connection, collection_id: int) -> collection_pb2.Collection:
 
 
 def wait(context: Context, name: str, version: int, settled: bool, seconds: float) -> calls.WaitResponse:
-    catalog, deadline = context.storage.catalog, time.monotonic() + min(seconds, MAX_WAIT_SECONDS)
+    catalog = context.storage.catalog
+    deadline = time.monotonic() + min(seconds, MAX_WAIT_SECONDS)
     with catalog.read() as db:
         collection = collections.find(db, name)
     if not 0 <= version <= collection.last_version:

@@ -132,7 +132,8 @@ class Searcher:
         """One that is put off gets no hits, and a token with which to go on."""
         request, feedback = _decoded(message)
         _count_leaves(request.query)
-        corpus, learned = self._at_least(corpus, message.min_generation), None
+        corpus = self._at_least(corpus, message.min_generation)
+        learned = None
         request, first = _expanded(corpus, request) if message.expand and not put_off else (request, Answer())
         is_expanded = message.expand and request.query is not None
         query = to_wire(request.query, query_pb2.Query) if is_expanded else message.query

@@ -21,7 +21,8 @@ from coloseek_services.scheduler.context import Context
 
 def as_replica(query: Service, context: Context, searcher: Searcher) -> Service:
     """Adds to the query service what keeps its snapshots fresh and, if it has peers, what they call."""
-    settings, servicer = context.settings, Servicer(searcher)
+    settings = context.settings
+    servicer = Servicer(searcher)
 
     def prepare() -> None:
         everything = context.storage.is_remote or bool(settings.peers)
@@ -67,7 +68,8 @@ class Servicer(stubs.ShardServiceServicer):
             raise UnavailableError("this replica holds other shards")
         if not (field := request.WhichOneof("question")):
             raise UnavailableError("this replica does not know the question: is it another version?")
-        question, wanted = from_wire(getattr(request, field), QUESTIONS[field]), request.min_generation
+        question = from_wire(getattr(request, field), QUESTIONS[field])
+        wanted = request.min_generation
         as_seen = self._searcher.snapshots.as_seen
         newest = partial(as_seen, request.collection_id, request.generation, number=wanted, model=request.model)
         corpus = self._searcher.open("", deadline_of(call), newest, request.allow_stale)

@@ -106,7 +106,8 @@ def update(context: Context, request: calls.UpdateImagesRequest) -> calls.Update
         before = listing.histories(db, collection.id, {*(change.id for change in request.updates), *wanted.values()})
         results = [calls.ItemResult(id=change.id, existed=change.id in before) for change in request.updates]
         after: dict[str, list[Write]] = {}
-        spaces, changed = collection.vectors, {it.id for it in request.updates if it.set_vectors or it.remove_vectors}
+        spaces = collection.vectors
+        changed = {it.id for it in request.updates if it.set_vectors or it.remove_vectors}
         held = vectors.find(db, vectors.WRITES, [it.version for key in changed for it in before.get(key, [])])
         for change, result in zip(request.updates, results, strict=True):
             with _failing(result):

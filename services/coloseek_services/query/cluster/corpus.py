@@ -101,7 +101,8 @@ class Corpus:
 
     def labelled(self, per_label: int, *, spread: bool = False) -> dict[str, Sequence[Label]]:
         images = [it for reply in self.ask(questions.LabelledQuestion(per_label, spread)) for it in reply.images]
-        found, counts = dict[str, Sequence[Label]](), Counter[str]()
+        found: dict[str, Sequence[Label]] = {}
+        counts = Counter[str]()
         for at in id_hashes(image.id for image in images).argsort():
             if labels := [label for label in images[at].labels if counts[label.name] < per_label]:
                 found[images[at].id] = labels
@@ -140,7 +141,8 @@ class Corpus:
     def _read(self, read: Callable[[Example, Size | None], _Read], example: Example) -> _Read:
         if example.image_id:
             copy = self.working_copy(example.image_id)
-            stored, size = replace(example, data=copy.data, page=0), (copy.width, copy.height)
+            stored = replace(example, data=copy.data, page=0)
+            size = copy.width, copy.height
             return decode_upload(self.replica.sandbox, read, stored, size) if example.mask else read(stored, size)
         return decode_upload(self.replica.sandbox, read, example, None)
 

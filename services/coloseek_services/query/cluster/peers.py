@@ -67,7 +67,8 @@ class Peer:
 
 class Peers:
     def __init__(self, settings: Settings) -> None:
-        self.instance, self.group = uuid.uuid4().hex, own_group(settings)
+        self.instance = uuid.uuid4().hex
+        self.group = own_group(settings)
         self._names = [_host_and_port(it.strip()) for it in (settings.peers or "").split(",") if it.strip()]
         self.headers = peer_headers(settings) if self._names else ()
         self._credentials = peer_credentials(settings) if self._names else None
@@ -179,7 +180,8 @@ class Asking:
 
     def __init__(self, peers: Peers, request: AskRequest, shards: Collection[int], ends: Deadline) -> None:
         self.missing = dict.fromkeys(shards, "no replica that holds it answers")  # with the cause
-        self._request, self._ends = request, ends.within(_LONGEST_CALL)
+        self._request = request
+        self._ends = ends.within(_LONGEST_CALL)
         self._headers = (*peers.headers, (logs.REQUEST_ID_HEADER, logs.request_id()))
         self._untried = {shard: peers.holding(request.collection_id, shard) for shard in shards}
         self._running: list[_Call] = []
@@ -238,7 +240,8 @@ class Asking:
 
     def _send(self, shards: Iterable[int]) -> None:
         """One call to each replica, for all the shards that it holds."""
-        chosen, left = defaultdict[Peer, list[int]](list), self._ends.seconds_left()
+        chosen = defaultdict[Peer, list[int]](list)
+        left = self._ends.seconds_left()
         for shard in shards:
             if shard in self.missing and (untried := self._untried[shard]) and left > 0:
                 peer = next((it for it in untried if it in chosen), untried[0])

@@ -293,7 +293,8 @@ class LabelledQuestion(Question[LabelledImages]):
     spread: bool
 
     def answer(self, held: Held) -> LabelledImages:
-        generation, chosen = held.asked, defaultdict[str, list[tuple[int, str]]](list)
+        generation = held.asked
+        chosen = defaultdict[str, list[tuple[int, str]]](list)
         for part, index in zip(generation.parts, generation.label_indexes(), strict=True):
             for name in index.names(part.live):
                 found = index.entries(name, part.live)

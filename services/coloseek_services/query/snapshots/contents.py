@@ -74,15 +74,18 @@ def read_contents(db: Connection, collection_id: int, group: Group, last: Conten
     def held(index: Index) -> list[SegmentEntry]:
         return [entry for entry in index.segments if group.holds(collection_id, entry.shard)]
 
-    collection, indexes = collections.get(db, collection_id), read_indexes(db, collection_id)
+    collection = collections.get(db, collection_id)
+    indexes = read_indexes(db, collection_id)
     if not indexes:
         return Contents(collection)
     following = [it for it in indexes[1:] if it.model.recipe.is_current]
     coming = (following[0].model.file, held(following[0])) if following else (None, [])
     if not indexes[0].model.recipe.is_current:
         return replace(Contents(collection, 0, None, (), *coming), refusal=_refusal(read_state(db, collection_id)))
-    serving, known = indexes[0], {it.entry.id: it for it in last.segments} if last else {}
-    spaces, columns = collection.vectors, [it.vectors for it in known.values() if it.vectors]
+    serving = indexes[0]
+    known = {it.entry.id: it for it in last.segments} if last else {}
+    spaces = collection.vectors
+    columns = [it.vectors for it in known.values() if it.vectors]
 
     def read(entry: SegmentEntry) -> ListedSegment:
         return _read(db, entry, copies, read_columns(db, entry, spaces, columns))
@@ -103,10 +106,15 @@ def _refusal(state: CollectionState) -> UnavailableError | None:
 def _read(db: Connection, entry: SegmentEntry, with_copies: bool, vectors: Columns) -> ListedSegment:
     columns = zip(*segments.placed_writes(db, entry.id), strict=True)
     rows, written, image_ids, widths, heights, uploaded, arrived = map(list, columns)
-    ids, (versions, file_bytes, generations) = np.full(entry.rows, "", object), np.zeros((3, entry.rows), np.int64)
+    ids = np.full(entry.rows, "", object)
+    versions, file_bytes, generations = np.zeros((3, entry.rows), np.int64)
     file_bytes[rows], generations[rows] = uploaded, arrived
-    sizes, live = np.ones((entry.rows, 2), np.int32), np.zeros(entry.rows, bool)
-    ids[rows], versions[rows], sizes[rows], live[rows] = image_ids, written, np.column_stack([widths, heights]), True
+    sizes = np.ones((entry.rows, 2), np.int32)
+    live = np.zeros(entry.rows, bool)
+    ids[rows] = image_ids
+    versions[rows] = written
+    sizes[rows] = np.column_stack([widths, heights])
+    live[rows] = True
     places = segments.placed_copies(db, entry.id) if with_copies else ()
     copies = {version: Blob(sys.intern(file), offset, length) for version, file, offset, length in places}
     images = Images(

@@ -134,14 +134,16 @@ class Follower:
 
     def _fetch(self, contents: Contents) -> list[str]:
         """Returns the files that it has begun on in the background."""
-        remote, entries = self._storage.is_remote, [it.entry for it in contents.segments]
+        remote = self._storage.is_remote
+        entries = [it.entry for it in contents.segments]
         models = [contents.model_file, contents.next_model_file if remote else None]
         wanted: dict[str, Callable[[], Any]] = {it: partial(load_model, self._storage, it) for it in models if it}
         for entry in [*entries, *(contents.next_segments if remote else ())]:
             wanted[entry.file] = partial(self._load_segment, entry.file, entry.size)
         if remote:  # it takes seconds, which no search should wait for
             wanted |= {it: partial(load_network, it) for it in contents.networks}
-        self._fetches, begun = {it: self._fetches[it] for it in wanted if it in self._fetches}, []
+        self._fetches = {it: self._fetches[it] for it in wanted if it in self._fetches}
+        begun = []
         for file, load in wanted.items():
             last = self._fetches.get(file)
             if last is None or (last.outcome.done() and last.error and (last.is_due_again or not remote)):

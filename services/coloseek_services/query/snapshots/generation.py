@@ -68,7 +68,8 @@ class Generation:
         assert self.snapshot
         at = int(self.snapshot.starts.searchsorted(row, side="right")) - 1
         part, number = self.parts[at], row - self.snapshot.starts[at]
-        images, thumbnail = part.images, THUMBNAIL.row(part.segment[THUMBNAIL], number)["bytes"].tobytes()
+        images = part.images
+        thumbnail = THUMBNAIL.row(part.segment[THUMBNAIL], number)["bytes"].tobytes()
         width, height = images.sizes[number].tolist()
         return Print(
             images.ids[number], width, height, int(images.file_bytes[number]), thumbnail, int(self.arrivals[row])

@@ -24,7 +24,9 @@ class Lease:
 
     def __init__(self, catalog: Catalog, lookups: Lookups, seconds: float) -> None:
         self.awaited = threading.Event()
-        self._catalog, self._lookups, self._replica = catalog, lookups, uuid.uuid4().hex
+        self._catalog = catalog
+        self._lookups = lookups
+        self._replica = uuid.uuid4().hex
         self._seconds = seconds if catalog.is_remote else 0
         self._renew_at = self._granted_until = self._holds_until = 0.0  # on `time.monotonic`
 

@@ -84,7 +84,8 @@ class Snapshots:
 
     def watch(self, stopping: Stopping, local_poll_seconds: float, everything: bool) -> None:
         """With `everything`, it follows the collections that nobody has searched too, and returns when all are open."""
-        warm, remote = threading.Event(), self._storage.is_remote
+        warm = threading.Event()
+        remote = self._storage.is_remote
 
         def run() -> None:
             trouble = ""

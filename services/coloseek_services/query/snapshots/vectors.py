@@ -47,7 +47,8 @@ def moved_columns(versions: Array, own: Columns, newer: Sequence[tuple[Array, Co
     """For a segment that stands in for newer ones: their vectors, in its rows. Rows are matched by version."""
     columns = {}
     for name in {name for _, theirs in newer for name in theirs}:
-        holders, stamp_of = _named(name, (theirs for _, theirs in newer)), dict[int, int]()
+        holders = _named(name, (theirs for _, theirs in newer))
+        stamp_of: dict[int, int] = {}
         for written, theirs in newer:
             stamp_of |= zip(written.tolist(), theirs[name].row_stamps.tolist(), strict=True) if name in theirs else ()
         if (stamps := np.array([it and stamp_of.get(it, 0) for it in versions.tolist()])).any():
@@ -65,7 +66,8 @@ def _column(
     if same := next((it for it in known if np.array_equal(it.row_stamps, row_stamps)), None):
         return same
     stamps = np.sort(row_stamps[row_stamps > 0])
-    values, lacking = np.empty((len(stamps), length), np.float32), np.arange(len(stamps))
+    values = np.empty((len(stamps), length), np.float32)
+    lacking = np.arange(len(stamps))
     for column in known:
         places = column.stamps.searchsorted(stamps[lacking]).clip(max=len(column.stamps) - 1)
         if (has := column.stamps[places] == stamps[lacking]).any():

@@ -16,7 +16,8 @@ class Calls:
     def __init__(self, connection: Connection, collection: str, timeout: float | None) -> None:
         self.collection = collection_name(collection)
         self._connection, self._call, self._timeout = connection, connection.call, timeout
-        self._channel, self._stub = connection.channel, QueryServiceStub(connection.channel)
+        self._channel = connection.channel
+        self._stub = QueryServiceStub(connection.channel)
 
     def _limit(self, timeout: float | None) -> float | None:
         return self._timeout if timeout is None else timeout

@@ -139,7 +139,8 @@ class CollectionCalls(Calls):
         start = last_healthy = time.monotonic()
         while True:
             reply = self._call(self._stub.Wait, request, self._timeout)
-            status, now = status_from_wire(reply.status), time.monotonic()
+            status = status_from_wire(reply.status)
+            now = time.monotonic()
             if on_progress:
                 on_progress(status)
             if reply.done:

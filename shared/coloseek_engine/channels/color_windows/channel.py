@@ -32,7 +32,8 @@ class ColorWindowChannel(WindowChannel):
 
     def stored_windows(self, picture: Picture) -> Windows:
         """The grid starts on the finest level that it can cover with overlapping windows."""
-        levels, count = picture.once(stored_pyramid).levels[:-2], _STORED_FINEST * room_of(picture)
+        levels = picture.once(stored_pyramid).levels[:-2]
+        count = _STORED_FINEST * room_of(picture)
         strides = [math.sqrt(level.width * level.height / count) for level in levels]
         finest = next((number for number, stride in enumerate(strides) if stride < 0.9 * SIDE), len(levels) - 1)
         return joined(color_windows(level, max(10.0, strides[finest])) for level in levels[finest::2])

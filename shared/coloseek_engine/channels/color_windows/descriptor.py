@@ -36,7 +36,8 @@ def _windows(luma: Floats, pixels: Pixels, scale: float, stride: float) -> tuple
 
 @kernel
 def _grid(width: int, height: int, stride: float) -> Floats:
-    columns, rows = max(1, round((width - SIDE) / stride) + 1), max(1, round((height - SIDE) / stride) + 1)
+    columns = max(1, round((width - SIDE) / stride) + 1)
+    rows = max(1, round((height - SIDE) / stride) + 1)
     points = np.zeros((rows * columns, 3), np.float32)
     for number in range(rows * columns):
         across = number % columns / (columns - 1) if columns > 1 else 0.5
@@ -49,8 +50,10 @@ def _grid(width: int, height: int, stride: float) -> Floats:
 @kernel
 def _describe(luma: Floats, pixels: Pixels, points: Floats) -> Pixels:
     """For each (column, row): the square roots of a color histogram and of a gradient histogram, and 4×4 colors."""
-    descriptors, width = np.empty((len(points), DIMENSIONS), np.uint8), luma.shape[1]
-    values, grain = np.empty(DIMENSIONS, np.float32), np.empty((_GRAIN_SIZES * _GRAIN_ANGLES, LANES), np.float32)
+    descriptors = np.empty((len(points), DIMENSIONS), np.uint8)
+    width = luma.shape[1]
+    values = np.empty(DIMENSIONS, np.float32)
+    grain = np.empty((_GRAIN_SIZES * _GRAIN_ANGLES, LANES), np.float32)
     for number in range(len(points)):
         left, top = int(points[number, 0]) - SIDE // 2 + 1, int(points[number, 1]) - SIDE // 2 + 1
         values[:], grain[:] = 0, 0
@@ -83,13 +86,15 @@ def _add_grain(luma: Floats, at: int, row: int, grain: Floats) -> None:
     width, zero = luma.shape[1], splat(0)
     dx = _checkered(luma, at + 1, width) - _checkered(luma, at - 1, width)
     dy = _checkered(luma, at + width, width) - _checkered(luma, at - width, width)
-    size, weight = root(dx * dx + dy * dy) + splat(1e-3), _checkered(_FOCUS, row * SIDE, SIDE)
+    size = root(dx * dx + dy * dy) + splat(1e-3)
+    weight = _checkered(_FOCUS, row * SIDE, SIDE)
     position = splat(_GRAIN_SIZES - 1) * size / (size + splat(20))
     for angle, part in enumerate(((dx * dx - dy * dy) / (size * size), splat(2) * dx * dy / (size * size))):
         amount = weight * (part * part + splat(1e-4))
         positive = amount * min(max(part * splat(1e30), zero), splat(1))
         for step in range(_GRAIN_SIZES):
-            share, slot = max(splat(1) - magnitude(position - splat(step)), zero), (step * 4 + angle) * LANES
+            share = max(splat(1) - magnitude(position - splat(step)), zero)
+            slot = (step * 4 + angle) * LANES
             store(grain, slot, load(grain, slot) + positive * share)
             store(grain, slot + 2 * LANES, load(grain, slot + 2 * LANES) + max(amount - positive, zero) * share)
 

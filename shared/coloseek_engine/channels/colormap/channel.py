@@ -56,7 +56,8 @@ def map_colors(picture: Picture) -> Arrays:
 def palette_colors(picture: Picture) -> tuple[Floats, Floats]:
     """The palette for people to see: the mean sRGB color of each entry's samples, not rounded to a code, and counts."""
     _, curve, _ = _tables()
-    samples, stored = picture.once(_sample)[0].reshape(-1, 3), map_colors(picture)
+    samples = picture.once(_sample)[0].reshape(-1, 3)
+    stored = map_colors(picture)
     along = curve.argsort()[encode(samples)].argsort(kind="stable")
     counts = stored["counts"][stored["counts"] > 0].astype(np.intp)
     sums = np.add.reduceat(samples[along].astype(np.float64), counts.cumsum() - counts)
@@ -67,9 +68,11 @@ def _sample(picture: Picture) -> tuple[Pixels, Pixels]:
     """A square of samples, and 1 where they lie on the picture. The others are taken again from where it is present."""
     width, height = picture.size
     ys, xs = (_tables()[0] * np.array([height, width])[:, None, None]).astype(np.intp)
-    places, present = ys * width + xs, np.ones(ys.shape, bool)
+    places = ys * width + xs
+    present = np.ones(ys.shape, bool)
     if picture.mask is not None:
-        present, choices = picture.present[ys, xs], np.flatnonzero(picture.present)
+        present = picture.present[ys, xs]
+        choices = np.flatnonzero(picture.present)
         if len(choices):
             places[~present] = np.random.default_rng(0).choice(choices, np.count_nonzero(~present))
     return picture.own_colors.reshape(-1, 3).take(places, axis=0), present.view(np.uint8)
@@ -114,8 +117,10 @@ def _map_colors(
     steps: Pixels,
     points: Floats,
 ) -> tuple[Array, Array, Pixels, Floats]:
-    samples, histogram = np.empty((_SAMPLE_SIDE, _SAMPLE_SIDE), np.uint16), np.zeros(CODES, np.uint16)
-    layout, step = np.zeros((4, LAYOUT_SIDE, LAYOUT_SIDE), np.float32), _SAMPLE_SIDE // LAYOUT_SIDE
+    samples = np.empty((_SAMPLE_SIDE, _SAMPLE_SIDE), np.uint16)
+    histogram = np.zeros(CODES, np.uint16)
+    layout = np.zeros((4, LAYOUT_SIDE, LAYOUT_SIDE), np.float32)
+    step = _SAMPLE_SIDE // LAYOUT_SIDE
     for row in range(len(pixels)):
         for column in range(pixels.shape[1]):
             samples[row, column] = code_of(
@@ -124,14 +129,17 @@ def _map_colors(
         for cell in range(LAYOUT_SIDE):
             lightness = a = b = cover = np.float32(0)
             for column in range(cell * step, (cell + 1) * step):
-                code, share = samples[row, np.uint32(column)], np.float32(present[row, np.uint32(column)])
+                code = samples[row, np.uint32(column)]
+                share = np.float32(present[row, np.uint32(column)])
                 histogram[code] += 1
                 lightness, cover = lightness + points[code, 0] * share, cover + share
                 a, b = a + points[code, 1] * share, b + points[code, 2] * share
             for channel, value in enumerate((lightness, a, b, cover)):
                 layout[channel, row // step, cell] += value / step**2
 
-    used, size, total = np.empty(SAMPLES + 1, np.uint16), 0, 0.0
+    used = np.empty(SAMPLES + 1, np.uint16)
+    size = 0
+    total = 0.0
     for code in curve:
         used[size] = code
         size += histogram[code] > 0
@@ -154,7 +162,8 @@ def _map_colors(
             codes[entry] = code
         seen[entry] += histogram[code]
 
-    entries, step = np.empty((MAP_SIDE, MAP_SIDE), np.uint8), _SAMPLE_SIDE // MAP_SIDE
+    entries = np.empty((MAP_SIDE, MAP_SIDE), np.uint8)
+    step = _SAMPLE_SIDE // MAP_SIDE
     for row in range(MAP_SIDE):
         for column in range(MAP_SIDE):  # which of the cell's samples is kept varies, again for regular lines
             pick = int(places[0, row, column] * 1e6) % step**2

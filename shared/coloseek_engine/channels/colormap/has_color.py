@@ -16,7 +16,8 @@ _AHEAD, _CACHE_LINE = 4, 64  # rows, and bytes
 
 class ColorMatcher(ScanningMatcher):
     def __init__(self, term: ColorTerm, min_share: float | None = None, max_share: float | None = None) -> None:
-        self.term, self.limits = term, share_limits(min_share, max_share)
+        self.term = term
+        self.limits = share_limits(min_share, max_share)
         self.states_share = (min_share, max_share) != (None, None)
         self._covered = frozen(region_of(term).view(np.uint8))
 
@@ -82,7 +83,8 @@ def _count(codes: Array, counts: Array, rows: Array, covered: Pixels) -> Array:
 
 @kernel
 def _mask(codes: Array, maps: Pixels, rows: Array, covered: Pixels) -> Array:
-    masks, entries = np.empty((len(rows), MAP_SIDE), np.uint32), np.zeros(256, np.uint32)
+    masks = np.empty((len(rows), MAP_SIDE), np.uint32)
+    entries = np.zeros(256, np.uint32)
     for number, row in enumerate(rows):
         fetch_ahead(codes, rows, number, ENTRIES)
         fetch_ahead(maps, rows, number, MAP_SIDE**2)

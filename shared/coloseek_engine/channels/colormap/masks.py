@@ -13,7 +13,8 @@ def of_boxes(boxes: Array) -> Array:
     """From left, top, right and bottom in shares of the image. A box has at least one cell."""
     starts = np.clip(np.rint(boxes[:, :2] * MAP_SIDE), 0, MAP_SIDE - 1).astype(np.int64)
     ends = np.clip(np.rint(boxes[:, 2:] * MAP_SIDE).astype(np.int64), starts + 1, MAP_SIDE)
-    lines, bits = np.arange(MAP_SIDE), (1 << ends[:, :1]) - (1 << starts[:, :1])
+    lines = np.arange(MAP_SIDE)
+    bits = (1 << ends[:, :1]) - (1 << starts[:, :1])
     return (bits * ((lines >= starts[:, 1:]) & (lines < ends[:, 1:]))).astype(np.uint32)
 
 
@@ -38,7 +39,9 @@ def areas(masks: Array) -> Floats:
 
 def transposed(masks: Array) -> Array:
     """Lines become columns, by swapping ever smaller blocks."""
-    lines, width, low = masks.T.copy(), MAP_SIDE // 2, 0xFFFF
+    lines = masks.T.copy()
+    width = MAP_SIDE // 2
+    low = 0xFFFF
     while width:
         first, second = lines.reshape(MAP_SIDE // (2 * width), 2, width, len(masks)).swapaxes(0, 1)
         differing = ((first >> width) ^ second) & np.uint32(low)

@@ -87,7 +87,8 @@ def _clarity() -> Pixels:
 
 @kernel
 def _fill(codes: Array, counts: Array, rows: Array, owners: Pixels, closeness: Pixels, shares: Floats) -> Floats:
-    scores, sums = np.empty(len(rows), np.float32), np.zeros((len(shares), _LANES), np.uint32)
+    scores = np.empty(len(rows), np.float32)
+    sums = np.zeros((len(shares), _LANES), np.uint32)
     for number, row in enumerate(rows):
         fetch_ahead(codes, rows, number, ENTRIES)
         fetch_ahead(counts, rows, number, ENTRIES)

@@ -76,15 +76,20 @@ def _cell_means(values: Array, weights: Floats, side: int) -> tuple[Floats, Floa
 def _misfits(layouts: Array, rows: Array, points: Floats, weights: Floats, paint: Floats) -> Floats:
     """The mean squared difference, over the contrast of the two: a dull image is not close to every drawing."""
     factors = np.array([1, _CHROMA_WEIGHT, _CHROMA_WEIGHT], np.float32)
-    means, own_variance = np.zeros(3, np.float32), f32(_LEAST_VARIANCE)
+    means = np.zeros(3, np.float32)
+    own_variance = f32(_LEAST_VARIANCE)
     for channel in range(3):
         for cell in range(_CELLS):
             means[channel] += weights[cell] * points[channel, cell]
         for cell in range(_CELLS):
             own_variance += factors[channel] * weights[cell] * (points[channel, cell] - means[channel]) ** 2
-    misfits, per_paint = np.empty(len(rows), np.float32), f32(_UNCOVERED) / paint.sum()
+    misfits = np.empty(len(rows), np.float32)
+    per_paint = f32(_UNCOVERED) / paint.sum()
     for number, row in enumerate(rows):
-        gaps, squares, variance, forgiven = splat(0), splat(0), own_variance, f32(0)
+        gaps = splat(0)
+        squares = splat(0)
+        variance = own_variance
+        forgiven = f32(0)
         for channel in range(3):
             sums = splat(0)
             for cell in range(0, _CELLS, LANES):

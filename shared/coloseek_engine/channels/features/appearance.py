@@ -114,7 +114,10 @@ def _measure(picture: Pixels, weights: Floats) -> tuple[Floats, Floats, Floats, 
     rows, columns = height // _CELL, width // _CELL
     planes = np.zeros((3, height + 2, width + 2 + LANES), np.float32)  # with a rim, and room for a last whole vector
     for y in range(height):
-        source, luma, red, blue = picture[y].ravel(), planes[0, y + 1, 1:], planes[1, y + 1, 1:], planes[2, y + 1, 1:]
+        source = picture[y].ravel()
+        luma = planes[0, y + 1, 1:]
+        red = planes[1, y + 1, 1:]
+        blue = planes[2, y + 1, 1:]
         for x in range(width):
             luma[x], red[x], blue[x] = source[3 * x], source[3 * x + 1], source[3 * x + 2]
     histogram = np.zeros(BINS, np.float32)
@@ -136,9 +139,11 @@ def _measure(picture: Pixels, weights: Floats) -> tuple[Floats, Floats, Floats, 
 
 @kernel
 def _count_patterns(planes: Floats, height: int, width: int) -> Floats:
-    counts, codes = np.zeros((3, _PATTERNS), np.float32), np.empty(width - 2, np.uint8)
+    counts = np.zeros((3, _PATTERNS), np.float32)
+    codes = np.empty(width - 2, np.uint8)
     for channel in range(3):
-        tally, step = np.zeros((2, 256), np.int32), f32(_STEPS[channel])
+        tally = np.zeros((2, 256), np.int32)
+        step = f32(_STEPS[channel])
         for y in range(2, height, 2):
             up, row, down = planes[channel, y - 1], planes[channel, y], planes[channel, y + 1]
             for x in range(width - 2):
@@ -163,7 +168,8 @@ def _add_changes(planes: Floats, rows: int, columns: int, cell: int, changes: Fl
             plane[0, x], plane[height + 1, x] = plane[1, x], plane[height, x]
         for y in range(height + 2):
             plane[y, 0], plane[y, width + 1] = plane[y, 1], plane[y, width]
-    sums, red = np.empty((_CHANGES, stride), np.float32), planes.shape[1] * stride
+    sums = np.empty((_CHANGES, stride), np.float32)
+    red = planes.shape[1] * stride
     for row in range(rows):
         for x in range(0, width, LANES):
             across = down = falling = rising = peaks = reds = blues = splat(0)

@@ -26,7 +26,8 @@ class Column:
 
     @classmethod
     def fit(cls, spec: Spec, sample: Floats) -> "Column":
-        feature, arrays = FEATURE_KINDS[spec.feature], {"centers": np.empty(0, np.float32)}
+        feature = FEATURE_KINDS[spec.feature]
+        arrays = {"centers": np.empty(0, np.float32)}
         if feature.bins:
             arrays["centers"] = np.ascontiguousarray(feature.bins(SPACES[spec.space].axes).centers, np.float32)
         if feature.clustered:
@@ -72,6 +73,7 @@ class Column:
 
 def _clusters(centers: Floats, shares: Floats) -> Arrays:
     """Bins are narrow where the collection has many colors. The root leaves some for rare colors."""
-    rng, chances = np.random.default_rng(0), np.sqrt(abs(shares))
+    rng = np.random.default_rng(0)
+    chances = np.sqrt(abs(shares))
     clusters = quantize(rng.choice(centers, _CLUSTERED_COLORS, p=chances / chances.sum()), _CLUSTERS, rng)
     return {"centers": clusters, "owners": nearest(centers, clusters).astype(np.uint8)}

@@ -65,7 +65,8 @@ class SimilarMatcher(ScanningMatcher):
         )
 
     def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates:
-        promise, listed = np.zeros(len(allowed), np.float32), allowed.copy()
+        promise = np.zeros(len(allowed), np.float32)
+        listed = allowed.copy()
         for segment, span in snapshot.spans():
             listed[span] = self.shortlist(segment[FEATURES], allowed[span], limit)
         promise[listed] = self.scan(snapshot, np.flatnonzero(listed))
@@ -100,7 +101,8 @@ class Group:
         """From (examples, images) to (images,)."""
         if len(distances) == 1:
             return calibration.scores(distances[0])
-        closeness, positive = np.maximum(distances / calibration.sure, _TOUCHING) ** -_NEARNESS, self.is_wanted
+        closeness = np.maximum(distances / calibration.sure, _TOUCHING) ** -_NEARNESS
+        positive = self.is_wanted
         distance = _group_distance(closeness[positive], self._weights[positive])
         if not positive.all():
             away = _group_distance(closeness[~positive], -self._weights[~positive])
@@ -136,7 +138,8 @@ def _how_to_add(spec: str) -> str:
 class ByVector:
     def __init__(self, model: FeatureModel, view: str, examples: Sequence[Arrays]) -> None:
         self.calibration = model.views[view]
-        self._queries, self._weights = np.array([row["vector"] for row in examples]), view_weights(view)
+        self._queries = np.array([row["vector"] for row in examples])
+        self._weights = view_weights(view)
 
     def distances(self, table: FeatureTable, rows: Array) -> Floats:
         """(examples, rows)"""
@@ -148,15 +151,18 @@ class ByVector:
 
 class ByColumn:
     def __init__(self, model: FeatureModel, spec: Spec, examples: Sequence[Arrays]) -> None:
-        column, codes = model.columns[spec.column], np.array([row[spec.column] for row in examples])
+        column = model.columns[spec.column]
+        codes = np.array([row[spec.column] for row in examples])
         self.calibration = column.calibrations[spec.measure]
-        self._spec, self._place = spec, column.placing(spec.measure)
+        self._spec = spec
+        self._place = column.placing(spec.measure)
         self._queries = self._place(codes)
         self._outlines = np.multiply.outer(MEASURES[spec.measure].reaches, outlines(model, spec, codes))
 
     def distances(self, table: FeatureTable, rows: Array) -> Floats:
         codes, distance = table.columns[self._spec.column], MEASURES[self._spec.measure].distance
-        distances, step = np.empty((len(self._queries), len(rows)), np.float32), _BLOCK // codes.shape[1]
+        distances = np.empty((len(self._queries), len(rows)), np.float32)
+        step = _BLOCK // codes.shape[1]
         for start in range(0, len(rows), step):
             points = self._place(codes.take(rows[start : start + step], axis=0))
             distances[:, start : start + step] = [distance(query, points) for query in self._queries]

@@ -37,7 +37,8 @@ class Colors:
 
     @classmethod
     def of(cls, pixels: Pixels, space: Space, presence: Floats | None = None) -> "Colors":
-        values, weights = space.convert(pixels).reshape(-1, len(space.axes)), space.stability(pixels).ravel()
+        values = space.convert(pixels).reshape(-1, len(space.axes))
+        weights = space.stability(pixels).ravel()
         positions = np.array([axis.position(values[:, number]) for number, axis in enumerate(space.axes)])
         if presence is not None:
             weights = weights * presence.ravel() / presence.mean()
@@ -117,9 +118,11 @@ def dominant_colors(colors: Colors) -> Floats:
 def correlogram(colors: Colors) -> Floats:
     """Huang's autocorrelogram: for each distance and color, the chance that the color is there again."""
     grid = _bins(colors.axes)
-    numbers, weights = grid.nearest(colors.positions).reshape(colors.shape), colors.weights.reshape(colors.shape)
+    numbers = grid.nearest(colors.positions).reshape(colors.shape)
+    weights = colors.weights.reshape(colors.shape)
     # A color of a few pixels says little, and must not reach a chance of 1.
-    shares, chances = np.bincount(numbers.ravel(), colors.weights, grid.count) + 0.005, []
+    shares = np.bincount(numbers.ravel(), colors.weights, grid.count) + 0.005
+    chances = []
     for step in _DISTANCES:
         again = np.zeros(colors.shape, np.float32)
         again[step:] += numbers[step:] == numbers[:-step]
@@ -130,7 +133,8 @@ def correlogram(colors: Colors) -> Floats:
 
 def spatial_chromatic(colors: Colors) -> Floats:
     """Cinque's: each color's share, center of gravity and spread. The last two count for as much as there is of it."""
-    grid, places = _bins(colors.axes, _COARSE), colors.places - 0.5
+    grid = _bins(colors.axes, _COARSE)
+    places = colors.places - 0.5
     shares, down, across, squares = (
         grid.shares(colors.positions, colors.weights * factor)[0] for factor in (1, *places, (places**2).sum(axis=0))
     )

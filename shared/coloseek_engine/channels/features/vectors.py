@@ -95,7 +95,8 @@ def vector_distances(queries: Array, vectors: Array, rows: Array, weights: Float
 
 @kernel
 def _distances(queries: Floats, vectors: Array, rows: Array, weights: Floats) -> Floats:
-    distances, width = np.empty((len(queries), len(rows)), np.float32), len(weights)
+    distances = np.empty((len(queries), len(rows)), np.float32)
+    width = len(weights)
     for number, row in enumerate(rows):
         for query in range(len(queries)):
             sums = splat(0)

@@ -71,8 +71,10 @@ def patch_signs(patches: Array, grid: Array) -> Floats:
 
 def _describe(settings: str, picture: Picture, count: int) -> Arrays:
     vector, patches = run_network(settings, picture.pixels, count)
-    rotation, bits = _rotation(len(vector)), np.zeros((count, DIMENSIONS // 8), np.uint8)
-    vector, signs = vector @ rotation, patches.reshape(-1, len(rotation)) @ rotation > 0
+    rotation = _rotation(len(vector))
+    bits = np.zeros((count, DIMENSIONS // 8), np.uint8)
+    vector = vector @ rotation
+    signs = patches.reshape(-1, len(rotation)) @ rotation > 0
     bits[: len(signs)] = np.packbits(signs, axis=1)
     return {
         "vector": np.rint(vector * (LENGTH / np.linalg.norm(vector))).astype(np.int8),

@@ -36,7 +36,8 @@ class PatternCodebook:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "PatternCodebook":
-        training, (thresholds, means, values, components) = arrays["training"], (arrays[name] for name in _ARRAYS)
+        training = arrays["training"]
+        thresholds, means, values, components = (arrays[name] for name in _ARRAYS)
         lists = group("lists", arrays)
         return cls(PatternTraining.from_json(training.tobytes()), thresholds, means, values, components, lists)
 
@@ -72,13 +73,15 @@ class PatternCodebook:
 
     def project(self, windows: Pixels) -> tuple[Array, Floats]:
         """The best match cell of each (32, 32, 3) sRGB window, and its projection there."""
-        vectors, (axes, scales) = as_vectors(windows, self.training), self._axes
+        vectors = as_vectors(windows, self.training)
+        axes, scales = self._axes
         cells = nearest(vectors, self._centers)
         return cells, _products(vectors, cells, cells.argsort(), self._centers, axes) * scales[cells]
 
     def project_everywhere(self, vector: Floats) -> tuple[Floats, Floats]:
         """One of `as_vectors` in every cell: its projections, and the squared lengths of what they leave out."""
-        (axes, scales), cells = self._axes, np.arange(len(self.means))
+        axes, scales = self._axes
+        cells = np.arange(len(self.means))
         vectors = np.tile(vector, (len(cells), 1))
         projections = _products(vectors, cells, cells, self._centers, axes) * scales
         return projections, np.einsum("cd,cd->c", vectors, vectors) - (projections**2).sum(axis=1)

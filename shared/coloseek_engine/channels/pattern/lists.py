@@ -46,7 +46,8 @@ def common_maps(local: LocalPca, rng: np.random.Generator) -> Floats:
 
 def place_lists(maps: Floats, cells: Array, projections: Floats, rng: np.random.Generator) -> Arrays:
     """The arrays of as many lists as these windows can place."""
-    common, per_list = _in_common(maps, cells, projections), max(_PER_LIST, len(cells) // (_MOST_LISTS // 2))
+    common = _in_common(maps, cells, projections)
+    per_list = max(_PER_LIST, len(cells) // (_MOST_LISTS // 2))
     members = (common[cells == cell] for cell in np.unique(cells))
     centers = np.concatenate([quantize(it, max(1, len(it) // per_list), rng, rounds=3) for it in members])
     links = build_graph(centers, "l2", _LINKS, _BUILD_EFFORT) if len(centers) >= _LEAST_LINKED else {}

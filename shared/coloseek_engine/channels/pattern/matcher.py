@@ -88,8 +88,10 @@ class PatternMatcher(Matcher):
 
     def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates:
         """Reads the nearest lists, until enough allowed windows are read; or every row, if that is as quick."""
-        scores, spans = np.zeros(len(allowed), np.float32), list(snapshot.spans())
-        windows, open_share = sum(len(it[PATTERN].cells) for it, _ in spans), np.count_nonzero(allowed) / len(allowed)
+        scores = np.zeros(len(allowed), np.float32)
+        spans = list(snapshot.spans())
+        windows = sum(len(it[PATTERN].cells) for it, _ in spans)
+        open_share = np.count_nonzero(allowed) / len(allowed)
         read = _READ + _READ_EACH * limit
         if windows * open_share**2 <= _LIST_COST * read:
             rows = np.flatnonzero(allowed)
@@ -106,7 +108,8 @@ class PatternMatcher(Matcher):
         return best_rows(scores, found if np.count_nonzero(found) >= limit else allowed, limit)
 
     def score(self, snapshot: Snapshot, candidates: Candidates) -> Matches:
-        scores, boxes = np.zeros(len(candidates), np.float32), np.zeros((len(candidates), 4), np.float32)
+        scores = np.zeros(len(candidates), np.float32)
+        boxes = np.zeros((len(candidates), 4), np.float32)
         for segment, positions, rows in snapshot.split(candidates):
             scores[positions], windows = self.best_windows(segment[PATTERN], rows)
             boxes[positions] = segment[PATTERN].boxes(windows, segment.sizes[rows])
@@ -114,7 +117,8 @@ class PatternMatcher(Matcher):
 
     def best_windows(self, table: PatternTable, rows: Array) -> tuple[Floats, Array]:
         """Each row's score, and the window that earns it."""
-        scores, windows = np.full(len(rows), -1, np.float32), np.zeros(len(rows), np.int64)
+        scores = np.full(len(rows), -1, np.float32)
+        windows = np.zeros(len(rows), np.int64)
         for aim, sure in self._aims:
             distances, nearest = table.nearest_in_rows(rows, aim)
             own = np.where(distances < FAR, sure / (sure + distances), 0)

@@ -47,7 +47,8 @@ class PatternTable:
 
     def nearest_in_rows(self, rows: Array, aim: Aim) -> tuple[Floats, Array]:
         """Each row's least squared distance, and the window that has it; or `FAR` and its global window."""
-        distances, nearest = np.full(len(rows), FAR, np.float32), self.starts[rows].astype(np.int64)
+        distances = np.full(len(rows), FAR, np.float32)
+        nearest = self.starts[rows].astype(np.int64)
         _nearest(self._compared, *_ranges(self.starts, rows), aim, distances, nearest)
         return distances, nearest
 
@@ -55,7 +56,8 @@ class PatternTable:
         """The row and the squared distance of every window in these lists."""
         order, rows, starts = self._by_list
         entries = _ranges(starts, lists[lists < len(starts) - 1])[0]
-        windows, distances = order[entries].astype(np.int64), np.full(len(entries), FAR, np.float32)
+        windows = order[entries].astype(np.int64)
+        distances = np.full(len(entries), FAR, np.float32)
         _nearest(self._compared, windows, np.arange(len(windows)), aim, distances, np.empty_like(windows))
         return rows[entries], distances
 

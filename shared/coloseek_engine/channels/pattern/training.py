@@ -77,7 +77,8 @@ def sanger_axes(centered: Floats, count: int, rng: np.random.Generator) -> tuple
 @kernel
 def _adapt(weights: Floats, centered: Floats, picks: Array, rates: Array) -> None:
     """Each node sees what the earlier ones leave of a sample, scaled by its usual energy, so that all learn as fast."""
-    usual, length = np.zeros(len(weights), np.float32), weights.shape[1]
+    usual = np.zeros(len(weights), np.float32)
+    length = weights.shape[1]
     for step, pick in enumerate(picks):
         rest = centered[pick].copy()
         for node in range(len(weights)):

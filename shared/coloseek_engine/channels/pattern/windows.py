@@ -97,7 +97,8 @@ def cut_patterns(pixels: Pixels) -> Patterns:
     corners.reshape(-1, len(_SIDES), 4)[:, :, 3] = _SIDES
     points = np.concatenate([symmetric, corners])
     inside, places, windows = _cut((frozen(pixels), frozen(half), frozen(shrink(half, 2))), points)
-    places[0], windows[0] = _middle_square(pixels, GLOBAL_SHARE), middle_window(pixels, GLOBAL_SHARE)
+    places[0] = _middle_square(pixels, GLOBAL_SHARE)
+    windows[0] = middle_window(pixels, GLOBAL_SHARE)
     detectors = np.append(SYMMETRY, np.where(inside < len(symmetric), SYMMETRY, HARRIS)).astype(np.uint8)
     saliencies = np.append(np.float32(np.inf), points[inside, 2])
     return Patterns(places, windows, detectors, saliencies, np.array(usual, np.float32))

@@ -45,7 +45,8 @@ def described(measured: Windows) -> Windows:
 
 
 def stored_measures(picture: Picture) -> Windows:
-    pyramid, room = picture.once(stored_pyramid), room_of(picture)
+    pyramid = picture.once(stored_pyramid)
+    room = room_of(picture)
     weights = _interest(pyramid.levels[len(pyramid.levels) // 2 - 1], room)
     vivid = list(_on_vivid_edges(pyramid, round(_MOST_VIVID * room)))
     budget = round(_STORED * room) - sum(len(places) for places, _ in vivid)
@@ -104,7 +105,8 @@ def _on_vivid_edges(pyramid: Pyramid, most: int) -> Iterator[tuple[Floats, Pixel
     if len(pyramid.levels) < 7:
         return
     coarse = pyramid.levels[4]
-    luma, vivid = _contrast(coarse.pixels[MARGIN:-MARGIN, MARGIN:-MARGIN, 0]), _contrast(_saturation_of(coarse))
+    luma = _contrast(coarse.pixels[MARGIN:-MARGIN, MARGIN:-MARGIN, 0])
+    vivid = _contrast(_saturation_of(coarse))
     unseen = np.maximum(vivid - luma - _LEAST_VIVID, 0)
     if budget := min(most, int(np.count_nonzero(unseen) * _VIVID_PER_PIXEL)):
         finest = pyramid.levels[1]

@@ -26,9 +26,14 @@ from coloseek_engine.kernels.simd import (
     total,
 )
 
-GRADIENTS, LUMA, CHROMA, TONE = slice(0, 128), slice(128, 192), slice(192, 224), slice(224, 228)
+GRADIENTS = slice(0, 128)
+LUMA = slice(128, 192)
+CHROMA = slice(192, 224)
+TONE = slice(224, 228)
 DIMENSIONS = 228
-_PAIRS, _LEAST_SALIENCY, _TILE = pairs_within(2), 1.0, 16.0
+_PAIRS = pairs_within(2)
+_LEAST_SALIENCY = 1.0
+_TILE = 16.0
 _CROWDING = 0.62  # the saliency that is left to a point for each stronger one in its tile
 
 _OFFSETS = np.arange(SIDE) - (SIDE - 1) / 2
@@ -61,7 +66,9 @@ def shape_windows(level: Level, points: Floats, rivalry: float) -> tuple[Floats,
 
 @kernel
 def _choose_points(luma: Floats, count: int, weights: Floats) -> Floats:
-    saliency, symmetries, (height, width) = harris(luma), sum_pairs(luma, _PAIRS), luma.shape
+    saliency = harris(luma)
+    symmetries = sum_pairs(luma, _PAIRS)
+    height, width = luma.shape
     for at in range(MARGIN * width, (height - MARGIN) * width, LANES):
         store(saliency, at, load(saliency, at) * root(load(symmetries, at)))
     peaks = find_peaks(saliency, _LEAST_SALIENCY, 2)
@@ -91,7 +98,9 @@ def negatives(windows: Floats, measures: Pixels) -> tuple[Floats, Pixels]:
 @kernel
 def _orient(luma: Floats, peaks: Floats, rivalry: float) -> Floats:
     """(column, row, angle) for the strongest gradient directions around each peak."""
-    width, points, count = luma.shape[1], np.empty((8 * len(peaks), 3), np.float32), 0
+    width = luma.shape[1]
+    points = np.empty((8 * len(peaks), 3), np.float32)
+    count = 0
     gradients, strength = np.empty((3, SIDE, SIDE), np.float32), np.empty(16, np.float32)
     parts = np.empty((16, LANES), np.float32)
     for point in peaks:
@@ -121,7 +130,8 @@ def _orient(luma: Floats, peaks: Floats, rivalry: float) -> Floats:
 def _weighted_gradients(luma: Floats, corner: int, width: int, focus: Floats, gradients: Floats) -> None:
     """Fill the planes x, y and size for the window whose first pixel is at `corner`."""
     for row in range(SIDE):
-        at, weight = corner + row * width, load(focus, row * SIDE)
+        at = corner + row * width
+        weight = load(focus, row * SIDE)
         dx = (load(luma, at + 1) - load(luma, at - 1)) * weight
         dy = (load(luma, at + width) - load(luma, at - width)) * weight
         store(gradients, row * SIDE, dx)
@@ -158,7 +168,8 @@ def _quads(vectors: Floats, first: int) -> Any:
 def _measure(luma: Floats, pixels: Pixels, points: Floats) -> Pixels:
     """For each (column, row, angle): a 4×4×8 gradient histogram, 8×8 luma, 4×4 chroma, mean color and contrast."""
     measures = np.empty((len(points), DIMENSIONS), np.uint8)
-    patch, gradients = np.empty((SIDE + 2, SIDE + 2), np.float32), np.empty((3, SIDE, SIDE), np.float32)
+    patch = np.empty((SIDE + 2, SIDE + 2), np.float32)
+    gradients = np.empty((3, SIDE, SIDE), np.float32)
     values, parts = np.empty(DIMENSIONS, np.float32), np.empty((2 * 16, LANES), np.float32)
     for number in range(len(points)):
         x, y, angle = points[number, 0], points[number, 1], points[number, 2]
@@ -176,7 +187,9 @@ def _measure(luma: Floats, pixels: Pixels, points: Floats) -> Pixels:
 @kernel
 def _sample(luma: Floats, x: float, y: float, cos: float, sin: float, patch: Floats) -> None:
     # Counted from the window's own corner, so that offsets stay exact as floats in a picture of any size.
-    left, top, width = int(x) - MARGIN + 1, int(y) - MARGIN + 1, luma.shape[1]
+    left = int(x) - MARGIN + 1
+    top = int(y) - MARGIN + 1
+    width = luma.shape[1]
     for at in range(0, patch.size, LANES):
         at = min(at, patch.size - LANES)
         down, across = load(_PATCH_POINTS, at), load(_PATCH_POINTS, patch.size + at)
@@ -192,7 +205,8 @@ def _pool_gradients(gradients: Floats, parts: Floats, values: Floats) -> None:
         for band in range(4):
             toward, away = splat(0), splat(0)
             for row in range(_BAND_STARTS[band], _BAND_STARTS[band] + _BAND):
-                lobes, weight = _lobes(gradients, row, 2 * direction, 0.6), splat(_POOLS[band, row])
+                lobes = _lobes(gradients, row, 2 * direction, 0.6)
+                weight = splat(_POOLS[band, row])
                 toward, away = toward + lobes[0] * weight, away + lobes[1] * weight
             for column in range(4):
                 store(parts, (4 * band + column) * LANES, toward * load(_POOLS, column * SIDE))
@@ -211,7 +225,8 @@ def _pool_pixels(patch: Floats, pixels: Pixels, x: float, y: float, cos: float, 
     sums, pitch = splat(0), SIDE + 2
     for rows in range(4):
         at = (4 * rows + 1) * pitch + 1
-        upper, lower = load(patch, at) + load(patch, at + pitch), load(patch, at + 2 * pitch)
+        upper = load(patch, at) + load(patch, at + pitch)
+        lower = load(patch, at + 2 * pitch)
         luma = pair_sums(upper, lower + load(patch, at + 3 * pitch)) * splat(0.25)
         store(values, 128 + 16 * rows, luma)
         sums += luma
@@ -235,10 +250,13 @@ def _pool_pixels(patch: Floats, pixels: Pixels, x: float, y: float, cos: float, 
 @inlined
 def _chroma(pixels: Pixels, x: float, y: float, cos: float, sin: float) -> tuple[Any, Any]:
     """The mean of four pixels in each of 4×4 cells, for both planes."""
-    left, top, width = int(x) - MARGIN + 1, int(y) - MARGIN + 1, pixels.shape[1]
+    left = int(x) - MARGIN + 1
+    top = int(y) - MARGIN + 1
+    width = pixels.shape[1]
     reds, blues = splat(0), splat(0)
     for corner in range(4):
-        down, across = load(_CHROMA_POINTS, 0) + splat(corner & 2), load(_CHROMA_POINTS, 16) + splat(corner % 2 * 2)
+        down = load(_CHROMA_POINTS, 0) + splat(corner & 2)
+        across = load(_CHROMA_POINTS, 16) + splat(corner % 2 * 2)
         u = floor(splat(x - left + 0.5) + across * splat(cos) - down * splat(sin))
         v = floor(splat(y - top + 0.5) + across * splat(sin) + down * splat(cos))
         red, blue = load_pairs(pixels, 3 * (top * width + left) + 1, splat(3) * (v * splat(width) + u))

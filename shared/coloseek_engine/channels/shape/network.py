@@ -54,7 +54,8 @@ def measures_behind(changes: Floats) -> Floats:
 
 @kernel
 def _run(measures: Pixels, hidden: _Layer, last: _Layer) -> Pixels:
-    descriptors, units = np.empty((len(measures), DIMENSIONS), np.uint8), len(hidden.steps)
+    descriptors = np.empty((len(measures), DIMENSIONS), np.uint8)
+    units = len(hidden.steps)
     sums, levels = np.empty((_TOGETHER, units), np.float32), np.empty((_TOGETHER, units), np.uint8)
     peaks = np.empty(_TOGETHER, np.float32)
     for first in range(0, len(measures), _TOGETHER):
@@ -85,8 +86,12 @@ def _run(measures: Pixels, hidden: _Layer, last: _Layer) -> Pixels:
 @kernel
 def _multiply(inputs: Pixels, first: int, layer: _Layer, sums: Floats) -> None:
     """Fills `sums` for four rows of `inputs`, of which the last is repeated if there are fewer."""
-    length, end, words = inputs.shape[1], len(inputs) - 1, layer.words
-    b, c, d = min(first + 1, end) * length, min(first + 2, end) * length, min(first + 3, end) * length
+    length = inputs.shape[1]
+    end = len(inputs) - 1
+    words = layer.words
+    b = min(first + 1, end) * length
+    c = min(first + 2, end) * length
+    d = min(first + 3, end) * length
     for unit in range(0, len(layer.steps), _BLOCK):
         a1 = a2 = b1 = b2 = c1 = c2 = d1 = d2 = splat_int(0)
         for at in range(0, length, 4):
@@ -116,7 +121,8 @@ def _layers() -> tuple[_Layer, _Layer]:
 
 def _rounded(weights: Floats, biases: Floats, usual: Floats) -> _Layer:
     """From (inputs, units) weights. The biases make up for the rounding at the `usual` inputs."""
-    weights, biases = np.pad(weights, ((0, 0), (0, -len(biases) % _BLOCK))), np.pad(biases, (0, -len(biases) % _BLOCK))
+    weights = np.pad(weights, ((0, 0), (0, -len(biases) % _BLOCK)))
+    biases = np.pad(biases, (0, -len(biases) % _BLOCK))
     steps = (abs(weights).max(axis=0) + np.float32(1e-12)) / 127
     rounded = np.rint(weights / steps)
     words = rounded.astype(np.int8).reshape(-1, 4, len(steps) // _BLOCK, _BLOCK).transpose(2, 0, 3, 1).copy()

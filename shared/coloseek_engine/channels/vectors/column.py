@@ -46,7 +46,9 @@ class VectorColumn:
 @kernel
 def _code(values: Floats) -> tuple[Array, Array, Array]:
     """Each vector as int8 multiples of a step of its own, and the norm of what that loses."""
-    codes, steps, losses = np.empty(values.shape, np.int8), np.empty(len(values)), np.empty(len(values))
+    codes = np.empty(values.shape, np.int8)
+    steps = np.empty(len(values))
+    losses = np.empty(len(values))
     for entry in range(len(values)):
         largest, lost = 0.0, 0.0
         for axis in range(values.shape[1]):

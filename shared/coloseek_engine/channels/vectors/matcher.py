@@ -61,7 +61,8 @@ class NearestMatcher(ScanningMatcher):
     def _scores(
         self, snapshot: Snapshot, rows: Array, products: Callable[[VectorColumn, Array, Array], Array]
     ) -> Array:
-        scores, columns = np.zeros(len(rows)), dict(zip(snapshot.segments, self._columns, strict=True))
+        scores = np.zeros(len(rows))
+        columns = dict(zip(snapshot.segments, self._columns, strict=True))
         for segment, positions, own in snapshot.split(rows):
             if column := columns[segment]:
                 has = (entries := column.entry_of[own]) >= 0

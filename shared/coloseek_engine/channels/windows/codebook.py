@@ -106,7 +106,8 @@ class Codebook:
         nearness = self.centers @ vectors.T - np.square(self.centers).sum(axis=1, keepdims=True) / 2
         pulls = np.exp((nearness - nearness.max(axis=0)) / f32(_PULL_RANGE))
         order = np.lexsort(((pulls * (pulls < 1)).argmax(axis=0), pulls.argmax(axis=0)))
-        pulls, starts = pulls.T[order], np.arange(0, len(order), PROBE_BLOCK)
+        pulls = pulls.T[order]
+        starts = np.arange(0, len(order), PROBE_BLOCK)
         return order, (np.add.reduceat(pulls, starts) < least_pull) & (np.maximum.reduceat(pulls, starts) < 1)
 
     def chance(self, blocks: Array, groups: int = CHANCE_GROUPS) -> Floats:

@@ -60,13 +60,16 @@ def _assign(centers: Array, starts: Array, blocks: Array, cells: Pixels) -> tupl
     lists, cosines = np.empty(len(cells), np.int32), np.empty(len(cells), np.float32)
     scratch, found = np.empty(2 * LANES, np.int32), np.empty(starts[-1] + LANES, np.int32)
     for probe, cell in enumerate(cells):
-        aimed, first, count = aim_probe(blocks, probe, 0, scratch), starts[cell], starts[cell + 1] - starts[cell]
+        aimed = aim_probe(blocks, probe, 0, scratch)
+        first = starts[cell]
+        count = starts[cell + 1] - starts[cell]
         for at in range(0, count, LANES):
             store(found, at, products(centers, first + at, aimed) << splat_int(NUMBER_BITS))
         best = i32(NO_MATCH)
         for at in range(count):
             best = max(best, i32(found[at] + i32(at)))
-        lists[probe], cosines[probe] = first + number_of(best), cosine_of(best)
+        lists[probe] = first + number_of(best)
+        cosines[probe] = cosine_of(best)
     return lists, cosines
 
 
@@ -74,7 +77,8 @@ def _assign(centers: Array, starts: Array, blocks: Array, cells: Pixels) -> tupl
 def _route(starts: Array, centers: Array, signs: Array, blocks: Array, cells: int, count: int) -> Array:
     """Each probe's best lists in the `cells` cells whose means are nearest to it."""
     width = len(blocks) * PROBE_BLOCK
-    members, sizes = np.empty((len(signs), width), np.int32), np.zeros(len(signs), np.int64)
+    members = np.empty((len(signs), width), np.int32)
+    sizes = np.zeros(len(signs), np.int64)
     nearness = np.empty(len(signs), np.int32)
     for probe in range(width):
         for cell in range(len(signs)):
@@ -109,8 +113,10 @@ def _route(starts: Array, centers: Array, signs: Array, blocks: Array, cells: in
 @kernel
 def _closest(codes: Array, blocks: Array, count: int) -> Array:
     """Nearly always each probe's `count` best matches among one cell's codes, as (count, probes padded to blocks)."""
-    width, stretch = len(blocks) * PROBE_BLOCK, max(3, min(256, len(codes) // count))
-    best, cells = np.full((count, width), NO_MATCH, np.int32), np.zeros(stretch, np.uint8)
+    width = len(blocks) * PROBE_BLOCK
+    stretch = max(3, min(256, len(codes) // count))
+    best = np.full((count, width), NO_MATCH, np.int32)
+    cells = np.zeros(stretch, np.uint8)
     for start in range(0, len(codes), stretch):
         matches = best_matches(cells, codes[start : start + stretch], blocks)
         for at in range(0, min(3, len(codes) - start) * width, LANES):

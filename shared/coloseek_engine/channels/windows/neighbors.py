@@ -56,9 +56,11 @@ def find_neighbors(
     `reads` counts lists as a small collection has them.
     The neighbors are sorted by row and then by probe, with rows numbered through the tables. Then each row's start.
     """
-    room, least = (len(floors), 2 * most), np.floor(floors * UNIT).astype(np.int32)
+    room = len(floors), 2 * most
+    least = np.floor(floors * UNIT).astype(np.int32)
     kept = _Kept(np.empty(room, np.int32), np.empty(room, np.int64), np.zeros(len(floors), np.int64), least)
-    routes, first_row = _routes(lists, blocks, len(floors), reads), 0
+    routes = _routes(lists, blocks, len(floors), reads)
+    first_row = 0
     for table, allowed in parts:
         if np.count_nonzero(allowed) <= _DIRECT_SHARE * len(allowed):
             _scan_rows(table, np.flatnonzero(allowed), first_row, blocks, floors, kept)
@@ -89,16 +91,16 @@ def image_neighbors(
     windows: ImageWindows, row: int, blocks: Array, floors: Floats, skipped: Array | None = None
 ) -> tuple[Array, Array]:
     """Up to two neighbors above the floor for each probe in one image, in their order; then `best_matches`."""
-    matches, neighbors, count = (
-        best_matches(windows.cells, windows.codes, blocks, skipped),
-        np.empty(2 * len(floors), NEIGHBOR),
-        0,
-    )
+    matches = best_matches(windows.cells, windows.codes, blocks, skipped)
+    neighbors = np.empty(2 * len(floors), NEIGHBOR)
+    count = 0
     for probe in range(len(floors)):
         for rank in range(2):
             # Written before the test and kept after it, since a branch here cannot be predicted.
             entry, match = neighbors[count], matches[rank, probe]
-            entry.probe, entry.place, entry.cosine = probe, number_of(match), cosine_of(match)
+            entry.probe = probe
+            entry.place = number_of(match)
+            entry.cosine = cosine_of(match)
             count += entry.cosine > floors[probe]
     for entry in neighbors[:count]:
         entry.row, entry.place = row, windows.places[entry.place]
@@ -127,7 +129,9 @@ def _halve(kept: _Kept, probe: int) -> None:
 def _scan_rows(table: WindowTable, rows: Array, first_row: int, blocks: Array, floors: Floats, kept: _Kept) -> None:
     for row in rows:
         for found in image_neighbors(windows_of(table, row), row, blocks, floors)[0]:
-            probe, dot, count = found.probe, i32(np.rint(found.cosine * UNIT)), kept.counts[found.probe]
+            probe = found.probe
+            dot = i32(np.rint(found.cosine * UNIT))
+            count = kept.counts[found.probe]
             kept.dots[probe, count], kept.spots[probe, count] = dot, first_row + row << 32 | found.place
             kept.counts[probe] += dot > kept.floors[probe]
             if kept.counts[probe] == kept.dots.shape[1]:
@@ -137,14 +141,19 @@ def _scan_rows(table: WindowTable, rows: Array, first_row: int, blocks: Array, f
 @kernel
 def _scan_lists(table: WindowTable, routes: _Routes, allowed: RowMask, first_row: int, kept: _Kept) -> None:
     codes, rows, places, (probes, lists, aims) = table.codes, table.rows, table.places, routes
-    starts, ends, longest = np.empty(len(lists), np.int64), np.empty(len(lists), np.int64), 0
+    starts = np.empty(len(lists), np.int64)
+    ends = np.empty(len(lists), np.int64)
+    longest = 0
     for turn, number in enumerate(lists):
         starts[turn], ends[turn] = table.list_starts[number], table.list_starts[number + 1]
         longest = max(longest, ends[turn] - starts[turn])
     close, scratch = np.empty((_BATCH + longest + 1, 3), np.int64), np.empty(LANES, np.int32)
     count, last, floors = 0, len(lists) - 1, kept.floors
     for turn in range(len(lists)):
-        start, end, least, at = starts[turn], ends[turn], splat_int(floors[probes[turn]]), 3 * LANES * turn
+        start = starts[turn]
+        end = ends[turn]
+        least = splat_int(floors[probes[turn]])
+        at = 3 * LANES * turn
         aimed = load(aims, at), load(aims, at + LANES), load(aims, at + 2 * LANES)
         lead = starts[min(turn + _AHEAD, last)] - start
         prefetch(codes, starts[min(turn + 3 * _AHEAD, last)] * PACKED_WORDS)
@@ -189,7 +198,8 @@ def _take(close: Array, table: WindowTable, probes: Array, allowed: RowMask, fir
 
 @kernel
 def _sort_by_row(kept: _Kept, rows: int) -> tuple[Array, Array]:
-    starts, (dots, spots, counts, _) = np.zeros(rows + 2, np.int32), kept
+    starts = np.zeros(rows + 2, np.int32)
+    dots, spots, counts, _ = kept
     for probe in range(len(counts)):
         if 2 * counts[probe] > dots.shape[1]:
             _halve(kept, probe)

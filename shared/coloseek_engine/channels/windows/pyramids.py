@@ -50,7 +50,8 @@ def stored_pyramid(picture: Picture) -> Pyramid:
 
 def example_pyramid(planes: Pixels) -> Pyramid:
     """For windows from the short side of a (height, width, 3) luma-chroma example down, in steps of 2^¼."""
-    short, mean = min(planes.shape[:2]), math.sqrt(planes.shape[0] * planes.shape[1])
+    short = min(planes.shape[:2])
+    mean = math.sqrt(planes.shape[0] * planes.shape[1])
     short = max(short, mean / 6)  # a sliver is stretched rather than cut into thousands of windows
     least = max(float(np.interp(mean, *_EXAMPLE_LEAST_SIDE)), mean / 30)
     steps = max(0, int(4 * math.log2(short / least)))

@@ -52,7 +52,8 @@ def build_window_table(lists: Lists, rows: Sequence[Arrays]) -> Arrays:
     sizes = np.zeros(len(lists) + 1, np.uint32)
     for row in rows:
         np.add.at(sizes[1:], row["lists"], np.uint32(1))
-    list_starts, starts = sizes.cumsum(dtype=np.uint32), np.cumsum([0, *(len(row["lists"]) for row in rows)])
+    list_starts = sizes.cumsum(dtype=np.uint32)
+    starts = np.cumsum([0, *(len(row["lists"]) for row in rows)])
     places, owners, slots = (np.empty(starts[-1], kind) for kind in (np.uint32, ROW, np.uint32))
     table = WindowTable(padded(starts[-1]), places, owners, list_starts, list_starts[lists.starts], starts, slots)
     free = list_starts.copy()
@@ -77,7 +78,9 @@ def windows_of(table: WindowTable, row: int) -> ImageWindows:
     slots, stored, ends = table.slots[table.starts[row] : table.starts[row + 1]], table.codes, table.cell_starts[1:]
     for slot in slots:
         prefetch(stored, slot * PACKED_WORDS)
-    packed, cells, cell = np.empty((len(slots), PACKED_WORDS), np.int32), np.empty(len(slots), np.uint8), 0
+    packed = np.empty((len(slots), PACKED_WORDS), np.int32)
+    cells = np.empty(len(slots), np.uint8)
+    cell = 0
     for number, slot in enumerate(slots):
         prefetch(table.places, slot)
         while slot >= ends[cell]:
@@ -107,6 +110,8 @@ def grid_of(size: complex) -> tuple[float, int]:
 @kernel
 def unpack_place(place: int, grid: tuple[float, int]) -> tuple[complex, complex]:
     """The center as x + iy, and the side and angle as one complex number."""
-    point, pitch, columns = np.uint32(place & (1 << 21) - 1), grid[0], np.uint32(grid[1])
+    point = np.uint32(place & (1 << 21) - 1)
+    pitch = grid[0]
+    columns = np.uint32(grid[1])
     center = complex(f32(point % columns) * pitch, f32(point // columns) * pitch)
     return center, _TURNS[place >> 26] * _SIDES[place >> 21 & 31]

@@ -104,7 +104,8 @@ def _place_lists(
         for local in members
     ]
     starts = np.cumsum([0, *map(len, centers)])
-    owners, packed = np.repeat(np.arange(len(centers), dtype=np.uint8), np.diff(starts)), padded(starts[-1])
+    owners = np.repeat(np.arange(len(centers), dtype=np.uint8), np.diff(starts))
+    packed = padded(starts[-1])
     packed[: starts[-1]] = round_codes(np.concatenate(centers), owners, codebook.steps)
     common = np.concatenate([part @ basis for part, basis in zip(centers, codebook.bases, strict=True)])
     return frozen(starts), frozen(packed), common

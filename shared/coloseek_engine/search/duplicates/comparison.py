@@ -114,7 +114,8 @@ def look_closely(rough: Comparison, first: View, second: View) -> Comparison:
 
 
 def _share_enough(first: View, second: View, pose: Array) -> bool:
-    ours, theirs = moved(first.image.corners, pose), second.image.corners
+    ours = moved(first.image.corners, pose)
+    theirs = second.image.corners
     smaller, larger = sorted(map(cv2.contourArea, (ours, theirs)))
     return shared_area(ours, theirs) > max(_LEAST_OF_LARGER * larger, _LEAST_OF_SMALLER * smaller)
 
@@ -141,7 +142,8 @@ def _owner(overlay: Overlay, found: Energies, spot: Array) -> int | None:
     rivalry = np.average(covering < _OUTWEIGHS * covered, weights=difference)
     inks, is_veil = [0.0, 0.0], False
     if lumas.shape[1] >= _SPECK:
-        inks, is_veil = [_inkiness(it) for it in lumas], not 0.04 < np.mean(lumas[0] > lumas[1]) < 0.96
+        inks = [_inkiness(it) for it in lumas]
+        is_veil = not 0.04 < np.mean(lumas[0] > lumas[1]) < 0.96
     if min(inks) > 0.7 and np.percentile(covered, 90) > _LETTERING:
         return None
     if rivalry < _MOST_RIVALRY:
@@ -159,7 +161,8 @@ def _inkiness(lumas: Array) -> float:
 
 def _is_page(planes: Pixels, inside: Array) -> bool:
     """Whether it is mostly one tone, and all but that once thin strokes are taken away."""
-    luma, brush = planes[..., 0], np.ones((max(5, int(inside.size**0.5 / 25)),) * 2, np.uint8)
+    luma = planes[..., 0]
+    brush = np.ones((max(5, int(inside.size**0.5 / 25)),) * 2, np.uint8)
     ground = np.median(luma[inside])
     if np.mean(abs(luma[inside] - ground) < PLAIN) < 0.45:
         return False

@@ -49,7 +49,8 @@ class Family:
     _collages: set[Print] = field(default_factory=set)
 
     def __post_init__(self) -> None:
-        self.members[self.seed.image_id], self._poses[self.seed.image_id] = self.seed, np.eye(3)
+        self.members[self.seed.image_id] = self.seed
+        self._poses[self.seed.image_id] = np.eye(3)
 
     def gather(self, candidates: Sequence[Candidate], *, follow: bool = True) -> None:
         """From the seed's candidates. With `follow`, each image that is found is checked in its turn."""
@@ -100,12 +101,14 @@ class Family:
 
     def _best(self, images: Sequence[Print]) -> Print:
         """Of the first and its copies. Which way up and in which colors the picture belongs is up to the majority."""
-        best, seen = images[0], {it: found for it in images[1:] if (found := self._compare(images[0], it))}
+        best = images[0]
+        seen = {it: found for it in images[1:] if (found := self._compare(images[0], it))}
         if not seen:
             return best
         shifts = {best: np.zeros(3)} | {it: found.second.colors - found.first.colors for it, found in seen.items()}
         ways = {best: _way(np.eye(3))} | {it: _way(found.pose) for it, found in seen.items()}
-        usual, counts = np.median(list(shifts.values()), axis=0), Counter(ways.values())
+        usual = np.median(list(shifts.values()), axis=0)
+        counts = Counter(ways.values())
 
         def merit(image: Print, other: Print) -> tuple[float, ...]:
             oddity = float(abs(shifts[image] - usual).sum() // 2)
@@ -149,7 +152,8 @@ class Family:
         """Beside a copy: higher if it is cleaner, then more whole, then in color, then larger."""
         found = self._compare(other, image)
         assert found
-        own, zoom = found.second, round(np.log(zoom_of(found.pose)) / 0.03)
+        own = found.second
+        zoom = round(np.log(zoom_of(found.pose)) / 0.03)
         return not own.is_captioned, not own.is_framed, not found.first.shows_more, not own.is_gray, zoom
 
     def _described(self, best: Print, image: Print) -> Duplicate:
@@ -172,7 +176,8 @@ class Family:
         if found.doubt is not None:
             area = _PAGE_AREA if found.is_page else _PHOTO_AREA
             found = look_closely(found, self._view(first, area), self._view(second, area))
-        self._compared[first, second], self._compared[second, first] = found, found.reversed()
+        self._compared[first, second] = found
+        self._compared[second, first] = found.reversed()
         self._collages |= {
             it for it, side in ((first, found.first), (second, found.second)) if side.surround == "pictures"
         }

@@ -54,7 +54,8 @@ class Energies:
 def lay_over(first: View, second: View, pose: Array) -> Overlay | None:
     """None if they share too few pixels."""
     theirs = moved(second.image.corners, np.linalg.inv(pose))
-    low, high = np.maximum(theirs.min(axis=0), 0), np.minimum(theirs.max(axis=0), first.image.corners[2])
+    low = np.maximum(theirs.min(axis=0), 0)
+    high = np.minimum(theirs.max(axis=0), first.image.corners[2])
     zoom = min(zoom_of(first.pose), zoom_of(second.pose @ pose))
     width, height = np.rint((high - low) * zoom).astype(int).tolist()
     if min(width, height) < 1 or width * height < _LEAST_SIDE**2 / 2:
@@ -120,10 +121,8 @@ def energies(overlay: Overlay) -> Energies:
     samples = np.flatnonzero(overlay.inside)[:: max(1, int(seen.sum()) // _SAMPLES) | 1]
     known = np.column_stack([*(it.ravel()[samples] for it in terms), np.ones(len(samples))])
     factors = _fitted(known, target.ravel()[samples]).astype(np.float32)
-    foretold, actual = (
-        detail(sum((it * factor for it, factor in zip(terms, factors, strict=False)), seen * 0)),
-        detail(target),
-    )
+    foretold = detail(sum((it * factor for it, factor in zip(terms, factors, strict=False)), seen * 0))
+    actual = detail(target)
     first, second = (actual, foretold) if rich else (foretold, actual)
     return Energies(*(_blurred(it * it, _WINDOW) for it in (first, second, first - second)))
 
@@ -131,8 +130,10 @@ def energies(overlay: Overlay) -> Energies:
 def _fitted(known: Array, wanted: Array) -> Array:
     """Least squares that pass over outliers, and lean toward leaving the luma as it is."""
     prior = np.array([128.0, 0, 0, 0, 0, 0, 128])
-    rest, weights = wanted - known @ prior, np.ones(len(wanted))
-    misses, change = rest - np.median(rest), np.zeros(len(prior))
+    rest = wanted - known @ prior
+    weights = np.ones(len(wanted))
+    misses = rest - np.median(rest)
+    change = np.zeros(len(prior))
     for _ in range(4):
         weights = 1 / (1 + (misses / (2 * np.median(abs(misses)) + 1)) ** 2) ** 2
         normal = (known.T * weights) @ known + 2e-5 * weights.sum() * np.eye(len(prior))

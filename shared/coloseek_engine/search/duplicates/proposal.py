@@ -62,7 +62,8 @@ def _twins(snapshot: Snapshot, allowed: RowMask, image: Print) -> Iterator[Propo
 
 def _by_windows(snapshot: Snapshot, allowed: RowMask, planes: Pixels) -> Iterator[Proposal]:
     """Their poses start from the center of `planes`."""
-    levels, codebook = build_pyramid(planes, 1, len(_POINTS) + 4, 4), snapshot.model[SHAPE]
+    levels = build_pyramid(planes, 1, len(_POINTS) + 4, 4)
+    codebook = snapshot.model[SHAPE]
     cut = joined(
         shape_windows(level, salient_points(half, count, _EVERYWHERE), _RIVALRY)
         for level, half, count in zip(levels, levels[4:], _POINTS, strict=False)
@@ -79,7 +80,8 @@ def _by_windows(snapshot: Snapshot, allowed: RowMask, planes: Pixels) -> Iterato
     for segment, positions, numbers in snapshot.split(rows):
         supports, poses = _poses(segment[SHAPE], segment.sizes, numbers, probes)
         for at in np.flatnonzero(supports >= _LEAST_SUPPORT):
-            row, (shift, zoom, skew) = int(rows[positions[at]]), poses[at]
+            row = int(rows[positions[at]])
+            shift, zoom, skew = poses[at]
             columns = np.array([zoom + skew, 1j * (zoom - skew), shift])
             across, down = snapshot.sizes[row] / segment.sizes[numbers[at]]
             yield Proposal(float(supports[at]), row, np.array([across * columns.real, down * columns.imag, (0, 0, 1)]))
@@ -88,7 +90,9 @@ def _by_windows(snapshot: Snapshot, allowed: RowMask, planes: Pixels) -> Iterato
 @kernel
 def _poses(table: WindowTable, sizes: Array, rows: Array, probes: Probes) -> tuple[Floats, Array]:
     """For each row, the support of the pose that most of its own windows vote for, and that pose."""
-    supports, poses, scratch = np.zeros(len(rows), np.float32), np.zeros((len(rows), 3), np.complex128), new_scratch()
+    supports = np.zeros(len(rows), np.float32)
+    poses = np.zeros((len(rows), 3), np.complex128)
+    scratch = new_scratch()
     slack = _SLACK.copy()
     for at, row in enumerate(rows):
         neighbors = image_neighbors(windows_of(table, row), row, probes.blocks, probes.floors)[0]

@@ -22,7 +22,8 @@ def surround_of(planes: Pixels, outline: Array, shared: float) -> Surround:
         return "none"
     ground = np.median(rest, axis=0)
     gaps = abs(rest - ground).max(axis=1)
-    plain, has_ground = np.mean(gaps < PLAIN), np.mean(gaps < PLAIN / 2) > 0.4
+    plain = np.mean(gaps < PLAIN)
+    has_ground = np.mean(gaps < PLAIN / 2) > 0.4
     has_seam = _has_seam(planes, outline, ground if has_ground else None)
     if np.mean(gaps < 3) > 0.9 or (has_seam and plain > 0.95):
         return "frame"

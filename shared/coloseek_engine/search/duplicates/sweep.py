@@ -51,7 +51,9 @@ def sweep(
     shards: Shards, progress: Progress, size: int, is_wanted: Callable[[Print], bool], deadline: Deadline
 ) -> Page:
     """Checks `size` images, and moves `progress` on. It gives the groups that have a wanted image."""
-    groups, batch, complete = list[DuplicateGroup](), 1, False
+    groups: list[DuplicateGroup] = []
+    batch = 1
+    complete = False
     with suppress(OutOfTimeError):
         while size and (seeds := shards.seeds(min(batch, size)).prints):
             candidates = shards.candidates(seeds)

@@ -59,7 +59,8 @@ def find_kin(snapshot: Snapshot, vector: Array, allowed: RowMask) -> list[int]:
 def _screen(snapshot: Snapshot, rows: Array, probes: tuple[Probes, ...], size: tuple[int, int]) -> list[Lead]:
     leads: list[Lead] = []
     for segment, positions, numbers in snapshot.split(rows):
-        stored, nothing = (segment[SHAPE], segment[COLOR_WINDOWS], segment.sizes), np.empty((len(numbers), 0, 4))
+        stored = segment[SHAPE], segment[COLOR_WINDOWS], segment.sizes
+        nothing = np.empty((len(numbers), 0, 4))
         poses, _, evidence = weigh_windows(*stored, numbers, nothing, probes, complex(*size), 1.0)
         supports = np.expm1(evidence["tight_support"][:, :COLOR_POSE, 0])
         back = _inverses(poses[np.arange(len(poses)), supports.argmax(axis=1)])

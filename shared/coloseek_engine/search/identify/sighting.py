@@ -92,7 +92,9 @@ def sight(
 
     A `min_score` under 0.5 lists places down to that. `seen` is the photo as the collection's network sees it.
     """
-    allowed, progress, cut = allowed & snapshot.live, _Progress(), min(min_score or 1, SURE_SCORE)
+    allowed = allowed & snapshot.live
+    progress = _Progress()
+    cut = min(min_score or 1, SURE_SCORE)
     if deadline.has_passed() or not allowed.any():
         return Ranking([], complete=not allowed.any())
     scene, shapes, colors = _indexed(snapshot.model, photo.picture, seen)

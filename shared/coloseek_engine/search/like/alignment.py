@@ -49,7 +49,9 @@ def finest_template(mipmap: Mipmap, templates: Templates, size: complex, pose: A
 def slide(mipmap: Mipmap, template: Floats, size: complex, pose: Array) -> Array:
     """The pose near this one, in place and zoom, where the thumbnail's colors differ least from the template's."""
     _, height, width = template.shape
-    pitch, centered, means = pitch_of(template, size), np.empty((3, height, width), np.float32), np.empty(3, np.float32)
+    pitch = pitch_of(template, size)
+    centered = np.empty((3, height, width), np.float32)
+    means = np.empty(3, np.float32)
     energy = 0.0
     for plane in range(3):
         means[plane] = template[plane].mean()
@@ -57,7 +59,9 @@ def slide(mipmap: Mipmap, template: Floats, size: complex, pose: Array) -> Array
             for column in range(width):
                 centered[plane, row, column] = offset = template[plane, row, column] - means[plane]
                 energy += _PATTERN_WEIGHTS[plane] * offset * offset / (height * width)
-    best, least, costs = pose, np.inf, np.empty(LANES, np.float32)
+    best = pose
+    least = np.inf
+    costs = np.empty(LANES, np.float32)
     for zoom in _SLIDE_ZOOMS:
         tried = compose(pose, 0j, complex(zoom), 0j)
         patch = sample(mipmap, tried, pitch, height + _SLIDE_ROWS - 1, width + LANES - 1, 3)
@@ -66,7 +70,8 @@ def slide(mipmap: Mipmap, template: Floats, size: complex, pose: Array) -> Array
             for left in range(LANES):
                 if costs[left] < least:
                     move = complex((left - (LANES - 1) / 2) * pitch.real, (top - (_SLIDE_ROWS - 1) / 2) * pitch.imag)
-                    best, least = compose(tried, move, 1 + 0j, 0j), costs[left]
+                    best = compose(tried, move, 1 + 0j, 0j)
+                    least = costs[left]
     return best
 
 
@@ -74,7 +79,11 @@ def slide(mipmap: Mipmap, template: Floats, size: complex, pose: Array) -> Array
 def _slide_costs(patch: Floats, top: int, centered: Floats, means: Floats, energy: float) -> Floats:
     """The template's mismatch with 16 places of a patch: in pattern, in mean color, and by leaving the image."""
     (_, height, width), (_, rows, columns) = centered.shape, patch.shape
-    cross, variance, offset, seen, each = splat(0), splat(0), splat(0), splat(0), splat(1 / (height * width))
+    cross = splat(0)
+    variance = splat(0)
+    offset = splat(0)
+    seen = splat(0)
+    each = splat(1 / (height * width))
     for plane in range(3):
         products, sums, squares, own_mean = splat(0), splat(0), splat(0), splat(means[plane])
         for row in range(height):
@@ -82,7 +91,8 @@ def _slide_costs(patch: Floats, top: int, centered: Floats, means: Floats, energ
                 values = load(patch, (plane * rows + top + row) * columns + column) - own_mean
                 products += values * splat(centered[plane, row, column])
                 sums, squares = sums + values, squares + values * values
-        weight, mean = splat(_PATTERN_WEIGHTS[plane]), sums * each
+        weight = splat(_PATTERN_WEIGHTS[plane])
+        mean = sums * each
         cross, variance = cross + weight * products * each, variance + weight * (squares * each - mean * mean)
         offset += splat(_MEAN_WEIGHTS[plane]) * mean * mean
     for row in (0, height - 1):
@@ -96,26 +106,25 @@ def _slide_costs(patch: Floats, top: int, centered: Floats, means: Floats, energ
 def descents(template: Floats, size: complex) -> tuple[Floats, Floats]:
     """How a template's luma changes with each of a pose's six numbers, and the damped normal equations for them."""
     _, height, width = template.shape
-    luma, weights, pitch = template[0], template[3].reshape(-1), pitch_of(template, size)
-    changes, reach = np.empty((6, height * width), np.float32), abs(size) / 3
+    luma = template[0]
+    weights = template[3].reshape(-1)
+    pitch = pitch_of(template, size)
+    changes = np.empty((6, height * width), np.float32)
+    reach = abs(size) / 3
     for row in range(height):
         for column in range(width):
-            left, right, up, down = (
-                max(column - 1, 0),
-                min(column + 1, width - 1),
-                max(row - 1, 0),
-                min(row + 1, height - 1),
-            )
+            left = max(column - 1, 0)
+            right = min(column + 1, width - 1)
+            up = max(row - 1, 0)
+            down = min(row + 1, height - 1)
             slope = complex(
                 (luma[row, right] - luma[row, left]) / ((right - left) * pitch.real),
                 (luma[up, column] - luma[down, column]) / ((down - up) * pitch.imag),
             )
             point = complex((column + 0.5) * pitch.real, (row + 0.5) * pitch.imag) - size / 2
             for axis, move in enumerate((slope, slope * point, slope * point.conjugate())):
-                changes[2 * axis, row * width + column], changes[2 * axis + 1, row * width + column] = (
-                    move.real,
-                    -move.imag,
-                )
+                changes[2 * axis, row * width + column] = move.real
+                changes[2 * axis + 1, row * width + column] = -move.imag
     variance = (correlate(luma.reshape(-1), luma.reshape(-1), weights)[3] + 1) ** 2
     normal = np.zeros((6, 6))
     for axis in range(6):
@@ -144,7 +153,9 @@ def refine(
 
     A `sign` of -1 aligns the template's negative.
     """
-    luma, weights, change = template[0].reshape(-1), template[3].reshape(-1), np.empty(6, np.float32)
+    luma = template[0].reshape(-1)
+    weights = template[3].reshape(-1)
+    change = np.empty(6, np.float32)
     best, highest = pose, -1.0
     for step in range(steps + 1):
         patch = sample_like(mipmap, pose, template, size, 1)

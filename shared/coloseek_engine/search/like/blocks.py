@@ -47,10 +47,12 @@ def rate_blocks(template: Floats) -> Floats:
     for row in range(ratings.shape[1]):
         for column in range(ratings.shape[2]):
             top, bottom, left, right = _span(template, ratings, row, column)
-            variance, rival = _correlate(template[0], padded, top, bottom, left, right, scores), f32(0)
+            variance = _correlate(template[0], padded, top, bottom, left, right, scores)
+            rival = f32(0)
             for at in _NEAR:
                 rival = max(rival, scores[0, at]) if _STEPS[at] >= 2 else rival
-            ratings[0, row, column], ratings[1, row, column] = template[3, top:bottom, left:right].mean(), variance
+            ratings[0, row, column] = template[3, top:bottom, left:right].mean()
+            ratings[1, row, column] = variance
             ratings[2, row, column] = min(max(3 * (variance / (variance + _NOISE) - rival), 0), 1)
     return ratings
 
@@ -62,23 +64,27 @@ def compare_blocks(
     """Fill in a record of `BLOCKS`. A `sign` of -1 expects the template's negative."""
     patch = sample(mipmap, pose, pitch_of(template, size), template.shape[1] + 2 * _REACH, template.shape[2] + LANES, 1)
     _, rows, columns = ratings.shape
-    found, scores = np.zeros((rows, columns), _FOUND), np.empty((2, len(_STEPS)), np.float32)
+    found = np.zeros((rows, columns), _FOUND)
+    scores = np.empty((2, len(_STEPS)), np.float32)
     spreads = np.zeros((3, found.size), np.float32)  # each block's weight, and its spread in either picture
-    usual, margin = _NOISE + f32(0.1) * ratings[1].mean(), f32(0)
+    usual = _NOISE + f32(0.1) * ratings[1].mean()
+    margin = f32(0)
     for row in range(rows):
         for column in range(columns):
             top, bottom, left, right = _span(template, ratings, row, column)
             weight = ratings[0, row, column] * patch[1, (top + bottom) // 2 + _REACH, (left + right) // 2 + _MIDDLE]
             if weight == 0:
                 continue
-            block, variance = found[row, column], _correlate(template[0], patch[0], top, bottom, left, right, scores)
+            block = found[row, column]
+            variance = _correlate(template[0], patch[0], top, bottom, left, right, scores)
             rival = _best_moves(scores[0], f32(sign), block)
             textured, distinct = variance / (variance + usual), ratings[2, row, column]
             block.weight = weight * textured * (f32(0.2) + distinct)
             block.strength = np.sqrt(weight) * textured * distinct * max(f32(2) * block.nearby - f32(1), f32(0))
             margin += block.weight * (block.nearby - rival)
             at = row * columns + column
-            spreads[0, at], spreads[1, at] = weight, np.sqrt(variance)
+            spreads[0, at] = weight
+            spreads[1, at] = np.sqrt(variance)
             spreads[2, at] = np.sqrt(scores[1, _REACH * LANES + _MIDDLE])
     _sum_up(found, margin, evidence)
     evidence.unexplained = _unexplained(found.reshape(-1), spreads)
@@ -93,7 +99,10 @@ def _span(template: Floats, ratings: Floats, row: int, column: int) -> tuple[int
 @kernel
 def _correlate(luma: Floats, patch: Floats, top: int, bottom: int, left: int, right: int, scores: Floats) -> float:
     """For each move of a block, fill in its correlation with the patch, and the patch's variance. Returns its own."""
-    each, mean, variance, stride = f32(1 / ((bottom - top) * (right - left))), f32(0), f32(0), patch.shape[1]
+    each = f32(1 / ((bottom - top) * (right - left)))
+    mean = f32(0)
+    variance = f32(0)
+    stride = patch.shape[1]
     for y in range(top, bottom):
         for x in range(left, right):
             mean, variance = mean + luma[y, x] * each, variance + luma[y, x] * luma[y, x] * each
@@ -114,12 +123,16 @@ def _correlate(luma: Floats, patch: Floats, top: int, bottom: int, left: int, ri
 @inlined
 def _best_moves(scores: Floats, sign: float, block: Any) -> float:
     """Note how a block fits best. Returns the best correlation of the moves that are well away."""
-    best, in_place, nearby, rival = 0, f32(-1), f32(-2), f32(-1)
+    best = 0
+    in_place = f32(-1)
+    nearby = f32(-2)
+    rival = f32(-1)
     for at in _NEAR:
         score = sign * scores[at]
         in_place = max(in_place, score) if _STEPS[at] <= 1 else in_place
         score -= f32(0.008) * f32(_STEPS[at] ** 2)
-        best, nearby = int(at) if score > nearby else best, max(score, nearby)
+        best = int(at) if score > nearby else best
+        nearby = max(score, nearby)
     for at in _AWAY:
         rival = max(rival, sign * scores[at])
     block.in_place, block.nearby, block.move_y, block.move_x = in_place, nearby, best // LANES, best % LANES
@@ -133,10 +146,8 @@ def _sum_up(found: Array, margin: float, evidence: Any) -> None:
     in_place = nearby = inner = peaks = coherence = 0.0
     for row in range(rows):
         for column in range(columns):
-            block, off_center = (
-                found[row, column],
-                ((row + 0.5) / rows - 0.5) ** 2 + ((column + 0.5) / columns - 0.5) ** 2,
-            )
+            block = found[row, column]
+            off_center = ((row + 0.5) / rows - 0.5) ** 2 + ((column + 0.5) / columns - 0.5) ** 2
             central = block.weight * max(1 - 4 * off_center, 0) ** 3
             mass, inner_mass, inner = mass + block.weight, inner_mass + central, inner + central * block.in_place
             in_place, nearby = in_place + block.weight * block.in_place, nearby + block.weight * block.nearby
@@ -147,10 +158,13 @@ def _sum_up(found: Array, margin: float, evidence: Any) -> None:
                     and abs(found[y, x].move_x - block.move_x) + abs(found[y, x].move_y - block.move_y) < 2
                 ):
                     coherence += block.strength * found[y, x].strength
-    evidence.texture, evidence.peaks, evidence.coherence = np.log1p(mass), np.log1p(peaks), np.log1p(3 * coherence)
+    evidence.texture = np.log1p(mass)
+    evidence.peaks = np.log1p(peaks)
+    evidence.coherence = np.log1p(3 * coherence)
     evidence.in_place, evidence.nearby, evidence.margin = in_place / mass, nearby / mass, margin / mass
     worst, best = _quartile_means(found.reshape(-1), mass)
-    evidence.best_mismatch, evidence.inner_mismatch = np.log(1.03 - best), np.log(1.03 - inner / inner_mass)
+    evidence.best_mismatch = np.log(1.03 - best)
+    evidence.inner_mismatch = np.log(1.03 - inner / inner_mass)
     evidence.unevenness = np.log(1.03 - worst) - evidence.best_mismatch
     evidence.hollowness = evidence.inner_mismatch - evidence.best_mismatch
 

@@ -49,7 +49,8 @@ def compare_detail(template: Floats, patch: Floats, evidence: Any) -> None:
     """Fill in a record of `DETAIL`, for a template and the thumbnail's patch under it."""
     own, found = template.reshape(4, -1), patch.reshape(4, -1)
     seen, visible = found[3], found[3].sum()
-    evidence.visible, evidence.samples = visible / len(seen), np.log(visible + 1)
+    evidence.visible = visible / len(seen)
+    evidence.samples = np.log(visible + 1)
     evidence.whole_mismatch = np.log(1.01 - abs(correlate(own[0], found[0], seen)[0]))
     evidence.figure = _compare_figures(own, found)
     for at in range(len(seen)):
@@ -61,26 +62,32 @@ def compare_detail(template: Floats, patch: Floats, evidence: Any) -> None:
         tint, chroma = tint + (own_tint - found_tint) ** 2, chroma + correlation * own_range * found_range
         own_chroma, found_chroma = own_chroma + own_range**2, found_chroma + found_range**2
     edges, direction, own_edges, found_edges = _compare_edges(own[0], found[0], seen, template.shape[2])
-    evidence.luma_correlation, evidence.luma_mismatch = luma, np.log(1.01 - abs(luma))
+    evidence.luma_correlation = luma
+    evidence.luma_mismatch = np.log(1.01 - abs(luma))
     evidence.luma_error = 0.5 * np.log(max(own_spread**2 + spread**2 - 2 * luma * own_spread * spread, 0) + 4)
-    evidence.edge_correlation, evidence.edge_mismatch = edges, np.log(1.02 - abs(edges))
+    evidence.edge_correlation = edges
+    evidence.edge_mismatch = np.log(1.02 - abs(edges))
     evidence.edge_direction = direction
-    evidence.contrast, evidence.contrast_change = np.log(own_spread + 1), abs(np.log((spread + 1) / (own_spread + 1)))
+    evidence.contrast = np.log(own_spread + 1)
+    evidence.contrast_change = abs(np.log((spread + 1) / (own_spread + 1)))
     evidence.roughness = np.log((own_edges + 0.5) / (own_spread + 1))
     evidence.roughness_change = abs(np.log((found_edges + 0.5) / (spread + 1)) - evidence.roughness)
     evidence.chroma_correlation = chroma / np.sqrt(own_chroma * found_chroma + 1)
     evidence.chroma_contrast = 0.5 * np.log(own_chroma + 1)
     evidence.chroma_contrast_change = 0.5 * abs(np.log((found_chroma + 2) / (own_chroma + 2)))
     evidence.chroma_error = 0.5 * np.log(max(own_chroma + found_chroma - 2 * chroma, 0) + 2)
-    evidence.brightness_change, evidence.tint_change = np.log(abs(mean - own_mean) + 2), 0.5 * np.log(tint + 1)
+    evidence.brightness_change = np.log(abs(mean - own_mean) + 2)
+    evidence.tint_change = 0.5 * np.log(tint + 1)
 
 
 @kernel
 def _compare_figures(own: Floats, found: Floats) -> float:
     """The correlation of how near each pixel is to the foreground's mean color, whatever lies around that."""
-    front, gaps = own[3] ** 4, np.zeros((2, own.shape[1]), np.float32)
+    front = own[3] ** 4
+    gaps = np.zeros((2, own.shape[1]), np.float32)
     for plane in range(3):
-        color, weight = (own[plane] * front).sum() / front.sum(), f32(8 if plane else 1)
+        color = (own[plane] * front).sum() / front.sum()
+        weight = f32(8 if plane else 1)
         for at in range(len(front)):
             gaps[0, at] += weight * (own[plane, at] - color) ** 2
             gaps[1, at] += weight * (found[plane, at] - color) ** 2
@@ -135,7 +142,8 @@ def compare_colors(template: Floats, patch: Floats, palettes: Floats, evidence: 
 def _worst_parts(template: Floats, patch: Floats) -> tuple[float, float]:
     """In luma and in chroma, the log of the greatest error over 3×3 pixels, once offset and gain are fitted."""
     _, height, width = template.shape
-    weights, errors = patch[3] * template[3], np.empty((3, height, width), np.float32)
+    weights = patch[3] * template[3]
+    errors = np.empty((3, height, width), np.float32)
     for plane in range(3):
         correlation, own_mean, mean, own_spread, spread = correlate(
             template[plane].reshape(-1), patch[plane].reshape(-1), weights.reshape(-1)

@@ -55,14 +55,17 @@ def examine_pixels(
     example: PreparedExample, snapshot: Snapshot, rows: Array, first: Findings, wanted: Array
 ) -> Findings:
     """The slow step, for the poses that are `wanted`: `ALL_EVIDENCE`."""
-    poses, firm = first.poses.copy(), first.of("tight_count") > _FIRM
+    poses = first.poses.copy()
+    firm = first.of("tight_count") > _FIRM
     firm[:, COLOR_POSE] = False
-    whole, blocks = np.zeros((len(rows), POSES, 1), WHOLE_RECORD), np.zeros((len(rows), POSES, 2), BLOCKS_RECORD)
+    whole = np.zeros((len(rows), POSES, 1), WHOLE_RECORD)
+    blocks = np.zeros((len(rows), POSES, 2), BLOCKS_RECORD)
     for segment, positions, numbers in snapshot.split(rows):
         for at, number, size in zip(positions.tolist(), numbers.tolist(), segment.sizes[numbers].tolist(), strict=True):
             if not wanted[at].any():
                 continue
-            mosaic, given = read_thumbnail(segment[THUMBNAIL], number), (complex(*size), example.appearance)
+            mosaic = read_thumbnail(segment[THUMBNAIL], number)
+            given = complex(*size), example.appearance
             weigh_pixels(mosaic, *given, poses[at], wanted[at], firm[at], whole[at], blocks[at])
             if wanted[at, NEGATIVE_POSE] and first.of("masked")[at, NEGATIVE_POSE]:
                 # A vivid mark may be as bright as what it is printed on. By saturation it shows as its own negative.

@@ -81,7 +81,8 @@ def prepare(model: Model, example: Example, by: Aspect = "both") -> PreparedExam
     if by == "shape":
         whole[..., 1:] = 128
     colors, weights, outline = find_thing(whole, example.mask)
-    size, templates = complex(*colors.shape[1::-1]), make_templates(colors, weights)
+    size = complex(*colors.shape[1::-1])
+    templates = make_templates(colors, weights)
     pyramid = example_pyramid(colors)
     shapes = example_measures(pyramid, weights**1.5)
     count = len(shapes.places)
@@ -135,7 +136,8 @@ def make_probes(codebook: Codebook, kind: Probing, windows: Windows, size: compl
 
 def _mean_under(weights: Floats, x: Floats, y: Floats, half_width: Floats, half_height: Floats) -> Floats:
     """The mean of a map under boxes that are given in shares of its size."""
-    sums, (height, width) = cv2.integral(weights), weights.shape
+    sums = cv2.integral(weights)
+    height, width = weights.shape
     left, right = np.clip(np.array([x - half_width, x + half_width]) * width, 0, width - 1).astype(int)
     top, bottom = np.clip(np.array([y - half_height, y + half_height]) * height, 0, height - 1).astype(int)
     right, bottom = right + 1, bottom + 1

@@ -30,7 +30,8 @@ def find_thing(colors: Pixels, mask: Pixels | None) -> tuple[Pixels, Floats, Arr
         margin = max(step + 0.06 * (last - first), (_LEAST_CONTENT - last + first) / 2)
         spans.append(slice(max(0, int(first - margin)), min(side, int(last + margin) + 1)))
     columns, rows = spans
-    cut, outline = np.ascontiguousarray(colors[rows, columns]), hull @ np.array([1, 1j]) + (0.5 + 0.5j)
+    cut = np.ascontiguousarray(colors[rows, columns])
+    outline = hull @ np.array([1, 1j]) + (0.5 + 0.5j)
     if mask is None:
         outline = np.append(outline, [width / 2, width / 2 + 1j * height, 0.5j * height, width + 0.5j * height])
     weights = _enclosed(cut) if mask is None else _masked_weights(mask[rows, columns])
@@ -47,7 +48,8 @@ def _enclosed(colors: Pixels) -> Floats:
 def _small(pixels: Pixels, side: int) -> Pixels:
     height, width = pixels.shape[:2]
     zoom = side / (height * width) ** 0.5
-    size, step = (max(8, round(width * zoom)), max(8, round(height * zoom))), max(1, int(0.5 / zoom))
+    size = max(8, round(width * zoom)), max(8, round(height * zoom))
+    step = max(1, int(0.5 / zoom))
     return np.asarray(cv2.resize(pixels[::step, ::step], size, interpolation=cv2.INTER_AREA))
 
 
@@ -55,7 +57,9 @@ def _small(pixels: Pixels, side: int) -> Pixels:
 def _barrier(colors: Floats) -> Floats:
     """The minimum barrier distance to the edge: the least range of color along any path, by raster scans."""
     height, width, _ = colors.shape
-    distance, high, low = np.zeros((height, width), np.float32), colors.copy(), colors.copy()
+    distance = np.zeros((height, width), np.float32)
+    high = colors.copy()
+    low = colors.copy()
     distance[1:-1, 1:-1] = 1e9
     for step in (1, -1, 1):
         for row in range(1, height - 1) if step > 0 else range(height - 2, 0, -1):

@@ -39,12 +39,15 @@ class LikeMatcher(Matcher):
         weights = np.array([example.weight for example in counted])
         self._examples = [prepare(model, example, by) for example in counted]
         self._meanings = [prepare_meaning(it.seen, it.mask) if it.seen else None for it in counted]
-        self._weights, self._verdict, self._opinion = weights / weights.max(), verdict or fitted_verdict(by), opinion
+        self._weights = weights / weights.max()
+        self._verdict = verdict or fitted_verdict(by)
+        self._opinion = opinion
         self._examined: tuple[Snapshot, Array, list[Findings]] | None = None
 
     def propose(self, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates:
         """The index names more rows than `limit`, and their own windows and patches decide among them."""
-        rows, screened = np.flatnonzero(allowed), _SCREENED_BASE + int(_SCREENED_EACH * limit)
+        rows = np.flatnonzero(allowed)
+        screened = _SCREENED_BASE + int(_SCREENED_EACH * limit)
         if len(rows) > screened:
             promises = np.array([promise(it.probes, snapshot, allowed, screened) for it in self._examples])
             nearest = in_turns(nearest_rows(it.vector, snapshot, allowed, limit) for it in self._meanings if it)
@@ -62,7 +65,8 @@ class LikeMatcher(Matcher):
         """
         rows = np.array([row])
         match = self.score(snapshot, rows)
-        most, tried = match.scores[0] if any(self._meanings) else 1, match.boxes
+        most = match.scores[0] if any(self._meanings) else 1
+        tried = match.boxes
         places = [(match.scores[0], match.boxes[0])]
         while True:
             found = distinct_places(place for place in places if place[0] >= cut)
@@ -89,7 +93,8 @@ class LikeMatcher(Matcher):
             positions = known.searchsorted(rows)
             if seen is snapshot and (positions < len(known)).all() and (known[positions] == rows).all():
                 return [found.take(positions) for found in findings]
-        findings, order = [examine_windows(example, snapshot, rows) for example in self._examples], rows.argsort()
+        findings = [examine_windows(example, snapshot, rows) for example in self._examples]
+        order = rows.argsort()
         self._examined = snapshot, rows[order], [found.take(order) for found in findings]
         return findings
 

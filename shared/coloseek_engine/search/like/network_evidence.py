@@ -69,7 +69,8 @@ def prepare_meaning(described: Arrays, mask: Pixels | None) -> Meaning:
 
 def nearest_rows(vector: Array, snapshot: Snapshot, allowed: RowMask, limit: int) -> Candidates:
     """By their global vectors."""
-    cosines, found = np.zeros(len(allowed), np.float32), np.zeros_like(allowed)
+    cosines = np.zeros(len(allowed), np.float32)
+    found = np.zeros_like(allowed)
     for segment, span in snapshot.spans():
         rows, own = segment[NETWORK].nearest(vector, allowed[span], limit)
         cosines[span][rows], found[span][rows] = own, True
@@ -78,7 +79,8 @@ def nearest_rows(vector: Array, snapshot: Snapshot, allowed: RowMask, limit: int
 
 def examine_network(meaning: Meaning, snapshot: Snapshot, rows: Array, boxes: Floats) -> tuple[Floats, Floats]:
     """Each row's `NETWORK_EVIDENCE`, given the box that windows found; and the box where the patches fit best."""
-    anywhere, in_box = np.zeros((len(rows), 1, 1), _ANYWHERE_RECORD), np.zeros((len(rows), 1, 2), _BOX_RECORD)
+    anywhere = np.zeros((len(rows), 1, 1), _ANYWHERE_RECORD)
+    in_box = np.zeros((len(rows), 1, 2), _BOX_RECORD)
     both = np.stack([boxes, boxes], axis=1, dtype=float)
     anywhere["uniformity"] = np.linalg.norm(meaning.cells @ meaning.weights[1]) / _LENGTH
     for segment, positions, numbers in snapshot.split(rows):
@@ -144,10 +146,8 @@ def _weigh(
         record.in_place = _in_place(cosines, places, middle, width, left, top, right - left, bottom - top)
         record.size = np.log((right - left) * (bottom - top) + 1e-3) / 2
     first, second = boxes[0], boxes[1]
-    shared, covered = (
-        1.0,
-        (first[2] - first[0]) * (first[3] - first[1]) + (second[2] - second[0]) * (second[3] - second[1]),
-    )
+    shared = 1.0
+    covered = (first[2] - first[0]) * (first[3] - first[1]) + (second[2] - second[0]) * (second[3] - second[1])
     for axis in range(2):
         shared *= max(min(first[2 + axis], second[2 + axis]) - max(first[axis], second[axis]), 0)
     evidence.same_box = shared / (covered - shared)
@@ -156,9 +156,12 @@ def _weigh(
 @kernel
 def _slide(cosines: Floats, places: Floats, weights: Floats, aspect: float, width: int, box: Floats) -> None:
     """Sets `box` to the one of the example's proportions whose patches fit its cells best."""
-    height, side, best = len(cosines) // width, _LEAST_SIDE, -2.0
+    height = len(cosines) // width
+    side = _LEAST_SIDE
+    best = -2.0
     while side < 1.2 * np.sqrt(len(cosines)) or best < -1:
-        wide, high = min(side * np.sqrt(aspect) / width, 1.0), min(side / np.sqrt(aspect) / height, 1.0)
+        wide = min(side * np.sqrt(aspect) / width, 1.0)
+        high = min(side / np.sqrt(aspect) / height, 1.0)
         across, down = int((1 - wide) * width) + 1, int((1 - high) * height) + 1
         for row in range(down):
             for column in range(across):

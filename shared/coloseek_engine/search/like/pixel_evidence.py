@@ -50,16 +50,17 @@ def weigh_pixels(
 
     Those are one of `WHOLE_RECORD` and two of `BLOCKS_RECORD` for each pose.
     """
-    mipmap, templates, size = make_mipmap(mosaic, image), appearance.templates, appearance.size
+    mipmap = make_mipmap(mosaic, image)
+    templates = appearance.templates
+    size = appearance.size
     for kind in np.flatnonzero(wanted):
         pose = slide(mipmap, templates[1], size, poses[kind]) if kind == COLOR_POSE else poses[kind]
-        sign, level = (
-            -1.0 if kind == NEGATIVE_POSE else 1.0,
-            min(finest_template(mipmap, templates, size, pose), REFINED),
-        )
+        sign = -1.0 if kind == NEGATIVE_POSE else 1.0
+        level = min(finest_template(mipmap, templates, size, pose), REFINED)
         for at, steps in ((min(level, _COLORS_AT) if kind == COLOR_POSE else max(level - 2, 0), 3), (level, 2)):
             pose = refine(mipmap, templates[at], appearance.solvers[at], size, pose, steps, sign)
-        moved, evidence = distance(pose, poses[kind], size), whole[kind, 0]
+        moved = distance(pose, poses[kind], size)
+        evidence = whole[kind, 0]
         if not firm[kind] or moved < 0.2:
             poses[kind] = pose
         pose, fine, coarse = poses[kind], templates[level], templates[min(level, _COLORS_AT)]
@@ -69,7 +70,5 @@ def weigh_pixels(
         for number, at in enumerate((finest, min(max(finest - 1, 0), _COARSE_BLOCKS_AT))):
             compare_blocks(mipmap, pose, templates[at], appearance.ratings[at], size, sign, blocks[kind, number])
         covered = size.real * size.imag * square(pose[1]) * resolution(mipmap)
-        evidence.moved, evidence.sharpness = (
-            np.log(0.03 + moved),
-            np.log(min(covered / templates[finest][0].size, 4) + 0.1),
-        )
+        evidence.moved = np.log(0.03 + moved)
+        evidence.sharpness = np.log(min(covered / templates[finest][0].size, 4) + 0.1)

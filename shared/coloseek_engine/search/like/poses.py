@@ -20,7 +20,8 @@ def compose(pose: Array, shift: complex, zoom: complex, skew: complex) -> Array:
     """The pose that first applies another map to the example."""
     result = np.empty(3, np.complex128)
     result[0] = pose[0] + pose[1] * shift + pose[2] * shift.conjugate()
-    result[1], result[2] = pose[1] * zoom + pose[2] * skew.conjugate(), pose[1] * skew + pose[2] * zoom.conjugate()
+    result[1] = pose[1] * zoom + pose[2] * skew.conjugate()
+    result[2] = pose[1] * skew + pose[2] * zoom.conjugate()
     return result
 
 

@@ -59,7 +59,8 @@ def promise(
 
     The probes are dense if they all lie on the thing that is sought, so that some of them can be spared.
     """
-    result, is_crowded = np.zeros(len(allowed), np.float32), is_dense and np.count_nonzero(allowed) >= CROWD
+    result = np.zeros(len(allowed), np.float32)
+    is_crowded = is_dense and np.count_nonzero(allowed) >= CROWD
     for probes, asking in zip(all_probes, _ASKING, strict=True):
         some = _thinned(probes, asking.asks if is_crowded else 1)
         _add_ranks(result, *_ask_index(some, asking, snapshot, allowed, limit), asking.weight)
@@ -68,7 +69,8 @@ def promise(
 
 def by_glance(all_probes: tuple[Probes, ...], snapshot: Snapshot, by_index: Floats, count: int) -> Floats:
     """The promise of the `count` rows that the index thinks most of, after a glance at their own windows."""
-    rows, result = best_rows(by_index, by_index > 0, count), np.zeros_like(by_index)
+    rows = best_rows(by_index, by_index > 0, count)
+    result = np.zeros_like(by_index)
     _add_ranks(result, rows, by_index[rows], _INDEX_WEIGHT)
     for probes, asking in zip(all_probes, _ASKING, strict=True):
         if asking.glances:
@@ -88,7 +90,8 @@ def _ask_index(
     """The rows with the closest neighbors, and their supports."""
     size = max(1, int(np.count_nonzero(allowed)) / _FEW_ROWS)
     floors = _raised(probes.floors, asking.stricter + _STRICTER_AMONG_MORE * np.log(size))
-    reads, most = _READS + limit // _PER_READ, int((4 + limit // 4) * size**asking.crowding)
+    reads = _READS + limit // _PER_READ
+    most = int((4 + limit // 4) * size**asking.crowding)
     parts = [(segment[asking.channel], allowed[span]) for segment, span in snapshot.spans()]
     found, starts = find_neighbors(snapshot.model[asking.channel].lists, parts, probes.blocks, floors, reads, most)
     rows, margins = _margins(found, probes)
@@ -99,7 +102,8 @@ def _ask_index(
 
 def _glance(probes: Probes, asking: _Asking, snapshot: Snapshot, rows: Array) -> Floats:
     """The rows' supports by all their own windows."""
-    supports, floors = np.zeros(len(rows), np.float32), _raised(probes.floors, _GLANCE_STRICTER)
+    supports = np.zeros(len(rows), np.float32)
+    floors = _raised(probes.floors, _GLANCE_STRICTER)
     for segment, positions, numbers in snapshot.split(rows):
         found, starts = _own_neighbors(segment[asking.channel], numbers, probes.blocks, floors)
         sizes = frozen(segment.sizes[numbers])
@@ -123,7 +127,8 @@ def _thinned(probes: Probes, every: int) -> Probes:
 @kernel
 def _own_neighbors(table: WindowTable, rows: Array, blocks: Array, floors: Floats) -> tuple[Array, Array]:
     """The neighbors in each of the rows, and where each one's start."""
-    neighbors, starts = np.empty(3 * len(floors) * len(rows), NEIGHBOR), np.zeros(len(rows) + 1, np.int32)
+    neighbors = np.empty(3 * len(floors) * len(rows), NEIGHBOR)
+    starts = np.zeros(len(rows) + 1, np.int32)
     for number, row in enumerate(rows):
         own = image_neighbors(windows_of(table, row), row, blocks, floors)[0]
         for at in range(len(own)):
@@ -135,7 +140,8 @@ def _own_neighbors(table: WindowTable, rows: Array, blocks: Array, floors: Float
 @kernel
 def _margins(neighbors: Array, probes: Probes) -> tuple[Array, Floats]:
     """The rows that have neighbors, and by how much these pass their floors in all."""
-    rows, margins = np.empty(len(neighbors), np.int64), np.zeros(len(neighbors), np.float32)
+    rows = np.empty(len(neighbors), np.int64)
+    margins = np.zeros(len(neighbors), np.float32)
     floors, gains, last, row = probes.floors, probes.gains, -1, -1
     for neighbor in neighbors:
         last, row, probe = last + (neighbor.row != row), neighbor.row, neighbor.probe
@@ -147,7 +153,8 @@ def _margins(neighbors: Array, probes: Probes) -> tuple[Array, Floats]:
 @kernel
 def _supports(neighbors: Array, starts: Array, rows: Array, probes: Probes, sizes: Array, slack: Floats) -> Floats:
     """For each row, the support of its best seed, and a little for that of all its votes."""
-    supports, scratch = np.empty(len(rows), np.float32), new_scratch()
+    supports = np.empty(len(rows), np.float32)
+    scratch = new_scratch()
     for number, row in enumerate(rows):
         image = complex(sizes[row, 0], sizes[row, 1])
         votes = cast_votes(neighbors[starts[row] : starts[row + 1]], probes, probes.floors, image)

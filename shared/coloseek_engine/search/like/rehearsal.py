@@ -18,9 +18,13 @@ def needs_rehearsal() -> bool:
 
 def rehearse() -> None:
     colors, weights, _ = find_thing(np.random.default_rng(0).integers(0, 256, (_SIDE, _SIDE, 3), np.uint8), None)
-    size, templates = complex(_SIDE, _SIDE), make_templates(colors, weights)
-    ratings, palettes = tuple(map(rate_blocks, templates)), np.zeros((3, BINS), np.float32)
+    size = complex(_SIDE, _SIDE)
+    templates = make_templates(colors, weights)
+    ratings = tuple(map(rate_blocks, templates))
+    palettes = np.zeros((3, BINS), np.float32)
     appearance = Appearance(size, templates, make_solvers(templates, size), ratings, palettes)
-    mosaic, no_poses, none = np.zeros((_SIDE * 3 // 2, _SIDE), np.uint8), np.zeros((0, 3), complex), np.zeros(0, bool)
+    mosaic = np.zeros((_SIDE * 3 // 2, _SIDE), np.uint8)
+    no_poses = np.zeros((0, 3), complex)
+    none = np.zeros(0, bool)
     records = np.zeros((0, 1), WHOLE_RECORD), np.zeros((0, 2), BLOCKS_RECORD)
     weigh_pixels(mosaic, size, appearance, no_poses, none, none, *records)

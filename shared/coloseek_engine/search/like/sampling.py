@@ -24,7 +24,8 @@ class Mipmap(NamedTuple):
 @kernel
 def make_mipmap(mosaic: Pixels, image: complex) -> Mipmap:
     rows, width = mosaic.shape
-    data, start = np.zeros(mosaic.size * 4 // 3 + width + 2, np.uint8), 0
+    data = np.zeros(mosaic.size * 4 // 3 + width + 2, np.uint8)
+    start = 0
     flat = mosaic.reshape(-1)
     for at in range(len(flat)):
         data[at] = flat[at]

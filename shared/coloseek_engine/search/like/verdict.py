@@ -72,7 +72,8 @@ class Verdict:
 
     def first_odds(self, first: Findings) -> Floats:
         """(images, poses) log-odds by windows alone; minus infinity for a pose of the other aspect."""
-        odds, heard = np.full(first.poses.shape[:2], -np.inf, np.float32), np.zeros(first.poses.shape[:2], bool)
+        odds = np.full(first.poses.shape[:2], -np.inf, np.float32)
+        heard = np.zeros(first.poses.shape[:2], bool)
         heard[:, poses_by(self.by)] = True
         odds[heard] = self.windows.log_odds(first.evidence[heard])
         return odds
@@ -114,7 +115,8 @@ def score_of(log_odds: Array) -> Array:
 @kernel
 def _forward(evidence: Floats, inputs: Floats, biases: Floats, outputs: Floats) -> Floats:
     # Not BLAS, whose rounding depends on the number of rows: a score must not move with the other candidates.
-    odds, hidden = np.zeros(len(evidence), np.float32), np.empty_like(biases)
+    odds = np.zeros(len(evidence), np.float32)
+    hidden = np.empty_like(biases)
     for row in range(len(evidence)):
         hidden[:] = biases
         for at in range(len(inputs)):

@@ -49,7 +49,8 @@ class Votes(NamedTuple):
 @inlined
 def closeness(cosine: float, floor: float) -> float:
     """How many times closer a pair is than its probe's floor, as about a logarithm; negative below the floor."""
-    chance, pair = f32(1) + _NOISE - floor, max(f32(1) + _NOISE - cosine, _NOISE)
+    chance = f32(1) + _NOISE - floor
+    pair = max(f32(1) + _NOISE - cosine, _NOISE)
     ratio = (chance - pair) / (chance + pair)
     return ratio * (f32(2) + ratio * ratio)
 
@@ -66,7 +67,9 @@ def cast_votes(neighbors: Array, probes: Probes, floors: Floats, image: complex)
         source, zoom = probes.centers[probe], frame * probes.inverse_frames[probe]
         upright = (zoom.real > 0) & (zoom.real * zoom.real > 0.8 * square(zoom))
         floats[0, at], floats[1, at], floats[2, at], floats[3, at] = source.real, source.imag, target.real, target.imag
-        floats[4, at], floats[5, at], floats[6, at] = zoom.real, zoom.imag, np.sqrt(square(frame))
+        floats[4, at] = zoom.real
+        floats[5, at] = zoom.imag
+        floats[6, at] = np.sqrt(square(frame))
         floats[7, at] = closeness(neighbor.cosine, floors[probe]) * probes.gains[probe] * (1 if upright else _TURNED)
         ints[0, at], ints[1, at] = probe, neighbor.place * 2654435761 >> 22 & _HASHES - 1
     return Votes(floats[0:2], floats[2:4], floats[4:6], floats[6], floats[7], ints[0], ints[1])
@@ -80,18 +83,14 @@ def _at(rows: Floats, number: int) -> complex:
 @kernel
 def agreement(votes: Votes, pose: Array, anchor: complex, slack: Floats) -> Floats:
     """How well each vote fits a pose, from 0 to 1."""
-    shift, zoom, skew, center = (
-        c64(pose[0]),
-        c64(pose[1]),
-        c64(pose[2]),
-        c64(anchor),
-    )
+    shift = c64(pose[0])
+    zoom = c64(pose[1])
+    skew = c64(pose[2])
+    center = c64(anchor)
     size, zero, one = square(zoom), f32(0), f32(1)
-    per_side, per_distance, per_zoom = (
-        slack[0] * slack[0],
-        slack[1] * slack[1] * size,
-        slack[2] * slack[2] * slack[2] * slack[2] * size,
-    )
+    per_side = slack[0] * slack[0]
+    per_distance = slack[1] * slack[1] * size
+    per_zoom = slack[2] * slack[2] * slack[2] * slack[2] * size
     sources, targets, zooms, sides = votes.source, votes.target, votes.zoom, votes.side
     agreed = np.empty(len(sides), np.float32)
     for number in range(len(sides)):
@@ -130,9 +129,12 @@ def support(votes: Votes, agreed: Floats, scratch: Floats) -> tuple[float, float
     probe, weights, probes, hashes = -1, votes.weight, votes.probe, votes.stored
     for number in range(len(agreed)):
         if agreed[number] > 0:
-            weight, stored = agreed[number] * weights[number], np.uint32(hashes[number])
-            best, probe = best if probes[number] == probe else zero, probes[number]
-            by_probe, best = by_probe + max(weight - best, zero), max(weight, best)
+            weight = agreed[number] * weights[number]
+            stored = np.uint32(hashes[number])
+            best = best if probes[number] == probe else zero
+            probe = probes[number]
+            by_probe = by_probe + max(weight - best, zero)
+            best = max(weight, best)
             count += agreed[number] if scratch[stored] == 0 else zero
             by_stored += max(weight - scratch[stored], zero)
             scratch[stored] = max(weight, scratch[stored])
@@ -148,25 +150,29 @@ def new_scratch() -> Floats:
 @kernel
 def _pose_of(votes: Votes, seed: int) -> Array:
     pose = np.zeros(3, np.complex128)
-    pose[0], pose[1] = _at(votes.target, seed) - _at(votes.zoom, seed) * _at(votes.source, seed), _at(votes.zoom, seed)
+    pose[0] = _at(votes.target, seed) - _at(votes.zoom, seed) * _at(votes.source, seed)
+    pose[1] = _at(votes.zoom, seed)
     return pose
 
 
 @kernel
 def best_seed(votes: Votes, slack: Floats, tries: int, scratch: Floats) -> tuple[int, float]:
     """The vote, among `tries` heavy and distinct ones, that most others agree with (or -1), and its support."""
-    untried, weights, best, most = votes.weight[:_MOST_VOTES].copy(), votes.weight, -1, 0.0
+    untried = votes.weight[:_MOST_VOTES].copy()
+    weights = votes.weight
+    best = -1
+    most = 0.0
     bits = untried.view(np.int32)
     for _ in range(min(tries, len(untried))):
         heaviest = i32(0)
-        for number in range(
-            len(untried)
-        ):  # positive floats sort as their bits do, whose last ones give way to a number
+        # Positive floats sort as their bits do, whose last ones give way to a number.
+        for number in range(len(untried)):
             heaviest = max(heaviest, i32(bits[number] & i32(-_MOST_VOTES) | i32(number)))
         if heaviest < _MOST_VOTES:
             break
         seed = heaviest & _MOST_VOTES - 1
-        agreed, bound = agreement(votes, _pose_of(votes, seed), _at(votes.source, seed), slack), f32(0)
+        agreed = agreement(votes, _pose_of(votes, seed), _at(votes.source, seed), slack)
+        bound = f32(0)
         for number in range(len(untried)):
             bound += agreed[number] * weights[number]
             untried[number] = untried[number] if agreed[number] < f32(0.3) else f32(0)
@@ -179,7 +185,8 @@ def best_seed(votes: Votes, slack: Floats, tries: int, scratch: Floats) -> tuple
 @kernel
 def grow_pose(votes: Votes, seed: int, slack: Floats, rigidity: float, rounds: int) -> Array:
     """The affine map that best fits the votes agreeing with a seed. A high `rigidity` allows no skew."""
-    pose, anchor = _pose_of(votes, seed), complex(_at(votes.source, seed))
+    pose = _pose_of(votes, seed)
+    anchor = complex(_at(votes.source, seed))
     for _ in range(rounds):
         anchor = _fit(votes, agreement(votes, pose, anchor, slack), rigidity, pose)
     return pose
@@ -193,19 +200,19 @@ def _fit(votes: Votes, agreed: Floats, rigidity: float, pose: Array) -> complex:
     members: Array = np.flatnonzero(weights)
     mass, source, target = 0.0, 0j, 0j
     for at in members:
-        mass, source, target = (
-            mass + weights[at],
-            source + weights[at] * _at(sources, at),
-            target + weights[at] * _at(targets, at),
-        )
+        mass = mass + weights[at]
+        source = source + weights[at] * _at(sources, at)
+        target = target + weights[at] * _at(targets, at)
     if mass <= 0:
         return 0j
     source, target = source / mass, target / mass
     spread, stiff, elongation, along, mirrored = 0.0, 0.0, 0j, 0j, 0j
     for at in members:
-        weight, own = weights[at], 0.1 * sides[at] ** 2 / square(_at(zooms, at))
+        weight = weights[at]
+        own = 0.1 * sides[at] ** 2 / square(_at(zooms, at))
         p, q = _at(sources, at) - source, _at(targets, at) - target
-        spread, stiff = spread + weight * (square(p) + own), stiff + weight * (square(p) + own * rigidity)
+        spread = spread + weight * (square(p) + own)
+        stiff = stiff + weight * (square(p) + own * rigidity)
         elongation, mirrored = elongation + weight * p * p, mirrored + weight * q * p
         along += weight * (q * p.conjugate() + own * _at(zooms, at))
     determinant = spread * stiff - square(elongation)
@@ -213,5 +220,7 @@ def _fit(votes: Votes, agreed: Floats, rigidity: float, pose: Array) -> complex:
     skew = (mirrored * spread - along * elongation) / determinant
     if square(skew) > 0.25 * square(zoom):  # more than 3:1 is no view of the same thing
         zoom, skew = along / spread, 0j
-    pose[0], pose[1], pose[2] = target - zoom * source - skew * source.conjugate(), zoom, skew
+    pose[0] = target - zoom * source - skew * source.conjugate()
+    pose[1] = zoom
+    pose[2] = skew
     return source

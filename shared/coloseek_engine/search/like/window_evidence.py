@@ -82,18 +82,24 @@ def weigh_windows(
     Windows in a row's `hidden` boxes, (rows, boxes, 4) as in `Matches`, are left out.
     A pair of shapes votes only within `reach` times the distance of its probe's floor.
     """
-    poses, scratch = np.zeros((len(rows), POSES, 3), np.complex128), new_scratch()
-    anywhere, by_pose = np.zeros((len(rows), POSES, 2), _ANYWHERE_RECORD), np.zeros((len(rows), POSES, 1), _POSE_RECORD)
+    poses = np.zeros((len(rows), POSES, 3), np.complex128)
+    scratch = new_scratch()
+    anywhere = np.zeros((len(rows), POSES, 2), _ANYWHERE_RECORD)
+    by_pose = np.zeros((len(rows), POSES, 1), _POSE_RECORD)
     for at, row in enumerate(rows):
-        image, found = complex(sizes[row, 0], sizes[row, 1]), anywhere[at]
-        shapes, colors = _shown(shape_table, row, image, hidden[at]), _shown(color_table, row, image, hidden[at])
+        image = complex(sizes[row, 0], sizes[row, 1])
+        found = anywhere[at]
+        shapes = _shown(shape_table, row, image, hidden[at])
+        colors = _shown(color_table, row, image, hidden[at])
         crowding = f32(max(len(shapes.places) / _USUAL_WINDOWS, 1) ** -_CROWDING)
-        poses[at, :, 0], poses[at, :, 1] = image / 2, min(image.real / size.real, image.imag / size.imag)
+        poses[at, :, 0] = image / 2
+        poses[at, :, 1] = min(image.real / size.real, image.imag / size.imag)
         color_votes, _ = _vote(colors, probes[COLOR_POSE], crowding, image, scratch, found[0, 1])
         seed, weight = best_seed(color_votes, COLOR_SLACK, 4, scratch)
         if seed >= 0:
             rough = grow_pose(color_votes, seed, COLOR_SLACK, 1e6, 1)
-            poses[at, COLOR_POSE, 0], poses[at, COLOR_POSE, 1] = rough[0], abs(rough[1])
+            poses[at, COLOR_POSE, 0] = rough[0]
+            poses[at, COLOR_POSE, 1] = abs(rough[1])
         found[0, 1].seed_support = np.log1p(weight)
         for kind in (SHAPE_POSE, NEGATIVE_POSE):
             votes, distinct = _vote(shapes, probes[kind], min(crowding, f32(reach)), image, scratch, found[kind, 0])
@@ -136,14 +142,19 @@ def _vote(
     """The votes of one kind of probe, and how far each one's pair is ahead of its probe's third. Fills `_ANYWHERE`."""
     floors = f32(1) - (f32(1) - probes.floors) * crowding
     neighbors, matches = image_neighbors(windows, 0, probes.blocks, floors, probes.far_cells)
-    votes, everyone = cast_votes(neighbors, probes, floors, image), np.ones(len(neighbors), np.float32)
+    votes = cast_votes(neighbors, probes, floors, image)
+    everyone = np.ones(len(neighbors), np.float32)
     evidence.all_votes = np.log1p(support(votes, everyone, scratch)[0])
     evidence.salient_votes = _salient_vote(votes, everyone, probes)[0]
     mean = salient = most = f32(0)
     for probe in range(len(floors)):
         likeness = max(closeness(cosine_of(matches[0, probe]), floors[probe]), f32(-1))
-        mean, salient, most = mean + likeness, salient + likeness * probes.salience[probe], max(most, likeness)
-    evidence.all_likeness, evidence.salient_likeness, evidence.best_likeness = mean / max(len(floors), 1), salient, most
+        mean = mean + likeness
+        salient = salient + likeness * probes.salience[probe]
+        most = max(most, likeness)
+    evidence.all_likeness = mean / max(len(floors), 1)
+    evidence.salient_likeness = salient
+    evidence.best_likeness = most
     ahead = everyone
     for at in range(len(neighbors)):
         probe = neighbors[at].probe
@@ -157,7 +168,9 @@ def _back_pose(
 ) -> None:
     loose = agreement(votes, pose, 0j, SHAPE_SLACK)
     votes, numbers = agreeing(votes, loose)
-    tight, loose, ahead = agreement(votes, pose, 0j, _TIGHT_SLACK), loose[numbers], ahead[numbers]
+    tight = agreement(votes, pose, 0j, _TIGHT_SLACK)
+    loose = loose[numbers]
+    ahead = ahead[numbers]
     weight, count = support(votes, tight, scratch)
     evidence.tight_support, evidence.tight_count = np.log1p(weight), np.log1p(count)
     weight, count = support(votes, loose, scratch)
@@ -172,7 +185,9 @@ def _back_pose(
 def _place_pose(pose: Array, windows: ImageWindows, size: complex, image: complex, evidence: Any) -> None:
     """How a pose lies in its image. Comes after `_back_pose`."""
     zoom, grid = np.sqrt(square(pose[1])), grid_of(image)
-    side, back, covered = zoom * np.sqrt(size.real * size.imag), 1 / pose[1], 0
+    side = zoom * np.sqrt(size.real * size.imag)
+    back = 1 / pose[1]
+    covered = 0
     least, most = (side * side / 28**2, side * side)
     for place in windows.places:
         center, frame = unpack_place(place, grid)
@@ -180,11 +195,15 @@ def _place_pose(pose: Array, windows: ImageWindows, size: complex, image: comple
         covered += (
             (2 * abs(point.real) < size.real) & (2 * abs(point.imag) < size.imag) & (least < square(frame) < most)
         )
-    evidence.windows, evidence.covered_windows = np.log(len(windows.places) + 20), np.log1p(covered)
+    evidence.windows = np.log(len(windows.places) + 20)
+    evidence.covered_windows = np.log1p(covered)
     evidence.explained = np.sqrt(np.expm1(evidence.tight_count) / (covered + 4))
-    evidence.turn, evidence.upright = pose[1].real / zoom, np.exp(-20 * (1 - pose[1].real / zoom))
-    evidence.skew, evidence.zoom = np.sqrt(square(pose[2])) / zoom, abs(np.log(zoom))
-    evidence.size_in_image, evidence.size_in_pixels = np.log(side / np.sqrt(image.real * image.imag)), np.log(side)
+    evidence.turn = pose[1].real / zoom
+    evidence.upright = np.exp(-20 * (1 - pose[1].real / zoom))
+    evidence.skew = np.sqrt(square(pose[2])) / zoom
+    evidence.zoom = abs(np.log(zoom))
+    evidence.size_in_image = np.log(side / np.sqrt(image.real * image.imag))
+    evidence.size_in_pixels = np.log(side)
 
 
 @kernel
@@ -208,7 +227,9 @@ def _inner_and_outer(votes: Votes, agreed: Floats, probes: Probes) -> tuple[floa
         best[votes.probe[number]] = max(best[votes.probe[number]], votes.weight[number] * agreed[number])
     inner = outer = inside = f32(0)
     for probe, share in enumerate(probes.innerness):
-        inner, outer, inside = inner + share * best[probe], outer + (f32(1) - share) * best[probe], inside + share
+        inner = inner + share * best[probe]
+        outer = outer + (f32(1) - share) * best[probe]
+        inside = inside + share
     return np.sqrt(inner / (inside + 2)), np.sqrt(outer / (len(best) - inside + 2))
 
 

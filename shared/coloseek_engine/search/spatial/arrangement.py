@@ -98,12 +98,14 @@ class Arrangement(ScanningMatcher):
         self, snapshot: Snapshot, rows: Array, presence: Floats, placed: list[Array]
     ) -> tuple[Floats, dict[int, Floats]]:
         """The scores, and the boxes of those rows in which the best match is misplaced and a lesser one is not."""
-        scores, better = _combined(presence, self._fit(*placed)), {}
+        scores = _combined(presence, self._fit(*placed))
+        better = {}
         (misplaced,) = ((presence >= SURE_SCORE) & (scores < SURE_SCORE)).nonzero()
         for number in misplaced[self.repeats(snapshot, rows[misplaced])].tolist() if len(misplaced) else ():
             others = self.occurrences(snapshot, int(rows[number]))
             if len(others.scores):
-                scores[number], better[number] = min(others.scores[0], presence[number]), others.boxes[0]
+                scores[number] = min(others.scores[0], presence[number])
+                better[number] = others.boxes[0]
         return scores, better
 
 

@@ -69,7 +69,8 @@ class _ColorInPart(ColorMatcher):
     def __init__(self, color: ColorMatcher, region: Array) -> None:
         super().__init__(color.term, *(color.limits if color.states_share else (2 * SOME, None)))
         self.states_share = color.states_share
-        self._region, self._area = region, float(masks.areas(region)[0]) / masks.CELLS
+        self._region = region
+        self._area = float(masks.areas(region)[0]) / masks.CELLS
 
     def scan(self, snapshot: Snapshot, rows: Array) -> Floats:
         placed = super().masks(snapshot, rows)
@@ -100,7 +101,8 @@ def _fit(relation: Relation, reach: int, first: Array, second: Array) -> Floats:
         case "inside":
             return grade(_share_in(first, masks.enclosed(second)), _MOST) * _differ(first, second)
         case "near":
-            ours, theirs = _share_in(first, masks.grown(second, reach)), _share_in(second, masks.grown(first, reach))
+            ours = _share_in(first, masks.grown(second, reach))
+            theirs = _share_in(second, masks.grown(first, reach))
             return grade(np.maximum(ours, theirs), _CLOSE) * _differ(first, second)
         case "left_of" | "right_of":
             first, second = masks.transposed(first), masks.transposed(second)
