@@ -364,7 +364,7 @@ class CopyQuestion(Question[WorkingCopy]):
                     blob = part.images.copies[part.images.versions[row]]
                     return held.copies.read(Place(blob, *part.images.sizes[row].tolist()))
                 except (KeyError, DataLossError):  # it has been moved since
-                    raise UnavailableError("the catalog, which knows where this image lies, is away") from None
+                    raise UnavailableError("the catalog, which knows where this image lies, is down") from None
         return WorkingCopy(b"", 0, 0)
 
 
