@@ -151,7 +151,7 @@ class Load:
                 current_cancellation.reset(token)
 
     def _acknowledged(self, write: Callable[..., WriteResult]) -> None:
-        """The client itself repeats a call while the server is away; this also sits out a full disk."""
+        """The client itself repeats a call while the server is down; this also sits out a full disk."""
         request_id = uuid.uuid4().hex
         deadline = time.monotonic() + _MAX_REFUSED_SECONDS
         self._maybe_cancelled(partial(write, request_id=request_id))

@@ -1,1 +1,1 @@
-"""Fitting the weights that turn evidence into a score, on a suite made up from unlabelled photos."""
+"""Fitting the weights that turn evidence into a score, on a suite generated from unlabelled photos."""

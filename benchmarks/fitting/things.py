@@ -53,7 +53,7 @@ def inks(rng: Generator) -> Array:
 
 
 def lettering(rng: Generator, width: float, height: float) -> Pixels:
-    """The mask of a made-up word."""
+    """The mask of a synthetic word."""
     letters = string.ascii_uppercase if rng.random() < 0.5 else string.ascii_lowercase
     canvas: Array = np.zeros((160, 900), np.uint8)
     cv2.putText(
@@ -66,7 +66,7 @@ def lettering(rng: Generator, width: float, height: float) -> Pixels:
 
 
 def emblem(rng: Generator) -> Pixels:
-    """A made-up logo, as a map of which of three `inks` goes where."""
+    """A synthetic logo, as a map of which of three `inks` goes where."""
     width, height = 300, int(300 / between(rng, 0.9, 3.5))
     marks = np.zeros((height, width), np.uint8)
     style = rng.random()

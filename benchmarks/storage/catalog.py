@@ -1,4 +1,4 @@
-"""Times the catalog's frequent transactions as a collection grows. Its rows are made up, and name no real files."""
+"""Times the catalog's frequent transactions as a collection grows. Its rows are synthetic, and name no real files."""
 
 import statistics
 import tempfile

@@ -25,7 +25,7 @@ _LARGE = 100  # they fill the first screens; the others are tiny, so that they a
 
 def measure(
     data: Annotated[
-        Path, typer.Argument(help="A data folder. Its default collection is filled up with made-up pictures.")
+        Path, typer.Argument(help="A data folder. Its default collection is filled up with synthetic pictures.")
     ],
     images: Annotated[int, typer.Option(help="Up to how many.")] = 20_000,
     rounds: Annotated[int, typer.Option(help="Each starts with an empty browser cache.")] = 5,

@@ -36,7 +36,7 @@ class Sample:
     """What one channel's `study` kept of each picture."""
 
     own: Sequence[Arrays]  # of the collection's pictures
-    stand_ins: Sequence[Arrays]  # of made-up scenes, which fill a sample that is small or blank
+    stand_ins: Sequence[Arrays]  # of synthetic scenes, which fill a sample that is small or blank
     seed: int
     rng: np.random.Generator  # shared by the channels, which draw from it in the recipe's order
 

@@ -15,7 +15,7 @@ FULL_SAMPLE = 200  # pictures; more teach no more
 # From this many images on, a model has more lists, which a larger sample places. Still more would leave so few windows
 # of a list in one segment that finding them would cost more than reading them.
 LARGE_COLLECTION, LIST_SAMPLE = 16_000, 2_400
-_LEAST_SAMPLE = 24  # made-up scenes fill a smaller sample, so that the model knows what chance looks like
+_LEAST_SAMPLE = 24  # synthetic scenes fill a smaller sample, so that the model knows what chance looks like
 _VIEWED_EVERY = 3
 
 

@@ -31,7 +31,7 @@ from coloseek_engine.snapshot import Snapshot
 
 
 def warm_up() -> None:
-    """Index one made-up picture and search for it in every way."""
+    """Index one synthetic picture and search for it in every way."""
     picture = dead_leaves(np.random.default_rng(0))
     model = train_model([Picture(picture)])
     segment = Segment(build_segment(model, [encode_image(model, unpack(pack(describe(Picture(picture)))))]))

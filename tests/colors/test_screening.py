@@ -1,4 +1,4 @@
-"""Formulas that mix cheap and costly made-up leaves, against scoring every image."""
+"""Formulas that mix cheap and costly synthetic leaves, against scoring every image."""
 
 import numpy as np
 import pytest

@@ -1,4 +1,4 @@
-"""The learning itself, on made-up vectors."""
+"""The learning itself, on synthetic vectors."""
 
 import numpy as np
 import pytest

@@ -1,4 +1,4 @@
-"""Searches over made-up leaves, whose every score is known, against scoring every image."""
+"""Searches over synthetic leaves, whose every score is known, against scoring every image."""
 
 from dataclasses import dataclass
 

@@ -134,7 +134,7 @@ class _Work:
         return described
 
     def _set_attempts(self, write: Write, attempts: int) -> None:
-        """Waits for a catalog that is away, since a count left raised would blame the image."""
+        """Waits for a catalog that is down, since a count left raised would blame the image."""
         while True:
             with suppress(UnavailableError):
                 with self.context.storage.catalog.write() as db:

@@ -26,7 +26,7 @@ class FileStore(Protocol):
         """Returns once the file would survive a power cut."""
 
     def read(self, name: str, offset: int, length: int, patient: bool = False) -> bytes:
-        """Unless it is `patient`, a store that is slow counts as away."""
+        """Unless it is `patient`, a store that is slow counts as down."""
 
     def map(self, name: str) -> memoryview:
         """The whole file. It stays readable after the file is deleted."""
@@ -120,7 +120,7 @@ class FolderStore:
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise OverloadedError("the disk is full") from error
-            if error.errno == errno.ENOENT and self.exists():  # without the root, the volume is away
+            if error.errno == errno.ENOENT and self.exists():  # without the root, the volume is not mounted
                 raise DataLossError(f"stored file {name} is missing") from error
             raise UnavailableError(f"the file store cannot reach {name}: {error.strerror}") from error
 

@@ -76,7 +76,7 @@ def watch_queue(queue: Queue) -> None:
 def watch_replica(
     snapshot_lag: Callable[[], float], shard_coverage: Callable[[], float], vector_bytes: Callable[[], int]
 ) -> None:
-    """For a query replica. The functions must answer from memory: they matter most while the catalog is away."""
+    """For a query replica. The functions must answer from memory: they matter most while the catalog is down."""
 
     def read() -> Iterator[Metric]:
         yield gauge(

@@ -34,7 +34,7 @@ class Images:
     sizes: NDArray[np.int32]
     file_bytes: NDArray[np.int64]
     generations: NDArray[np.int64]  # in which they became searchable
-    copies: dict[int, Blob]  # by version: where the working copies lay, for when a remote catalog is away
+    copies: dict[int, Blob]  # by version: where the working copies lay, for when a remote catalog is down
 
     @cached_property
     def hashes(self) -> NDArray[np.uint64]:

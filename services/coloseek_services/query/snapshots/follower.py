@@ -62,7 +62,7 @@ class Follower:
         self.behind_since: float | None = None
         self.used_at = time.monotonic()
         self._storage, self._collection_id, self._group = storage, collection_id, group
-        self._reading = threading.Lock()  # may be held for long, by a thread whose catalog has gone away
+        self._reading = threading.Lock()  # may be held for long, by a thread whose catalog has gone down
         self._changed = threading.Condition()
         self._contents: Contents | None = None
         self._fetches: dict[str, _Fetch] = {}

@@ -17,7 +17,7 @@ from coloseek_engine.imaging.synthetic import dead_leaves
 
 # Made-up scenes fill a small sample, and show a sample of near copies what a real difference is.
 _LEAST_SAMPLE, _LEAST_STAND_INS = 8, 2
-_DOUBT = 0.35  # beside made-up scenes all photos look a little alike, so a small sample asks for a nearer match
+_DOUBT = 0.35  # beside synthetic scenes all photos look a little alike, so a small sample asks for a nearer match
 
 
 @dataclass(frozen=True)
