@@ -11,7 +11,7 @@ from coloseek import Client, ImageUpdate, NewImage
 from coloseek.client.calls import images as image_calls
 from coloseek.client.calls.base import batches
 from coloseek.types.images import Origin
-from coloseek_services.cli.importing import run, sources
+from coloseek_services.cli.importing import likeness, run, sources
 from coloseek_services.cli.importing.listing import content_digest
 from tests.imaging import formats
 from tests.imaging.gallery import jpeg, photo
@@ -121,6 +121,20 @@ def test_what_is_set_while_index_runs_stays(cli, client, make_folder):
         run.apply(client, second)  # another command, which began at the same time
     assert captions(client) == {"edited.jpg": "edited.jpg", "new.jpg": "moved.jpg"}
     assert captions(client, "removed") == {"gone.jpg": "gone.jpg"}
+
+
+@pytest.mark.parametrize("most_files", [500, 2])
+def test_a_label_that_is_given_meanwhile_follows_a_file_that_was_moved_and_saved_again(
+    cli, client, make_folder, monkeypatch, most_files
+):
+    monkeypatch.setattr(likeness, "_MOST_FILES", most_files)
+    folder = make_folder({"a.jpg": 0, "b.jpg": 1})
+    cli.index(folder)
+    make_folder({"a.jpg": 2, "b.jpg": 3, "a.png": formats.save(photo(0))})
+    plan = run.compare(client, sources.list_source(str(folder)))
+    label_all(client)
+    run.apply(client, plan)
+    assert captions(client) == {"a.jpg": None, "a.png": "a.jpg", "b.jpg": "b.jpg"}
 
 
 def test_a_resharding_between_the_plan_and_its_moves_puts_no_label_on_another_picture(

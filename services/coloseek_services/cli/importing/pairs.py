@@ -29,10 +29,6 @@ class Page:
     def is_removed(self) -> bool:
         return self.image.state == "removed"
 
-    @property
-    def is_annotated(self) -> bool:
-        return bool(self.image.labels) or self.image.metadata != self.image.imported
-
 
 @dataclass(frozen=True, slots=True)
 class Pair:
