@@ -131,6 +131,19 @@ def test_resharding_keeps_everything_and_takes_over_the_names(bench):
     assert names(bench) == (["default"], ["shop"])
 
 
+def test_a_resharding_that_is_through_before_the_first_model_ends(make_bench):
+    bench = make_bench()
+    bench.add(IMAGES)
+    while extractions := [job for job in bench.due() if job.kind == job_pb2.JOB_KIND_EXTRACT]:
+        bench.run(extractions[0])
+    bench.reshard(2)
+    for _ in range(4):
+        bench.run(job_pb2.Job(kind=job_pb2.JOB_KIND_RESHARD, collection_id=bench.collection_id))
+    assert not bench.state().indexes
+    bench.settle()
+    assert shards_of_rows(bench) == {key: shard_of(key, 2) for key in IMAGES}
+
+
 def test_writes_that_never_pause_are_held_until_the_switch(make_bench):
     bench, accepted = fill(make_bench()), []
     bench.reshard(2)

@@ -31,7 +31,7 @@ def reshard(context: Context, collection_id: int) -> None:
             raise OtherModelError
         if successor.copied_version < ALL_VERSIONS:
             copier.copy_next()
-        elif changed:
+        elif changed or (state.indexes and not its_models):  # the first model may have come after the last write
             copier.copy(set(changed.values()))
             with storage.catalog.write() as db:
                 collections.lock(db, collection_id)
