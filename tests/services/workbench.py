@@ -140,6 +140,7 @@ class Direct(ImageCalls):
         self._call = lambda method, request, timeout, **_: (
             meanwhile() or method(request, SimpleNamespace(is_active=bool))
         )
+        self.wait = lambda **_: bench.settle()
 
 
 @dataclass(frozen=True)

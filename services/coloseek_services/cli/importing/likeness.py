@@ -19,7 +19,8 @@ from coloseek_services.cli.importing.pairs import Page, Pair
 Miniature = NDArray[np.float32]
 _Group = tuple[Sequence[Page], Sequence[Entry]]
 _SIDE, _DECODED_SIDE = 48, 256
-_SAME = 12  # the most, of 255, by which saving or resizing changes a pixel of a miniature
+# The most, of 255, by which saving or resizing changes a miniature's luma and chroma. JPEG keeps little of the latter.
+_SAME = np.array([12, 16, 16], np.float32)
 _RELATED = 0.99  # the correlation that is enough under the same name; different pages of text come close to it
 _MOST_FILES = 500  # beyond so many, only those that have kept their names are compared
 
@@ -28,7 +29,9 @@ def alike(client: Client, pages: Sequence[Page], entries: Sequence[Entry]) -> li
     """The likely pairs, best first. A picture without labels counts too, since it may get one before it is moved."""
     scored: list[tuple[float, Pair]] = []
     with decoder() as decode:
-        for some, arrivals in _in_question([it for it in pages if it.image.width and not it.image.damaged], entries):
+        for some, arrivals in _in_question([page for page in pages if not page.image.damaged], entries):
+            if pending := [page.image.version for page in some if page.image.state == "pending"]:
+                client.wait(version=max(pending))  # an interrupted run has left them
             thumbnails = client.thumbnails((page.image.id for page in some), _DECODED_SIDE)
             old = {it: _miniatures(thumbnails[it.image.id].jpeg)[0] for it in some if it.image.id in thumbnails}
             scored += _resembling(old, _decoded(arrivals, decode)) if old else ()
@@ -67,8 +70,8 @@ def _resembling(
     stems = [_stem(page.file) for page in old]
     for entry, number, new in arrivals:
         differences, stem = np.abs(formers - new), _stem(entry.id)
-        for at, (page, most) in enumerate(zip(old, differences.max(axis=(1, 2, 3)), strict=True)):
-            if most <= _SAME or (stems[at] == stem and _correlation(new, formers[at]) >= _RELATED):
+        for at, (page, is_same) in enumerate(zip(old, (differences <= _SAME).all(axis=(1, 2, 3)), strict=True)):
+            if is_same or (stems[at] == stem and _correlation(new, formers[at]) >= _RELATED):
                 yield float(differences[at].mean()), Pair(page, entry, number, False)
 
 
@@ -82,13 +85,12 @@ def _decoded(entries: Sequence[Entry], decode: Decoder) -> Iterator[tuple[Entry,
 
 def _miniatures(data: bytes) -> list[Miniature]:
     pictures = (decode_example(data, None, _DECODED_SIDE, page) for page in range(count_pages(data)))
-    return [
-        np.asarray(Image.fromarray(it).resize((_SIDE, _SIDE), Image.Resampling.BILINEAR), np.float32) for it in pictures
-    ]
+    small = (Image.fromarray(it).resize((_SIDE, _SIDE), Image.Resampling.BILINEAR) for it in pictures)
+    return [np.asarray(it.convert("YCbCr"), np.float32) for it in small]
 
 
 def _correlation(one: Miniature, other: Miniature) -> float:
-    one, other = one - one.mean(), other - other.mean()
+    one, other = (it - it.mean(axis=(0, 1)) for it in (one, other))
     return float((one * other).sum() / max(np.linalg.norm(one) * np.linalg.norm(other), 1))
 
 
