@@ -26,8 +26,8 @@ from coloseek_engine.snapshot import Snapshot
 
 _LOOSE_WEIGHT = 0.1  # of votes that do not agree on a pose
 _READS, _PER_READ = 2, 40
-_FEW_ROWS, _STRICTER_AMONG_MORE = 2000, 0.018
-# In a crowd the index finds few of a true image's pairs, whatever is spent on it. So fewer probes ask it for several
+_FEW_ROWS = 2000
+# In a crowd the index finds few of a true image's pairs, whatever is spent on it. So it is asked for several
 # times more rows, and a glance at the rows' own windows orders them.
 CROWD, _GLANCED = 16_000, 4
 _GLANCE_STRICTER, _INDEX_WEIGHT = 0.15, 0.7
@@ -41,14 +41,13 @@ class _Asking(NamedTuple):
     slack: Floats
     weight: float  # of its ranking
     crowding: float  # among more images true neighbors rank lower, so more are kept: this power of their number
-    asks: int  # in a crowd, one of so many probes asks the index,
-    glances: int  # and one of so many glances, or none
+    glances: int  # in a crowd, one of so many probes glances, or none
 
 
 _ASKING = (
-    _Asking(PROBING[0].channel, 0.47, SHAPE_SLACK, 1.0, 0.3, 2, 7),
-    _Asking(PROBING[1].channel, 0.47, SHAPE_SLACK, 0.4, 0.15, 2, 0),
-    _Asking(PROBING[2].channel, 0.45, COLOR_SLACK, 0.8, 0.6, 1, 1),
+    _Asking(PROBING[0].channel, 0.47, SHAPE_SLACK, 1.0, 0.3, 7),
+    _Asking(PROBING[1].channel, 0.47, SHAPE_SLACK, 0.4, 0.15, 0),
+    _Asking(PROBING[2].channel, 0.45, COLOR_SLACK, 0.8, 0.6, 1),
 )
 
 
@@ -57,13 +56,12 @@ def promise(
 ) -> Floats:
     """For each row, a number that is higher the sooner it should be examined. The effort grows with `limit`.
 
-    The probes are dense if they all lie on the thing that is sought, so that some of them can be spared.
+    The probes are dense if they all lie on the thing that is sought, so that a few of them suffice for a glance.
     """
     result = np.zeros(len(allowed), np.float32)
     is_crowded = is_dense and np.count_nonzero(allowed) >= CROWD
     for probes, asking in zip(all_probes, _ASKING, strict=True):
-        some = _thinned(probes, asking.asks if is_crowded else 1)
-        _add_ranks(result, *_ask_index(some, asking, snapshot, allowed, limit), asking.weight)
+        _add_ranks(result, *_ask_index(probes, asking, snapshot, allowed, limit), asking.weight)
     return by_glance(all_probes, snapshot, result, _GLANCED * limit) if is_crowded else result
 
 
@@ -89,7 +87,7 @@ def _ask_index(
 ) -> tuple[Array, Floats]:
     """The rows with the closest neighbors, and their supports."""
     size = max(1, int(np.count_nonzero(allowed)) / _FEW_ROWS)
-    floors = _raised(probes.floors, asking.stricter + _STRICTER_AMONG_MORE * np.log(size))
+    floors = _raised(probes.floors, asking.stricter)
     reads = _READS + limit // _PER_READ
     most = int((4 + limit // 4) * size**asking.crowding)
     parts = [(segment[asking.channel], allowed[span]) for segment, span in snapshot.spans()]
