@@ -127,8 +127,9 @@ def test_an_example_with_nothing_in_it_gets_a_note_and_no_hits(shelf):
 
 def test_a_plain_color_that_was_asked_for_is_found(shelf):
     for query, found in (like(stored("teal")), "teal"), (like(stored("blank"), by="color"), "blank"):
-        result = shelf.search(query)
-        assert found in [hit.image_id for hit in result[:3]] and not result.notes
+        result = shelf.search(query, min_score=0.5)
+        assert found in [hit.image_id for hit in result] and not result.notes
+        assert not {"0", "1", "2", "large"} & {hit.image_id for hit in result}
 
 
 def test_a_stored_image_that_is_all_transparent_is_similar_to_nothing(shelf):
