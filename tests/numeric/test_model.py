@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+from llvmlite.binding import get_host_cpu_features
 
 from coloseek_engine.arrays import frozen, pack, unpack
 from coloseek_engine.channel import SecondView
@@ -47,9 +48,10 @@ def test_local_pca_finds_each_clusters_own_axis():
 
 def random_codes(count, probes):
     rng = np.random.default_rng(count)
-    cells, codes = rng.integers(0, 3, count, dtype=np.uint8), rng.integers(-45, 46, (count, 32), dtype=np.int8)
-    weights = rng.integers(-45, 46, (probes, 3, 32))
-    weights[:, :, 0], codes[:, 0] = rng.choice([-127, 127], (probes, 3)), rng.choice([-127, 127], count)
+    cells = rng.integers(0, 3, count, dtype=np.uint8)
+    codes = widen(rng.integers(-(2**31), 2**31, (count, 4), dtype=np.int32))
+    weights = rng.integers(-12, 13, (probes, 3, 32))
+    weights[:, :, 0] = rng.choice([-127, 127], (probes, 3))
     products = np.einsum("pca,ca->pc", weights[:, cells], codes.astype(int))
     return cells, codes, pack_probes(weights.reshape(probes, -1).astype(np.float32)), products
 
@@ -86,8 +88,11 @@ def test_rounding_keeps_a_windows_cosine_with_itself(model, scenes):
     assert np.median(abs((exact * codes * codebook.steps[cells]).sum(axis=1) - 1)) < 0.012
 
 
-def test_a_processor_without_byte_instructions_gives_the_same_matches(tmp_path):
-    settings = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(tmp_path)}
+@pytest.mark.parametrize("features", ["", "+avx2", "+avx2,+avxvnni"])
+def test_a_processor_with_other_byte_instructions_gives_the_same_matches(tmp_path, features):
+    # A feature that this processor lacks is left out, and the case then repeats an earlier one.
+    usable = ",".join(it for it in features.split(",") if get_host_cpu_features().get(it[1:]))
+    settings = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": usable, "NUMBA_CACHE_DIR": str(tmp_path)}
     check = "from tests.numeric.test_model import *; test_best_matches_equal_plain_dot_products(700)"
     check += "; test_a_window_is_assigned_to_the_nearest_list_of_its_cell(0)"
     subprocess.run([sys.executable, "-c", check], env=os.environ | settings, check=True)

@@ -4,10 +4,12 @@ A probe is an embedded vector written in the basis of every cell, so its cosine 
 product. Probes are stored as bytes around 128, in blocks of `PROBE_BLOCK`, four components to an int32.
 """
 
+from typing import Any
+
 import numpy as np
 
 from coloseek_engine.arrays import Array, Floats, Pixels
-from coloseek_engine.kernels.simd import LANES, add_byte_products, f32, kernel, load, splat_int, store
+from coloseek_engine.kernels.simd import LANES, add_small_products, f32, inlined, kernel, load, splat_int, store
 
 CODE_LENGTH = 32
 PROBE_BLOCK = 2 * LANES
@@ -16,6 +18,7 @@ WORDS = CODE_LENGTH // 4
 # A match is one int32: the dot product above the number of the code, so that the greater match is the closer one.
 NUMBER_BITS = 15
 NO_MATCH = -(2**31)
+_ZERO_BITS = 3  # at the end of each number of a code, which is widened from four bits
 
 
 @kernel
@@ -40,23 +43,26 @@ def pack_probes(weights: Floats) -> Array:
 def best_matches(cells: Pixels, codes: Array, blocks: Array, skipped: Array | None = None) -> Array:
     """Each probe's three closest codes, as (3, probes padded to blocks), closest first.
 
-    Takes up to 32,768 codes, and is quickest when they are sorted by cell. `skipped` is a (blocks, cells) mask.
+    Takes up to 32,768 codes as `nibbles.widen` gives them, and is quickest when they are sorted by cell.
+    `skipped` is a (blocks, cells) mask.
     """
     offsets = np.empty(len(codes), np.int32)
     runs = np.empty(len(codes) + 1, np.int64)
     count = 0
+    small = np.empty((len(codes), CODE_LENGTH), np.int8)
     for number in range(len(codes)):
         runs[count] = number
         count += number == 0 or cells[number] != cells[number - 1]
         offset = np.int32(0)
         for axis in range(CODE_LENGTH):
-            offset = np.int32(offset - np.int32(codes[number, axis]))
+            small[number, axis] = value = codes[number, axis] >> _ZERO_BITS
+            offset = np.int32(offset - np.int32(value))
         offsets[number] = 128 * offset
     runs[count] = len(codes)
-    words = codes.reshape(-1).view(np.int32)
+    words = small.reshape(-1).view(np.int32)
     width = len(blocks) * PROBE_BLOCK
     matches = np.empty((3, width), np.int32)
-    shift = splat_int(NUMBER_BITS)
+    shift = splat_int(NUMBER_BITS + _ZERO_BITS)
     for block in range(len(blocks)):
         a1 = a2 = a3 = b1 = b2 = b3 = splat_int(NO_MATCH)
         for run in range(count):  # within a run of one cell, the probes stay in registers
@@ -65,10 +71,10 @@ def best_matches(cells: Pixels, codes: Array, blocks: Array, skipped: Array | No
             start = (block * blocks.shape[1] + cells[runs[run]]) * WORDS * PROBE_BLOCK
             for number in range(runs[run], runs[run + 1]):
                 a = b = splat_int(offsets[np.uint64(number)])
-                for word in range(WORDS):
-                    code = splat_int(words[np.uint64(number * WORDS + word)])
-                    a = add_byte_products(a, load(blocks, start + word * PROBE_BLOCK), code)
-                    b = add_byte_products(b, load(blocks, start + word * PROBE_BLOCK + LANES), code)
+                for word in range(0, WORDS, 4):
+                    code = _four_words(words, number * WORDS + word)
+                    a = add_small_products(a, _four_rows(blocks, start + word * PROBE_BLOCK), code)
+                    b = add_small_products(b, _four_rows(blocks, start + word * PROBE_BLOCK + LANES), code)
                 a, b = (a << shift) + splat_int(number), (b << shift) + splat_int(number)
                 a1, a2, a3 = max(a1, a), max(a2, min(a1, a)), max(a3, min(a2, a))
                 b1, b2, b3 = max(b1, b), max(b2, min(b1, b)), max(b3, min(b2, b))
@@ -76,6 +82,19 @@ def best_matches(cells: Pixels, codes: Array, blocks: Array, skipped: Array | No
             store(matches, rank * width + block * PROBE_BLOCK, low)
             store(matches, rank * width + block * PROBE_BLOCK + LANES, high)
     return matches
+
+
+@inlined
+def _four_words(words: Array, first: int) -> Any:
+    a, b = words[np.uint64(first)], words[np.uint64(first + 1)]
+    c, d = words[np.uint64(first + 2)], words[np.uint64(first + 3)]
+    return splat_int(a), splat_int(b), splat_int(c), splat_int(d)
+
+
+@inlined
+def _four_rows(blocks: Array, at: int) -> Any:
+    step = PROBE_BLOCK
+    return load(blocks, at), load(blocks, at + step), load(blocks, at + 2 * step), load(blocks, at + 3 * step)
 
 
 @kernel

@@ -9,7 +9,7 @@ import numpy as np
 
 from coloseek_engine.arrays import Array, Floats, Pixels
 from coloseek_engine.kernels.codes import CODE_LENGTH, PROBE_BLOCK, WORDS
-from coloseek_engine.kernels.simd import LANES, add_byte_products, f32, inlined, kernel, load, pair_sums, splat_int
+from coloseek_engine.kernels.simd import LANES, add_small_products, f32, inlined, kernel, load, pair_sums, splat_int
 
 PACKED_WORDS = WORDS // 2  # int32 in a packed code
 _HALF = CODE_LENGTH // 2
@@ -75,7 +75,7 @@ def aim_probe(blocks: Array, probe: int, cell: int, scratch: Array) -> tuple[Any
 def _quarter(packed: Array, first: int, high: Any, low: Any) -> Any:
     words = load(packed, first * PACKED_WORDS)
     mask = splat_int(0x0F0F0F0F)
-    return add_byte_products(add_byte_products(splat_int(0), words >> splat_int(4) & mask, high), words & mask, low)
+    return add_small_products(splat_int(0), (words >> splat_int(4) & mask, words & mask), (high, low))
 
 
 @inlined

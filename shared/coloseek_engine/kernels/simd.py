@@ -6,6 +6,7 @@ the start of a C-contiguous array, whatever its shape, and are not checked.
 
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, cast
 
 import numba
@@ -41,7 +42,7 @@ class _LanesModel(models.PrimitiveModel):
 _floats, _ints = Lanes(types.float32), Lanes(types.int32)
 _I32 = ir.IntType(32)
 _FLOATS, _INTS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_I32, LANES)
-_BYTES = ir.VectorType(ir.IntType(8), LANES)
+_BYTES, _SHORTS = ir.VectorType(ir.IntType(8), LANES), ir.VectorType(ir.IntType(16), 2 * LANES)
 _FAST = ("fast",)
 _ROOT_OF_HALF = int(np.float32(0.5**0.5).view(np.int32))
 _LOG_OF_TWO = float(np.log(2))
@@ -223,22 +224,62 @@ def add_byte_products(_: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
     """Add to each lane the dot product of its four bytes in `unsigned` and in `signed`. Exact on every machine."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        if "+avx512vnni" in context.codegen().magic_tuple()[2]:
-            return _call(builder, "llvm.x86.avx512.vpdpbusd.512", _INTS, *arguments)
-        # Written as sums of adjacent 16-bit products, which most processors have one instruction for.
-        halves, wide = ir.VectorType(ir.IntType(16), 2 * LANES), ir.VectorType(_I32, 2 * LANES)
-        result = arguments[0]
-        left, right = (builder.bitcast(value, halves) for value in arguments[1:])
-        eight = halves([8] * 2 * LANES)
-        for a, b in ((builder.shl(left, eight), builder.shl(right, eight)), (left, right)):
-            products = builder.mul(
-                builder.sext(builder.lshr(a, eight), wide), builder.sext(builder.ashr(b, eight), wide)
-            )
-            pairs = (_pick(builder, products, range(first, 2 * LANES, 2)) for first in (0, 1))
-            result = builder.add(result, builder.add(*pairs))
-        return result
+        return _byte_products(_features(context), builder, *arguments)
 
     return _ints(_ints, _ints, _ints), generate
+
+
+@intrinsic
+def add_small_products(_: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
+    """`add_byte_products` for two tuples of vectors, at twice the speed where there is only AVX2.
+
+    The products of any two adjacent bytes, summed over the tuples, must fit 16 bits.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        features, result = _features(context), arguments[0]
+        pairs = list(zip(*(cgutils.unpack_tuple(builder, it) for it in arguments[1:]), strict=True))
+        if "+avx2" not in features or features & {"+avx512vnni", "+avxvnni"}:
+            return reduce(lambda total, pair: _byte_products(features, builder, total, *pair), pairs, result)
+        narrow = (_by_halves(builder, "llvm.x86.avx2.pmadd.ub.sw", 16, 8, *pair) for pair in pairs)
+        ones = _SHORTS([1] * 2 * LANES)
+        return builder.add(
+            result, _by_halves(builder, "llvm.x86.avx2.pmadd.wd", 32, 16, reduce(builder.add, narrow), ones)
+        )
+
+    return _ints(_ints, unsigned, signed), generate
+
+
+def _features(context: Any) -> set[str]:
+    return set(context.codegen().magic_tuple()[2].split(","))
+
+
+def _byte_products(features: set[str], builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
+    if "+avx512vnni" in features:
+        return _call(builder, "llvm.x86.avx512.vpdpbusd.512", _INTS, sums, unsigned, signed)
+    if "+avxvnni" in features:
+        return _by_halves(builder, "llvm.x86.avx512.vpdpbusd.256", 32, 32, sums, unsigned, signed)
+    # Written as sums of adjacent 16-bit products, which most processors have one instruction for.
+    wide, eight = ir.VectorType(_I32, 2 * LANES), _SHORTS([8] * 2 * LANES)
+    left, right = builder.bitcast(unsigned, _SHORTS), builder.bitcast(signed, _SHORTS)
+    for a, b in ((builder.shl(left, eight), builder.shl(right, eight)), (left, right)):
+        products = builder.mul(builder.sext(builder.lshr(a, eight), wide), builder.sext(builder.ashr(b, eight), wide))
+        pairs = (_pick(builder, products, range(first, 2 * LANES, 2)) for first in (0, 1))
+        sums = builder.add(sums, builder.add(*pairs))
+    return sums
+
+
+def _by_halves(builder: Any, instruction: str, result_bits: int, argument_bits: int, *vectors: Any) -> Any:
+    """A 256-bit instruction on each half of some vectors, whose elements it takes to have so many bits."""
+    count = 256 // argument_bits
+    result_type = ir.VectorType(ir.IntType(result_bits), 256 // result_bits)
+    elements = [builder.bitcast(it, ir.VectorType(ir.IntType(argument_bits), 2 * count)) for it in vectors]
+    low, high = (
+        _call(builder, instruction, result_type, *(_pick(builder, it, range(first, first + count)) for it in elements))
+        for first in (0, count)
+    )
+    lanes = range(2 * result_type.count)
+    return builder.shuffle_vector(low, high, ir.VectorType(_I32, len(lanes))(list(map(_I32, lanes))))
 
 
 @intrinsic
