@@ -30,6 +30,7 @@ def serve_tenants(folder: Path, count: int, postgres: bool) -> dict[str, object]
     with serving(folder / "seed") as server, Client(server.address) as client:
         client.add({str(number): shapes(number) for number in range(_IMAGES)})
         client.wait(settled=True)
+    (folder / "data").mkdir()
     with ExitStack() as running:
         if postgres:
             os.environ.update(running.enter_context(Postgres(folder / "postgres", sync=False)).variables())

@@ -16,7 +16,7 @@ from benchmarks.scale.growing import grown
 from benchmarks.scale.importing import Figures, import_suite
 from benchmarks.scale.interfaces import INTERFACES, RecordingClient, time_command, time_operations
 from benchmarks.scale.machine import measure_cores, measure_overhead
-from benchmarks.scale.operations import LABEL, operations, writes
+from benchmarks.scale.operations import LABEL, VECTOR, operations, writes
 from benchmarks.scale.searching import measure_during_import, measure_like
 from benchmarks.scale.server import Server, serving
 from benchmarks.scoring import read_run, score_run
@@ -25,7 +25,8 @@ from coloseek_services.cli.render.output import say, say_columns
 
 _SIZES, _SLOW_PARTS_SIZE = [2_000, 20_000, 100_000], 20_000
 _PARTS = ["like", "calls", "start", "busy", "overhead", "cores", "sift"]
-_ROUNDS, _COMMAND_ROUNDS = 21, 3
+_ROUNDS, _COMMAND_ROUNDS = 9, 1
+_VECTOR_LENGTH = 512
 
 
 def main(
@@ -74,6 +75,8 @@ def _say_calls(server: Server, client: RecordingClient, suite: Suite) -> None:
     ids = list(suite.images)
     times = defaultdict(list)
     client.label(dict.fromkeys(ids[::100], LABEL))
+    client.declare_vector(VECTOR, _VECTOR_LENGTH)
+    client.set_vectors(VECTOR, dict(zip(ids, rng.standard_normal((len(ids), _VECTOR_LENGTH)), strict=True)))
     with TemporaryDirectory() as scratch:
         for number, query in enumerate(suite.queries[:: max(1, len(suite.queries) // _ROUNDS)][:_ROUNDS]):
             chosen = [ids[at] for at in rng.choice(len(ids), 100, replace=False)]

@@ -9,9 +9,11 @@ from PIL import Image
 
 from benchmarks.suite import Query
 from coloseek import Choice, Client, like, parse, similar, stored
+from coloseek.types.files import page_id
 
 TOP = 20
-LABEL = "timed/some"
+LABEL, VECTOR = "timed/some", "timed"
+_LARGE, _PAGES = (4000, 3000), 4
 
 
 @dataclass(frozen=True)
@@ -42,11 +44,19 @@ def operations(client: Client, query: Query, ids: Sequence[str], scratch: Path) 
         "inside": "inside('red', 'green')",
         "sketch": f"sketch({str(sketch)!r})",
         "has_label": f"has_label({LABEL!r})",
+        "nearest": f"nearest({VECTOR!r}, stored({ids[0]!r}))",
     }
     for name, text in texts.items():
         yield Operation(name, partial(client.search, parse(text), TOP), ["search", "--query", text, "--top", str(TOP)])
     thing = like(example.file, box=example.box)
     yield Operation("like, filtered", partial(client.search, thing, TOP, only=ids))
+    expand = ["search", "--query", texts["like"], "--expand", "--top", str(TOP)]
+    yield Operation("like, expanded", partial(client.search, thing, TOP, expand=True), expand)
+    Image.open(example.file).convert("RGB").resize(_LARGE).save(large := scratch / "large.jpg")
+    yield Operation("like, 12 megapixels", partial(client.search, like(large), TOP), ["search", str(large)])
+    for name, file in (("", example.file), (", 12 megapixels", large)):
+        yield Operation(f"identify{name}", partial(client.identify, file), ["identify", str(file)])
+        yield Operation(f"duplicates of a file{name}", partial(client.duplicates, file), ["duplicates", str(file)])
     yield from _feedback(client, texts["like"], ids)
     yield Operation("overview", client.overview, ["overview"])
     yield Operation("map of 100", partial(client.map_images, 100))
@@ -58,11 +68,18 @@ def operations(client: Client, query: Query, ids: Sequence[str], scratch: Path) 
 
 def writes(client: Client, query: Query, scratch: Path) -> Iterator[Operation]:
     """They leave the collection as it was."""
-    file = scratch / "added" / "timed.jpg"
-    file.parent.mkdir(exist_ok=True)
-    Image.open(query.examples[0].file).convert("RGB").save(file)
-    yield Operation("add, searchable", partial(client.add, {file.name: file}, wait=True), ["index", str(file.parent)])
-    yield Operation("delete", partial(client.delete, [file.name]), ["delete", file.name])
+    picture = Image.open(query.examples[0].file).convert("RGB")
+    kinds = {
+        "a photo": ("timed.jpg", [picture]),
+        "12 megapixels": ("large.jpg", [picture.resize(_LARGE)]),
+        f"{_PAGES} PDF pages": ("timed.pdf", [picture.resize((595, 842))] * _PAGES),
+    }
+    for kind, (name, pages) in kinds.items():
+        (folder := scratch / kind).mkdir(exist_ok=True)
+        pages[0].save(folder / name, append_images=pages[1:])
+        ids = [page_id(name, number + 1) for number in range(len(pages))]
+        yield Operation(f"add {kind}", partial(client.add, {name: folder / name}, wait=True), ["index", str(folder)])
+        yield Operation(f"delete {kind}", partial(client.delete, ids), ["delete", *ids])
 
 
 def _feedback(client: Client, like_text: str, ids: Sequence[str]) -> Iterator[Operation]:
