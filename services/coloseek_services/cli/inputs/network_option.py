@@ -38,4 +38,5 @@ def change_network(client: "Client", network: str) -> None:
     except KeyboardInterrupt:
         note("Interrupted. Searches work as before. Run the same command to go on, or change --network back.")
         raise
-    note(f"Searches now use {changed.network or 'no network'}.")
+    if network:
+        note(f"Searches now use {changed.network}.")
