@@ -26,6 +26,7 @@ from coloseek_engine.kernels.simd import (
 from coloseek_engine.segment import RowMask
 
 NEIGHBOR = np.dtype([("probe", np.int32), ("row", np.int32), ("place", np.uint32), ("cosine", np.float32)])
+NEIGHBORS_EACH = 2  # the most that one probe has in one image
 _DIRECT_SHARE = 0.004  # of a table's rows, which are scanned one by one as quickly as all of them are through lists
 _AHEAD = 4  # routes, whose codes are asked for while one is read
 _BATCH = 256  # close windows that are gathered while their rows and places come from memory
@@ -90,12 +91,12 @@ def _aims(blocks: Array, probes: Array, cells: Pixels) -> Array:
 def image_neighbors(
     windows: ImageWindows, row: int, blocks: Array, floors: Floats, skipped: Array | None = None
 ) -> tuple[Array, Array]:
-    """Up to two neighbors above the floor for each probe in one image, in their order; then `best_matches`."""
+    """Each probe's neighbors above its floor in one image, in their order; then `best_matches`."""
     matches = best_matches(windows.cells, windows.codes, blocks, skipped)
-    neighbors = np.empty(2 * len(floors), NEIGHBOR)
+    neighbors = np.empty(NEIGHBORS_EACH * len(floors), NEIGHBOR)
     count = 0
     for probe in range(len(floors)):
-        for rank in range(2):
+        for rank in range(NEIGHBORS_EACH):
             # Written before the test and kept after it, since a branch here cannot be predicted.
             entry, match = neighbors[count], matches[rank, probe]
             entry.probe = probe

@@ -6,7 +6,7 @@ import numpy as np
 
 from coloseek_engine.arrays import Array, Floats, frozen
 from coloseek_engine.channels.windows.channel import WindowChannel
-from coloseek_engine.channels.windows.neighbors import NEIGHBOR, find_neighbors, image_neighbors
+from coloseek_engine.channels.windows.neighbors import NEIGHBOR, NEIGHBORS_EACH, find_neighbors, image_neighbors
 from coloseek_engine.channels.windows.table import WindowTable, windows_of
 from coloseek_engine.kernels.codes import PROBE_BLOCK
 from coloseek_engine.kernels.simd import kernel
@@ -125,7 +125,7 @@ def _thinned(probes: Probes, every: int) -> Probes:
 @kernel
 def _own_neighbors(table: WindowTable, rows: Array, blocks: Array, floors: Floats) -> tuple[Array, Array]:
     """The neighbors in each of the rows, and where each one's start."""
-    neighbors = np.empty(3 * len(floors) * len(rows), NEIGHBOR)
+    neighbors = np.empty(NEIGHBORS_EACH * len(floors) * len(rows), NEIGHBOR)
     starts = np.zeros(len(rows) + 1, np.int32)
     for number, row in enumerate(rows):
         own = image_neighbors(windows_of(table, row), row, blocks, floors)[0]
