@@ -13,10 +13,11 @@ from benchmarks.scoring import DEPTH, RunHit, run_line
 from benchmarks.suite import Query, Suite
 from coloseek.query import examples
 from coloseek.types.hits import Hit
-from coloseek_engine.arrays import Pixels, pack
+from coloseek_engine.arrays import Arrays, Pixels, pack
 from coloseek_engine.channels.network.channel import NETWORK, describe_example
 from coloseek_engine.channels.network.weights import pin
 from coloseek_engine.imaging.decode import make_working_copy, read_example
+from coloseek_engine.imaging.picture import Picture
 from coloseek_engine.imaging.transparency import is_blank
 from coloseek_engine.model import FULL_SAMPLE, Model, train_model
 from coloseek_engine.recipe import Recipe, describe
@@ -71,12 +72,16 @@ def run_library(_name: str, suite: Suite, run_file: Path) -> Costs:
 
 def examples_of(query: Query, model: Model | None = None) -> list[Example]:
     """As the model's network sees them too, if it has one."""
-    network = model and model.recipe.settings.get(NETWORK.name)
     pictures = (read_example(examples.Example(it.file.read_bytes(), it.box)) for it in query.examples)
     return [
-        Example(it.pixels, 1, it.mask, describe_example(network, it) if network and not is_blank(it) else None)
-        for it in pictures
+        Example(it.pixels, 1, it.mask, seen_by(model, it) if model and not is_blank(it) else None) for it in pictures
     ]
+
+
+def seen_by(model: Model, picture: Picture) -> Arrays | None:
+    """What the model's network makes of a picture, if it has one."""
+    network = model.recipe.settings.get(NETWORK.name)
+    return describe_example(network, picture) if network else None
 
 
 def allowed_for(snapshot: Snapshot, query: Query) -> RowMask:

@@ -6,6 +6,7 @@ from itertools import count, pairwise
 import numpy as np
 
 from coloseek import Choice, Client, ImageUpdate, Label, similar, stored
+from coloseek.types.hits import SURE_SCORE
 from coloseek_engine.arrays import Floats
 
 IMAGES, _CATEGORY = 1_000, 100
@@ -27,7 +28,7 @@ def report_similar(client: Client, first: int) -> None:
     answers = [client.search(similar(stored(str(it))), 2 * _CATEGORY, exclude=[str(it)]).hits for it in starts]
     kinds = np.array([[int(hit.image_id) // _CATEGORY for hit in hits] for hits in answers]).T
     right = kinds == np.array(starts) // _CATEGORY
-    sure = np.array([[hit.score >= 0.5 for hit in hits] for hits in answers]).T
+    sure = np.array([[hit.score >= SURE_SCORE for hit in hits] for hits in answers]).T
     print(f"precision at {_SCREEN}: {right[:_SCREEN].mean():.3f}")
     recall = right[sure].sum() / len(starts) / (_CATEGORY - 1)
     print(f"from 0.5: precision {right[sure].mean():.3f}, recall {recall:.3f}")

@@ -28,15 +28,14 @@ Indexed = tuple[Suite, Snapshot]
 # Of one synthetic task, where a real one has 1. Synthetic things mean little to a pretrained network.
 _SYNTHETIC_WEIGHT, _SYNTHETIC_OPINION_WEIGHT = 0.4, 0.3
 _COLOR_EMPHASIS = 6
-_PIXELS_PLAN = Plan(members=3)
+_PLANS = {"windows": Plan(), "pixels": Plan(members=3)}
 _OPINION_PLAN = Plan(4, 16, 500, 0.025, 1e-3, 0.75, is_added=True)
 
 
 def fit(data: Labelled, by: Aspect) -> dict[str, Any]:
     emphasis = np.where(data.tasks == BY_COLOR, _COLOR_EMPHASIS * (by == "color"), 1)
     data = replace(data, weights=emphasis * data.weights)
-    plans = {stage: _PIXELS_PLAN if stage == "pixels" else Plan() for stage in STAGES}
-    return {stage: fit_network(data, kinds, by, poses_by(by), plans[stage]) for stage, kinds in STAGES.items()}
+    return {stage: fit_network(data, kinds, by, poses_by(by), _PLANS[stage]) for stage, kinds in STAGES.items()}
 
 
 def fit_opinion(data: Labelled) -> dict[str, Any]:

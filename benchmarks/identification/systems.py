@@ -9,13 +9,12 @@ from typing import Self
 import cv2
 import numpy as np
 
-from benchmarks.in_process import index_suite
+from benchmarks.in_process import index_suite, seen_by
 from benchmarks.peers import sift
 from benchmarks.suite import Suite
 from coloseek.query.examples import Example
 from coloseek.types.boxes import Box
 from coloseek.types.identification import Identified
-from coloseek_engine.channels.network.channel import NETWORK, describe_example
 from coloseek_engine.imaging.decode import make_working_copy, read_photo
 from coloseek_engine.search.identify.competition import winners
 from coloseek_engine.search.identify.sighting import sight
@@ -49,8 +48,7 @@ class Library:
 
     def __call__(self, photo: bytes) -> Sequence[Identified]:
         shown = read_photo(Example(photo))
-        network = self.snapshot.model.recipe.settings.get(NETWORK.name)
-        seen = describe_example(network, shown.picture) if network else None
+        seen = seen_by(self.snapshot.model, shown.picture)
         found = sight(self.snapshot, shown, self._working_copy, self.snapshot.live, seen=seen)
         return winners(found.hits, {}, None)
 

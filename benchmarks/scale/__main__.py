@@ -25,7 +25,7 @@ from coloseek_services.cli.render.output import say, say_columns
 
 _SIZES, _SLOW_PARTS_SIZE = [2_000, 20_000, 100_000], 20_000
 _PARTS = ["like", "calls", "start", "busy", "overhead", "cores", "sift"]
-_ROUNDS, _COMMAND_ROUNDS = 9, 1
+_ROUNDS, _COMMAND_ROUNDS = 21, 3
 _VECTOR_LENGTH = 512
 
 

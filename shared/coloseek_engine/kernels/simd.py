@@ -231,7 +231,7 @@ def add_byte_products(_: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
 
 @intrinsic
 def add_small_products(_: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
-    """`add_byte_products` for two tuples of vectors, at twice the speed where there is only AVX2.
+    """`add_byte_products` for two tuples of vectors, in fewer instructions where there is only AVX2.
 
     The products of any two adjacent bytes, summed over the tuples, must fit 16 bits.
     """

@@ -41,7 +41,7 @@ def alike(client: Client, pages: Sequence[Page], entries: Sequence[Entry]) -> li
 def _in_question(pages: Sequence[Page], entries: Sequence[Entry]) -> list[_Group]:
     """The groups within which each page is compared with each file."""
     groups = [(pages, entries)]
-    if _is_large(*groups[0]):
+    if _is_large(pages, entries):
         by_stem: dict[str, tuple[list[Page], list[Entry]]] = defaultdict(lambda: ([], []))
         for page in pages:
             by_stem[_stem(page.file)][0].append(page)
